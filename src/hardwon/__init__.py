@@ -1,0 +1,1 @@
+"""Correct an agent once."""

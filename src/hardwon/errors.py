@@ -1,0 +1,21 @@
+"""Failures that a person can act on. Anything else that is raised is a bug."""
+
+
+class HardwonError(Exception):
+    """Base class. The message says what is wrong and is fit to show as it is."""
+
+
+class InvalidInputError(HardwonError, ValueError):
+    """An argument, a setting or a file that hardwon cannot take. Nothing was changed."""
+
+
+class UnknownLessonError(HardwonError, LookupError):
+    """No lesson, or more than one, has this id."""
+
+
+class StoreError(HardwonError):
+    """The store cannot be opened or written."""
+
+
+class StoreBusyError(StoreError):
+    """Another process held the store's write lock for longer than we may wait."""

@@ -1,0 +1,1 @@
+"""Coding agents that call hardwon through hooks and MCP."""

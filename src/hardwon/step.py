@@ -1,0 +1,75 @@
+"""What goes into the loop and what comes out. Every host, framework and transcript is translated to these.
+
+They are named tuples because importing `dataclasses` would cost a hook half of its start-up time.
+"""
+
+from collections.abc import Mapping
+from types import MappingProxyType
+from typing import Any, Literal, NamedTuple
+
+from hardwon.lesson import Lesson
+
+Kind = Literal[
+    "start",  # a run, or a subagent in it, begins
+    "turn",  # a person says `text`
+    "skill",  # the skill named by `text` starts
+    "action",  # `tool` is about to be called with `args`
+    "result",  # that call ended and printed `text`
+    "reply",  # the agent says `text` and calls nothing
+    "compaction",  # the agent's context was summarized, so it has lost what it was shown
+    "stop",  # the agent ends its turn; `text` is its last message, if no reply step carried it
+]
+
+_COMMAND_KEYS = ("command", "cmd")
+_PATH_KEYS = ("file_path", "notebook_path", "path", "filePath", "filename", "file")
+
+
+class Step(NamedTuple):
+    """One thing that happened in a run."""
+
+    kind: Kind
+    text: str = ""
+    tool: str = ""
+    args: Mapping[str, Any] = MappingProxyType({})
+    ok: bool | None = None
+    """Whether the call succeeded, as its source reports it. None when the source does not say."""
+    exit_code: int | None = None
+    ran: bool = True
+    """False when a person, a hook or a permission rule turned the call back: it neither failed nor worked."""
+    call: str = ""
+    """The source's id for the call. A result that is reported twice counts once."""
+    agent: str = ""
+    """The subagent that took this step. Empty for the main agent."""
+    reasoning: str = ""
+    """What the agent wrote along with the call."""
+
+    @property
+    def command(self) -> str:
+        """The shell command that this call runs, if it runs one."""
+        value = next((self.args[key] for key in _COMMAND_KEYS if key in self.args), None)
+        if isinstance(value, list) and all(isinstance(word, str) for word in value):
+            import shlex
+
+            return shlex.join(value)
+        # Editor tools name their sub-command ("view", "create") with the same key, next to a path.
+        return value if isinstance(value, str) and not self.path else ""
+
+    @property
+    def path(self) -> str:
+        """The file that this call reads or writes, if it names one."""
+        return next((value for key in _PATH_KEYS if isinstance(value := self.args.get(key), str)), "")
+
+
+class Advice(NamedTuple):
+    """The loop's answer to a step."""
+
+    text: str = ""
+    """For the agent."""
+    paused: bool = False
+    """Do not run the action this time; give the agent `text` as the reason. It goes through if repeated."""
+    denied: bool = False
+    """Do not run the action, however often it is tried."""
+    lessons: tuple[Lesson, ...] = ()
+    """The lessons that `text` carries."""
+    notice: str = ""
+    """For the person, not the agent."""

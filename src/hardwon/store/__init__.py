@@ -1,0 +1,1 @@
+"""The two stores: a database that keeps everything, and the lessons file that people share."""
