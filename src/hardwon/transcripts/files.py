@@ -1,0 +1,75 @@
+"""Find log files, and read one as text whether or not it is compressed."""
+
+import codecs
+import gzip
+import io
+import lzma
+import os
+import zlib
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+
+from hardwon.errors import InvalidInputError
+
+_ENDINGS = tuple(kind + packing for kind in (".json", ".jsonl", ".ndjson", ".traj") for packing in ("", ".gz", ".xz"))
+_CHUNK_BYTES = 1 << 16
+
+
+def find_files(paths: Iterable[Path]) -> list[Path]:
+    """The files that are named, whatever they are called, and the logs under the folders: sorted, each once."""
+    found: list[Path] = []
+    for path in paths:
+        if not os.path.exists(path):
+            raise InvalidInputError(f"{path}: no such file or folder")
+        found.extend(_logs_under(path) if path.is_dir() else [path])
+    by_target: dict[str, Path] = {}
+    for path in sorted(found):
+        by_target.setdefault(os.path.realpath(path), path)
+    return list(by_target.values())
+
+
+def _logs_under(folder: Path) -> Iterator[Path]:
+    for parent, _, names in os.walk(folder):
+        logs = (Path(parent, name) for name in names if name.lower().endswith(_ENDINGS))
+        yield from filter(os.path.isfile, logs)
+
+
+def read_text(
+    path: Path, on_damage: Callable[[str], None], on_progress: Callable[[int], None] | None = None
+) -> Iterator[str]:
+    """The file's text in chunks, as far as it can be read."""
+    return codecs.iterdecode(_read_bytes(path, on_damage, on_progress), "utf-8-sig", errors="replace")
+
+
+def _read_bytes(
+    path: Path, on_damage: Callable[[str], None], on_progress: Callable[[int], None] | None
+) -> Iterator[bytes]:
+    try:
+        with path.open("rb") as file, _unpacked(file) as content:
+            consumed = 0
+            while True:
+                try:
+                    # read() would throw away the start of a chunk that ends in damage.
+                    chunk = content.read1(_CHUNK_BYTES)
+                finally:
+                    if on_progress and file.seekable() and (position := file.tell()) > consumed:
+                        on_progress(position - consumed)
+                        consumed = position
+                if not chunk:
+                    return
+                yield chunk
+    except EOFError:
+        on_damage("the archive is truncated")
+    except (gzip.BadGzipFile, lzma.LZMAError, zlib.error) as error:
+        on_damage(f"the archive is damaged ({error})")
+    except OSError as error:
+        on_damage(f"cannot be read ({error.strerror})")
+
+
+def _unpacked(file: io.BufferedReader) -> io.BufferedIOBase:
+    magic = file.peek(6)
+    if magic.startswith(b"\x1f\x8b"):
+        return gzip.GzipFile(fileobj=file)
+    if magic.startswith(b"\xfd7zXZ\x00"):
+        return lzma.LZMAFile(file)
+    return file

@@ -1,0 +1,48 @@
+"""Find the transcripts that Claude Code keeps for one project."""
+
+import os
+import re
+import unicodedata
+from itertools import islice
+from pathlib import Path
+
+from hardwon.transcripts.conversation import mapping, string
+from hardwon.transcripts.files import read_text
+from hardwon.transcripts.records import read_records
+
+# The host cuts a longer name here and adds a hash of the path.
+_MAX_NAME_CHARS = 200
+_ROWS_BEFORE_A_CWD = 1000
+
+
+def project_transcripts(root: Path) -> list[Path]:
+    """The transcripts of the sessions that were started in `root` or below it, and of their subagents."""
+    config = os.environ.get("CLAUDE_CONFIG_DIR") or os.path.expanduser("~/.claude")
+    roots = {_normalized(os.path.abspath(root)), _normalized(os.path.realpath(root))}
+    names = tuple(_folder_name(path) for path in roots)
+    found = []
+    # A folder's name only narrows the search: `shop/old` and its sibling `shop-old` have the same one.
+    for folder in Path(config, "projects").glob("*"):
+        if not folder.name.startswith(names):
+            continue
+        for session in folder.glob("*.jsonl"):
+            if (cwd := _first_cwd(session)) and any(map(_normalized(cwd).is_relative_to, roots)):
+                # A subagent belongs to its session even if it worked somewhere else.
+                found += [session, *(folder / session.stem / "subagents").rglob("agent-*.jsonl")]
+    return sorted(found)
+
+
+def _normalized(path: str) -> Path:
+    return Path(unicodedata.normalize("NFC", path))
+
+
+def _folder_name(path: Path) -> str:
+    # The host counts in UTF-16, where a character past the basic plane is two.
+    return re.sub("[^a-zA-Z0-9]", lambda match: "--" if match[0] > "\uffff" else "-", str(path))[:_MAX_NAME_CHARS]
+
+
+def _first_cwd(transcript: Path) -> str:
+    """Where the session started. Later rows follow the agent's `cd`. Damage is left for the reader to report."""
+    records = read_records(read_text(transcript, lambda damage: None), lambda line, what: None)
+    cwds = (string(mapping(record.value), "cwd") for record in islice(records, _ROWS_BEFORE_A_CWD))
+    return next(filter(None, cwds), "")
