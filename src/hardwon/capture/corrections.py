@@ -1,0 +1,172 @@
+"""Score how likely a person's turn is to be a correction or a standing instruction.
+
+A turn is reduced to its author's own sentences, and each kind of wording found in them adds evidence. Phrases are
+matched as substrings, because compiling as many regexes would cost a hook more than all the rest of its work.
+"""
+
+THRESHOLD = 0.5
+
+# Kind of wording: (its likelihood alone, its phrases). `^` and `$` are a sentence's ends, and `…` is a gap inside one.
+# Apostrophes are dropped before matching. Weights under THRESHOLD need a second kind of evidence.
+_WORDINGS: dict[str, tuple[float, str]] = {
+    "request to record a rule": (0.85, """
+        remember that | remember this | remember to | ^ remember | please remember | keep in mind | make a note |
+        note to self | to memory | your memory | as a rule | a rule that | a rule to | new rule | dont forget |
+        add … claude.md | update … claude.md | put … claude.md | note … claude.md | add … agents.md |
+        update … agents.md | put … agents.md | note … agents.md | write … down | merk dir | recuerda | souviens-toi |
+        lembre | запомни"""),
+    "standing rule": (0.8, """
+        from now on | going forward | in the future | in future | next time | ^ always | , always | and always |
+        please always | should always | must always | we always | you always | to always | ^ never | , never |
+        and never | please never | should never | must never | we never | to never | dont ever | whenever you |
+        every time you | each time you | any time you | anytime you | ab jetzt | ab sofort | in zukunft | niemals |
+        ^ immer | bitte immer | ^ nie | a partir de ahora | de ahora en adelante | siempre | nunca | désormais |
+        à partir de maintenant | dorénavant | ^ toujours | utilise toujours | jamais | a partir de agora | sempre |
+        всегда | никогда | впредь"""),
+    "repeated mistake": (0.75, """
+        i told you | i already told | i already said | i said | i asked you | i just said | how many times | you keep |
+        you always | you again | you still | once again | ^ again , | same mistake | second time | third time |
+        as i mentioned | schon wieder | hab dir gesagt | te dije | ya te | je tai dit | já disse | я же | опять"""),
+    "house convention": (0.65, """
+        we use | we dont use | we do not use | we only use | we prefer | we dont do | we dont want | we dont support |
+        we usually | we normally | we generally | we typically | our convention | the convention | by convention |
+        our standard | our style | our policy | this repo uses | this project uses | this codebase uses |
+        wir nutzen | wir benutzen | wir verwenden | usamos | on utilise | nous utilisons | мы используем"""),
+    "prohibition": (0.6, """
+        ^ dont | ^ do not | , dont | , do not | please dont | please do not | but dont | but do not | and dont |
+        and do not | just dont | ^ avoid | please avoid | stop using | stop doing | stop adding | stop trying |
+        stop making | stop asking | stop running | stop changing | stop putting | stop writing | stop creating |
+        you shouldnt | you should not | must not | not allowed to | not supposed to | ^ no more | lets not |
+        ^ bitte nicht | ^ bitte kein | ^ bitte keine | hör auf | no uses | no hagas | deja de | nutilise pas |
+        nutilisez pas | ne fais pas | arrête de | não use | não faça | pare de | не используй | не надо | не делай"""),
+    "blame": (0.58, """
+        why did you | why didnt you | why are you | why do you | why would you | why have you | why arent you |
+        you missed | you forgot | you didnt | you did not | you havent | you broke | you ignored | you skipped |
+        you should have | you shouldve | you were supposed | you misunderstood | youre wrong | you are wrong |
+        youre not | you are not | not what i | i didnt ask | i did not ask | i didnt say | i never | i meant |
+        thats wrong | this is wrong | that is wrong | thats not | that is not | thats incorrect | ^ wrong | the wrong way |
+        du hast … vergessen | warum hast du | das ist falsch | ^ falsch | olvidaste | por qué has | está mal |
+        tu as oublié | pourquoi as-tu | cest faux | você esqueceu | está errado | ты забыл | неправильно | зачем ты"""),
+    "replacement": (0.52, """
+        use … , not | use … and not | use … instead | instead … use | use … rather than | ^ use … not | prefer … over |
+        nimm … statt | nutze … statt | verwende … statt | nimm … nicht | anstatt | en vez de | en lugar de | usa … , no |
+        au lieu de | utilise … , pas | plutôt que | em vez de | ao invés de | use … , não | вместо | а не"""),
+    "refusal": (0.5, """
+        ^ no , | ^ no $ | ^ nope | ^ no no | ^ nah | ^ no use | ^ no we | ^ no i | ^ no you | ^ no dont | ^ no thats |
+        ^ nein | ^ non , | ^ não , | ^ нет , | ^ stop $ | ^ stop , | wtf"""),
+    "preference": (0.45, """
+        i prefer | id prefer | i would prefer | id rather | i would rather | i dont like | i dont want | i do not want |
+        i hate | ^ prefer | i want you to | ich bevorzuge | prefiero | je préfère | prefiro"""),
+    "contrast": (0.35, "instead | rather than | , not | statt"),
+    "negative norm": (0.4, "shouldnt | should not | should only | no need | dont need | supposed to | ^ only use"),
+    "norm": (0.3, "should | must | make sure | be sure | ensure | needs to | need to be | has to | have to"),
+    "generality": (0.3, """
+        always | never | whenever | every time | everywhere | in general | by default | consistent | consistently |
+        convention | conventions | when you | before you | after you | claude.md | agents.md | in this repo |
+        in this project | in this codebase"""),
+    "objection": (0.2, "^ actually | ^ wait | ^ but | ^ hmm | wrong | still | again | why | revert | undo"),
+}  # fmt: skip
+
+# Scripts without spaces between words, matched anywhere in a sentence.
+_CJK_WORDINGS: dict[str, tuple[float, str]] = {
+    "standing rule": (0.8, """
+        记住 記住 以后 以後 今后 永远 始终 一律 总是 下次 今後 これからは 必ず 常に 覚えて 앞으로 항상 절대 기억해"""),
+    "repeated mistake": (0.75, "说过 說過 又错 怎么又 何度も 言ったでしょ 前にも言 말했잖"),
+    "house convention": (0.65, "我们用 我们使用 我們用 项目用 项目使用 うちでは ここでは 우리는"),
+    "prohibition": (0.6, "不要 别用 别再 別用 禁止 不许 不准 ないで 使うな やめて 지마 마세요 말아"),
+    "blame": (0.58, "不对 不對 错了 錯了 你忘 你漏 为什么你 你为什么 違う 違います 間違 忘れてる 아니야 아니요 아니, 틀렸 잘못"),
+    "replacement": (0.52, "而不是 不是用 改用 ではなく じゃなく 代わりに 말고 대신 아니라"),
+}  # fmt: skip
+
+# These look like the wordings above and mean something else. They are removed first.
+_HARMLESS = """
+    never mind | no worries | no problem | no , thanks | no thanks | no , thank you | dont worry | do not worry |
+    dont know | dont mind | dont care | dont think | dont see | dont remember | do you remember | i remember |
+    no , thats fine | no , thats all | no , thats it | no , its fine | thats not bad | why dont you | why not |
+    nein , danke | nein danke | non , merci | no , gracias | não , obrigado | нет , спасибо | as always"""
+
+_LONGEST_READ = 3000
+_PUNCTUATION = str.maketrans({
+    **dict.fromkeys("'’‘ʼ*_"), **dict.fromkeys('()[]"“”«»¡¿^$…', " "), **dict.fromkeys(",;，、—–", " , "),
+    **dict.fromkeys("!。！", "\n"), **dict.fromkeys("?？", " ?\n"),
+})  # fmt: skip
+_FILLERS = frozenset("- • , ok okay and also so oh well yes yeah now then".split())
+_PASTED_STARTS = (">", "$ ", "#", "//", "|", "+", "@@", "at ", "File ", "Traceback", "E  ", "[", "{", "<", "⎿", "│")
+_LOG_LEVELS = ("error:", "warning:", "fatal:", "hint:", "npm err", "npm warn", "exception:")
+
+
+def likelihood(text: str) -> float:
+    """From 0 to 1. Standing rules score above complaints about one output, so this also ranks the inbox."""
+    sentences = _sentences(_own_words(text))
+    doubt = 1.0
+    for weight in _evidence(sentences):
+        doubt *= 1 - weight
+    return round(1 - doubt, 3)
+
+
+def is_correction(text: str) -> bool:
+    """Whether the turn is worth a nudge to call `remember`."""
+    return likelihood(text) >= THRESHOLD
+
+
+def _evidence(sentences: list[str]) -> list[float]:
+    """The weight of each kind of wording that occurs."""
+    text = "\n".join(sentences)
+    weights = [
+        weight
+        for weight, phrases in _WORDINGS.values()
+        if any(_occurs(phrase.strip(), text) for phrase in phrases.split("|"))
+    ]
+    if not text.isascii():
+        joined = text.replace(" ", "").replace("要不要", "").replace("对不对", "").replace("不要紧", "")
+        weights += [weight for weight, words in _CJK_WORDINGS.values() if any(word in joined for word in words.split())]
+    return weights
+
+
+def _occurs(phrase: str, text: str) -> bool:
+    before, gap, after = phrase.partition(" … ")
+    if f" {before} " not in text:
+        return False
+    return not gap or any(f" {after} " in " " + line.partition(f" {before} ")[2] for line in text.split("\n"))
+
+
+def _own_words(text: str) -> str:
+    """The turn without code, logs and quotations. Of a huge one, only the ends: people write around what they paste."""
+    if len(text) > _LONGEST_READ:
+        half = _LONGEST_READ // 2
+        fence = "\n```\n" if text.count("```", half, -half) % 2 else "\n"
+        text = text[:half] + fence + text[-half:]
+    prose = "\n".join(text.split("```")[::2])
+    lines = (line.replace("“", '"').replace("”", '"') for line in prose.splitlines() if not _is_pasted(line))
+    return "\n".join(_without_spans(_without_spans(line, "`"), '"') for line in lines)
+
+
+def _is_pasted(line: str) -> bool:
+    stripped = line.strip()
+    if stripped.startswith(_PASTED_STARTS) or stripped.endswith(("{", "}", ");")):
+        return True
+    head = stripped[:40].lower()
+    is_timestamped = head[:2].isdigit() and head[:25].count(":") >= 2
+    return is_timestamped or any(level in " ".join(head.split()[:2]) for level in _LOG_LEVELS)
+
+
+def _without_spans(line: str, mark: str) -> str:
+    parts = line.split(mark)
+    return " x ".join(parts[::2]) if len(parts) % 2 else line.replace(mark, " ")
+
+
+def _sentences(text: str) -> list[str]:
+    """Each sentence as ` ^ lower-case words $ `, so that a padded phrase matches whole words only."""
+    text = text.lower().translate(_PUNCTUATION).replace("\n", " \n") + " "
+    for mark, replacement in ((". ", "\n"), (": ", "\n"), (" - ", " , "), (" -- ", " , ")):
+        text = text.replace(mark, replacement)
+    text = "\n".join(f" {' '.join(line.strip(' .').split())} " for line in text.split("\n"))
+    for phrase in _HARMLESS.split("|"):
+        text = text.replace(f" {phrase.strip()} ", " ok ")
+    sentences = []
+    for line in text.split("\n"):
+        words = line.split()
+        start = next((index for index, word in enumerate(words) if word not in _FILLERS), None)
+        if start is not None:
+            sentences.append(f" ^ {' '.join(words[start:])} $ ")
+    return sentences

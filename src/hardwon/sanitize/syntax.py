@@ -1,0 +1,107 @@
+"""Secrets that are known by where they stand: in a key block, a URL, a header or a command's arguments."""
+
+import re
+from collections.abc import Callable, Iterator
+
+from hardwon.sanitize.secrets import Finding
+from hardwon.sanitize.values import VALUE, is_stand_in, looks_generated, value_span
+
+# The space between two arguments, in a command line or in a JSON list of them.
+_GAP = r"""(?:[ \t]+|["'], ?)"""
+_SAME_COMMAND = r"""[^\n|;&]{0,300}?[ "']"""
+_KEY_LINE = r"""[\s"',+>]{1,40}"""
+
+
+def _always(value: str) -> bool:
+    return True
+
+
+def _is_literal(value: str) -> bool:
+    return not is_stand_in(value) and not value.startswith("-")
+
+
+def _is_credential(value: str) -> bool:
+    return not is_stand_in(value) and (looks_generated(value) or (len(value) >= 20 and value.isalnum()))
+
+
+def _is_encoded_login(value: str) -> bool:
+    import binascii
+
+    try:
+        login = binascii.a2b_base64(value + "==").decode("ascii")
+    except ValueError:
+        return False
+    return ":" in login and login.isprintable()
+
+
+def _has_cookie(value: str) -> bool:
+    return any(content and not is_stand_in(content) for _, _, content in (c.partition("=") for c in value.split(";")))
+
+
+# Name: (groups of hints, of which each must have one in the lower-case text; pattern; test of its last group).
+RULES: dict[str, tuple[tuple[tuple[str, ...], ...], str, Callable[[str], bool]]] = {
+    # Without an end line, a key lasts as long as the lines look like base64.
+    "private-key": (
+        (("private key",), ("begin ",)),
+        r"((?:-{3,5} ?)?BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)? ?-{3,5}"
+        r"(?:(?:(?!-----BEGIN)[\s\S]){0,16000}?-----END [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-{0,5}"
+        rf"|(?:{_KEY_LINE}(?:Proc-Type|DEK-Info|Version|Comment): .{{0,80}})*"
+        rf"(?:(?:{_KEY_LINE})?[A-Za-z0-9+/=]{{16,}})+(?:\r?\n[A-Za-z0-9+/=]+(?![^\r\n\"']))?"
+        r"|\s{1,4}(?:MI|b3B)[A-Za-z0-9+/=]*))",
+        _always,
+    ),
+    # The last `@` ends the password, since people do not escape the ones inside it.
+    "url-password": (
+        (("://",), ("@",)),
+        r"""://[^\s/:"'`]{0,128}:(?![0-9]{1,5}[/,?])((?:(?!://)[^\s"'`@]){1,256}(?:@[^\s/"'`@,]{0,64})*)@[\w\[$<{/]""",
+        _is_literal,
+    ),
+    "url-token": ((("://",), ("@",)), r"://([A-Za-z0-9_-]{20,256})(?::|:x-oauth-basic)?@", _is_credential),
+    "webhook": (
+        (("hook",), ("/",)),
+        r"(?:hooks\.slack\.com/[a-z]{1,12}|discord(?:app)?\.com/api/webhooks|hooks\.zapier\.com/hooks"
+        r"|office\.com/webhook(?:b2)?|/bot/v2/hook)/([\w@/-]{8,})",
+        _is_credential,
+    ),
+    "authorization": (
+        (("authorization",),),
+        r"""(?i:authorization)["'\]]{0,2} ?[:=,] ?["']?(?i:bearer|basic|token|bot|apikey|negotiate|ntlm) """
+        r"""([^\s"'`]+)(?=["'`]|\s*$|\s*\n|\s+-)""",
+        lambda value: _is_literal(value) and value.lower().rstrip(".") not in ("token", "header", "scheme"),
+    ),
+    "bearer": ((("bearer",),), r"(?i:bearer)[ \t]+([\w.~+/=|:-]{6,})", _is_credential),
+    "basic": ((("basic ",),), r"\b[Bb]asic ([A-Za-z0-9+/]{6,}={0,2})", _is_encoded_login),
+    "cookie": (
+        (("cookie",),),
+        r"""(?i:cookie["']?: ?|--cookie[ =])["']?([\w.-]{1,80}=[^\s"'`;]*(?:; ?[\w.-]{1,80}=[^\s"'`;]*)*)""",
+        _has_cookie,
+    ),
+    "mysql-password": (
+        (("mysql", "mariadb", "7z"), ("-p",)),
+        rf"\b(?:mysql|mariadb|7z){_SAME_COMMAND}-p(?![\"'][,\]])(?:{VALUE})",
+        _is_literal,
+    ),
+    "user-password": (
+        (("curl", "wget", "http"), (" -u", '"-u', "--user", "--proxy-user", "--auth", "http -a")),
+        rf"\b(?:curl|wget|https?\b(?!:)){_SAME_COMMAND}(?:-[a-zA-Z]{{0,4}}u|-a|--(?:proxy-)?user|--auth)(?:{_GAP}|=)?"
+        r"""(?:"[^\s"':]{0,128}:([^"\n]{1,256})"|'[^\s"':]{0,128}:([^'\n]{1,256})'|[^\s"':]{0,128}:([^\s"'`]+))""",
+        _is_literal,
+    ),
+    "login-password": (
+        (("sshpass", "login", "mongo", "sqlcmd", "redis-cli", "ldap", "zip "), ("-p", "-a", "-w")),
+        rf"\b(?:sshpass{_GAP}[\"']?-p|(?:(?:docker|podman|helm registry|az|oc|cf|skopeo)\W{{1,4}}login|mongo[a-z]*(?![\w:]))"
+        rf"{_SAME_COMMAND}-p|(?:sqlcmd|zip|unzip)\b{_SAME_COMMAND}-P|redis-cli{_SAME_COMMAND}-a"
+        rf"|ldap[a-z]{{3,6}}{_SAME_COMMAND}-w)(?:{_GAP}|=)?(?![0-9]+:[0-9]+\s)(?:{VALUE})",
+        _is_literal,
+    ),
+    "sql-password": ((("identified ",),), r"(?i:identified (?:with \w+ )?by) '([^'\n]{1,256})'", _is_literal),
+}
+
+
+def find_by_syntax(text: str, lowered: str) -> Iterator[Finding]:
+    for name, (hint_groups, pattern, is_secret) in RULES.items():
+        if all(any(hint in lowered for hint in hints) for hints in hint_groups):
+            for match in re.finditer(pattern, text):
+                start, end = value_span(match)
+                if start < end and is_secret(text[start:end]):
+                    yield start, end, name

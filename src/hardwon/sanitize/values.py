@@ -1,0 +1,84 @@
+"""Judge a value that stands where a secret could: is it one, or a reference, a placeholder or a word?"""
+
+import re
+
+# A quoted string, or a bare word up to what ends it in a shell, a URL or a sentence. Exactly one group matches.
+VALUE = r""""((?:[^"\\\n]|\\.){1,4096})"|'([^'\n]{1,4096})'|`([^`\n]{1,4096})`|["'`]?([^\s"'`]{1,4096})"""
+
+_STAND_INS = frozenset(
+    "none null nil true false undefined yes no on off str string bytes int number bool boolean any optional required "
+    "empty unset todo tbd redacted hidden masked value n/a include omit same-origin inherit write read".split()
+)
+_REFERENCE_STARTS = (
+    "[REDACTED", "${", "$(", "{{", "{%", "#{", "%s", "%(", "os.environ", "os.getenv", "process.env", "import.meta.",
+    "ENV[", "env.", "env:", "secrets.", "var.", "self.", "this.", "settings.", "config.", "args.", "op://", "arn:",
+    "./", "../", "~/", "http://", "https://", "file:",
+)  # fmt: skip
+_PLACEHOLDER_STARTS = ("your-", "your_", "your ", "insert-", "insert_", "replace-", "replace_")
+_ROOT_FOLDERS = ("/etc/", "/run/", "/var/", "/home/", "/Users/", "/tmp/", "/usr/", "/opt/", "/root/", "/dev/", "/path/")
+
+
+def value_span(match: re.Match[str]) -> tuple[int, int]:
+    """Where the last group of `match` lies, less the punctuation of the sentence or call around a bare word."""
+    start, end = match.span(match.lastindex or 0)
+    if end == match.end():
+        value = match.string[start:end].rstrip(".,;:\\")
+        for opening, closing in ("()", "{}", "[]", "()"):
+            if opening not in value:
+                value = value.rstrip(closing).rstrip(".,;:")
+        end = start + len(value)
+    return start, end
+
+
+def is_stand_in(value: str) -> bool:
+    """Whether this names a secret or marks its place: `$TOKEN`, `<your-key>`, `****`, `None`, a path."""
+    lowered = value.lower()
+    if lowered in _STAND_INS or not lowered.strip("x*•.…-_|>=#?{}[]() "):
+        return True
+    if value.startswith(_REFERENCE_STARTS + _ROOT_FOLDERS) or lowered.startswith(_PLACEHOLDER_STARTS):
+        return True
+    if value[0] == "$":
+        name = value[1:].partition("/")[0].removeprefix("env:")
+        is_name = name.isidentifier() and (name.isupper() or name.replace("_", "").isalpha())
+        return (is_name and (name.isupper() or _has_few_capitals(name))) or (len(name) == 1 and name.isdigit())
+    if value[0] + value[-1] in ("<>", "{}", "%%") or (value[0] == "<" and value[1:].isalpha()):
+        return True
+    return value.endswith(("...", "…", "_HERE", "_here", "-here")) and len(value) < 24
+
+
+def is_code(value: str) -> bool:
+    """Whether a bare word reads as an expression: a call, a subscript, an attribute or a snake_case name."""
+    name = value.partition("(")[0].partition("[")[0].lstrip("&*!")
+    parts = name.replace("::", ".").replace("->", ".").replace("?.", ".").split(".")
+    if not all(part.isidentifier() for part in parts) or looks_generated(name):
+        return False
+    return len(parts) > 1 or name != value or "_" in name
+
+
+def looks_generated(value: str) -> bool:
+    """Whether this is unlike any word or name even without a label's help, as `hunter2blue` and `p@ssw0rd` are."""
+    if len(value) < 6 or not value.isascii():
+        return False
+    letters = sum(map(str.isalpha, value))
+    digits = sum(map(str.isdigit, value))
+    if letters and digits:
+        return not _is_technical_term(value)
+    if letters and any(symbol in value.rstrip("!") for symbol in "!@#$%^&+"):
+        return True
+    return letters == len(value) and not value.isupper() and not _has_few_capitals(value)
+
+
+def _has_few_capitals(name: str) -> bool:
+    return sum(map(str.isupper, name)) * 3 <= len(name)
+
+
+def _is_technical_term(value: str) -> bool:
+    """True when the only digits are those of `base64`, `oauth2_client` or `256-bit`."""
+    rest = re.sub(
+        r"(?:base|sha|aes|rsa|utf|u?int|float|[hre]s|md|pkcs|oauth|argon|pbkdf|python|ipv|http|ed|x)-?"
+        r"(?:[1-8]|12|16|32|64|128|256|384|512|2048|4096|509|25519)(?![0-9])|(?<![a-z0-9])(?:v[0-9.]+|s3|ec2|k8s|i18n|e2e)"
+        r"(?![a-z0-9])|^[0-9]{1,4}-?(?:bit|byte|char|digit|min|hour|day)[a-z]*$",
+        "",
+        value.lower(),
+    )
+    return not any(map(str.isdigit, rest))
