@@ -55,7 +55,8 @@ class Transcript:
             yield from active[name].finish()
 
     def _agent(self, session: str, name: str) -> "_Agent":
-        agent = self._agents[session, name] = self._agents.pop((session, name), None) or _Agent(name)
+        agent = self._agents.pop((session, name), _Agent(name))
+        self._agents[session, name] = agent
         if len(self._agents) > _REMEMBERED_AGENTS:
             del self._agents[next(iter(self._agents))]
         return agent
@@ -148,7 +149,7 @@ class _Agent:
 
 
 def _may_be_typed(row: Row) -> bool:
-    return mapping(row.get("origin")).get("kind", "human") == "human"
+    return string(mapping(row.get("origin")), "kind") in ("", "human")
 
 
 def _words_in(content: object) -> str:

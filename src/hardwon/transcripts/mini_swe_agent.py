@@ -12,7 +12,7 @@ _FENCE = re.compile(r"```(?:bash|mswea_bash_command)[ \t\r]*\n")
 _RETURNCODE = re.compile(r"(?:<exception>(.*?)</exception>\s*)?<returncode>(-?\d{1,10})</returncode>\s*", re.DOTALL)
 _TIMED_OUT = "</command> timed out and has been killed."
 _NOT_EXECUTED = "action was not executed"
-_COMPLAINTS = ("Please always provide EXACTLY ONE action", "Tool call error:\n", "Format error:\n")
+_COMPLAINTS = ("Please always provide EXACTLY ONE action", "Tool call error:\n\n<error>", "Format error:\n\n<error>")
 _SUBMIT_MARKERS = ("COMPLETE_TASK_AND_SUBMIT_FINAL_OUTPUT", "MINI_SWE_AGENT_FINAL_OUTPUT")
 _AROUND_THE_TASK = (
     ("<pr_description>\nConsider the following PR description:\n", "</pr_description>"),

@@ -49,6 +49,11 @@ def read_records(chunks: Iterator[str], on_problem: Callable[[int, str], None]) 
                 window.skip_to_line("{")
             else:
                 window.skip_to_line()
+            continue
+        if window.is_inside_a_value():
+            # A line that lost its start can begin with one of its own messages.
+            on_problem(line, "torn or malformed JSON (the start is missing)")
+            window.skip_to_line()
         else:
             yield Record(value, line)
 
@@ -146,6 +151,9 @@ class _Window:
     def opens_a_block(self) -> bool:
         """Whether a pretty-printed object starts here."""
         return _OPENS_A_BLOCK.match(self._text, self._at) is not None
+
+    def is_inside_a_value(self) -> bool:
+        return self._text.startswith((",", "]", "}"), self._at)
 
     def skip_to_line(self, start: str = "") -> bool:
         """Move to the next line that starts this way. False if the text ends first."""
