@@ -53,6 +53,8 @@ class Conversation:
 
     def answered(self, source_id: str, tool: str = "") -> Step:
         """The action that a result belongs to. Where ids are missing or reused, the first of the latest calls."""
+        if len(self._waiting) == 1 and self._waiting[0].source_id == source_id:
+            return self._waiting.pop().action
         if source_id:
             matches = [entry for entry in self._waiting if entry.source_id in (source_id, "")]
         else:

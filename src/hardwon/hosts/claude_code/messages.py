@@ -61,16 +61,16 @@ def result_steps(action: Step, response: object, is_error: bool | None) -> list[
     """
     text = _without(text_of(response), _ADDED_TO_RESULTS)
     result = action._replace(kind="result", text=text, ok=None if is_error is None else not is_error)
-    unfinished = result._replace(ok=None, ran=False)
     if not is_error and text.startswith(_STILL_RUNNING):
-        return [unfinished]
+        return [_unfinished(result)]
     if is_error is not False:
-        if reason := _typed_reason(response):
-            return [unfinished, Step("turn", reason, agent=action.agent)]
+        if text.startswith(_BEFORE_A_REASON) and (reason := _typed_reason(response)):
+            return [_unfinished(result), Step("turn", reason, agent=action.agent)]
         result = _unwrap_failure(result)
         if _was_turned_back(result):
-            return [unfinished._replace(text=result.text)]
-    return [result._replace(text=_own_output(result))]
+            return [_unfinished(result)]
+    output = _own_output(result)
+    return [result if output == result.text else result._replace(text=output)]
 
 
 def persons_words(prompt: str) -> str:
@@ -88,13 +88,17 @@ def typed_skill(prompt: str) -> str:
 
 def text_of(content: object) -> str:
     """The text in a message's content. Images and other blocks have none."""
-    return "\n".join(_texts(content))
+    return content if isinstance(content, str) else "\n".join(_texts(content))
 
 
 def _texts(content: object) -> list[str]:
     blocks = content if isinstance(content, list) else [content]
     texts = (block.get("text") if isinstance(block, dict) else block for block in blocks)
     return [text for text in texts if isinstance(text, str)]
+
+
+def _unfinished(result: Step) -> Step:
+    return result._replace(ok=None, exit_code=None, ran=False)
 
 
 def _typed_reason(response: object) -> str:
@@ -144,6 +148,8 @@ def _own_output(result: Step) -> str:
 
 def _without(text: str, tags: tuple[str, ...]) -> str:
     """Drop the elements that the host put before and after the text. One in the middle is part of the text."""
+    if "</" not in text:
+        return text
     start, end = 0, len(text)
     while True:
         before = start, end
