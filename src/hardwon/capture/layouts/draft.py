@@ -5,16 +5,19 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 
 from hardwon.capture.layouts.boilerplate import is_boilerplate, is_placeholder
-from hardwon.capture.layouts.labels import CORE_ROLES, Field, Role, split_fields, split_label
-from hardwon.capture.layouts.outline import Block, unwrap
-from hardwon.capture.layouts.titles import Title, iso_date, starts_with_date, take_date, word_count
+from hardwon.capture.layouts.fields import BOLD_LABEL
+from hardwon.capture.layouts.labels import ONE_LINE_ROLES, Field, Role
+from hardwon.capture.layouts.titles import Title, is_directive, iso_date, take_date, word_count
 from hardwon.lesson import MAX_LESSON_LENGTH, Lesson
 
 MAX_TOPIC_LENGTH = 80
 MAX_TAGS = 12
 MAX_TAG_LENGTH = 40
 
-_ONE_LINE_ROLES = ("tags", "topic", "date", "meta")
+Parts = defaultdict[Role | None, list[str]]
+
+_BYLINE = re.compile(r"^[^\n]{0,60} · ")
+_ALREADY_ADVICE = re.compile(r"\b(?:never|not|no|don['’]t|avoid|always|must|should|instead)\b|[不禁❌]", re.I)
 
 
 @dataclass
@@ -25,128 +28,79 @@ class Draft:
     title: Title = field(default_factory=lambda: Title(""))
     topic: str = ""
     date: str = ""
-
-
-def fields_of(block: Block) -> list[Field]:
-    """A block's text, cut at each label."""
-    if block.kind == "prose":
-        return [field for line in logical_lines(block.text) for field in _line_fields(line)]
-    if block.kind == "table" and (fields := table_fields(block)):
-        return fields
-    if block.kind in ("code", "table"):
-        return [Field(None, "", block.markdown())]
-    fields = []
-    for inner in block.inner:
-        fields += nested_fields(inner)
-    return fields
-
-
-def nested_fields(block: Block) -> list[Field]:
-    """As `fields_of`, but a list item without labels stays a list item."""
-    fields = fields_of(block)
-    if block.kind != "item" or not fields:
-        return fields
-    return fields if any(field.role for field in fields) else [Field(None, "", block.markdown())]
-
-
-def table_fields(table: Block) -> list[Field]:
-    """The fields of a table with labels down its first column; nothing for any other table."""
-    if any(len(row) != 2 for row in table.rows):
-        return []
-    fields = [
-        split_label(f"{name.strip('*:： ')}: {text}") or Field(None, "", f"{name}: {text}") for name, text in table.rows
-    ]
-    if not any(field.role in CORE_ROLES for field in fields[1:]):
-        return []
-    has_header = word_count(table.rows[0][1]) <= 1
-    return fields[has_header:]
-
-
-def logical_lines(text: str) -> list[str]:
-    """A paragraph unwrapped, except where a line opens with a label."""
-    groups: list[list[str]] = []
-    for line in text.split("\n"):
-        # A label in lower case is more likely the wrapped end of a sentence: "… which is the\nproblem: …".
-        is_labelled = split_label(line) and not (line[0].islower() and groups and not split_label(groups[-1][0]))
-        if not groups or is_labelled or re.match(r"\*\*[^*]{1,40}(?:[:：]\*\*|\*\*[:：])", line):
-            groups.append([])
-        groups[-1].append(line)
-    return [unwrap(group) for group in groups]
-
-
-def _line_fields(line: str) -> list[Field]:
-    if not starts_with_date(line):
-        return split_fields(line)
-    text, date = take_date(line)
-    stamp = Field("date", "", date)
-    cells = text.split(" | ")
-    if (
-        len(cells) in (2, 3)
-        and " | " in line[:30]
-        and not any(cell.count("`") % 2 or split_label(cell) for cell in cells)
-    ):
-        # A log line: date | what went wrong | rule.
-        roles: tuple[Role, ...] = ("topic", "mistake", "rule")[-len(cells) :]
-        return [stamp, *(Field(role, "", cell) for role, cell in zip(roles, cells, strict=True))]
-    return [stamp, *split_fields(text)] if text else [stamp]
+    warning: str = ""
+    """A heading such as "Never do", without which the text would say the opposite of what is meant."""
 
 
 def to_lesson(draft: Draft) -> Lesson | None:
     """The lesson, unless the draft turns out to be empty or a template."""
     parts = _by_role(draft.fields)
     title = draft.title
+    # In an LRN record the heading holds only the kind of entry.
+    if title.has_id and re.fullmatch(r"[a-z_]*", title.text):
+        title = title._replace(text="")
     body, body_date = take_date("\n".join(parts[None]))
+    advice, story = _advice_and_story(parts, body, title)
+    heading = title.text if _heading_is_needed(parts, title) else ""
+    if not advice and not title.is_claim:
+        # All that is known is what went wrong, and it must not read as something to do.
+        label = next((field.label for field in draft.fields if field.role == "mistake"), "") or "Mistake"
+        advice = [f"{label}: " + "\n".join(parts["mistake"] + parts["detail"])] if parts["mistake"] else []
+    if (not advice and not title.is_claim) or is_boilerplate("\n".join(advice) or heading):
+        return None
+    if any(field.text for field in draft.fields if field.role in ("rule", "fix")) and not (advice or story):
+        return None  # A template, with a slot for each field.
+
     keywords = [text for text in parts["when"] if _is_keyword_list(text)]
-    conditions = [f"When: {text}" for text in parts["when"] if text not in keywords]
-    advice = [*parts["rule"], *parts["fix"]]
-    story = [*parts["context"], *parts["mistake"]]
-    if advice:
-        story += parts["pattern"]
-        advice = [*parts["summary"], *advice]
-    else:
-        advice = [*parts["summary"], *parts["pattern"]]
-    if not (body or advice or title.is_claim):
-        advice, story = story, []  # All that is known is what went wrong.
-    if not (body or advice or story or parts["cause"] or title.is_claim):
-        return None
-    stands_alone = (parts["rule"] or parts["summary"]) and not body and len(title.text) <= MAX_TOPIC_LENGTH
-    heading = title.text if title.is_claim and not stands_alone else ""
-    text = "\n".join(filter(None, [body, *advice]))
-    if is_boilerplate(text or heading):
-        return None
-    rule = "\n".join(filter(None, [heading, text, *conditions]))
+    condition = "\n".join(text for text in parts["when"] if not _is_keyword_list(text))
+    rule = "\n".join(filter(None, [heading, *advice, condition and f"When: {condition}"]))
     if word_count(rule) < 2 and not parts["rule"]:
         return None
+    if draft.warning and not (heading or parts["rule"] or parts["fix"] or _ALREADY_ADVICE.search(rule)):
+        rule = f"{draft.warning}: {rule}"
+    topic = title.text or next(iter(parts["topic"]), "") or draft.topic
     return Lesson(
         rule=_shorten(rule, MAX_LESSON_LENGTH // 2),
-        topic=_shorten(_topic(draft, parts["topic"]), MAX_TOPIC_LENGTH),
-        mistake=_shorten("\n".join([*story, *parts["detail"]]), MAX_LESSON_LENGTH // 4),
+        topic=_shorten(" ".join(topic.split()), MAX_TOPIC_LENGTH),
+        mistake=_shorten("\n".join(story), MAX_LESSON_LENGTH // 4),
         cause=_shorten("\n".join(parts["cause"]), MAX_LESSON_LENGTH // 8),
         tags=_tags([*title.tags, *parts["tags"], *keywords]),
         date=iso_date(" ".join(parts["date"])) or title.date or body_date or draft.date,
     )
 
 
-def _by_role(fields: list[Field]) -> defaultdict[Role | None, list[str]]:
+def _advice_and_story(parts: Parts, body: str, title: Title) -> tuple[list[str], list[str]]:
+    """What to do, and what happened. A "Pattern" or unlabelled text is the advice only when nothing else is."""
+    remedy = [*parts["rule"], *parts["fix"]]
+    story = [*parts["context"], *parts["mistake"], *(parts["pattern"] if remedy else []), *parts["detail"]]
+    advice = [*parts["summary"], *(remedy or parts["pattern"])]
+    # A bullet's own text stays in the rule, since it is usually the point. So does any that gives an order.
+    is_narrative = parts["rule"] and (title.text or _BYLINE.search(body)) and not is_directive(body)
+    if body:
+        (story if is_narrative else advice).insert(0, body)
+    return advice, story
+
+
+def _heading_is_needed(parts: Parts, title: Title) -> bool:
+    if parts["rule"] or parts["summary"]:
+        return title.is_claim and (is_directive(title.text) or len(title.text) > MAX_TOPIC_LENGTH)
+    return title.is_claim or bool(parts["fix"])
+
+
+def _by_role(fields: list[Field]) -> Parts:
     """Each role's texts. Text without a label continues the field before it."""
-    parts: defaultdict[Role | None, list[str]] = defaultdict(list)
+    parts: Parts = defaultdict(list)
     current: Role | None = None
     for role, label, text in fields:
         if role == "mistake" and re.match(r"#\d", text):
             role = "meta"  # "Issue: #12" names a ticket.
-        if role and not (text and role in _ONE_LINE_ROLES) and label:
+        if role and label and not (text and role in ONE_LINE_ROLES):
             current = role
+        elif not role and current not in ("rule", "fix") and BOLD_LABEL.match(text):
+            current = None
         if text and not is_placeholder(text):
             parts[role or current].append(text)
     return parts
-
-
-def _topic(draft: Draft, given: list[str]) -> str:
-    own = draft.title.text
-    # In an LRN record the heading holds only the kind of entry.
-    if draft.title.has_id and re.fullmatch(r"[a-z_]*", own):
-        own = ""
-    return " ".join((own or next(iter(given), "") or draft.topic).split())
 
 
 def _is_keyword_list(text: str) -> bool:

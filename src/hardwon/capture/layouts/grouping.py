@@ -1,21 +1,23 @@
 """Where one lesson ends and the next begins, among blocks that share a heading.
 
-Each cut depends on a block and those next to it, never on how many there are, so a new lesson leaves the rest as they were.
+A cut depends on a block and those before it, never on how many there are: a new lesson leaves the rest as they were.
 """
 
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import zip_longest
 from typing import Literal
 
 from hardwon.capture.layouts import boilerplate
-from hardwon.capture.layouts.draft import Draft, fields_of, nested_fields, table_fields
-from hardwon.capture.layouts.labels import CORE_ROLES, Field, Role, label_of, split_label
+from hardwon.capture.layouts.draft import Draft
+from hardwon.capture.layouts.fields import BOLD_LABEL, fields_of, nested_fields, table_fields
+from hardwon.capture.layouts.labels import CORE_ROLES, ONE_LINE_ROLES, Field, Role, label_of, split_label
 from hardwon.capture.layouts.outline import Block
 from hardwon.capture.layouts.titles import is_directive, read_title, starts_with_date, word_count
 
-Place = Literal["top", "collection", "topic"]
-"""Under the file's title, under a heading such as "Lessons", or under one that names a subject."""
+Place = Literal["untitled", "top", "collection", "topic"]
+"""Before any heading, under the file's title, under a heading such as "Lessons", or under one that names a subject."""
 
 _BOLD_LEAD = re.compile(r"\W{0,3}\*\*[^*]")
 _ENDS_SENTENCE = re.compile(r"[.!?。！？][\"')*_]*$")
@@ -45,8 +47,11 @@ class _Group:
         role, label, text = fields[0]
         if role and label:
             return self._takes_label(role, block, place)
-        if role or (block.kind == "item" and not self.takes_list):
+        if role:
             return False
+        if block.kind == "item" and not self.takes_list:
+            # A field with a label of the author's own, in a record.
+            return place == "topic" and self.first_role is not None and bool(BOLD_LABEL.match(text))
         if block.kind != "prose":
             return block.kind == "item" or self.opener.kind != "item" or block.kind == "code"
         if _BOLD_LEAD.match(text):
@@ -54,7 +59,7 @@ class _Group:
         return self.opener.kind != "item" and (place == "topic" or self.first_role is not None)
 
     def _takes_label(self, role: Role, block: Block, place: Place) -> bool:
-        if role == self.first_role or (role in ("mistake", "date") and role in self.roles):
+        if role == self.first_role or (role in ("mistake", "pattern", "date") and role in self.roles):
             return False
         if self.first_role:
             return role != "mistake" or not self.roles & {"rule", "fix"} or self.first_role in ("rule", "fix")
@@ -65,9 +70,12 @@ class _Group:
 
 def split_lessons(blocks: list[Block], place: Place, *, has_subsections: bool = False) -> Iterator[Draft]:
     """A draft for each bullet, table row, paragraph or run of labelled fields."""
+    if place == "untitled":
+        blocks = list(_units(blocks, place))
     blocks = list(_without_preamble(blocks, place, has_subsections))
     group: _Group | None = None
-    for block in _units(blocks, place):
+    units = list(_units(blocks, place))
+    for block, following in zip_longest(units, units[1:]):
         if drafts := _rows(block) or _subtopic(block):
             yield from [group.draft, *drafts] if group else drafts
             group = None
@@ -75,6 +83,8 @@ def split_lessons(blocks: list[Block], place: Place, *, has_subsections: bool = 
         fields = fields_of(block)
         if not fields:
             continue
+        if not (group and group.roles & CORE_ROLES) and _only_looks_labelled(block, fields, following):
+            fields = [Field(None, "", block.inner[0].markdown())]
         if group and group.is_continued_by(block, fields, place):
             group.add(block, nested_fields(block))
         elif block.kind in ("prose", "item") or any(field.role in CORE_ROLES for field in fields):
@@ -86,38 +96,53 @@ def split_lessons(blocks: list[Block], place: Place, *, has_subsections: bool = 
         yield group.draft
 
 
+def _only_looks_labelled(block: Block, fields: list[Field], following: Block | None) -> bool:
+    """Whether a bullet such as "Status: the endpoint returns 200 on failure" is a lesson, with no record around it."""
+    role, label, text = fields[0]
+    if block.kind != "item" or len(fields) > 1 or role not in ONE_LINE_ROLES or not label or word_count(text) < 4:
+        return False
+    return not starts_with_date(text) and not (following and any(f.role in CORE_ROLES for f in fields_of(following)))
+
+
 def _without_preamble(blocks: list[Block], place: Place, has_subsections: bool) -> Iterator[Block]:
     """Leave out paragraphs that only introduce what follows, and lists that show the format."""
     has_more = has_subsections or any(block.kind in ("item", "table") for block in blocks)
     in_template = started = False
     for block in blocks:
+        text = block.markdown()
         if block.kind not in ("prose", "quote"):
+            in_template = in_template and not starts_with_date(text.removeprefix("- "))
             if not in_template:
                 started = started or block.kind == "item"
                 yield block
             in_template = in_template and block.kind == "item"
             continue
-        text = block.markdown()
-        in_template = place != "topic" and not started and boilerplate.introduces_template(text)
+        # One list of directions is often followed by another, under a lead-in such as "Rules:".
+        goes_on = in_template and boilerplate.is_lead_in(text) and not read_title(text).is_generic
+        in_template = place != "topic" and not started and (goes_on or boilerplate.introduces_template(text))
         if in_template or boilerplate.is_caption(text):
             continue
-        if starts_with_date(text) or any(field.role in CORE_ROLES for field in fields_of(block)):
+        label = split_label(text)
+        if starts_with_date(text) or (label and label.role in CORE_ROLES | {"context"}):
             started = True
-        elif not started and _is_introduction(block, text, place, has_more):
+        elif not started and _is_introduction(block, place, has_more):
             continue
         yield from block.inner if block.kind == "quote" else [block]
 
 
-def _is_introduction(block: Block, text: str, place: Place, has_more: bool) -> bool:
-    if "\n" in block.text and place == "top" and not has_more:
-        return boilerplate.is_preamble(block.text.partition("\n")[0])
+def _is_introduction(block: Block, place: Place, has_more: bool) -> bool:
+    text = block.markdown()
+    if place == "top" and not has_more:
+        text = block.text.partition("\n")[0] or text  # The lines after the first may each be a lesson.
     if boilerplate.is_boilerplate(text) or (place != "topic" and boilerplate.is_preamble(text)):
         return True
     if block.kind == "quote":
         return place == "top" or not is_directive(text)
-    if text.rstrip("*").endswith((":", "：")) and has_more:
+    if place != "top" and any(field.role in CORE_ROLES for field in fields_of(block)):
+        return False
+    if boilerplate.is_lead_in(text) and has_more:
         return word_count(text) < 12 or not is_directive(text)
-    if _BOLD_LEAD.match(text) and word_count(text) > 8:
+    if place == "untitled" or (_BOLD_LEAD.match(text) and word_count(text) > 8):
         return False
     return has_more and not is_directive(text)
 
@@ -141,7 +166,7 @@ def _begins_anew(before: list[str], line: str, place: Place) -> bool:
     previous = before[-1]
     if starts_with_date(line) or (split_label(line) and not line[0].islower()):
         return True
-    if place != "top" or split_label(before[0]) or _BOLD_LEAD.match(before[0]):
+    if place not in ("top", "untitled") or split_label(before[0]) or _BOLD_LEAD.match(before[0]):
         return bool(_BOLD_LEAD.match(line) and _ENDS_SENTENCE.search(previous))
     if _ENDS_SENTENCE.search(previous):
         return True

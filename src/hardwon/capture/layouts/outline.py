@@ -15,8 +15,9 @@ from hardwon.capture.layouts.labels import label_of, split_label
 BOLD_HEADING = 7
 """The level of a line in bold that stands in for a heading."""
 
+_INVISIBLE = re.compile(r"\x1b\[[\d;]*m|[\x00\ufeff\u200b]")
 _FRONT_MATTER = re.compile(r"\A\n*(---|\+\+\+)\n(?=[\w-]+ ?[:=])(.*?\n)(?:\1|\.\.\.)(?:\n|\Z)", re.S)
-_TYPED_BULLET = re.compile(r"^([ \t]*)[•◦▪‣●・·–][ \t]*(?=\S)", re.M)
+_TYPED_BULLET = re.compile(r"^([ \t]*)(?:[•◦▪‣●・]|(?<![ \t])[·–])[ \t]*(?=\S)", re.M)
 _TYPED_NUMBER = re.compile(r"^([ \t]*\d{1,4})[、．）][ \t]*", re.M)
 _TIGHT_HEADING = re.compile(r"^(#{2,6})(?=[^#\s])", re.M)
 # Past its nesting limit the parser drops the rest of the file, so cut the markers that would take it there.
@@ -71,7 +72,7 @@ def unwrap(lines: list[str]) -> str:
 
 def read_outline(text: str) -> tuple[Section, str]:
     """The file's sections, and its front matter."""
-    text = re.sub(r"\r\n?", "\n", text.replace("\ufeff", "").replace("\u200b", ""))
+    text = re.sub(r"\r\n?", "\n", _INVISIBLE.sub("", text))
     text = re.sub("[\xa0\u2007\u202f\u3000]", " ", text)
     text = textwrap.dedent("\n".join(line.rstrip() for line in text.split("\n")))
     front_matter = ""
@@ -94,6 +95,7 @@ def read_outline(text: str) -> tuple[Section, str]:
 
 
 def _parts(tokens: Iterator[Token], until: str = "") -> Iterator[Block | Section]:
+    previous = ""
     for token in tokens:
         match token.type:
             case closing if closing == until:
@@ -108,6 +110,8 @@ def _parts(tokens: Iterator[Token], until: str = "") -> Iterator[Block | Section
             case "list_item_open" | "blockquote_open":
                 inner = [part for part in _parts(tokens, token.type[:-4] + "close") if isinstance(part, Block)]
                 yield Block("item" if token.tag == "li" else "quote", inner=inner)
+            case "code_block" if previous == "heading_close" and token.content.startswith(("- ", "* ")):
+                yield from _parts(iter(_PARSER.parse(token.content)))  # Bullets indented by a tab.
             case "fence" | "code_block":
                 fence = token.markup or "```"
                 yield Block("code", f"{fence}{token.info}\n{token.content.rstrip()}\n{fence}")
@@ -115,6 +119,7 @@ def _parts(tokens: Iterator[Token], until: str = "") -> Iterator[Block | Section
                 yield Block("prose", text)
             case "table_open":
                 yield Block("table", rows=_rows(tokens))
+        previous = token.type
 
 
 def _rows(tokens: Iterator[Token]) -> list[list[str]]:

@@ -1,22 +1,21 @@
 """Which headings are lessons themselves, and which only gather lessons."""
 
 from collections.abc import Iterator
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
-from hardwon.capture.layouts import boilerplate
-from hardwon.capture.layouts.draft import Draft, fields_of, nested_fields
+from hardwon.capture.layouts import boilerplate, instructions
+from hardwon.capture.layouts.draft import Draft
+from hardwon.capture.layouts.fields import fields_of, nested_fields
 from hardwon.capture.layouts.grouping import Place, split_lessons
-from hardwon.capture.layouts.labels import CORE_ROLES, Field, label_of
+from hardwon.capture.layouts.labels import CORE_ROLES, Field, label_of, split_label
 from hardwon.capture.layouts.outline import BOLD_HEADING, Block, Section
 from hardwon.capture.layouts.titles import Title, is_directive, read_title
-
-Keep = Literal["all", "directives", "nothing"]
 
 
 class Context(NamedTuple):
     """What a section inherits from the headings above it."""
 
-    keep: Keep = "all"
+    keep: instructions.Keep = "all"
     topic: str = ""
     date: str = ""
     depth: int = 0
@@ -33,21 +32,21 @@ def find_drafts(section: Section, context: Context) -> Iterator[Draft]:
                 yield from find_drafts(child, context)
         return
     context = Context(
-        keep="all" if not is_top and boilerplate.is_rules_heading(section.heading) else context.keep,
+        keep="all" if not is_top and instructions.is_rules_heading(section.heading) else context.keep,
         topic=context.topic if title.is_generic else title.text,
         date=title.date or context.date,
         depth=context.depth + 1,
     )
     if _is_one_lesson(section, title, is_top):
         parts = [child for child in section.children if _is_part(child, section)]
-        drafts = _own_lesson(section, title, parts, context)
+        drafts = _own_lesson(section, title, parts)
     else:
         parts = [child for child in section.children if _names_field(child)]
-        place: Place = "topic" if not title.is_generic and not is_top else "top" if is_top else "collection"
         blocks = section.blocks + [_as_field(part) for part in parts]
-        drafts = split_lessons(blocks, place, has_subsections=bool(section.children))
+        drafts = split_lessons(blocks, _place(section, title, is_top), has_subsections=bool(section.children))
     for draft in drafts:
-        if _is_kept(draft, context.keep):
+        if instructions.is_kept(draft, context.keep):
+            draft.warning = title.text if title.is_warning else ""
             draft.topic, draft.date = draft.topic or context.topic, draft.date or context.date
             yield draft
     taken = set(map(id, parts))
@@ -57,52 +56,58 @@ def find_drafts(section: Section, context: Context) -> Iterator[Draft]:
 
 
 def _is_skipped(section: Section, context: Context) -> bool:
-    if context.keep != "all" and boilerplate.is_reference_heading(section.heading):
+    if context.keep != "all" and instructions.is_reference_heading(section.heading):
         return True
     return boilerplate.is_skipped_heading(section.heading)
 
 
-def _is_kept(draft: Draft, keep: Keep) -> bool:
-    if keep != "directives":
-        return keep == "all"
-    text = " ".join([draft.title.text, *(field.text for field in draft.fields)]).strip()
-    return is_directive(text) and not boilerplate.is_listing(text) and not text.endswith((":", "："))
+def _place(section: Section, title: Title, is_top: bool) -> Place:
+    if not section.level and not (section.children and section.children[0].level == 1):
+        return "untitled"
+    if is_top:
+        return "top"
+    return "collection" if title.is_generic else "topic"
 
 
 def _is_one_lesson(section: Section, title: Title, is_top: bool) -> bool:
     if title.is_generic and not title.has_id:
         return False
-    if any(_names_field(child) and label_of(child.heading) in CORE_ROLES - {"summary"} for child in section.children):
+    labels = {label_of(child.heading) for child in section.children if _names_field(child)}
+    if labels & (CORE_ROLES - {"summary"}) or (labels and title.is_entry):
         return True
-    if is_top and section.children and not title.is_entry:
+    if is_top and section.children and not (title.is_entry or (title.is_claim and is_directive(title.text))):
         return False
     if not section.blocks:
-        is_bare_rule = not section.children and title.is_claim and is_directive(title.text)
-        return is_bare_rule or any(map(_names_field, section.children))
+        return not section.children and title.is_claim and is_directive(title.text)
     first = section.blocks[0]
+    opening = next(iter(fields_of(first)), Field(None, "", ""))
     if first.kind == "table" and not any(field.role for field in fields_of(first)):
         return False
-    if title.has_id or _opens_with_label(section):
+    if title.has_id or (opening.label and title.is_entry):
+        return True
+    if opening.role in CORE_ROLES and first.kind != "item" and not is_top:
         return True
     if any(child.level < BOLD_HEADING for child in section.children) and not is_directive(title.text):
         return False
-    # Bullets that each open with their own point in bold are lessons in their own right.
-    lead = fields_of(first)[:1] if first.kind == "item" else []
-    if lead and lead[0].text.startswith("**") and read_title(lead[0].text.split("**")[1]).is_claim:
+    if title.is_claim:
+        return first.kind != "item" or not (_makes_own_point(first) or (is_top and not is_directive(title.text)))
+    first_item = next((block for block in section.blocks if block.kind == "item"), None)
+    return title.is_entry and first.kind == "prose" and not (first_item and _makes_own_point(first_item))
+
+
+def _makes_own_point(item: Block) -> bool:
+    """Whether a bullet opens with a point in bold, which makes it a lesson in its own right."""
+    lead = item.inner[0].text if item.inner else ""
+    if not lead.startswith("**") or split_label(lead):
         return False
-    return title.is_claim and not (is_top and first.kind == "item" and not is_directive(title.text))
-
-
-def _opens_with_label(section: Section) -> bool:
-    """Whether the section is a record that starts with its fields, under a heading that is its own."""
-    fields = fields_of(section.blocks[0])
-    return read_title(section.heading).is_entry and bool(fields and fields[0].role and fields[0].label)
+    bold = lead.split("**")[1]
+    return bold.endswith(".") or read_title(bold).is_claim
 
 
 def _names_field(section: Section) -> bool:
     """Whether the heading is a label such as "Root cause". A plural, such as "Rules", gathers lessons."""
     name = section.heading.strip("*:： ").lower()
-    if not label_of(name) or name.endswith(("rules", "lessons", "learnings", "learned", "takeaways")):
+    if not label_of(name) or name.endswith(("rules", "fixes", "lessons", "learnings", "learned", "takeaways")):
         return False
     return section.level > 2 or not (section.children or all(block.kind == "item" for block in section.blocks))
 
@@ -114,11 +119,12 @@ def _is_part(child: Section, parent: Section) -> bool:
     title = read_title(child.heading)
     if title.is_entry or any(map(_names_field, child.children)):
         return False
-    has_fields = any(field.role in CORE_ROLES for block in child.blocks for field in fields_of(block))
-    return not has_fields and (parent.level > 1 or child.level == BOLD_HEADING)
+    roles = {field.role for block in child.blocks for field in fields_of(block)}
+    is_record = "rule" in roles or len(roles & CORE_ROLES) > 1
+    return not is_record and (parent.level > 1 or child.level == BOLD_HEADING)
 
 
-def _own_lesson(section: Section, title: Title, parts: list[Section], context: Context) -> Iterator[Draft]:
+def _own_lesson(section: Section, title: Title, parts: list[Section]) -> Iterator[Draft]:
     """The lesson under a heading; more than one if its fields start over."""
     fields = [field for block in section.blocks for field in nested_fields(block)]
     if len(section.blocks) == 1 and section.blocks[0].kind == "item":

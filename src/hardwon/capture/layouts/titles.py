@@ -18,15 +18,20 @@ _BRACKETED_DATE = re.compile(rf" ?[(（\[]{_ANY_DATE}[)）\]]")
 _TRAILING_DATE = re.compile(
     rf" ?(?:[(（\[][^()（）\[\]]{{0,30}}{_ANY_DATE}[^()（）\[\]]{{0,40}}[)）\]]|[—–|·:-] {_ANY_DATE})\W{{0,3}}$"
 )
-_COUNTER = re.compile(r"\[(?:(?:hits?|count|seen|uses?)[: =]+\d+|[x×]\d+|\d+[x×]|[ xX])\] ?", re.I)
+# Counters go up as a lesson recurs, so they must stay out of the rule, from which its id is made.
+_COUNTER = re.compile(
+    r"^\[(?:[ x]|\d{8}[\w-]*)\] ?| ?[\[(](?:(?:hits?|count|seen|uses?)[: =]+\d+[x×]?|[x×]\d+(?=\])|\d+[x×](?=\]))[\])]",
+    re.I,
+)
 _RECORD_ID = re.compile(
     r"(?:\[[A-Z]{1,5}-?\d[\w-]*\]|(?:L|LL|LRN|ERR)-?\d[\w-]*|[A-Z]{1,8}-\d{3}\b|[A-Z]-?\d{1,3}(?=[.:]| [—–-])"
-    r"|(?i:lesson|learning|rule|mistake|pitfall|gotcha|issue|bug|entry|pattern|leçon|lección|坑|教[训訓]|교훈) ?[#-]?\d+(?:-#?\d+)?"
+    r"|(?i:lesson|learning|rule|mistake|pitfall|gotcha|issue|bug|entry|pattern|leçon|lección|坑|教[训訓]|교훈)"
+    r" ?[#-]?\d+(?:-#?\d+)?"
     r"|(?i:lesson|learning|rule|mistake|gotcha|教[训訓])(?=[:：]))[.)]?" + _SEPARATOR
 )
 _NUMBER = re.compile(r"(?:#\d+|\d{1,3}(?:\.\d+)*[a-z]?(?:[.):](?= )|[、：]| [—–-])|\d\.\d+(?= ))" + _SEPARATOR)
 _TAG = re.compile(r"\[([\w /-]{1,24})\](?!\()" + _SEPARATOR)
-_DECORATION = re.compile(r"[\u2600-\u27bf\u2b50\ufe0f\U0001f300-\U0001faff]")
+_DECORATION = re.compile(r"[\u200d\u2600-\u27bf\u2b50\ufe0f\U0001f300-\U0001faff]")
 _CJK = re.compile(r"[぀-ヿ一-鿿]")
 
 _DIRECTIVE = re.compile(
@@ -42,8 +47,8 @@ _IMPERATIVE = re.compile(
 )
 _VERB = re.compile(
     r"\b(?:is|are|was|were|not|has|have|does|did|can|cannot|will|may|\w+n['’]t|needs?|requires?|breaks?|broke|fails?"
-    r"|returns?|means|beats?|causes?|uses|takes|blocks|hides|drops|ignores|kills|lies|matters?|belongs?|silently"
-    r"|before|after|ist|nicht|est|pas)\b|[≠→]|!=",
+    r"|returns?|means|beats?|causes?|uses|takes|blocks|hides|drops|ignores|kills|lies|matters?|belongs?"
+    r"|silently|over|before|after|ist|nicht|est|pas)\b|[≠→]|!=",
     re.I,
 )
 _LESSON_WORD = re.compile(
@@ -55,6 +60,11 @@ _COLLECTION = re.compile(
     r"\b(?:lessons|learnings|learned|mistakes|gotchas|pitfalls|patterns|rules|conventions|principles|notes|tips|insights"
     r"|practices|decisions|takeaways|corrections|preferences|issues|quirks|entries|session|things)\b"
     r"|^what (?:worked|went|did|would|to|not)|^(?:do['’]?s|don['’]?ts?|do|never|always)\W*$|^(?:always|never) do\W*$",
+    re.I,
+)
+_WARNING = re.compile(
+    r"^(?:don['’]?ts?|do not|never|avoid)(?: do)?(?: this| these)?\W*$|not to do|to avoid$|^anti.?patterns?$|^forbidden"
+    r"|^(?:\w+ )?mistakes(?: made)?$|^what (?:didn['’]t|did not) work|^禁止(?:事[项項])?$",
     re.I,
 )
 
@@ -89,6 +99,11 @@ class Title(NamedTuple):
         """Whether it says no more than that lessons follow."""
         return not self.text or (bool(_LESSON_WORD.search(self.text)) and not self.is_entry and not self.is_claim)
 
+    @property
+    def is_warning(self) -> bool:
+        """Whether what it lists is what not to do."""
+        return bool(_WARNING.search(self.text))
+
 
 def read_title(heading: str) -> Title:
     text = _COUNTER.sub("", _DECORATION.sub("", heading[:2000])).replace("**", "").strip()
@@ -105,13 +120,13 @@ def read_title(heading: str) -> Title:
     while (tag := _TAG.match(text)) and tag.end() < len(text):
         tags.append(tag[1].lower())
         text = text[tag.end() :]
-    return Title(text.strip(" :：—–|"), date, tuple(tags), bool(record_id), bool(number), is_dated)
+    return Title(" ".join(text.split()).strip(" :：—–|"), date, tuple(tags), bool(record_id), bool(number), is_dated)
 
 
 def take_date(text: str) -> tuple[str, str]:
     """The text without the date stamp and counter on its first line, and that date."""
-    if counter := _COUNTER.match(text):
-        text = text[counter.end() :]
+    first_line, newline, rest = text.partition("\n")
+    text = _COUNTER.sub("", first_line).lstrip() + newline + rest
     bold = "**" if text.startswith("**") and not _LEADING_DATE.match(text) else ""
     if stamp := _LEADING_DATE.match(text, len(bold)):
         return bold + text[stamp.end() :], iso_date(stamp[0])
