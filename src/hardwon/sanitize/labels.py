@@ -4,17 +4,28 @@ The surer the label, the less the value has to look like a secret. Any literal w
 `key:` it must look generated.
 """
 
+# ruff: noqa: SIM905 (as literals, the word lists would be formatted one word to a line)
+
 import re
 from collections.abc import Iterator
-from typing import Literal
+from functools import lru_cache
 
+from hardwon.sanitize.prose import find_in_prose
 from hardwon.sanitize.secrets import LABEL_HINTS, Finding
-from hardwon.sanitize.values import VALUE, is_code, is_stand_in, looks_generated, value_span
-
-Strength = Literal["password", "secret", "weak"]
+from hardwon.sanitize.values import (
+    PREDICATES,
+    VALUE,
+    Strength,
+    is_code,
+    is_key_like,
+    is_stand_in,
+    looks_generated,
+    value_span,
+)
 
 _PASSWORDS = tuple(
-    "password passwd passphrase passcode passwort kennwort contraseña senha пароль 密码 密碼 口令 パスワード 비밀번호".split()
+    "password passwd passphrase passcode passwort kennwort contraseña senha пароль "
+    "密码 密碼 口令 パスワード 비밀번호".split()
 )
 _SHORT_PASSWORDS = frozenset(("pass", "pw", "pwd", "passe", "sshpass", "dbpass", "requirepass", "storepass", "keypass"))
 _SECRETS = tuple(
@@ -32,29 +43,25 @@ _ABOUT = frozenset(
     "file path dir url uri endpoint name names id ids type kind count length len size limit ttl expiry expires at "
     "env var header field label ref arn policy algorithm hasher hashers format stdin error version sha".split()
 )
-_LINKS = frozenset(
-    "is was be should now to set as here my the its it's currently still just ist lautet war es est é это - -- → -> = "
-    "changed reset updated".split()
-)
-_OWNER_LINKS = frozenset(("for", "of", "on", "für", "de", "du", "para", "для"))
-# What people say about a password, as opposed to what it is.
-_PREDICATES = frozenset(
-    "wrong correct incorrect invalid valid secret secure insecure strong simple unknown public private unique visible "
-    "present absent common random blank broken different shown known given written hidden stale there right fine "
-    "plaintext mandatory necessary sensitive short enough elsewhere below above somewhere nowhere important unsafe "
-    "falsch richtig korrekt geheim abgelaufen ungültig sicher unsicher erforderlich incorrecta".split()
-)
 
-_ASSIGNS = r"""["'`*\]]{0,3}(?:: ?(?:str|string|String) (?==))?[ \t]{0,20}(?::=|=>|[=:：](?![=:])|>(?=[^\s<]+</))(?:\*\*(?= ))?"""
+_ASSIGNS = (
+    r"""["'`*\]]{0,3}(?:: ?[sS]tr(?:ing)? (?==))?[ \t]{0,20}"""  # the name's closing quote, and a type annotation
+    r"(?::=|=>|[=:：](?![=:])|>(?=[^\s<]+</))(?:\*\*(?= ))?"
+)
 _LONGEST_NAME = 60
 
 
 def find_labelled(text: str, lowered: str) -> Iterator[Finding]:
-    for start, end in _names(lowered):
+    covered = 0
+    for start, end in sorted(set(_names(lowered))):
         name = text[start:end]
-        strength = _strength(name)
-        if strength:
-            yield from _assigned(text, name, end, strength) or _in_prose(text, name, end, strength)
+        if text.startswith("PASS: ", start):  # a test's verdict
+            continue
+        # A label deep inside the last value announces nothing new. One near its end may.
+        if end > covered - _LONGEST_NAME and (strength := _strength(name)):
+            for finding in _assigned(text, name, end, strength) or find_in_prose(text, name, end, strength):
+                covered = finding[1]
+                yield finding
 
 
 def _names(lowered: str) -> Iterator[tuple[int, int]]:
@@ -76,7 +83,10 @@ def _is_in_name(character: str) -> bool:
     return character in "_-" or (character.isalnum() and character < "\u3000")
 
 
+@lru_cache(maxsize=256)
 def _strength(name: str) -> Strength | None:
+    if name in ("PWD", "OLDPWD"):
+        return "weak"  # more often a folder
     spaced = "".join(f" {b}" if a.islower() and b.isupper() else b for a, b in zip(" " + name, name, strict=False))
     words = [word.rstrip("0123456789") for word in spaced.lower().replace("-", " ").replace("_", " ").split()]
     for index in reversed(range(len(words))):
@@ -111,16 +121,16 @@ def _assigned(text: str, name: str, position: int, strength: Strength) -> list[F
     value = text[start:end]
     is_tight = sign[0] == "=" and start - sign.end() <= (0 if is_bare else 1)
     is_next_word = is_bare and ((is_flag and value.startswith("-")) or (sign[0] == "=" and not is_tight))
-    if is_stand_in(value) or (is_next_word and not looks_generated(value)):
+    if is_stand_in(value) or value[0] == " " or (is_next_word and not looks_generated(value)):
         return []
-    if is_flag or (is_tight and name.isupper()):
+    if name.startswith("-") or (is_tight and name.isupper()):
         is_literal = not (value.replace("_", "").isalpha() and value.isupper()) and (
             is_tight or strength == "password" or len(value) > 7
         )
     elif is_bare:
         if is_code(value):
             return []
-        ends_entry = text[end : end + 2].strip(" \t")[:1] in ("", "\n", "\r", "#", "&", ";", '"', "'")
+        ends_entry = text[end : end + 2].strip(" \t")[:1] in "\n\r#&;<\"'"
         is_literal = (is_tight or ends_entry) and _is_surely_a_value(name, value, strength)
     else:
         is_literal = strength == "password" or (" " not in value and len(value) > 7)
@@ -130,74 +140,16 @@ def _assigned(text: str, name: str, position: int, strength: Strength) -> list[F
 def _is_surely_a_value(name: str, value: str, strength: Strength) -> bool:
     """Whether a bare word is data. `password=password` passes a variable, and `token: expired` reports a state."""
     word = value.lower()
-    if word == name.lower() or word in _SHORT_PASSWORDS or word in _PREDICATES:
+    if word in (name.lower(), "password") or word in _SHORT_PASSWORDS or word in PREDICATES:
         return False
-    if value.isalpha() and not value.islower() and word.endswith((*_PASSWORDS, *_SECRETS, "key", "str")):
+    if value.isalpha() and not value.islower() and word.endswith((*_PASSWORDS, *_SECRETS, "key", "str", "config")):
         return False
     return strength == "password" or len(value) >= 12
 
 
 def _fits(value: str, strength: Strength, is_literal: bool) -> bool:
     if strength == "weak":
-        return len(value) >= 12 and " " not in value and looks_generated(value) and not _is_mostly_words(value)
+        return is_key_like(value)
     if is_literal:
         return len(value) > 2
     return " " not in value and looks_generated(value)
-
-
-def _is_mostly_words(value: str) -> bool:
-    """True of `user:42:profile` and `src/auth2.py`, where no part between the separators looks generated."""
-    parts = re.split(r"[-_:/.,=()\[\]{}]", value)
-    return len(parts) > 1 and not any(len(part) >= 8 and looks_generated(part) for part in parts)
-
-
-def _in_prose(text: str, name: str, position: int, strength: Strength) -> list[Finding]:
-    """The first word after the label that is not a link such as "is" or "for staging"."""
-    if text[position : position + 1] not in (" ", "\t", ":", "：") and name[-1] < "\u3000":
-        return []
-    linked, owner_words = False, 0
-    line = text[position : position + 400].partition("\n")[0]
-    for word in _words(line)[:8]:
-        found = line.find(word)
-        value = word.lstrip("\"'`*(“:").rstrip("\"'`*).,;:?”")
-        start = position + found + word.find(value)
-        line, position = line[found + len(word) :], position + found + len(word)
-        if not value or value.lower() in _LINKS:
-            linked = linked or value.lower() in ("", "is", "ist", "lautet", "est", "es")
-            owner_words = 0 if linked else owner_words
-        elif value.lower() in _OWNER_LINKS:
-            linked, owner_words = False, 3
-        elif owner_words:
-            linked = word.endswith(":")
-            owner_words = 0 if linked else owner_words - 1
-        else:
-            is_quoted = word[0] in "\"'`“"
-            if is_quoted and (closing := text.find(word[0], start, start + 100)) > 0:
-                value = text[start:closing]
-            ends_clause = is_quoted or word[-1] in ".,;" or not line.strip()
-            is_secret = _is_spoken_secret(value, strength, linked, ends_clause)
-            return [(start, start + len(value), "prose")] if is_secret else []
-    return []
-
-
-def _words(line: str) -> list[str]:
-    """Words, where a short run of Chinese, Japanese or Korean ("是", "は") is passed over like a space."""
-    if not line.isascii():
-        line = re.sub(r"[^\x00-\u2fff]{1,6}", " ", line, count=1) if line.lstrip()[:1] >= "\u3000" else line
-        line = re.split(r"[^\x00-\u2fff]", line, maxsplit=1)[0]
-    return line.split()
-
-
-def _is_spoken_secret(value: str, strength: Strength, linked: bool, ends_clause: bool) -> bool:
-    if is_stand_in(value) or is_code(value):
-        return False
-    if looks_generated(value) and " " not in value:
-        if strength == "password" and linked:
-            return True
-        is_short_sha = not linked and len(value) in (7, 8) and not value.strip("0123456789abcdef")
-        return not is_short_sha and not _is_mostly_words(value) and (strength != "weak" or len(value) >= 12)
-    if strength != "password" or not linked or len(value) < 6:
-        return False
-    word = value.lower()
-    is_description = word in _PREDICATES or word.endswith(("ed", "ing", "ly", "ble", "ive", "ent", "less", "ous"))
-    return value.isdigit() or (ends_clause and not is_description)

@@ -45,7 +45,7 @@ def find_random_strings(text: str, lowered: str) -> Iterator[Finding]:
     for match in re.finditer(rf"[A-Za-z0-9+/_-]{{{SHORTEST},}}={{0,2}}", text):
         start, end = match.span()
         before, after = lowered[max(start - 60, 0) : start], lowered[end : end + 40]
-        if match[0].startswith(_PUBLIC_STARTS) or before.endswith(_PUBLIC_LEADS):
+        if match[0].startswith(_PUBLIC_STARTS) or before.endswith(_PUBLIC_LEADS) or _is_filler(match[0]):
             continue
         if "/" in match[0]:
             start += _secret_offset_in_path(match[0], before)
@@ -61,6 +61,11 @@ def looks_random(run: str) -> bool:
     return any(_odds_of_chance(run[at : at + 48]) > _ODDS_NEEDED for at in range(0, max(len(run) - 32, 1), 24))
 
 
+def _is_filler(run: str) -> bool:
+    """Padding and rows of test results are no words, but too monotonous to be keys."""
+    return len(set(run)) < 8
+
+
 def _is_secret(run: str, before: str, after: str) -> bool:
     digits = run.lower().removeprefix("0x")
     if not digits.replace("-", "").strip(_HEX):
@@ -68,7 +73,7 @@ def _is_secret(run: str, before: str, after: str) -> bool:
     # A digest or id inside a name (`build-3f9a…`) does not make it random.
     words = [word for word in re.split("[-_]", run) if not (_is_one_case(word) and not word.lower().strip(_HEX))]
     if _is_one_case(run):
-        return any(len(word) >= SHORTEST and looks_random(word) for word in words)
+        return any(len(word) >= SHORTEST and "+" not in word and looks_random(word) for word in words)
     return sum(map(len, words)) >= SHORTEST - 6 and looks_random("_".join(words))
 
 
@@ -100,7 +105,9 @@ def _secret_offset_in_path(run: str, before: str) -> int:
         return len(run)
     readable = sum(len(part) for part in parts if part.isalpha() and part.islower() and len(part) > 2)
     is_base64 = "_" not in run and "-" not in run and readable * 5 < len(run)
-    return 0 if is_base64 and _odds_of_chance(run[:96]) > _ODDS_NEEDED else len(run)
+    # Forty characters with no readable folder is the shape of an AWS secret key, so a random half is enough.
+    sample = run[:SHORTEST] if len(run) == 40 and not readable else ""
+    return 0 if is_base64 and max(_odds_of_chance(run[:96]), _odds_of_chance(sample)) > _ODDS_NEEDED else len(run)
 
 
 def _is_one_case(run: str) -> bool:

@@ -4,6 +4,8 @@ Compiling a regex costs a hook more than running it, so every rule has hints: su
 match. Ordinary text has none of them, and neither compiles a pattern nor imports the modules behind them.
 """
 
+# ruff: noqa: SIM905 (as literals, the word lists would be formatted one word to a line)
+
 import re
 from collections.abc import Iterator
 
@@ -31,7 +33,8 @@ def redact(text: str) -> str:
         findings = find_secrets(text)
         if not findings:
             break
-        pieces, position = [], 0
+        pieces: list[str] = []
+        position = 0
         for start, end, _rule in findings:
             pieces += text[position:start], REDACTED
             position = end

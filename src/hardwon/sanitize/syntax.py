@@ -17,7 +17,7 @@ def _always(value: str) -> bool:
 
 
 def _is_literal(value: str) -> bool:
-    return not is_stand_in(value) and not value.startswith("-")
+    return not is_stand_in(value) and (value[0] != "-" or looks_generated(value))
 
 
 def _is_credential(value: str) -> bool:
@@ -53,7 +53,7 @@ RULES: dict[str, tuple[tuple[tuple[str, ...], ...], str, Callable[[str], bool]]]
     # The last `@` ends the password, since people do not escape the ones inside it.
     "url-password": (
         (("://",), ("@",)),
-        r"""://[^\s/:"'`]{0,128}:(?![0-9]{1,5}[/,?])((?:(?!://)[^\s"'`@]){1,256}(?:@[^\s/"'`@,]{0,64})*)@[\w\[$<{/]""",
+        r"""://[^\s/:"'`]{0,128}:(?![0-9]{1,5}[/,?])((?:(?!://)[^\s"'`@]){0,256}(?:@[^\s/"'`@,]{0,64})*)@[\w\[$<{/]""",
         _is_literal,
     ),
     "url-token": ((("://",), ("@",)), r"://([A-Za-z0-9_-]{20,256})(?::|:x-oauth-basic)?@", _is_credential),
@@ -89,12 +89,17 @@ RULES: dict[str, tuple[tuple[tuple[str, ...], ...], str, Callable[[str], bool]]]
     ),
     "login-password": (
         (("sshpass", "login", "mongo", "sqlcmd", "redis-cli", "ldap", "zip "), ("-p", "-a", "-w")),
-        rf"\b(?:sshpass{_GAP}[\"']?-p|(?:(?:docker|podman|helm registry|az|oc|cf|skopeo)\W{{1,4}}login|mongo[a-z]*(?![\w:]))"
+        rf"\b(?:sshpass{_GAP}[\"']?-p"
+        rf"|(?:(?:docker|podman|helm registry|az|oc|cf|skopeo)\W{{1,4}}login|mongo[a-z]*(?![\w:]))"
         rf"{_SAME_COMMAND}-p|(?:sqlcmd|zip|unzip)\b{_SAME_COMMAND}-P|redis-cli{_SAME_COMMAND}-a"
         rf"|ldap[a-z]{{3,6}}{_SAME_COMMAND}-w)(?:{_GAP}|=)?(?![0-9]+:[0-9]+\s)(?:{VALUE})",
         _is_literal,
     ),
-    "sql-password": ((("identified ",),), r"(?i:identified (?:with \w+ )?by) '([^'\n]{1,256})'", _is_literal),
+    "sql-password": (
+        (("identified ",),),
+        r"""(?i:['"`%] identified|user \S{1,80} identified) (?i:(?:with \w+ )?by) '([^'\n]{1,256})[']""",
+        _is_literal,
+    ),
 }
 
 

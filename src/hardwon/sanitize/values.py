@@ -1,21 +1,47 @@
 """Judge a value that stands where a secret could: is it one, or a reference, a placeholder or a word?"""
 
+# ruff: noqa: SIM905 (as literals, the word lists would be formatted one word to a line)
+
 import re
+from typing import Literal
+
+Strength = Literal["password", "secret", "weak"]
+"""How surely a label announces a secret."""
 
 # A quoted string, or a bare word up to what ends it in a shell, a URL or a sentence. Exactly one group matches.
-VALUE = r""""((?:[^"\\\n]|\\.){1,4096})"|'([^'\n]{1,4096})'|`([^`\n]{1,4096})`|["'`]?([^\s"'`]{1,4096})"""
+VALUE = r""""((?:[^"\\\n]|\\.){1,4096})"|'([^'\n]{1,4096})'|`([^`\n]{1,4096})`|["'`]?([^\s"'`]{1,512})"""
 
+# What people say about a password, as opposed to what it is.
+PREDICATES = frozenset(
+    "wrong correct incorrect invalid valid secret secure insecure strong simple unknown public private unique visible "
+    "present absent common random blank broken different shown known given written chosen stale there right fine "
+    "plaintext mandatory necessary sensitive short enough elsewhere below above somewhere nowhere important unsafe "
+    "falsch richtig korrekt geheim abgelaufen ungültig sicher unsicher erforderlich incorrecta".split()
+)
 _STAND_INS = frozenset(
     "none null nil true false undefined yes no on off str string bytes int number bool boolean any optional required "
-    "empty unset todo tbd redacted hidden masked value n/a include omit same-origin inherit write read".split()
+    "empty unset todo tbd redacted hidden masked value n/a %s include omit same-origin inherit write read".split()
 )
 _REFERENCE_STARTS = (
-    "[REDACTED", "${", "$(", "{{", "{%", "#{", "%s", "%(", "os.environ", "os.getenv", "process.env", "import.meta.",
+    "[REDACTED", "${", "$(", "{{", "{%", "#{", "%(", "os.environ", "os.getenv", "process.env", "import.meta.",
     "ENV[", "env.", "env:", "secrets.", "var.", "self.", "this.", "settings.", "config.", "args.", "op://", "arn:",
     "./", "../", "~/", "http://", "https://", "file:",
 )  # fmt: skip
 _PLACEHOLDER_STARTS = ("your-", "your_", "your ", "insert-", "insert_", "replace-", "replace_")
-_ROOT_FOLDERS = ("/etc/", "/run/", "/var/", "/home/", "/Users/", "/tmp/", "/usr/", "/opt/", "/root/", "/dev/", "/path/")
+_ROOT_FOLDERS = (
+    "/etc/",
+    "/run/",
+    "/var/",
+    "/home/",
+    "/Users/",
+    "/tmp/",
+    "/usr/",
+    "/srv/",
+    "/opt/",
+    "/root/",
+    "/dev/",
+    "/path/",
+)
 
 
 def value_span(match: re.Match[str]) -> tuple[int, int]:
@@ -32,6 +58,7 @@ def value_span(match: re.Match[str]) -> tuple[int, int]:
 
 def is_stand_in(value: str) -> bool:
     """Whether this names a secret or marks its place: `$TOKEN`, `<your-key>`, `****`, `None`, a path."""
+    value = value.lstrip("\\")  # a reference escaped for a shell
     lowered = value.lower()
     if lowered in _STAND_INS or not lowered.strip("x*•.…-_|>=#?{}[]() "):
         return True
@@ -41,18 +68,29 @@ def is_stand_in(value: str) -> bool:
         name = value[1:].partition("/")[0].removeprefix("env:")
         is_name = name.isidentifier() and (name.isupper() or name.replace("_", "").isalpha())
         return (is_name and (name.isupper() or _has_few_capitals(name))) or (len(name) == 1 and name.isdigit())
-    if value[0] + value[-1] in ("<>", "{}", "%%") or (value[0] == "<" and value[1:].isalpha()):
+    if value[0] + value[-1] in ("<>", "{}") or (value[0] + value[-1] == "%%" and value[1:-1].isidentifier()):
+        return True
+    if value[0] in "<{" and is_code(value[1:] + "_"):
         return True
     return value.endswith(("...", "…", "_HERE", "_here", "-here")) and len(value) < 24
 
 
 def is_code(value: str) -> bool:
     """Whether a bare word reads as an expression: a call, a subscript, an attribute or a snake_case name."""
-    name = value.partition("(")[0].partition("[")[0].lstrip("&*!")
+    name = value.partition("(")[0].partition("[")[0].partition(")")[0].lstrip("&*!")
     parts = name.replace("::", ".").replace("->", ".").replace("?.", ".").split(".")
-    if not all(part.isidentifier() for part in parts) or looks_generated(name):
+    if not all(part.isidentifier() for part in parts):
         return False
-    return len(parts) > 1 or name != value or "_" in name
+    if name != value and value.endswith(("(", ")", "]")):
+        return True
+    return (len(parts) > 1 or name != value or "_" in name) and not looks_generated(name)
+
+
+def is_key_like(value: str) -> bool:
+    """Whether this is long and opaque enough to be a secret on little evidence, unlike `user:42` or `src/auth2.py`."""
+    if len(value) < 12 or any(character in value for character in " ([{\\"):
+        return False
+    return any(len(part) >= 8 and looks_generated(part) for part in re.split("[-_:/.,=]", value))
 
 
 def looks_generated(value: str) -> bool:
@@ -61,11 +99,15 @@ def looks_generated(value: str) -> bool:
         return False
     letters = sum(map(str.isalpha, value))
     digits = sum(map(str.isdigit, value))
-    if letters and digits:
-        return not _is_technical_term(value)
+    if letters and digits and not _is_technical_term(value):
+        return True
     if letters and any(symbol in value.rstrip("!") for symbol in "!@#$%^&+"):
         return True
-    return letters == len(value) and not value.isupper() and not _has_few_capitals(value)
+    if not value.replace("_", "").replace("-", "").isalnum() or value.isupper() or not letters:
+        return False
+    from hardwon.sanitize.randomness import looks_random
+
+    return looks_random(value[:48])
 
 
 def _has_few_capitals(name: str) -> bool:

@@ -1,0 +1,88 @@
+"""Secrets that a sentence announces: "the db password is …", "use token … for staging", "密码是…"."""
+
+# ruff: noqa: SIM905 (as literals, the word lists would be formatted one word to a line)
+
+from collections.abc import Iterator
+
+from hardwon.sanitize.secrets import Finding
+from hardwon.sanitize.values import PREDICATES, Strength, is_code, is_key_like, is_stand_in, looks_generated
+
+_IS = frozenset(("is", "ist", "lautet", "est", "es", "é", ""))
+_FILLERS = frozenset("was be should now to set as here my the its it's currently still just war это - -> → =".split())
+_OWNERS = frozenset("for of on für de du para для".split())
+_DIGEST_WORDS = ("commit", "sha", "hash", "digest", "checksum", "revision", " id ", "uuid")
+_BEFORE_A_COMMIT = frozenset("in at since by from after before until see".split())
+_DESCRIPTIVE_ENDINGS = ("ed", "ing", "ly", "ble", "ive", "ent", "less", "ous")
+_QUOTES = "\"'`“"
+_MOST_WORDS = 8
+
+
+def find_in_prose(text: str, name: str, position: int, strength: Strength) -> list[Finding]:
+    """The secret that follows the label `name`, which ends at `position`, in the same sentence."""
+    if text[position : position + 1] not in (" ", "\t", ":", "：") and name[-1] < "\u3000":
+        return []
+    is_adjacent, is_linked, has_owner, previous = True, False, False, ""
+    for at, word, is_last in _words(text, position):
+        value = word.lstrip(_QUOTES + "*(:").rstrip("\"'`”*).,;:?")
+        start, lowered = at + word.find(value), value.lower()
+        if lowered in _IS:
+            is_linked, is_adjacent = True, is_adjacent or has_owner
+        elif lowered in _OWNERS and is_adjacent:
+            is_adjacent, is_linked, has_owner = False, False, True
+        elif lowered not in _FILLERS:
+            if word[0] in _QUOTES and (closing := text.find(word[0], start, start + 100)) > start:
+                value, is_last = text[start:closing], True
+            if is_adjacent and (is_linked or name.lower() != "pass"):  # "pass" is mostly a verb
+                is_secret = _is_announced(value, strength, is_linked, is_last or word[-1] in ".,;")
+            else:
+                is_secret = (is_linked or has_owner) and previous not in _BEFORE_A_COMMIT and is_key_like(value)
+            if is_secret and not (is_stand_in(value) or is_code(value) or _is_digest(text, start, value)):
+                return [(start, start + len(value), "prose")]
+            if word[-1] in ".?!":
+                break
+            is_linked = word[-1] == ":"
+            is_adjacent = is_linked and has_owner
+        previous = lowered
+    return []
+
+
+def _words(text: str, position: int) -> Iterator[tuple[int, str, bool]]:
+    """The next few words on the line: where each starts, the word, and whether it is the last."""
+    line = text[position : position + 400].partition("\n")[0]
+    if not line.isascii():
+        # A short run of Chinese, Japanese or Korean after the label ("是", "は") reads as "is"; the next one ends it.
+        link = next((at for at, letter in enumerate(line[:8]) if letter != " " and letter < "\u3000"), 0)
+        if line[:link].strip():
+            line = ":".ljust(link) + line[link:] if link > 1 else ": " + line[link:]
+            position -= link == 1
+        line = line[: next((at for at, letter in enumerate(line) if letter >= "\u3000"), len(line))]
+    words = line.split(maxsplit=_MOST_WORDS)
+    end = 0
+    for index, word in enumerate(words[:_MOST_WORDS]):
+        start = line.find(word, end)
+        end = start + len(word)
+        yield position + start, word, index == len(words) - 1
+
+
+def _is_announced(value: str, strength: Strength, is_linked: bool, ends_clause: bool) -> bool:
+    """Whether the word straight after the label, or after its "is", is the secret itself."""
+    if strength == "weak":
+        return is_key_like(value)
+    if strength == "password" and is_linked:
+        word = value.lower()
+        is_description = word in PREDICATES or word.endswith(_DESCRIPTIVE_ENDINGS) or not value.isascii()
+        is_plain_password = len(value) >= 6 and (value.isdigit() or (ends_clause and not is_description))
+        return is_plain_password or (" " not in value and looks_generated(value))
+    is_short_commit = not is_linked and len(value) in (7, 8) and not value.strip("0123456789abcdef")
+    is_one_word = not any(character in value for character in " /:=[{\\") and "." not in value[-6:]
+    return is_key_like(value) or (is_one_word and looks_generated(value) and not is_short_commit)
+
+
+def _is_digest(text: str, start: int, value: str) -> bool:
+    """Hex in a sentence about a commit or a hash is that, as in "the commit that leaked the key is …"."""
+    if value.strip("0123456789abcdef-"):
+        return False
+    clause = text[max(start - 50, 0) : start].lower().replace("share", "")
+    for end in ("\n", ". ", ", ", "; "):
+        clause = clause.rpartition(end)[2]
+    return any(word in clause for word in _DIGEST_WORDS)

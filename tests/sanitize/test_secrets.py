@@ -1,0 +1,276 @@
+"""Fake secrets are drawn at run time, so that no scanner finds one in this file."""
+
+import base64
+import json
+import random
+import string
+import subprocess
+import sys
+import uuid
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from hardwon.sanitize.secrets import REDACTED, find_secrets, redact
+from hardwon.sanitize.vendors import SHAPES, VENDORS
+
+BASE62 = string.ascii_letters + string.digits
+HEX = "0123456789abcdef"
+
+
+def draw(length, alphabet=BASE62, seed=0):
+    return "".join(random.Random(f"{seed} {length}").choices(alphabet, k=length))
+
+
+PASSWORD = "hunter" + "2blue"
+UUID = str(uuid.UUID(draw(32, HEX)))
+BODIES = {
+    "aws": draw(16, string.ascii_uppercase),
+    "jwt": f"{draw(20)}.{draw(40)}.{draw(43)}",
+    "sendgrid": f"{draw(22)}.{draw(43)}",
+    **dict.fromkeys(["databricks", "mailgun", "pulumi", "rubygems", "twilio", "digitalocean"], draw(32, HEX)),
+}
+TOKENS = [
+    *(
+        (name, prefix + BODIES.get(name, draw(44)))
+        for name, (prefixes, _) in VENDORS.items()
+        for prefix in prefixes.split()
+    ),
+    ("airtable", f"pat{draw(14)}.{draw(64, HEX)}"),
+    ("azure", f"{draw(3)}8Q~{draw(10)}.{draw(23)}"),
+    ("mailchimp", f"{draw(32, HEX)}-us12"),
+    ("telegram", f"{draw(10, string.digits)}:AA{draw(33)}"),
+]
+
+# Places where any value is a secret, even a plain word.
+SURE_PLACES = [
+    "DB_PASSWORD={} ./run",
+    "PGPASSWORD='{}' psql",
+    'export API_TOKEN="{}"',
+    "password: {}\nuser: app",
+    '{{"password": "{}", "user": "app"}}',
+    "connect(user='app', password='{}')",
+    'password = "{}"',
+    'password: str = "{}"',
+    "os.environ['API_KEY'] = '{}'",
+    "Server=db;Password={};Database=shop",
+    "<password>{}</password>",
+    "**Password:** {}",
+    "java -Ddb.password={} App",
+    "postgres://app:{}@db.example.com:5432/shop",
+    "redis://:{}@cache:6379",
+    "tool --password {} --verbose",
+    "tool --token={} sync",
+    '["tool", "--password", "{}"]',
+    "mysql -u root -p{} shop",
+    "curl -s -u admin:{} https://example.com",
+    "curl --user 'admin:{}' https://example.com",
+    "sshpass -p {} ssh -p 22 box",
+    "docker login -u me -p {} registry.example.com",
+    "redis-cli -h cache -a {} ping",
+    "curl -H 'Authorization: Bearer {}' https://example.com",
+    "CREATE USER app IDENTIFIED BY '{}';",
+    "the db password is {}.",
+    "The password for staging is `{}`, keep it",
+    "das Passwort ist {}",
+    "数据库密码是{}，别写进去",
+]
+# Places where a value is a secret if it looks like one.
+LIKELY_PLACES = [
+    "use token {} for staging",
+    "the API key is {} and it expires soon",
+    "No, use the api key {}, not the old one",
+    "log in with password {} and retry",
+    "my secret is {}",
+    "password for the staging db: {} (rotate it)",
+    "set the password to {} please",
+    "here's the token for staging {}",
+    "the token we use in CI is {}",
+    "client_secret: {}",
+    "apiKey: '{}',",
+    "SECRET_KEY_BASE={}",
+    "X-Api-Key: {}",
+    "https://example.com/a?access_token={}&page=2",
+    "Bearer {}",
+    "Authorization: {}",
+    "aws configure set aws_secret_access_key {}",
+    "npm config set //registry.example.com/:_authToken {}",
+    "machine example.com login me password {}",
+    "mein Token lautet {}",
+    "密钥：{}",
+    "パスワードは{}です",
+    "пароль {}",
+]
+
+HARMLESS = [
+    "revert 3f9a1c2 and 3f9a1c2e",
+    f"the token bug came in with {draw(40, HEX)}",
+    f"fixed the secret handling in commit {draw(40, HEX)}",
+    f"the token for login broke in {draw(40, HEX)}",
+    f"the commit that leaked the key is {draw(40, HEX)}",
+    "pass `dtype='datetime64[ns]'` and set token = b64encode(login).decode()",
+    "x" * 80 + " " + "." * 10 + "F" * 30,
+    f"git show {draw(40, HEX)}:src/token.py",
+    f"https://github.com/acme/shop/commit/{draw(40, HEX)}",
+    f"image@sha256:{draw(64, HEX)}",
+    f"integrity sha512-{draw(86)}==",
+    f"the md5 is {draw(32, HEX)}",
+    f"{draw(32, HEX)}  release.tar.gz",
+    f"cache_key={draw(40, HEX)}",
+    f"request {UUID} failed",
+    f'{{"session_id": "{UUID}", "tool_use_id": "toolu_01{draw(22)}"}}',
+    f"claude --resume {UUID}",
+    "the token is expired",
+    "the password is wrong",
+    "the password is stored in the vault",
+    "The password is required.",
+    "password reset flow",
+    "Password: must have eight characters",
+    "Invalid token: expired",
+    "the token is base64 encoded and the key is 256-bit",
+    "the key is in config/prod2.yaml",
+    "The key point: run python3.11 first",
+    "use Bearer authentication or Basic authentication",
+    "max_tokens=4096 temperature=0.2",
+    "tokenizer=cl100k_base author=jane2024 bypass=level10",
+    "PASS: test_login2",
+    "login(user, password=password, token=self.token)",
+    "password = get_password(user)",
+    "def login(password: str, token: str | None = None):",
+    "sorted(rows, key=lambda row: row[0])",
+    "TOKEN=$TOKEN PASSWORD=${DB_PASSWORD} SECRET=$(cat secret.txt)",
+    "token: ${{ secrets.DEPLOY_TOKEN }}",
+    'api_key=os.environ["KEY"]',
+    "API_KEY=<your-key> TOKEN=your_token_here PASSWORD=****",
+    "curl -H 'Authorization: Bearer $TOKEN' -u \"$USER:$PASS\" https://example.com",
+    "PASSWORD_FILE=/run/secrets/db PWD=/srv/app2",
+    "docker login --password-stdin -u me",
+    "docker run -p 8080:80 -u 1000:1000 mysql",
+    "mysql -u root -p shop",
+    "mkdir -p build && ssh -p 2222 git@example.com",
+    "ssh://git@example.com:22/acme/shop.git http://localhost:3000/@vite/client",
+    "AbstractSingletonProxyFactoryBean XMLHttpRequestEventTarget getOAuth2AccessTokenV2",
+    "tests/test_utf8_to_utf16.py::TestHTTP2ServerPush::test_x509_sha256_2048",
+    "/usr/lib/x86_64-linux-gnu/libQt5WebEngineCore.so.5",
+    "src/main/java/com/acme/S3BucketIAMPolicyV2.java",
+    f"https://docs.example.com/document/d/{draw(44)}/edit",
+    "hf_hub_download npm_config_registry sk-learn-compatible-estimator",
+    "Donaudampfschifffahrtsgesellschaft Rechtsschutzversicherungsgesellschaften",
+    "密码不能为空，请检查 token 是否过期",
+    "-----BEGIN " + "PRIVATE KEY----- is how such a file starts",
+]
+
+
+@pytest.mark.parametrize(("name", "token"), TOKENS, ids=[name for name, _ in TOKENS])
+def test_names_and_removes_vendor_tokens(name, token):
+    text = f"it says ({token}), twice"
+    assert redact(text) == f"it says ({REDACTED}), twice"
+    assert [rule for _, _, rule in find_secrets(text)] == [name]
+
+
+def test_every_vendor_is_tried():
+    assert {name for name, _ in TOKENS} == VENDORS.keys() | SHAPES.keys()
+
+
+@pytest.mark.parametrize("place", SURE_PLACES)
+@pytest.mark.parametrize("secret", ["swordfish", PASSWORD, "p@ss!" + "W0rd#", draw(40, HEX), UUID])
+def test_removes_any_value_from_a_sure_place(place, secret):
+    expected = place.format(REDACTED)
+    # A flag that is joined to a random string reads as part of it.
+    assert redact(place.format(secret)) in (expected, expected.replace("-p[", "["))
+
+
+@pytest.mark.parametrize("place", LIKELY_PLACES)
+@pytest.mark.parametrize("secret", [draw(14), draw(32, HEX), draw(40, HEX), UUID])
+def test_removes_a_generated_value_after_a_label(place, secret):
+    assert redact(place.format(secret)) == place.format(REDACTED)
+
+
+@pytest.mark.parametrize(
+    ("place", "secret"),
+    [
+        ("use token {} there", "abc" + "123"),
+        ("the db password is {} so use it", PASSWORD),
+        ('PASSWORD="{}"', "correct horse battery staple"),
+        ("the passphrase is {}", "correct-horse-battery-staple"),
+        ("password: {}", "correct_horse_9"),
+        ("postgres://app:{}@db/shop", f"@{PASSWORD}"),
+        ("sshpass -p {} ssh box", f"-{PASSWORD}"),
+        ("TOKEN={} make", draw(3000)),
+        ("curl -H 'Cookie: {}' example.com", "theme=dark; sid=abc"),
+        ("send Basic {} with it", base64.b64encode(b"me:pw").decode()),
+        ("https://{}@example.com/shop.git", draw(40, HEX)),
+        ("https://hooks.slack.com/services/{}", f"T{draw(8)}/B{draw(8)}/{draw(24)}"),
+        ("https://discord.com/api/webhooks/{}", f"{draw(18, string.digits)}/{draw(68)}"),
+        ("https://rpc.example.com/v3/{}", draw(32, HEX)),
+        ("https://example.com/a?x={}", draw(32)),
+        ("try {} next", f"{draw(13)}/{draw(7)}/{draw(18)}"),
+        ("try {} next", f"{draw(13)}/{draw(7)}/{draw(8)}EXAMPLEKEY"),
+        ("db pass is {}", PASSWORD),
+        ("user=me pass={}", PASSWORD),
+        ("{} is the key", draw(32, HEX)),
+    ],
+)
+def test_removes_other_shapes(place, secret):
+    assert redact(place.format(secret)) == place.format(REDACTED)
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\\n", " "])
+@pytest.mark.parametrize("truncated", [False, True])
+def test_removes_private_keys(newline, truncated):
+    begin, end = (f"-----{word} RSA PRIVATE KEY-----" for word in ("BEGIN", "END"))
+    lines = [begin, draw(64), draw(64, seed=1)] + ([] if truncated else ["Zm9v", end])
+    assert redact(f"Use this:\n{newline.join(lines)}\nand then deploy.") == f"Use this:\n{REDACTED}\nand then deploy."
+
+
+@pytest.mark.parametrize("text", HARMLESS)
+def test_leaves_harmless_text(text):
+    assert redact(text) == text
+    assert redact(json.dumps(text)) == json.dumps(text)
+
+
+@pytest.mark.parametrize("place", SURE_PLACES + LIKELY_PLACES)
+def test_dumped_arguments_stay_valid_json(place):
+    dumped = json.dumps({"command": f"cd app\n{place.format(draw(14))}\nls"})
+    assert json.loads(redact(dumped)) == {"command": f"cd app\n{place.format(REDACTED)}\nls"}
+
+
+@pytest.mark.parametrize("length", [24, 32, 40, 64, 200])
+def test_removes_bare_random_strings(length):
+    for seed in range(200):
+        assert redact(f"try {draw(length, BASE62 + '+/' * (length > 32), seed)} next") == f"try {REDACTED} next"
+
+
+FRAGMENTS = st.sampled_from(
+    [*"=:\"' \n\\@/,-İ", "password", "token", "key", " is ", "://", "mysql -p", "Bearer ", PASSWORD, draw(30), REDACTED]
+)
+
+
+@given(st.lists(FRAGMENTS | st.text(max_size=3), max_size=14).map("".join))
+def test_redacting_twice_changes_nothing(text):
+    assert redact(redact(text)) == redact(text)
+
+
+@given(st.text(), st.sampled_from(TOKENS), st.text())
+def test_a_token_survives_no_surroundings(before, token, after):
+    assert token[1][-12:] not in redact(f"{before} {token[1]} {after}")
+
+
+@given(st.binary(min_size=20, max_size=20), st.integers(7, 12) | st.just(40), st.sampled_from(HARMLESS))
+def test_commits_survive(digest, length, context):
+    text = f"{context}\nSee commit {digest.hex()[:length]}."
+    assert redact(text) == text
+
+
+@pytest.mark.parametrize("unit", ["a", "aB3", "\\", "key", "password=", "://a:", "mysql ", "sk-", '"', "eyJ"])
+def test_finishes_on_long_repeats(unit):
+    assert redact(unit * (100_000 // len(unit)) + f"\n\nDB_PASSWORD={PASSWORD}").endswith(f"={REDACTED}")
+
+
+def test_an_ordinary_prompt_loads_no_rules():
+    script = (
+        "import sys; from hardwon.sanitize.secrets import redact; redact('Add zod to the web app');"
+        "print(*(name for name in sys.modules if name.startswith('hardwon.sanitize.')))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).split() == ["hardwon.sanitize.secrets"]
