@@ -4,6 +4,8 @@ The category is shown in front of the rule, so the costly error is "never do thi
 Only the first main clause therefore decides: "Use pnpm, never npm" recommends, and "Never use npm; use pnpm" prohibits.
 """
 
+# ruff: noqa: SIM905 (as literals, the word lists would be formatted one word to a line)
+
 from hardwon.lesson import Category
 
 
@@ -56,8 +58,8 @@ _NOT_VERBS = frozenset("this its as us always unless across plus status previous
 # Chinese puts the prohibition before the verb; Japanese and Korean end the clause with it.
 _CJK_REMINDERS = ("不要忘", "别忘", "別忘", "忘れ", "잊지")
 _CJK_PROHIBITIONS = tuple(
-    "不要 不得 不准 不许 不可以 不应 禁止 严禁 避免 切勿 请勿 别用 绝不 ないで ないこと てはいけ てはなら 使わない しない "
-    "使うな するな 避け 마세요 마라 말것 금지".split()
+    "不要 不得 不准 不许 不可以 不应 禁止 严禁 避免 切勿 请勿 别用 绝不 ないで ないこと てはいけ てはなら "
+    "使わない しない 使うな するな 避け 마세요 마라 말것 금지".split()
 )
 _CJK_ADVICE = tuple("先 务必 必须 总是 始终 请 记得 应该 必ず こと ください 항상 반드시 세요".split())
 _CJK_ADVICE_OPENERS = ("用", "使用", "运行", "检查", "确保", "优先")

@@ -4,7 +4,9 @@ A turn is reduced to its author's own sentences, and each kind of wording found 
 matched as substrings, because compiling as many regexes would cost a hook more than all the rest of its work.
 """
 
-THRESHOLD = 0.5
+# ruff: noqa: SIM905 (as literals, the word lists would be formatted one word to a line)
+
+THRESHOLD = 0.41
 
 # Kind of wording: (its likelihood alone, its phrases). `^` and `$` are a sentence's ends, and `…` is a gap inside one.
 # Apostrophes are dropped before matching. Weights under THRESHOLD need a second kind of evidence.
@@ -12,9 +14,8 @@ _WORDINGS: dict[str, tuple[float, str]] = {
     "request to record a rule": (0.85, """
         remember that | remember this | remember to | ^ remember | please remember | keep in mind | make a note |
         note to self | to memory | your memory | as a rule | a rule that | a rule to | new rule | dont forget |
-        add … claude.md | update … claude.md | put … claude.md | note … claude.md | add … agents.md |
-        update … agents.md | put … agents.md | note … agents.md | write … down | merk dir | recuerda | souviens-toi |
-        lembre | запомни"""),
+        add … RULEBOOK | update … RULEBOOK | put … RULEBOOK | note … RULEBOOK | document … RULEBOOK | write … down |
+        merk dir | recuerda | souviens-toi | lembre | запомни"""),
     "standing rule": (0.8, """
         from now on | going forward | in the future | in future | next time | ^ always | , always | and always |
         please always | should always | must always | we always | you always | to always | ^ never | , never |
@@ -26,9 +27,16 @@ _WORDINGS: dict[str, tuple[float, str]] = {
     "repeated mistake": (0.75, """
         i told you | i already told | i already said | i said | i asked you | i just said | how many times | you keep |
         you always | you again | you still | once again | ^ again , | same mistake | second time | third time |
-        as i mentioned | schon wieder | hab dir gesagt | te dije | ya te | je tai dit | já disse | я же | опять"""),
+        as i mentioned | we agreed | we discussed | we decided | we said | we just … said | we talked about |
+        schon wieder | hab dir gesagt | te dije | ya te | je tai dit | já disse | я же | опять"""),
+    "appeal to standing instructions": (0.6, """
+        RULEBOOK | your instructions | your rules | your directions | you have … instructions | you have … directions |
+        you have … rules | follow … instructions | follow … rules | follow … convention | follow … conventions |
+        follow … pattern | follow … patterns | follow them | style guide | guidelines | thats what … for |
+        thats why we"""),
     "house convention": (0.65, """
         we use | we dont use | we do not use | we only use | we prefer | we dont do | we dont want | we dont support |
+        we dont ever | we dont put | we dont commit | we dont keep | we dont allow | we only | we avoid |
         we usually | we normally | we generally | we typically | our convention | the convention | by convention |
         our standard | our style | our policy | this repo uses | this project uses | this codebase uses |
         wir nutzen | wir benutzen | wir verwenden | usamos | on utilise | nous utilisons | мы используем"""),
@@ -44,27 +52,37 @@ _WORDINGS: dict[str, tuple[float, str]] = {
         you missed | you forgot | you didnt | you did not | you havent | you broke | you ignored | you skipped |
         you should have | you shouldve | you were supposed | you misunderstood | youre wrong | you are wrong |
         youre not | you are not | not what i | i didnt ask | i did not ask | i didnt say | i never | i meant |
-        thats wrong | this is wrong | that is wrong | thats not | that is not | thats incorrect | ^ wrong | the wrong way |
+        thats wrong | this is wrong | that is wrong | ^ thats not | ^ that is not | thats incorrect |
+        ^ wrong | the wrong way | not how we | not the way | not correct | did you even |
+        you cant just | you just … without |
         du hast … vergessen | warum hast du | das ist falsch | ^ falsch | olvidaste | por qué has | está mal |
         tu as oublié | pourquoi as-tu | cest faux | você esqueceu | está errado | ты забыл | неправильно | зачем ты"""),
     "replacement": (0.52, """
         use … , not | use … and not | use … instead | instead … use | use … rather than | ^ use … not | prefer … over |
-        nimm … statt | nutze … statt | verwende … statt | nimm … nicht | anstatt | en vez de | en lugar de | usa … , no |
-        au lieu de | utilise … , pas | plutôt que | em vez de | ao invés de | use … , não | вместо | а не"""),
+        nimm … statt | nutze … statt | verwende … statt | nimm … nicht | anstatt | en vez de | en lugar de |
+        usa … , no | au lieu de | utilise … , pas | plutôt que | em vez de | ao invés de | use … , não |
+        вместо | а не"""),
     "refusal": (0.5, """
         ^ no , | ^ no $ | ^ nope | ^ no no | ^ nah | ^ no use | ^ no we | ^ no i | ^ no you | ^ no dont | ^ no thats |
-        ^ nein | ^ non , | ^ não , | ^ нет , | ^ stop $ | ^ stop , | wtf"""),
+        ^ nein | ^ non , | ^ não , | ^ нет , | ^ stop $ | ^ stop ,"""),
     "preference": (0.45, """
         i prefer | id prefer | i would prefer | id rather | i would rather | i dont like | i dont want | i do not want |
         i hate | ^ prefer | i want you to | ich bevorzuge | prefiero | je préfère | prefiro"""),
-    "contrast": (0.35, "instead | rather than | , not | statt"),
-    "negative norm": (0.4, "shouldnt | should not | should only | no need | dont need | supposed to | ^ only use"),
-    "norm": (0.3, "should | must | make sure | be sure | ensure | needs to | need to be | has to | have to"),
+    "negative norm": (0.42, """
+        shouldnt | should not | should only | no need | dont need | supposed to | ^ only use | belongs in | belong in |
+        doesnt belong | dont belong | is unnecessary | ^ too many | ^ too much"""),
+    "where and how things are done": (0.35, """
+        ^ use | ^ just use | ^ please use | should use | should live | should go | should be in | should follow |
+        should be named"""),
+    "exasperation": (0.4, "wtf | wth | ffs | dude | come on | seriously | dumb | stupid | ugh | whoa"),
+    "contrast": (0.35, "instead | rather than | , not | ^ not | statt"),
+    "norm": (0.3, "should | must | you need to | you have to | need to be | needs to be | has to be | you can just"),
+    "reminder": (0.25, "make sure | makes sure | be sure | ensure | fyi | note that"),
     "generality": (0.3, """
         always | never | whenever | every time | everywhere | in general | by default | consistent | consistently |
-        convention | conventions | when you | before you | after you | claude.md | agents.md | in this repo |
-        in this project | in this codebase"""),
-    "objection": (0.2, "^ actually | ^ wait | ^ but | ^ hmm | wrong | still | again | why | revert | undo"),
+        convention | conventions | when you | before you | after you | when we | in this repo | in this project |
+        in this codebase | like the other | like the others | same as | same way | existing pattern | idiomatic"""),
+    "objection": (0.12, "^ actually | ^ wait | ^ but | ^ hmm | wrong | still | again | why | revert | undo"),
 }  # fmt: skip
 
 # Scripts without spaces between words, matched anywhere in a sentence.
@@ -74,7 +92,8 @@ _CJK_WORDINGS: dict[str, tuple[float, str]] = {
     "repeated mistake": (0.75, "说过 說過 又错 怎么又 何度も 言ったでしょ 前にも言 말했잖"),
     "house convention": (0.65, "我们用 我们使用 我們用 项目用 项目使用 うちでは ここでは 우리는"),
     "prohibition": (0.6, "不要 别用 别再 別用 禁止 不许 不准 ないで 使うな やめて 지마 마세요 말아"),
-    "blame": (0.58, "不对 不對 错了 錯了 你忘 你漏 为什么你 你为什么 違う 違います 間違 忘れてる 아니야 아니요 아니, 틀렸 잘못"),
+    "blame": (0.58, """
+        不对 不對 错了 錯了 你忘 你漏 为什么你 你为什么 違う 違います 間違 忘れてる 아니야 아니요 아니, 틀렸 잘못"""),
     "replacement": (0.52, "而不是 不是用 改用 ではなく じゃなく 代わりに 말고 대신 아니라"),
 }  # fmt: skip
 
@@ -85,6 +104,10 @@ _HARMLESS = """
     no , thats fine | no , thats all | no , thats it | no , its fine | thats not bad | why dont you | why not |
     nein , danke | nein danke | non , merci | no , gracias | não , obrigado | нет , спасибо | as always"""
 
+# Any mention of a file of standing instructions is reduced to one word, RULEBOOK.
+_RULEBOOKS = ("claude.md", "claudemd", "claude md", "agents.md", "gemini.md", "lessons.md", "cursorrules")
+# A rule is stated in a line or two. The same "should" in a long turn or a question is part of a task.
+_BRIEF_STATEMENT, _LONGEST_BRIEF = 0.15, 160
 _LONGEST_READ = 3000
 _PUNCTUATION = str.maketrans({
     **dict.fromkeys("'’‘ʼ*_"), **dict.fromkeys('()[]"“”«»¡¿^$…', " "), **dict.fromkeys(",;，、—–", " , "),
@@ -117,6 +140,8 @@ def _evidence(sentences: list[str]) -> list[float]:
         for weight, phrases in _WORDINGS.values()
         if any(_occurs(phrase.strip(), text) for phrase in phrases.split("|"))
     ]
+    if weights and len(text) <= _LONGEST_BRIEF and "?" not in text:
+        weights.append(_BRIEF_STATEMENT)
     if not text.isascii():
         joined = text.replace(" ", "").replace("要不要", "").replace("对不对", "").replace("不要紧", "")
         weights += [weight for weight, words in _CJK_WORDINGS.values() if any(word in joined for word in words.split())]
@@ -158,6 +183,8 @@ def _without_spans(line: str, mark: str) -> str:
 def _sentences(text: str) -> list[str]:
     """Each sentence as ` ^ lower-case words $ `, so that a padded phrase matches whole words only."""
     text = text.lower().translate(_PUNCTUATION).replace("\n", " \n") + " "
+    for name in _RULEBOOKS:
+        text = text.replace(name, " RULEBOOK ")
     for mark, replacement in ((". ", "\n"), (": ", "\n"), (" - ", " , "), (" -- ", " , ")):
         text = text.replace(mark, replacement)
     text = "\n".join(f" {' '.join(line.strip(' .').split())} " for line in text.split("\n"))
