@@ -47,6 +47,7 @@ def rules(text):
         RECORD.replace(".\n**", ". **"),
         RECORD.replace("the changelog ", "the\nchangelog "),
         RECORD.replace("## ", "\x1b[32m## ") + "\0",
+        RECORD.replace("Rule", "Re\u0300gle"),
         RECORD + "---\n",
         "---\ntitle: Notes\n---\n" + RECORD,
     ],

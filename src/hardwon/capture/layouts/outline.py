@@ -2,6 +2,7 @@
 
 import re
 import textwrap
+import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Literal
@@ -72,7 +73,7 @@ def unwrap(lines: list[str]) -> str:
 
 def read_outline(text: str) -> tuple[Section, str]:
     """The file's sections, and its front matter."""
-    text = re.sub(r"\r\n?", "\n", _INVISIBLE.sub("", text))
+    text = re.sub(r"\r\n?", "\n", _INVISIBLE.sub("", unicodedata.normalize("NFC", text)))
     text = re.sub("[\xa0\u2007\u202f\u3000]", " ", text)
     text = textwrap.dedent("\n".join(line.rstrip() for line in text.split("\n")))
     front_matter = ""
