@@ -1,0 +1,85 @@
+"""Keep files that hold this machine's paths out of commits, through the clone's own `info/exclude`."""
+
+import os
+import re
+import subprocess
+from pathlib import Path
+
+from hardwon.hosts.wiring.files import TextFile
+
+_MARKER = "# Added by hardwon init"
+_WAS_EMPTY = "was empty"
+
+
+class ExcludeFile(TextFile):
+    """The exclude file of the repository at `root`. All its worktrees share it."""
+
+    def __init__(self, path: Path, root: Path) -> None:
+        super().__init__(path)
+        self._root = root
+
+    @classmethod
+    def find(cls, root: Path) -> "ExcludeFile | None":
+        """None unless `root` is the top of a checkout."""
+        if not (root / ".git").exists():
+            return None
+        path = _git(root, "rev-parse", "--git-path", "info/exclude").removesuffix("\n")
+        return cls(root / path, root) if path else None
+
+    def can_hide(self, path: Path) -> bool:
+        """Not if the file is tracked, or a `!` rule brings it back: both outrank this file."""
+        name = self._name(path)
+        if name is None:
+            return True
+        return not _git(self._root, "ls-files", "--", f":(literal){name}") and not self._rule(name).startswith("!")
+
+    def hide(self, path: Path) -> None:
+        name = self._name(path)
+        if name is None or self._rule(name):
+            return
+        if self.text == "":
+            self.notes[_WAS_EMPTY] = ""
+        newline = "\r\n" if "\r\n" in (self.text or "") else "\n"
+        # At the top, where it cannot run into a last line that has no line end.
+        self.text = _MARKER + newline + _pattern(name) + newline + (self.text or "")
+        self.hunks += ["@@ ignore rules @@", "+" + _MARKER, "+" + _pattern(name)]
+
+    def unhide(self, path: Path) -> None:
+        """Take back what `hide` added. The same rule without our marker is the person's own."""
+        name = self._name(path)
+        if name is None or not self.text:
+            return
+        ours = rf"^{re.escape(_MARKER)}\r?\n{re.escape(_pattern(name))}(\r?\n|\Z)"
+        self.text, removed = re.subn(ours, "", self.text, flags=re.MULTILINE)
+        if removed:
+            self.hunks += ["@@ ignore rules @@", "-" + _MARKER, "-" + _pattern(name)]
+        if _MARKER not in self.text and self.notes.pop(_WAS_EMPTY, None) is None and not self.text:
+            self.discard(leaving="")
+
+    def other_worktrees(self) -> list[Path]:
+        lines = _git(self._root, "worktree", "list", "--porcelain").split("\n")
+        folders = [Path(line.removeprefix("worktree ")) for line in lines if line.startswith("worktree ")]
+        return [folder for folder in folders if folder.resolve() != self._root.resolve()]
+
+    def _name(self, path: Path) -> str | None:
+        """What git calls the file that holds the bytes; None if a symlink leads out of the checkout."""
+        target, root = path.resolve(), self._root.resolve()
+        return target.relative_to(root).as_posix() if target.is_relative_to(root) else None
+
+    def _rule(self, name: str) -> str:
+        """The ignore rule that decides about this file, if any."""
+        match = _git(self._root, "check-ignore", "--verbose", "-z", "--stdin", stdin=name + "\0")
+        return match.split("\0")[2] if match else ""
+
+
+def _pattern(name: str) -> str:
+    return "/" + re.sub(r"[][*?\\ ]", r"\\\g<0>", name)
+
+
+def _git(root: Path, *arguments: str, stdin: str = "") -> str:
+    """What git prints, which is nothing if it fails or is not installed."""
+    try:
+        done = subprocess.run(["git", *arguments], cwd=root, input=os.fsencode(stdin), capture_output=True)
+    except FileNotFoundError:
+        return ""
+    return os.fsdecode(done.stdout)
