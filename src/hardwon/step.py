@@ -3,6 +3,7 @@
 They are named tuples because importing `dataclasses` would cost a hook half of its start-up time.
 """
 
+import json
 from collections.abc import Mapping
 from types import MappingProxyType
 from typing import Any, Literal, NamedTuple
@@ -20,6 +21,7 @@ Kind = Literal[
     "stop",  # the agent ends its turn; `text` is its last message, if no reply step carried it
 ]
 
+UNPARSED = "_unparsed"  # the only argument of a call whose arguments were not a JSON object
 _COMMAND_KEYS = ("command", "cmd")
 _PATH_KEYS = ("file_path", "notebook_path", "path", "filePath", "filename", "file")
 
@@ -73,3 +75,12 @@ class Advice(NamedTuple):
     """The lessons that `text` carries."""
     notice: str = ""
     """For the person, not the agent."""
+
+
+def read_arguments(text: str) -> Mapping[str, Any]:
+    """A call's arguments as a model wrote them."""
+    try:
+        parsed = json.loads(text or "{}")
+    except (ValueError, RecursionError):
+        parsed = None
+    return parsed if isinstance(parsed, dict) else {UNPARSED: text}

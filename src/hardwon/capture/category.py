@@ -4,8 +4,6 @@ The category is shown in front of the rule, so the costly error is "never do thi
 Only the first main clause therefore decides: "Use pnpm, never npm" recommends, and "Never use npm; use pnpm" prohibits.
 """
 
-# ruff: noqa: SIM905 (as literals, the word lists would be formatted one word to a line)
-
 from hardwon.lesson import Category
 
 

@@ -4,8 +4,6 @@ A turn is reduced to its author's own sentences, and each kind of wording found 
 matched as substrings, because compiling as many regexes would cost a hook more than all the rest of its work.
 """
 
-# ruff: noqa: SIM905 (as literals, the word lists would be formatted one word to a line)
-
 THRESHOLD = 0.41
 
 # Kind of wording: (its likelihood alone, its phrases). `^` and `$` are a sentence's ends, and `…` is a gap inside one.

@@ -4,8 +4,6 @@ The surer the label, the less the value has to look like a secret. Any literal w
 `key:` it must look generated.
 """
 
-# ruff: noqa: SIM905 (as literals, the word lists would be formatted one word to a line)
-
 import re
 from collections.abc import Iterator
 from functools import lru_cache

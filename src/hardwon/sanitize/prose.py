@@ -1,7 +1,5 @@
 """Secrets that a sentence announces: "the db password is …", "use token … for staging", "密码是…"."""
 
-# ruff: noqa: SIM905 (as literals, the word lists would be formatted one word to a line)
-
 from collections.abc import Iterator
 
 from hardwon.sanitize.secrets import Finding

@@ -4,8 +4,6 @@ Compiling a regex costs a hook more than running it, so every rule has hints: su
 match. Ordinary text has none of them, and neither compiles a pattern nor imports the modules behind them.
 """
 
-# ruff: noqa: SIM905 (as literals, the word lists would be formatted one word to a line)
-
 import re
 from collections.abc import Iterator
 

@@ -1,7 +1,5 @@
 """Judge a value that stands where a secret could: is it one, or a reference, a placeholder or a word?"""
 
-# ruff: noqa: SIM905 (as literals, the word lists would be formatted one word to a line)
-
 import re
 from typing import Literal
 

@@ -1,0 +1,19 @@
+"""The `hardwon` command. `hook` runs on every tool call, so it is dispatched before the CLI's libraries load."""
+
+import sys
+
+
+def main() -> None:
+    arguments = sys.argv[1:]
+    if arguments[:1] == ["hook"] and "--help" not in arguments:
+        from hardwon.hosts.hook import serve
+
+        serve(arguments[1] if len(arguments) > 1 else "")
+    else:
+        from hardwon.cli import run
+
+        run()
+
+
+if __name__ == "__main__":
+    main()

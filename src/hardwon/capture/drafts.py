@@ -1,0 +1,60 @@
+"""Every lesson passes through here on its way to a store, whoever wrote it."""
+
+import time
+
+from hardwon.errors import InvalidInputError
+from hardwon.lesson import MAX_LESSON_LENGTH, Lesson, Trigger
+from hardwon.matching.words import clip
+from hardwon.sanitize.secrets import redact
+
+_NAME_LENGTH = 120
+_MAX_LIST_LENGTH = 50
+
+
+def tidy(draft: Lesson) -> Lesson:
+    """Without secrets or control characters, and in the form that the lessons file gives back unchanged."""
+    if len(draft.rule) + len(draft.mistake) + len(draft.cause) > MAX_LESSON_LENGTH:
+        raise InvalidInputError(f"A lesson can have at most {MAX_LESSON_LENGTH:,} characters. Keep it to the point.")
+    if max(len(draft.tags), len(draft.when), len(draft.unless)) > _MAX_LIST_LENGTH:
+        raise InvalidInputError(f"A lesson can have at most {_MAX_LIST_LENGTH} tags, triggers and exceptions each.")
+    rule = _text(draft.rule)
+    if not rule:
+        raise InvalidInputError("A lesson needs a rule: what should the agent do, or never do?")
+    tags = (_name(tag) for given in draft.tags for tag in given.split(","))
+    return draft._replace(
+        rule=rule,
+        mistake=_text(draft.mistake),
+        cause=_text(draft.cause),
+        topic=_name(draft.topic).lstrip("—–:- ").rstrip("— "),
+        skill=_name(draft.skill).strip("`/ "),
+        tags=tuple(dict.fromkeys(tag for tag in tags if tag)),
+        when=_triggers(draft.when),
+        unless=_triggers(draft.unless),
+        date=draft.date or time.strftime("%Y-%m-%d"),
+    )
+
+
+def default_topic(lesson: Lesson) -> str:
+    """Something to scan the file by, when none was given."""
+    programs = [trigger.value.split()[0] for trigger in lesson.when if trigger.kind in ("command", "tool")]
+    return next((name for name in (lesson.skill, *lesson.tags, *programs) if name), "General")
+
+
+def _text(text: str) -> str:
+    if not text.isprintable():
+        lines = text.encode(errors="replace").decode().splitlines()
+        text = "\n".join("".join(c for c in line if c == "\t" or not _is_control(c)).rstrip() for line in lines)
+    return redact(text).strip() if text else ""
+
+
+def _is_control(letter: str) -> bool:
+    return letter < " " or "\x7f" <= letter <= "\x9f" or letter == "\ufeff"
+
+
+def _name(text: str) -> str:
+    return clip(" ".join(_text(text[:MAX_LESSON_LENGTH]).replace("·", " ").replace("**", "").split()), _NAME_LENGTH)
+
+
+def _triggers(triggers: tuple[Trigger, ...]) -> tuple[Trigger, ...]:
+    cleaned = (Trigger(trigger.kind, " ".join(_text(trigger.value).split())) for trigger in triggers)
+    return tuple(dict.fromkeys(trigger for trigger in cleaned if trigger.value))

@@ -1,0 +1,141 @@
+"""Whether two rules say the same thing.
+
+Resemblance cannot decide that: "use npm" and "never use npm" are near neighbours. Two rules are the same only when
+they take the same side on the same things, in the same roles. Anything less is shown as a near match and kept apart.
+"""
+
+import re
+from typing import NamedTuple
+
+from hardwon.lesson import Lesson
+from hardwon.matching.words import fold, is_common, is_unspaced, split_scripts, stem, terms
+from hardwon.workspace import Workspace
+
+
+def _set(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+_FILLER = _set(
+    """
+    a an the this that these our your my we you i it its they is are be been do does to of and also here please always
+    ever just must should shall need needs has have make sure ensure remember use uses used using prefer preferred run
+    runs running execute executing invoke call go stick with for in on at as by via through repo repository project
+    codebase command commands first any all every each time now from_now_on will so way standard s
+    bitte immer hier der die das wir verwende verwenden nutze nutzen benutze benutzen nimm man soll
+    请 要 用 使 的 这 里 总 是
+    """
+)
+_NEGATIONS = _set(
+    "not no never dont doesnt cannot cant mustnt shouldnt avoid stop nor nicht nie niemals kein keine nunca jamais pas "
+    "不 别 別 勿 禁"
+)
+_CONTRASTS = _set("instead rather over statt anstatt")  # what follows is the thing to avoid
+_BANS = _set("forbidden banned prohibited disallowed verboten")  # what came before is
+_ROLES = _set("before after from into onto if unless except without until only or")
+_SYNONYMS = {
+    **dict.fromkeys(("when", "whenever"), "if"),
+    **dict.fromkeys(("prior", "ahead"), "before"),
+    **dict.fromkeys(("modify", "change", "editing", "modifying", "changing", "touch"), "edit"),
+    **dict.fromkeys(("remove", "removing"), "delete"),
+    **dict.fromkeys(("dependencies", "dependency", "deps", "packages"), "package"),
+    **dict.fromkeys(("folder", "dir"), "directory"),
+    **dict.fromkeys(("straight", "direct"), "directly"),
+    "suite": "test",
+}
+# They add nothing once both rules agree on "this tool, not that one".
+_IMPLIED_BY_CONTRAST = frozenset(map(stem, ("package", "install", "add", "manager", "manage", "management", "tool")))
+_NEAR = 0.4
+
+
+class Stance(NamedTuple):
+    claims: tuple[tuple[str, str, bool], ...]
+    """Each word that carries meaning, the role that it plays, and whether the rule is for it."""
+    objects: dict[str, str]
+    """The word after each `to`, `with` and `in`, which tells "A to B" from "B to A"."""
+
+
+def find_known(workspace: Workspace, draft: Lesson) -> tuple[Lesson | None, list[Lesson]]:
+    """The lesson that this one repeats, if that is certain; else the ones that it comes close to."""
+    if known := workspace.lessons.worded(draft.rule):
+        return known, []
+    wanted = terms(draft.rule)
+    _, counts = workspace.index.counts(list(wanted))
+    rarest = sorted(counts, key=counts.__getitem__)[:6]
+    rarest = [term for term in rarest if counts[term] <= 500] or rarest[:1]
+    ids = list(workspace.index.search(rarest, 10)) if rarest else []
+    neighbours = [lesson for lesson in workspace.lessons.by_ids(ids) if lesson.origin != "recovery"]
+    stance = _stance(draft.rule)
+    for lesson in neighbours:
+        if _agree(stance, _stance(lesson.rule)):
+            return lesson, []
+    scored = sorted(((_closeness(draft, lesson), lesson) for lesson in neighbours), key=lambda pair: -pair[0])
+    return None, [lesson for closeness, lesson in scored[:3] if closeness >= _NEAR]
+
+
+def _closeness(one: Lesson, other: Lesson) -> float:
+    first, second = terms(one.rule).keys(), terms(other.rule).keys()
+
+    def weight(found: set[str]) -> float:
+        return sum(0.5 if is_common(term) else 1 for term in found)
+
+    overlap = 2 * weight(first & second) / (weight(set(first)) + weight(set(second)) or 1)
+    return overlap + (_NEAR if set(one.when) & set(other.when) else 0)
+
+
+def _agree(one: Stance, other: Stance) -> bool:
+    first, second = set(one.claims), set(other.claims)
+    shared = first & second
+    if not shared or any(other.objects.get(word, target) != target for word, target in one.objects.items()):
+        return False
+    contrast = {side for _, _, side in shared} == {True, False}
+    if any(not (contrast and word in _IMPLIED_BY_CONTRAST) for word, _, _ in first ^ second):
+        return False
+    return all(_order(one, side, shared) == _order(other, side, shared) for side in {claim[1:] for claim in shared})
+
+
+def _order(stance: Stance, side: tuple[str, bool], shared: set[tuple[str, str, bool]]) -> list[str]:
+    """The names that play one role, as they were listed. "Redis calls Kafka" is not "Kafka calls Redis"."""
+    names = [claim[0] for claim in stance.claims if claim in shared and claim[1:] == side and not is_common(claim[0])]
+    return list(dict.fromkeys(names))
+
+
+def _stance(rule: str) -> Stance:
+    text = fold(rule).replace("’", "").replace("'", "").replace("from now on", "").replace("rather than", "rather")
+    text = re.sub(r"\b(?:dont|do not|never) forget\b", "", text)
+    claims: list[tuple[str, str, bool]] = []
+    objects: dict[str, str] = {}
+    for clause in re.split(r"[,;:.!](?:\s|$)|[，；。：\n]| - | — | but |\band (?=never|dont|do not|not|always)", text):
+        claims += _clause_claims(_tokens(clause), objects)
+    return Stance(tuple(claims), objects)
+
+
+def _tokens(clause: str) -> list[str]:
+    tokens: list[str] = []
+    for piece in split_scripts(clause).split():
+        word = piece.strip('`"()“”?').removeprefix("**").removesuffix("**")
+        tokens += list(word) if word and is_unspaced(word[0]) else [_SYNONYMS.get(word, word)] if word else []
+    return tokens
+
+
+def _clause_claims(tokens: list[str], objects: dict[str, str]) -> list[tuple[str, str, bool]]:
+    claims, role, preposition = [], "", ""
+    favoured = not _BANS.intersection(tokens)
+    for position, token in enumerate(tokens):
+        if token in _NEGATIONS:
+            favoured = not favoured
+        elif token in _CONTRASTS:
+            # A closing "instead" ("use pnpm instead") turns nothing round.
+            favoured = favoured and position == len(tokens) - 1
+        elif token in _ROLES:
+            role = token
+        elif token == "then":
+            role = f"then {role}"
+        elif token not in _FILLER and token not in _BANS:
+            claims.append((stem(token), role, favoured))
+            if preposition and stem(token) not in _IMPLIED_BY_CONTRAST:
+                objects.setdefault(preposition, stem(token))
+            preposition = ""
+        elif token in ("to", "with", "in", "for", "on"):
+            preposition = token
+    return claims

@@ -1,0 +1,153 @@
+"""Filing a lesson, and a person's decisions about one. Call these inside a transaction, after `refresh`."""
+
+import os
+from typing import NamedTuple
+
+from hardwon.capture import quotes
+from hardwon.capture.drafts import default_topic, tidy
+from hardwon.capture.duplicates import find_known
+from hardwon.capture.sync import IMPORTED, publish
+from hardwon.errors import InvalidInputError
+from hardwon.lesson import Lesson, Status, Trigger
+from hardwon.matching.words import clip, fingerprint
+from hardwon.run import safe
+from hardwon.workspace import Workspace
+
+_RECENT = 3_600  # seconds within which a run can be the one that an agent is filing from
+
+
+class Filer(NamedTuple):
+    """Who is filing. A person's lessons are trusted; an agent's only when it quotes the person."""
+
+    agent: bool = False
+    run: str = ""
+    """The run that the host says it is in."""
+
+
+def remember(
+    workspace: Workspace, draft: Lesson, filer: Filer, quote: str = "", same_as: str = "", replaces: str = ""
+) -> Lesson:
+    if same_as and replaces:
+        raise InvalidInputError("A lesson cannot both repeat one lesson and replace one. Give same-as or replaces.")
+    lessons = workspace.lessons
+    run = _filing_run(workspace, draft.rule, quote, filer.run) if filer.agent else filer.run
+    candidate = _quoted_turn(workspace, run, quote)
+    trusted = not filer.agent or candidate is not None
+    draft = tidy(draft)._replace(origin="operator" if trusted else "agent", reviewed=trusted)
+    draft = draft._replace(topic=draft.topic or default_topic(draft))
+    if replaces:
+        draft = draft._replace(replaces=lessons.require(replaces).id)
+
+    known, similar = (lessons.require(same_as), []) if same_as else find_known(workspace, draft)
+    if known and known.id == draft.replaces:
+        known = None  # the same words with other triggers
+    if known and known.status == "candidate":
+        lessons.drop_candidate(known.id)
+        known = None
+    if known and same_as:
+        _withdraw_twin(workspace, draft, known)
+    lesson = _repeated(known, draft) if known else draft._replace(id=lessons.new_id(draft.rule))
+    if lesson != known:
+        _save(workspace, lesson, "filed again" if known else f"filed by the {lesson.origin}")
+    if candidate:
+        lessons.drop_candidate(candidate)
+    words = safe(quote, 2_000) if quote and trusted else draft.rule
+    skill = draft.skill or (workspace.runs.load(run, "").skill if run else "")
+    lessons.add_occurrence(lesson.id, run or f"filed {os.urandom(6).hex()}", words, skill)
+    if filer.agent:
+        workspace.runs.add_notice(run, _notice(lesson, known))
+    return lessons.require(lesson.id)._replace(similar=tuple(other for other in similar if other.id != lesson.replaces))
+
+
+def import_lessons(workspace: Workspace, drafts: list[Lesson]) -> list[Lesson]:
+    """Returns the ones that were new. A lesson that was imported before, even if retired since, is left alone."""
+    added = []
+    for draft in drafts:
+        known = workspace.lessons.worded(draft.rule) or workspace.lessons.get(draft.id)
+        if known and known.status != "candidate":
+            continue
+        id = draft.id or workspace.lessons.new_id(draft.rule)
+        added.append(draft._replace(id=id, topic=draft.topic or default_topic(draft)))
+        workspace.lessons.save(added[-1], "imported")
+        workspace.lessons.add_occurrence(id, IMPORTED)
+    publish(workspace, added)
+    return [lesson._replace(occurrences=1) for lesson in added]
+
+
+def accept(workspace: Workspace, lesson: Lesson) -> None:
+    _save(workspace, lesson._replace(status="active", reviewed=True, topic=lesson.topic or "General"), "accepted")
+
+
+def restore(workspace: Workspace, lesson: Lesson) -> None:
+    """A person's turn that was rejected goes back to the inbox: nobody has made a lesson of it."""
+    was_candidate = lesson.origin == "operator" and not lesson.reviewed
+    set_status(workspace, lesson, "candidate" if was_candidate else "active", "restored")
+
+
+def set_status(workspace: Workspace, lesson: Lesson, status: Status, reason: str) -> None:
+    if lesson.status != status:
+        _save(workspace, lesson._replace(status=status), reason)
+
+
+def _save(workspace: Workspace, lesson: Lesson, reason: str) -> None:
+    """To the store and, if a person stands behind it, the file. Only such a lesson closes the one it replaces."""
+    changed = [lesson]
+    workspace.lessons.save(lesson, reason)
+    old = workspace.lessons.get(lesson.replaces) if lesson.replaces and lesson.status == "active" else None
+    if old and old.status == "active" and (lesson.reviewed or not old.reviewed):
+        changed.append(old._replace(status="superseded"))
+        workspace.lessons.save(changed[-1], f"replaced by {lesson.id}")
+    if shared := [each for each in changed if each.reviewed]:
+        publish(workspace, shared)
+
+
+def _repeated(known: Lesson, draft: Lesson) -> Lesson:
+    """The known lesson, with what its repeat adds. An unreviewed repeat cannot alter what a person decided."""
+    if not draft.reviewed and (known.reviewed or known.status != "active"):
+        return known
+    if draft.reviewed and not known.reviewed:
+        # The person's word now stands behind it, so the person's version is what reaches the file.
+        return draft._replace(id=known.id, date=known.date, when=draft.when or known.when)
+    other_skill = [Trigger("skill", draft.skill)] if known.skill and draft.skill not in ("", known.skill) else []
+    return tidy(
+        known._replace(
+            status="active",
+            when=(*known.when, *draft.when, *other_skill),
+            unless=(*known.unless, *draft.unless),
+            tags=(*known.tags, *draft.tags),
+            skill=known.skill or draft.skill,
+            replaces=draft.replaces or known.replaces,
+        )
+    )
+
+
+def _withdraw_twin(workspace: Workspace, draft: Lesson, known: Lesson) -> None:
+    """When unsure we keep both and ask. The answer "same as ID" closes the entry that the first filing added."""
+    twin = workspace.lessons.worded(draft.rule)
+    if twin and twin.id != known.id and twin.status == "active" and (draft.reviewed or not twin.reviewed):
+        set_status(workspace, twin, "superseded", f"the same as {known.id}")
+
+
+def _filing_run(workspace: Workspace, rule: str, quote: str, reported: str) -> str:
+    """The hook that ran just before this call knows best: an MCP server keeps its first run's id after `/clear`."""
+    recent = workspace.runs.recent(_RECENT)
+    if announced := next((state.run for state in recent if state.filing == fingerprint(rule)), ""):
+        return announced
+    if reported:
+        return reported
+    return next((state.run for state in recent if _quoted_turn(workspace, state.run, quote) is not None), "")
+
+
+def _quoted_turn(workspace: Workspace, run: str, quote: str) -> str | None:
+    """None unless the person said this in the run. Otherwise that turn's candidate, which may be empty."""
+    phrases = set(quotes.phrases(quote))
+    turns = workspace.runs.turns(run) if run and phrases else []
+    return next((candidate for said, candidate in turns if said & phrases), None)
+
+
+def _notice(lesson: Lesson, known: Lesson | None) -> str:
+    rule = clip(" ".join(lesson.rule.split()), 100)
+    if known and lesson.content() == known.content():
+        return f'hardwon already had lesson {lesson.id} ({lesson.status}), "{rule}", and counted a repeat.'
+    kept = "lesson" if lesson.reviewed else "unreviewed lesson"
+    return f'hardwon kept {kept} {lesson.id}: "{rule}" Undo: hardwon retire {lesson.id}'

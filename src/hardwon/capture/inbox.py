@@ -1,0 +1,32 @@
+"""A person's turns that look like corrections wait here until the agent files them or the person decides."""
+
+import time
+
+from hardwon.capture.category import infer_category
+from hardwon.capture.corrections import likelihood
+from hardwon.capture.drafts import tidy
+from hardwon.lesson import Lesson
+from hardwon.run import safe
+from hardwon.workspace import Workspace
+
+OFFERED = 10
+_CANDIDATE_LENGTH = 1_200
+
+
+def add_candidate(workspace: Workspace, run: str, words: str) -> str:
+    """Returns the candidate's id. Words that are already a lesson's rule count as that lesson recurring."""
+    draft = tidy(Lesson(safe(words, _CANDIDATE_LENGTH), status="candidate", reviewed=False))
+    lessons = workspace.lessons
+    known = lessons.worded(draft.rule)
+    id = known.id if known else lessons.new_id(draft.rule)
+    if not known:
+        lessons.save(draft._replace(id=id, category=infer_category(draft.rule)), "flagged as a correction")
+    lessons.add_occurrence(id, run, draft.rule)
+    return id
+
+
+def candidates(workspace: Workspace) -> list[Lesson]:
+    """The likeliest few of those that have not expired."""
+    waiting = workspace.lessons.unreviewed("candidate", since=time.time() - workspace.settings.keep_days * 86_400)
+    waiting.sort(key=lambda lesson: -likelihood(lesson.rule) - 0.05 * min(lesson.occurrences, 4))
+    return waiting[:OFFERED]

@@ -1,0 +1,99 @@
+"""Recoveries become lessons: an error that recurs across runs, with a change that was seen to fix it."""
+
+from hardwon.capture.drafts import tidy
+from hardwon.capture.mistakes import identify, title
+from hardwon.lesson import Lesson, Trigger
+from hardwon.matching.outputs import only_views
+from hardwon.matching.words import clip, code_span
+from hardwon.run import Record, RunState
+from hardwon.store.mistakes import Recovery
+from hardwon.workspace import Workspace
+
+HORIZON = 10  # calls after a failure within which a success counts as its recovery
+_MAX_FIXES = 5  # lessons for one mistake
+_MAX_WORDINGS = 4
+
+
+def observe(workspace: Workspace, state: RunState, record: Record) -> list[str]:
+    """Note a failure, or the recovery from earlier ones. Returns the mistakes of which more is now known."""
+    state.unresolved = {name: at for name, at in state.unresolved.items() if record.number - at[-1] <= HORIZON}
+    if not record.failed:
+        return [mistake for mistake in list(state.unresolved) if _recovered(workspace, state, mistake, record)]
+    if not (found := identify(record.error)):
+        return []
+    workspace.mistakes.add_failure(found.key, state.run, record.call or f"{state.agent}#{record.number}", found.error)
+    state.unresolved.setdefault(found.key, []).append(record.number)
+    return [found.key]
+
+
+def admit(workspace: Workspace, mistake: str, tell: str | None = None) -> list[Lesson]:
+    """File each fix that has earned it, once, and keep the occurrences up to date. Returns the new lessons.
+
+    A fix has earned it when it worked in two runs or, if no other has, when the error itself points at it. So a
+    recovery from one run is offered at the very moment that a second run hits the same error.
+    """
+    table, lessons = workspace.mistakes, workspace.lessons
+    fixes = table.recoveries(mistake)
+    runs = table.runs(mistake) if fixes else []
+    if len(runs) < 2:
+        return []
+    filed, new = table.lessons(mistake), []
+    earned = [fix for fix, recoveries in fixes.items() if len(recoveries) > 1][:_MAX_FIXES]
+    if not earned and not filed:
+        earned = [fix for fix, recoveries in fixes.items() if recoveries[0].direct][:1]
+    for fix in earned:
+        if fix not in filed:
+            draft = _draft(mistake, fixes[fix], table.errors(mistake))
+            known = lessons.worded(draft.rule)
+            filed[fix] = known.id if known else lessons.new_id(draft.rule)
+            table.link(mistake, fix, filed[fix])
+            if not known:
+                new.append(draft._replace(id=filed[fix]))
+                lessons.save(new[-1], "mined from recoveries")
+    for id in filed.values():
+        for run in set(runs) - {occurrence.run for occurrence in lessons.occurrences(id)}:
+            lessons.add_occurrence(id, run)
+    for lesson in new if tell is not None else []:
+        notice = f'hardwon learned lesson {lesson.id} from a repeated error: "{clip(lesson.rule, 140)}"'
+        workspace.runs.add_notice(tell or "", f"{notice} Undo: hardwon retire {lesson.id}")
+    return new
+
+
+def _recovered(workspace: Workspace, state: RunState, mistake: str, success: Record) -> bool:
+    failures = state.unresolved[mistake]
+    failure, *between = (record for record in state.records[:-1] if record.number >= failures[-1])
+    if _looks_around(success) and not _looks_around(failure):
+        return False  # no recovery, and not worth loading the shell grammar for
+    from hardwon.capture.fixes import explain
+
+    reached, fix = explain(failure, between, success)
+    if reached:
+        del state.unresolved[mistake]
+    if not fix or not (found := identify(failure.error)):
+        return False
+    recovery = Recovery(fix.key, fix.advice, fix.direct, found.error, clip(fix.failed, 300), clip(fix.worked, 300))
+    workspace.mistakes.add_recovery(mistake, state.run, recovery, success.number - failures[0] - len(failures))
+    return True
+
+
+def _looks_around(record: Record) -> bool:
+    return bool(record.command) and only_views(record.command)
+
+
+def _draft(mistake: str, recoveries: list[Recovery], errors: list[str]) -> Lesson:
+    example = min(recoveries, key=lambda recovery: (len(recovery.worked), recovery.worked))
+    seen = [error for error in errors if any(recovery.error == error for recovery in recoveries)][:_MAX_WORDINGS]
+    rule = f"On {' or '.join(map(code_span, seen[:2]))}: {example.advice}."
+    if example.worked and code_span(example.worked) not in rule and len(example.worked) <= 120:
+        rule += f" This worked: {code_span(example.worked)}"
+    return tidy(
+        Lesson(
+            rule,
+            category="pattern",
+            topic=clip(title(mistake, seen[0]), 60),
+            mistake=f"{code_span(clip(example.failed, 120))} failed with {code_span(example.error)}.",
+            when=tuple(Trigger("error", error) for error in seen),
+            origin="recovery",
+            reviewed=False,
+        )
+    )

@@ -1,0 +1,61 @@
+"""Which errors could teach something, and when two of them are the same mistake."""
+
+import re
+from typing import NamedTuple
+
+from hardwon.matching.signatures import GAP, contains, masked, signature
+from hardwon.matching.words import clip
+
+_MISSING = "missing "
+_ERROR_LENGTH = 160
+# A failing test, or a slip in code just written: fixing that is the agent's task, and says nothing about next time.
+_OF_THIS_TASK = (
+    *("assertionerror", "assert ", "syntaxerror", "indentationerror", "taberror", "nameerror", "indexerror"),
+    *("keyerror", "zerodivisionerror", "unboundlocalerror", "referenceerror", "notimplementederror", "recursionerror"),
+    *("fail:", "failed ", "fail ", "--- fail", "expect(", "keyboardinterrupt"),
+)
+_OUTAGE = (
+    *("timed out", "timeout", "rate limit", "too many requests", "unavailable", "bad gateway", "overloaded"),
+    *("internal server error", "connection reset", "econnreset", "temporar", "try again", "could not resolve host"),
+    *("eai_again", "enotfound", "network is unreachable", "network error", "socket hang up", "name resolution"),
+)
+
+
+class Mistake(NamedTuple):
+    key: str
+    error: str
+    """The error less what varies, fit to be a trigger."""
+
+
+def identify(line: str) -> Mistake | None:
+    """None for an error that no lesson could prevent."""
+    lowered = line.lower()
+    if lowered.startswith(_OF_THIS_TASK) or "assertionerror" in lowered or re.search(r"\d (failed|passed)\b", lowered):
+        return None
+    words = signature(line)
+    if any(sign in lowered for sign in _OUTAGE) or any(word == "429" or _is_server_error(word) for word in words):
+        return None
+    error = _essence(line)
+    if len(signature(error)) < 2 or not contains(words, signature(error)):
+        return None
+    if missing := re.search(r"(\S+): command not found|No module named '?([\w.]+)", error):
+        # Whether the shell or Python noticed, the mistake is the same.
+        return Mistake(_MISSING + (missing[1] or missing[2]), missing[0] + "'" * ("named '" in missing[0]))
+    return Mistake(" ".join(signature(error)), error)
+
+
+def title(key: str, error: str) -> str:
+    return f"{key.removeprefix(_MISSING)} is missing" if key.startswith(_MISSING) and " " not in key[8:] else error
+
+
+def _is_server_error(word: str) -> bool:
+    return len(word) == 3 and word.isdigit() and word.startswith("5")
+
+
+def _essence(line: str) -> str:
+    """The message, without who printed it or what it goes on to advise."""
+    text = " ".join(masked(line.partition("[REDACTED]")[0]).split())
+    text = re.sub(rf"^(?:\W*(?:{GAP}|\(eval\)|\w*sh|line|python[\d.]*)(?!\w)[\s:\])]*)+", "", text)
+    sentences = re.split(r"(?<=[a-z')]\.) (?=[A-Z])", text)
+    text = sentences[0] if len(sentences[0].split()) >= 4 else " ".join(sentences[:2])
+    return clip(text, _ERROR_LENGTH).rstrip(f" :.{GAP}")

@@ -1,0 +1,186 @@
+"""Keeps the store in step with the lessons file, which owns the text of the lessons in it."""
+
+import os
+from collections.abc import Iterator
+from typing import Any
+
+from hardwon.capture.category import infer_category
+from hardwon.capture.drafts import tidy
+from hardwon.errors import InvalidInputError
+from hardwon.lesson import Lesson
+from hardwon.matching.words import fingerprint, terms
+from hardwon.store import lessons_file
+from hardwon.store.checkouts import Sighting
+from hardwon.store.entries import finding, reading, writing
+from hardwon.store.entries.syntax import Entry
+from hardwon.store.lessons import plain_wording
+from hardwon.workspace import Workspace
+
+IMPORTED = "import"  # stands for the run in which an imported lesson's mistake happened
+_MAX_REWORDED = 50
+
+
+def sync(workspace: Workspace) -> None:
+    """Call inside a transaction."""
+    path, stamp = workspace.lessons_path, workspace.file_stamp()
+    known_stamp, in_force = workspace.checkouts.file(path)
+    for version in [] if in_force else workspace.checkouts.displaced(path):
+        workspace.lessons.switch_to(version)
+    if stamp != known_stamp:
+        _Reconciliation(workspace, lessons_file.read_text(path) if stamp else "").run()
+    workspace.checkouts.mark_read(path, stamp)
+
+
+def publish(workspace: Workspace, lessons: list[Lesson]) -> None:
+    """Write lessons that were just saved to the file. Call inside a transaction, after `refresh`."""
+    path, checkouts = workspace.lessons_path, workspace.checkouts
+    up_to_date = checkouts.file(path)[0] == workspace.file_stamp()
+    written = {lesson.id: writing.render(lesson) for lesson in lessons}
+    added = dict(written)
+    if present := {lesson.id: lesson for lesson in lessons if checkouts.holds(path, lesson.id)}:
+        text = lessons_file.read_text(path)
+        by_digest = {sighting.digest: id for id, sighting in checkouts.sightings(path).items()}
+        changes = []
+        for entry in finding.find(text.split("\n"), finding.is_ours(text)):
+            if (id := entry.id or by_digest.get(_digest(entry.lines), "")) in present:
+                written[id] = writing.restated(entry, present[id])
+                changes.append((entry, written[id]))
+                added.pop(id, None)
+        if changes:
+            lessons_file.replace(path, text, changes)
+    # A lesson in another layout is never reformatted: an entry with its id is added, and overrides it.
+    if added:
+        lessons_file.append(path, list(added.values()))
+    for id, lines in written.items():
+        checkouts.note(path, id, _digest(lines), "present")
+    if up_to_date:
+        checkouts.mark_read(path, workspace.file_stamp())
+
+
+def read_any_layout(text: str) -> list[Lesson]:
+    """Every lesson in a file to be imported, tidied. Those in hardwon's own format keep their ids."""
+    entries, others = _split(text)
+    drafts = [_drafted(reading.read(entry), entry.id) for entry in entries]
+    return [draft for draft in (*drafts, *(_drafted(_given(lesson), "") for lesson in others)) if draft]
+
+
+def _split(text: str) -> tuple[list[Entry], list[Lesson]]:
+    """A file's entries and, unless hardwon started the file, the lessons that the rest holds in other layouts."""
+    lines, ours = text.split("\n"), finding.is_ours(text)
+    entries = finding.find(lines, ours)
+    for entry in reversed(entries):
+        del lines[entry.start : entry.start + len(entry.lines)]
+    if ours or not any(line.strip() and not line.lstrip("\ufeff").startswith("# ") for line in lines):
+        return entries, []
+    from hardwon.capture.layouts import read_lessons
+
+    return entries, read_lessons("\n".join(lines))
+
+
+def _given(lesson: Lesson) -> dict[str, Any]:
+    return {name: getattr(lesson, name) for name in ("rule", "topic", "mistake", "cause", "tags", "date")}
+
+
+def _drafted(fields: dict[str, Any], id: str) -> Lesson | None:
+    try:
+        draft = tidy(Lesson(**({"rule": ""} | fields), id=id, origin="import"))
+    except InvalidInputError:
+        return None  # no rule, or too long: it stays in the file as prose, and `doctor` points at it
+    return draft if "category" in fields else draft._replace(category=infer_category(draft.rule))
+
+
+def _digest(lines: list[str]) -> str:
+    text = "\n".join(lines)
+    return f"{len(text)}:{fingerprint(text):x}"
+
+
+class _Reconciliation:
+    """Applies what changed in the file since it was last read. Entries that did not change are not even parsed."""
+
+    def __init__(self, workspace: Workspace, text: str) -> None:
+        self.workspace, self.text = workspace, text
+        self.path, self.lessons = workspace.lessons_path, workspace.lessons
+        self.before = workspace.checkouts.sightings(self.path)
+        self.present: set[str] = set()
+
+    def run(self) -> None:
+        unmarked = []
+        for digest, id, fields in self._changed():
+            if draft := _drafted(fields, id):
+                if id:
+                    self._take(draft, digest, dated=bool(fields.get("date")))
+                else:
+                    unmarked.append((draft, digest, bool(fields.get("date"))))
+        # An entry without an id is known by its rule or, failing that, by resembling one that has just gone.
+        for draft, digest, dated in sorted(unmarked, key=lambda found: not self.lessons.worded(found[0].rule)):
+            known = self.lessons.worded(draft.rule) or self._reworded(draft)
+            if not known or known.id not in self.present:
+                self._take(draft._replace(id=known.id if known else self.lessons.new_id(draft.rule)), digest, dated)
+        self._settle(self._missing())
+
+    def _changed(self) -> Iterator[tuple[str, str, dict[str, Any]]]:
+        unchanged = {seen.digest: id for id, seen in self.before.items() if seen.state == "present"}
+        entries, others = _split(self.text)
+        # A union merge can leave two versions of one entry. The later one counts.
+        latest = {entry.id or entry.start: entry for entry in entries}
+        found: list[tuple[str, Entry | Lesson]] = [(_digest(entry.lines), entry) for entry in latest.values()]
+        found += [(_digest([repr(lesson)]), lesson) for lesson in others]
+        self.present = {unchanged[digest] for digest, _ in found if digest in unchanged}
+        for digest, source in found:
+            if digest not in unchanged:
+                yield digest, source.id, reading.read(source) if isinstance(source, Entry) else _given(source)
+
+    def _take(self, draft: Lesson, digest: str, dated: bool) -> None:
+        known = self.lessons.get(draft.id)
+        if known:
+            draft = draft._replace(origin=known.origin, date=draft.date if dated else known.date)
+        self.lessons.save(draft, "changed in the lessons file" if known else "read from the lessons file")
+        if not known:
+            self.lessons.add_occurrence(draft.id, IMPORTED)
+        self.workspace.checkouts.note(self.path, draft.id, digest, "present")
+        self.present.add(draft.id)
+
+    def _missing(self) -> dict[str, Sighting]:
+        return {id: seen for id, seen in self.before.items() if id not in self.present and seen.state != "deleted"}
+
+    def _reworded(self, draft: Lesson) -> Lesson | None:
+        gone = [id for id, seen in self._missing().items() if seen.state == "present"]
+        for lesson in self.lessons.by_ids(gone[:_MAX_REWORDED]):
+            old, new = (terms(f"{each.topic} {each.mistake} {each.rule}").keys() for each in (lesson, draft))
+            if lesson.topic == draft.topic and 2 * len(old & new) >= len(old | new):
+                return lesson
+        return None
+
+    def _settle(self, missing: dict[str, Sighting]) -> None:
+        """An entry that someone deleted is retired. One that is on another branch, or stashed, is not."""
+        if not missing:
+            return
+        from hardwon.store.git import history
+
+        patches = history(self.path) if self.workspace.project.git_dir else ("", "")
+        here, elsewhere = (_Patches(text) for text in patches or ("", ""))
+        for lesson in self.lessons.by_ids(list(missing)):
+            deleted = patches is not None and (here.hold(lesson) or not elsewhere.hold(lesson))
+            if deleted and lesson.status == "active":
+                reason = f"deleted from {os.path.basename(self.path)}"
+                self.lessons.save(lesson._replace(status="retired"), reason)
+            self.workspace.checkouts.note(self.path, lesson.id, "", "deleted" if deleted else "elsewhere")
+
+
+class _Patches:
+    """Git's record of the file, to ask whether a lesson was ever in it."""
+
+    def __init__(self, patches: str) -> None:
+        added = " ".join(line[1:] for line in patches.split("\n") if line.startswith("+"))
+        self._ids = {piece[:8] for piece in added.split("<!-- ")}
+        self._added = added
+        self._wording = ""
+
+    def hold(self, lesson: Lesson) -> bool:
+        if lesson.id in self._ids:
+            return True
+        if lesson.origin != "import":
+            return False
+        self._wording = self._wording or plain_wording(self._added.replace("*", ""))
+        # A reader of layouts may have put a heading in front of the rule, so its end is what the file had.
+        return plain_wording(lesson.rule.replace("*", "").rpartition("\n")[2])[-40:] in self._wording

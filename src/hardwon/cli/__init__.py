@@ -1,0 +1,56 @@
+"""The command line. Each command parses its arguments, calls `Memory` and prints."""
+
+from importlib.metadata import version
+from typing import Annotated
+
+import typer
+
+from hardwon.cli import lessons, recorded, setup
+from hardwon.cli.output import errors
+from hardwon.errors import HardwonError, InvalidInputError
+
+app = typer.Typer(
+    help="Correct an agent once: keep the lesson, and show it just before the mistake would be repeated.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,  # they would print local variables, which may hold secrets
+    rich_markup_mode=None,
+)
+for name, command in {
+    "init": setup.init,
+    "uninstall": setup.uninstall,
+    "doctor": setup.doctor,
+    "remember": lessons.remember,
+    "recall": lessons.recall,
+    "list": lessons.list_,
+    "show": lessons.show,
+    "review": lessons.review,
+    "retire": lessons.retire,
+    "restore": lessons.restore,
+    "import": lessons.import_,
+    "learn": recorded.learn,
+    "hook": setup.hook,
+    "mcp": setup.mcp,
+}.items():
+    app.command(name)(command)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"hardwon {version('hardwon')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    _: Annotated[bool, typer.Option("--version", help="Print the version.", callback=_print_version)] = False,
+) -> None:
+    pass
+
+
+def run() -> None:
+    try:
+        app(prog_name="hardwon")
+    except (HardwonError, OSError) as error:
+        errors.print(f"hardwon: {error}", style="red")
+        raise SystemExit(2 if isinstance(error, InvalidInputError) else 1) from None

@@ -1,0 +1,165 @@
+"""Commands that file, find and curate lessons."""
+
+import time
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from hardwon.cli.output import (
+    Json,
+    console,
+    counted,
+    open_memory,
+    print_fields,
+    print_json,
+    print_lesson,
+    print_lessons,
+    progress_bar,
+)
+from hardwon.lesson import Lesson
+
+Id = Annotated[str, Argument(help="A lesson's id, or its first four or more characters.")]
+_TRIGGER = "KIND:VALUE"
+
+
+def remember(
+    rule: Annotated[str, Argument(help="What the agent should do, or never do.")],
+    category: Annotated[str, Option(help="pattern, anti-pattern or convention. Inferred if left out.")] = "",
+    topic: Annotated[str, Option(help="The entry's heading.")] = "",
+    mistake: Annotated[str, Option(help="What went wrong.")] = "",
+    cause: Annotated[str, Option(help="Why it did.")] = "",
+    tag: Annotated[list[str] | None, Option(help="May be repeated.")] = None,
+    skill: Annotated[str, Option(help="Show it when this skill starts.")] = "",
+    when: Annotated[
+        list[str] | None,
+        Option(metavar=_TRIGGER, help="A command, path, tool, error, diagnosis, skill or prompt. May be repeated."),
+    ] = None,
+    unless: Annotated[list[str] | None, Option(metavar=_TRIGGER, help="An exception. May be repeated.")] = None,
+    quote: Annotated[str, Option(help="The person's own words, when an agent is filing.")] = "",
+    same_as: Annotated[str, Option(metavar="ID", help="Count this as a repeat of that lesson.")] = "",
+    replaces: Annotated[str, Option(metavar="ID", help="Supersede that lesson.")] = "",
+    as_json: Json = False,
+) -> None:
+    """File a lesson."""
+    with open_memory() as memory:
+        lesson = memory.remember(
+            rule,
+            category=category,
+            topic=topic,
+            mistake=mistake,
+            cause=cause,
+            tags=tag,
+            skill=skill,
+            when=when,
+            unless=unless,
+            quote=quote,
+            same_as=same_as,
+            replaces=replaces,
+        )
+    if as_json:
+        return print_json(lesson.to_json())
+    console.print("Already known; counted as a repeat:" if lesson.occurrences > 1 else "Kept:")
+    print_lesson(lesson)
+    if lesson.similar:
+        console.print("\nClose to these. Repeat the command with --same-as ID or --replaces ID if one of those fits:")
+        print_lessons(list(lesson.similar), False, "")
+    return console.print(f"Undo: hardwon retire {lesson.id}", style="dim")
+
+
+def recall(
+    text: Annotated[str, Argument(help="A prompt, a shell command or an error message.")],
+    on: Annotated[str, Option(metavar="prompt|command|error", help="Which of those it is.")] = "prompt",
+    as_json: Json = False,
+) -> None:
+    """Show what an agent would be told, and why. Records nothing."""
+    with open_memory() as memory:
+        print_lessons(memory.recall(text, on=on), as_json, "No lesson applies.")
+
+
+def list_(
+    everything: Annotated[bool, Option("--all", help="Candidates, superseded and retired lessons too.")] = False,
+    as_json: Json = False,
+) -> None:
+    """List the active lessons."""
+    with open_memory() as memory:
+        print_lessons(memory.list(all=everything), as_json, "No lessons yet. `hardwon remember RULE` files one.")
+
+
+def show(id: Id, as_json: Json = False) -> None:
+    """Show one lesson, with its evidence and history."""
+    with open_memory() as memory:
+        lesson, evidence = memory.show(id), memory.evidence(id)
+    if as_json:
+        return print_json(lesson.to_json() | evidence)
+    showings, recoveries = evidence["showings"], evidence["recoveries"]
+    pauses = sum(showing["paused"] for showing in showings)
+    return print_fields(
+        {
+            "Lesson": f"{lesson.id}  {lesson.topic}",
+            "Rule": lesson.rule,
+            "Mistake": lesson.mistake,
+            "Root cause": lesson.cause,
+            "When": "\n".join(map(str, lesson.triggers)) or "its words fit a prompt, a command or an error",
+            "Unless": "\n".join(map(str, lesson.unless)),
+            "Category": lesson.category,
+            "Tags": ", ".join(lesson.tags),
+            "Status": f"{lesson.status}{'' if lesson.reviewed else ', unreviewed'}; origin {lesson.origin}",
+            "Replaces": lesson.replaces,
+            "Occurred": f"in {counted(lesson.occurrences, 'run')}",
+            "Fix worked": f"in {counted(len(recoveries), 'run')}" if recoveries else "",
+            "Shown": f"{counted(len(showings), 'time')}, with {counted(pauses, 'pause')}" if showings else "never",
+            "History": "\n".join(
+                f"{time.strftime('%Y-%m-%d %H:%M', time.localtime(event['at']))}  {event['what']}"
+                for event in evidence["history"]
+            ),
+        }
+    )
+
+
+def review(
+    accept: Annotated[list[str] | None, Option(metavar="ID", help="Trust it, and put it in the lessons file.")] = None,
+    reject: Annotated[list[str] | None, Option(metavar="ID", help="Retire it.")] = None,
+    as_json: Json = False,
+) -> None:
+    """List what awaits a person's decision, or make one."""
+    with open_memory() as memory:
+        waiting = memory.review(accept=accept, reject=reject)
+    if (accept or reject) and not as_json:
+        console.print(f"Accepted {len(accept or ())} and rejected {len(reject or ())}; {len(waiting)} left to review.")
+        return
+    print_lessons(waiting, as_json, "Nothing to review.")
+    if waiting and not as_json:
+        console.print("\nDecide with: hardwon review --accept ID --reject ID", style="dim")
+        console.print('Or put one in better words: hardwon remember "RULE" --same-as ID', style="dim")
+
+
+def retire(id: Id, as_json: Json = False) -> None:
+    """Stop showing a lesson. `restore` undoes it."""
+    with open_memory() as memory:
+        _report("Retired:", memory.retire(id), as_json)
+
+
+def restore(id: Id, as_json: Json = False) -> None:
+    """Bring back a retired or superseded lesson."""
+    with open_memory() as memory:
+        _report("Restored:", memory.restore(id), as_json)
+
+
+def import_(
+    files: Annotated[list[Path], Argument(help="Markdown lessons files, in any layout.")], as_json: Json = False
+) -> None:
+    """Read lessons files as people already keep them."""
+    with open_memory() as memory, progress_bar("Importing"):
+        added = memory.import_(*files)
+    print_lessons(added if as_json else added[:20], as_json, "Nothing new: no lessons there, or all already known.")
+    if added and not as_json:
+        console.print(f"Imported {counted(len(added), 'lesson')}. `hardwon list` shows them all.")
+
+
+def _report(heading: str, lesson: Lesson, as_json: bool) -> None:
+    if as_json:
+        print_json(lesson.to_json())
+    else:
+        console.print(heading)
+        print_lesson(lesson)

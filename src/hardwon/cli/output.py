@@ -1,0 +1,75 @@
+"""What the commands share: the memory they open, and how they print."""
+
+import json
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Annotated, Any
+
+import typer
+from rich.console import Console
+from rich.progress import Progress
+from rich.table import Table
+from rich.text import Text
+
+from hardwon.lesson import Lesson
+from hardwon.matching.words import clip
+from hardwon.memory import AgentMemory, Memory
+
+# Lessons are people's text: `[bold]` or `:smile:` in one is not markup.
+console = Console(markup=False, emoji=False, highlight=False, soft_wrap=True)
+errors = Console(markup=False, emoji=False, highlight=False, soft_wrap=True, stderr=True)
+
+Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+
+
+def open_memory() -> Memory:
+    """In an agent's own shell, the agent is who files."""
+    if os.environ.get("CLAUDECODE"):
+        return AgentMemory(os.environ.get("CLAUDE_CODE_SESSION_ID", ""))
+    return Memory()
+
+
+def print_json(value: Any) -> None:
+    print(json.dumps(value, indent=2, ensure_ascii=not console.encoding.startswith("utf")))
+
+
+def print_lessons(lessons: list[Lesson], as_json: bool, when_none: str) -> None:
+    if as_json:
+        print_json([lesson.to_json() for lesson in lessons])
+    elif not lessons:
+        console.print(when_none)
+    else:
+        for lesson in lessons:
+            print_lesson(lesson)
+
+
+def print_lesson(lesson: Lesson) -> None:
+    facts: list[str] = [lesson.category]
+    facts += [lesson.status] if lesson.status != "active" else [] if lesson.reviewed else ["unreviewed"]
+    facts += [f"seen in {lesson.occurrences} runs"] if lesson.occurrences > 1 else []
+    facts += [lesson.why] if lesson.why else [f"when {clip(str(trigger), 60)}" for trigger in lesson.triggers]
+    console.print(Text.assemble((lesson.id, "cyan"), "  ", clip(" ".join(lesson.rule.split()), 400)))
+    console.print(" " * 10 + " · ".join(facts), style="dim")
+
+
+def print_fields(fields: dict[str, str]) -> None:
+    table = Table.grid(padding=(0, 2))
+    table.add_column(style="bold", no_wrap=True)
+    table.add_column(overflow="fold")
+    for name, value in fields.items():
+        if value:
+            table.add_row(name, Text(value))
+    console.print(table, soft_wrap=False)
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+@contextmanager
+def progress_bar(description: str) -> Iterator[Callable[[int, int], None]]:
+    """On stderr, and only on a terminal. It pulses until it is told how much is done, and of what total."""
+    with Progress(console=errors, transient=True, disable=not errors.is_terminal) as progress:
+        task = progress.add_task(description, total=None)
+        yield lambda done, total: progress.update(task, completed=done, total=total)

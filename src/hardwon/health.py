@@ -1,0 +1,78 @@
+"""`doctor`: everything that could stop a lesson from reaching an agent."""
+
+import json
+import os
+import time
+from pathlib import Path
+
+from hardwon import settings
+from hardwon.errors import HardwonError
+from hardwon.hosts.claude_code import doctor as claude_code
+from hardwon.hosts.hook import LAST_FAILURE
+from hardwon.hosts.wiring import Check
+from hardwon.lesson import MAX_LESSON_LENGTH
+from hardwon.project import Project
+from hardwon.store.entries import finding, reading
+from hardwon.store.lessons_file import read_text
+from hardwon.workspace import Workspace
+
+_FAILURE_SHOWN_FOR = 7 * 86_400
+
+
+def check(project: Project) -> list[Check]:
+    checks = []
+    for name, probe in (("settings", _settings), ("store", _store), ("lessons file", _lessons_file)):
+        try:
+            checks.append(Check(name, True, probe(project)))
+        except HardwonError as error:
+            checks.append(Check(name, False, str(error)))
+            break  # each needs the one before
+    return checks + _last_failure(project) + claude_code.check(Path(project.root), Path(project.state_folder))
+
+
+def _settings(project: Project) -> str:
+    settings.load(project.root)
+    unknown = sorted(settings.read_file(project.root).keys() - set(settings.Settings._fields))
+    return f"{settings.FILE_NAME} has names that this version ignores: {', '.join(unknown)}" if unknown else ""
+
+
+def _store(project: Project) -> str:
+    database = Workspace(project, wait=2).database
+    try:
+        with database.transaction():
+            if (verdict := database.value("PRAGMA quick_check(1)")) != "ok":
+                raise HardwonError(f"{database.path} is damaged ({verdict}). Move it aside to have a new one built.")
+    finally:
+        database.close()
+    return database.path
+
+
+def _lessons_file(project: Project) -> str:
+    path = project.lessons_path(settings.load(project.root).lessons_file)
+    if not os.path.exists(path):
+        return f"{path} will be created with the first lesson"
+    text = read_text(path)
+    lines = text.split("\n")
+    problems = [f"line {n} is a merge conflict marker" for n, line in enumerate(lines, 1) if line[:8] == "<<<<<<< "]
+    for entry in finding.find(lines, finding.is_ours(text)):
+        place = f"the entry at line {entry.start + 1}"
+        if not reading.read(entry).get("rule"):
+            problems.append(f"{place} has no **Rule:**")
+        if sum(map(len, entry.lines)) > MAX_LESSON_LENGTH:
+            problems.append(f"{place} is over {MAX_LESSON_LENGTH:,} characters")
+        if entry.id and reading.unread_conditions(entry):
+            problems.append(f"{place} has a When or Unless that is no trigger (write: command `npm install`)")
+    if problems:
+        raise HardwonError(f"{path}: {'; '.join(problems[:5])}.")
+    return path
+
+
+def _last_failure(project: Project) -> list[Check]:
+    """For information: whether it still fails is what the other checks say."""
+    try:
+        failure = json.loads(Path(project.state_folder, LAST_FAILURE).read_bytes())
+    except (OSError, ValueError):
+        return []
+    when = time.strftime("%Y-%m-%d %H:%M", time.localtime(failure["at"]))
+    recent = time.time() - failure["at"] < _FAILURE_SHOWN_FOR
+    return [Check("last hook failure", True, f"{when}, on {failure['event']}: {failure['reason']}")] if recent else []

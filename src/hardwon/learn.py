@@ -1,0 +1,120 @@
+"""Runs the loop over recorded runs, and reports what they have in common."""
+
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from hardwon import transcripts
+from hardwon.capture import mining
+from hardwon.capture.mistakes import title
+from hardwon.lesson import Lesson
+from hardwon.loop import Loop
+from hardwon.run import RunState
+from hardwon.step import Step
+from hardwon.workspace import Workspace
+
+_BATCH = 200  # steps for which the write lock is held at a time, so that live hooks get their turn
+_MAX_PROBLEMS = 100
+_MAX_MISTAKES = 50
+
+
+class RepeatedMistake(NamedTuple):
+    error: str
+    runs: int
+    steps: int
+    """The calls that failed with it, and those spent between its first failure and a verified recovery."""
+    fixes: list[tuple[Lesson, int]]
+    """Each lesson, and in how many runs its fix worked."""
+
+
+class Learned(NamedTuple):
+    runs: int
+    steps: int
+    lessons: list[Lesson]
+    """New this time."""
+    candidates: list[Lesson]
+    """Past corrections, new this time."""
+    mistakes: list[RepeatedMistake]
+    """In everything that the store has seen, the most repeated first."""
+    problems: list[str]
+
+    def to_json(self) -> dict[str, Any]:
+        return self._asdict() | {
+            "lessons": [lesson.to_json() for lesson in self.lessons],
+            "candidates": [lesson.to_json() for lesson in self.candidates],
+            "mistakes": [
+                mistake._asdict() | {"fixes": [lesson.to_json() | {"worked": runs} for lesson, runs in mistake.fixes]}
+                for mistake in self.mistakes
+            ],
+        }
+
+
+class Reading:
+    """The runs in some files, and what could not be read."""
+
+    def __init__(self, files: list[Path], progress: Callable[[int, int], None] | None) -> None:
+        self._files, self._progress = files, progress
+        self._done, self._size = 0, sum(file.stat().st_size for file in files)
+        self._problems: list[str] = []
+        self._unlisted = 0
+
+    def __iter__(self) -> Iterator[transcripts.RecordedRun]:
+        for file in self._files:
+            yield from transcripts.read_runs(file, self._note, self._advance)
+
+    @property
+    def problems(self) -> list[str]:
+        return self._problems + ([f"and {self._unlisted} more"] if self._unlisted else [])
+
+    def _note(self, problem: str) -> None:
+        if len(self._problems) < _MAX_PROBLEMS:
+            self._problems.append(problem)
+        else:
+            self._unlisted += 1
+
+    def _advance(self, size: int) -> None:
+        self._done += size
+        if self._progress:
+            self._progress(self._done, self._size)
+
+
+def learn(workspace: Workspace, paths: list[Path], progress: Callable[[int, int], None] | None) -> Learned:
+    """Everything is stored under its run and step, so reading a run again adds nothing."""
+    files = transcripts.find_files(paths) if paths else transcripts.project_transcripts(Path(workspace.project.root))
+    reading = Reading(files, progress)
+    known = {lesson.id for lesson in workspace.lessons.unreviewed("candidate")}
+    runs, steps, previous = 0, 0, ""
+    for run in reading:
+        steps += _replay(workspace, run.key, run.steps)
+        runs += run.key != previous  # a subagent's file follows its parent's
+        previous = run.key
+    new = []
+    for mistake in workspace.mistakes.recovered():
+        with workspace.database.transaction():
+            new += [lesson.id for lesson in mining.admit(workspace, mistake)]
+    candidates = [lesson for lesson in workspace.lessons.unreviewed("candidate") if lesson.id not in known]
+    return Learned(runs, steps, workspace.lessons.by_ids(new), candidates, _repeated(workspace), reading.problems)
+
+
+def _replay(workspace: Workspace, run: str, steps: Iterable[Step]) -> int:
+    loops: dict[str, Loop] = {}
+    remaining = iter(steps)
+    while batch := list(islice(remaining, _BATCH)):
+        with workspace.database.transaction():
+            for step in batch:
+                if step.agent not in loops:
+                    loops[step.agent] = Loop(workspace, RunState(run, step.agent), live=False)
+                loops[step.agent].handle(step)
+    return sum(loop.state.actions for loop in loops.values())
+
+
+def _repeated(workspace: Workspace) -> list[RepeatedMistake]:
+    table, found = workspace.mistakes, []
+    for mistake, runs, steps in table.repeated():
+        worked, filed = table.recoveries(mistake), table.lessons(mistake)
+        lessons = [(workspace.lessons.require(filed[fix]), len(worked[fix])) for fix in worked if fix in filed]
+        fixes = [(lesson, count) for lesson, count in lessons if lesson.status == "active"]
+        if fixes or len(found) < _MAX_MISTAKES:
+            found.append(RepeatedMistake(title(mistake, table.errors(mistake)[0]), runs, steps, fixes))
+    return found

@@ -1,0 +1,101 @@
+"""What a call's output says: whether it failed, and the one line that names the error."""
+
+import re
+
+from hardwon.matching.signatures import plain
+from hardwon.step import Step
+
+_EDGE = 4_000  # errors are at the start or the end of a long output
+_LINE_LENGTH = 1_000
+# Programs that show text which they did not write, so an error in their output is not their failure.
+VIEWERS = frozenset(
+    "ack ag awk bat cat column comm cut date df diff du echo egrep env fd file find grep head jq less ls more nl "
+    "od printenv printf ps pwd readlink realpath rg sed sleep sort stat tail test tr tree true type uname uniq wc "
+    "whereis which whoami xxd".split()
+)
+GIT_VIEWERS = frozenset({"blame", "branch", "diff", "grep", "log", "ls-files", "rev-parse", "show", "status"})
+_ERROR_OPENINGS = ("error", "fatal:", "traceback (", "exception", "mcp error", '{"error"', "failed", "invalid ")
+_REFUSALS = ("exceeds maximum", "does not exist", "not been read", "not found in file", "permission denied")
+_STRONG_WORDS = ("error", "err!", "fatal", "not found", "no such", "no module named", "cannot ", "denied", "panic")
+_WEAK_WORDS = (
+    *("unknown", "unrecognized", "invalid", "missing", "failed", "can't", "could not", "unable", "not allowed"),
+    *("not set", "required", "refused", "must ", "timed out", "unsupported", "illegal"),
+)
+_TESTS_FAILED = (
+    r"(?m)^(?:=+ |Tests: +| *Tests +|test result: FAILED.*?)?(?:\d+ \w+, )*[1-9]\d* (?:failed|errors?)\b"
+    r"|^FAILED\b|^FAIL\b|^DO \*NOT\* COMMIT"
+)
+
+
+def edges(output: str) -> str:
+    """The output without colours, and without its middle if it is long."""
+    if len(output) > 2 * _EDGE:
+        head, tail = output[:_EDGE], output[-_EDGE:]
+        output = f"{head.rpartition(chr(10))[0] or head}\n{tail.partition(chr(10))[2] or tail}"
+    return plain(output)
+
+
+def has_failed(step: Step) -> bool:
+    """Exit codes lie in one direction (`pytest | tail`), and some sources give none, so the text counts too."""
+    if step.ok is False or step.exit_code:
+        return True
+    text = edges(step.text).strip()
+    if command := step.command:
+        opens_with_error = step.ok is None and text[:20].lower().startswith(_ERROR_OPENINGS)
+        return not only_views(command) and (opens_with_error or _ends_in_failure(text))
+    if step.ok:
+        return False
+    is_message = len(text) < 500 and text[:1].isalpha()
+    return text[:20].lower().startswith(_ERROR_OPENINGS) or (is_message and any(r in text.lower() for r in _REFUSALS))
+
+
+def only_views(command: str) -> bool:
+    """A quick look, without the shell grammar: does it do nothing but show things?"""
+    for part in re.split(r"&&|\|\|| \| |;|\n", command):
+        program, second, *_ = [*part.split(), "", ""]
+        if program and program != "cd" and program not in VIEWERS and not (program == "git" and second in GIT_VIEWERS):
+            return False
+    return True
+
+
+def tests_failed(output: str) -> bool:
+    cheap_sign = any(word in output for word in ("failed", "FAIL", " error", "COMMIT"))
+    return cheap_sign and re.search(_TESTS_FAILED, output) is not None
+
+
+def error_line(output: str) -> str:
+    """The last exception, else the first line that reads as an error, else the start of a short message."""
+    lines = [line[:_LINE_LENGTH].rstrip() for line in edges(output).splitlines() if line.strip()]
+    if exceptions := [line.removeprefix("E ").strip() for line in lines if _is_exception(line)]:
+        return exceptions[-1]
+    telling = [line.strip() for line in lines if not _is_noise(line)]
+    for markers in (_STRONG_WORDS, _WEAK_WORDS):
+        for line in telling:
+            if any(marker in line.lower() for marker in markers):
+                return line
+    return telling[0] if telling and len(lines) <= 3 else ""
+
+
+def _ends_in_failure(text: str) -> bool:
+    last_lines = text.rsplit("\n", 6)[-6:]
+    if _is_exception(last_lines[-1]) and ("Traceback (most" in text or 'File "' in text):
+        return True
+    if any(line.endswith("command not found") or ": No module named " in line for line in last_lines[-2:]):
+        return True
+    return tests_failed("\n".join(last_lines))
+
+
+def _is_exception(line: str) -> bool:
+    name, colon, _ = (line[1:].lstrip() if line.startswith("E ") else line).partition(":")
+    owner, _, last = name.rpartition(".")
+    if not (last.isalnum() and last[0].isupper() and not last.isupper()) or " " in name or "Warning" in last:
+        return False
+    named_so = last.endswith(("Error", "Exception")) and last != "Error"
+    return named_so or bool(colon and owner.islower() and owner.replace(".", "_").isidentifier())
+
+
+def _is_noise(line: str) -> bool:
+    lowered = line.strip().lower()
+    if lowered.startswith(("npm err", "error code")):
+        return len(lowered.split()) < 5 or lowered.split()[2] in ("code", "path", "syscall", "errno")
+    return "warn" in lowered[:30] or lowered.startswith(("===", "___", "---", "at ", "throw ", "usage:", "collected "))

@@ -1,0 +1,95 @@
+"""Error text less what differs between two occurrences of one error: paths, line numbers, ids and times.
+
+Which module is missing, and which status or exit code came back, are what the error is, so they stay.
+"""
+
+import re
+
+from hardwon.matching.words import fold, is_unspaced, split_scripts
+
+GAP = "…"
+_PUNCTUATION = "\"'`‘’“”()[]{}<>,.;:!?=*#"
+_FILE_ENDINGS = frozenset(
+    "c cc cfg cjs conf cpp cs css csv db go h html ini java js json jsx kt lock log md mjs php py pyc rb rs sh so "
+    "sock sql sqlite swift tmp toml ts tsx txt vue xml yaml yml".split()
+)
+_BEFORE_MODULE = frozenset({"module", "named", "package", "resolve", "import", "dependency", "crate"})
+_BEFORE_CODE = frozenset(
+    {"status", "status_code", "statuscode", "code", "http", "error", "errno", "exit", "exited", "returned", "signal"}
+)
+_BEFORE_COUNT = frozenset({"line", "column", "col", "char", "position", "offset", "pid", "id", "row", "after", "is"})
+_UNITS = frozenset({"ms", "s", "sec", "seconds", "m", "min", "h", "b", "kb", "mb", "gb", "bytes", "tokens", "am", "pm"})
+_CALENDAR = frozenset("mon tue wed thu fri sat sun jan feb mar apr may jun jul aug sep oct nov dec utc gmt".split())
+
+
+def plain(output: str) -> str:
+    """Without terminal colours."""
+    return re.sub(r"\x1b\[[0-9;?]*[A-Za-z]", "", output) if "\x1b" in output else output
+
+
+def signature(text: str) -> list[str]:
+    """The words that identify an error, in order."""
+    found: list[str] = []
+    for word in masked(text).split():
+        for piece in split_scripts(fold(word)).replace(":", " ").replace(GAP, " ").split():
+            piece = piece.strip(_PUNCTUATION + "，。、")
+            if piece and is_unspaced(piece[0]):
+                found += piece
+            elif any(letter.isalnum() for letter in piece):
+                found.append(piece)
+    return found
+
+
+def contains(text_signature: list[str], wanted: list[str]) -> bool:
+    return bool(wanted) and f" {' '.join(wanted)} " in f" {' '.join(text_signature)} "
+
+
+def masked(text: str) -> str:
+    """The text, still readable, with a gap for each thing that varies."""
+    text = plain(text)
+    if "not found" in text:  # bash, zsh and dash each word a missing command their own way
+        text = re.sub(r"command not found: (\S+)", r"\1: command not found", text)
+        text = re.sub(r"(sh: \d+: \S+): not found", r"\1: command not found", text)
+    pieces = re.split(r"([\s=,()\[\]{}]+)", text)
+    cores = [piece.strip(_PUNCTUATION) for piece in pieces[::2]]
+    for index, core in enumerate(cores):
+        if core and (not core.isalpha() or core.lower() in _CALENDAR or core.lower() in _UNITS):
+            before = cores[index - 1].lower() if index else ""
+            after = cores[index + 1].lower() if index + 1 < len(cores) else ""
+            pieces[2 * index] = pieces[2 * index].replace(core, _stable_part(core, before, after), 1)
+    return "".join(pieces)
+
+
+def _stable_part(word: str, before: str, after: str) -> str:
+    if word.isalpha():
+        return GAP if before[:1].isdigit() or (word.lower() in _CALENDAR and after[:1].isdigit()) else word
+    if word.isdigit():
+        return word if _is_code(word, before, after) else GAP
+    if "/" in word or "\\" in word:
+        return word if before in _BEFORE_MODULE and not word.startswith("/") else GAP
+    owner, dot, last = word.rpartition(".")
+    if dot and last.partition(":")[0] in _FILE_ENDINGS and before not in _BEFORE_MODULE:
+        return GAP
+    if owner.islower() and last[:1].isupper() and last.isalpha():
+        return last  # django.db.utils.OperationalError
+    return GAP if _is_id(word) else word
+
+
+def _is_code(number: str, before: str, after: str) -> bool:
+    if after in _UNITS or before in _BEFORE_COUNT or len(number) > 4:
+        return False
+    return before in _BEFORE_CODE or before.startswith("http/") or (len(number) == 3 and number[0] in "45")
+
+
+def _is_id(word: str) -> bool:
+    """Times, addresses, versions, hashes and serial numbers, but not `psycopg2`, `utf-8` or `TS2304`."""
+    digits = sum(letter.isdigit() for letter in word)
+    if not digits:
+        return False
+    if word[0].isdigit() or ":" in word:
+        return True
+    letters = word.rstrip("0123456789")
+    if letters.isalpha():
+        return digits > 2 and not (letters.isupper() and digits <= 5)
+    runs_of_digits = len(re.findall(r"\d+", word))
+    return digits > 2 or (runs_of_digits > 1 and len(word) >= 6 and "." not in word)

@@ -1,0 +1,70 @@
+"""The lessons that apply in a situation, best first, each with the reason."""
+
+from typing import NamedTuple
+
+from hardwon.lesson import Lesson, Trigger
+from hardwon.matching.triggers import ACTION_KINDS, Situation
+from hardwon.matching.words import code_span
+from hardwon.recall.relevance import fitting
+from hardwon.store.index import EXCEPTION_BY_PROMPT
+from hardwon.workspace import Workspace
+
+_KINDS = {"prompt": ("prompt",), "action": ACTION_KINDS, "error": ("error",), "skill": ("skill",)}
+_MAX_CHECKED = 200
+
+
+class Match(NamedTuple):
+    lesson: Lesson
+    trigger: Trigger | None
+    """None when only the lesson's text fits."""
+
+
+def find(workspace: Workspace, situation: Situation, on: str) -> list[Match]:
+    """`on` is what has just happened: a `prompt`, an `action`, an `error` or the start of a `skill`."""
+    matches = _by_trigger(workspace, situation, _KINDS[on])
+    triggered = {match.lesson.id for match in matches}
+    return matches + [match for match in _by_text(workspace, situation, on) if match.lesson.id not in triggered]
+
+
+def exempted_by(workspace: Workspace, prompt: str) -> list[str]:
+    """The lessons with an `unless prompt:` that this prompt meets."""
+    return workspace.index.triggered(EXCEPTION_BY_PROMPT, Situation(prompt=prompt).prompt_stems)
+
+
+def _by_trigger(workspace: Workspace, situation: Situation, kinds: tuple[str, ...]) -> list[Match]:
+    present = [kind for kind in kinds if getattr(situation, kind) or (kind == "path" and situation.command)]
+    ids = [id for kind in present for id in workspace.index.triggered(kind, situation.keys(kind))]
+    ranked = []
+    for lesson in workspace.lessons.by_ids(ids[-_MAX_CHECKED:]):
+        fired = (t for t in lesson.triggers if t.kind in kinds and situation.fires(t, lesson.unless))
+        if trigger := next(fired, None):
+            why = f"matched {trigger.kind} {code_span(trigger.value)}"
+            worked = len(workspace.mistakes.evidence(lesson.id)) if lesson.origin == "recovery" else 0
+            why += f"; this fix worked in {worked} run{'s' * (worked > 1)}" if worked else ""
+            rank = (lesson.reviewed, worked, lesson.occurrences, len(trigger.value), lesson.date, lesson.id)
+            ranked.append((rank, Match(lesson._replace(why=why), trigger)))
+    return [match for _, match in sorted(ranked, key=lambda pair: pair[0], reverse=True)]
+
+
+def _by_text(workspace: Workspace, situation: Situation, on: str) -> list[Match]:
+    """Any lesson's text is matched against a prompt; against commands and errors, only that of one with no trigger."""
+    text = {"prompt": situation.prompt, "action": situation.command, "error": situation.error}.get(on, "")
+    scores = fitting(workspace.index, text) if text else {}
+    lessons = [lesson for lesson in workspace.lessons.by_ids(list(scores)) if on == "prompt" or not lesson.triggers]
+    if lessons and on == "action" and (run_text := _what_runs(situation)).split() != text.split():
+        scores = fitting(workspace.index, run_text)
+    fits = [lesson for lesson in lessons if lesson.id in scores and not situation.excepted(lesson.unless)]
+    fits.sort(key=lambda lesson: (-scores[lesson.id][0], lesson.id))
+    subject = "command" if on == "action" else on
+    return [
+        Match(lesson._replace(why=f"the {subject} shares the words: {', '.join(scores[lesson.id][1][:5])}"), None)
+        for lesson in fits
+    ]
+
+
+def _what_runs(situation: Situation) -> str:
+    """A command's words, less the text that it only prints, searches for or passes on."""
+    from hardwon.matching.outputs import VIEWERS
+
+    commands = [command for command in situation.commands if command.program not in VIEWERS]
+    return " ".join(word for command in commands for word in (*command.wrappers, *command.words) if " " not in word)

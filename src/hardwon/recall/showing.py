@@ -1,0 +1,47 @@
+"""Which of the lessons that apply are shown now, and whether the action waits for them."""
+
+from hardwon.lesson import Lesson
+from hardwon.matching.triggers import ACTION_KINDS
+from hardwon.matching.words import fingerprint
+from hardwon.recall.finder import Match
+from hardwon.run import RunState
+from hardwon.step import Step
+
+_MAX_SHOWINGS = 3
+
+
+def to_pause(state: RunState, step: Step, matches: list[Match], limit: int) -> list[Lesson]:
+    """Trusted lessons whose trigger is this very action, and that have not had their one pause.
+
+    An agent may ask for several calls in one reply. Until it has seen the pause, its other calls are held too.
+    """
+    action = fingerprint(f"{step.tool} {step.command} {step.path}")
+    due = [
+        lesson
+        for lesson, trigger in matches
+        if lesson.reviewed
+        and trigger
+        and trigger.kind in ACTION_KINDS
+        and (lesson.id not in state.paused or state.unread.get(lesson.id, action) != action)
+    ][:limit]
+    for lesson in due:
+        if lesson.id not in state.paused:
+            state.paused.append(lesson.id)
+            if step.call:  # without call ids, the caller gets each answer before it asks again
+                state.unread[lesson.id] = action
+    # The ones that did not fit must not turn the repeated call back in their turn.
+    state.paused += [m.lesson.id for m in matches if due and m.trigger and m.lesson.id not in state.paused]
+    return due
+
+
+def to_show(state: RunState, matches: list[Match], limit: int, corrected: bool = False) -> list[Lesson]:
+    """Once a run, and again when the mistake comes back: its error after a success, or a new correction."""
+    due = []
+    for lesson, trigger in matches[:limit]:
+        shown = state.shown.get(lesson.id, [])
+        relapsed = bool(shown and trigger and trigger.kind == "error") and any(
+            record.number > shown[-1] and not record.failed for record in state.records
+        )
+        if not shown or (len(shown) < _MAX_SHOWINGS and (relapsed or corrected)):
+            due.append(lesson)
+    return due

@@ -1,0 +1,57 @@
+"""What each checkout's lessons file held when it was last read. Worktrees share a store but not a file."""
+
+from typing import Literal, NamedTuple
+
+from hardwon.store.database import Database
+
+
+class Sighting(NamedTuple):
+    version: int
+    """The version of the lesson that holds in this checkout."""
+    digest: str
+    """Of the entry's text."""
+    state: Literal["present", "elsewhere", "deleted"]
+
+
+class CheckoutTable:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def file(self, path: str) -> tuple[str, bool]:
+        """The file's stamp when it was read, and whether its versions are the ones in force."""
+        stamp, in_force = next(
+            iter(self._database.rows("SELECT stamp, in_force FROM files WHERE path = ?", path)), ("", 0)
+        )
+        return stamp, bool(in_force)
+
+    def mark_read(self, path: str, stamp: str) -> None:
+        self._database.write("UPDATE files SET in_force = 0 WHERE path != ? AND in_force", path)
+        self._database.write(
+            "INSERT INTO files VALUES (?, ?, 1) ON CONFLICT (path) DO UPDATE SET stamp = excluded.stamp, in_force = 1",
+            *(path, stamp),
+        )
+
+    def sightings(self, path: str) -> dict[str, Sighting]:
+        rows = self._database.rows("SELECT lesson, version, digest, state FROM entries WHERE path = ?", path)
+        return {lesson: Sighting(*rest) for lesson, *rest in rows}
+
+    def holds(self, path: str, lesson: str) -> bool:
+        return (
+            self._database.value("SELECT state FROM entries WHERE path = ? AND lesson = ?", path, lesson) == "present"
+        )
+
+    def note(self, path: str, lesson: str, digest: str, state: str) -> None:
+        """Record that the lesson's current version is this checkout's."""
+        self._database.write(
+            "INSERT INTO entries SELECT ?, id, version, ?, ? FROM lessons WHERE id = ? ON CONFLICT (path, lesson)"
+            " DO UPDATE SET version = excluded.version, digest = excluded.digest, state = excluded.state",
+            *(path, digest, state, lesson),
+        )
+
+    def displaced(self, path: str) -> list[int]:
+        """This checkout's versions that another checkout's have taken the place of."""
+        return self._database.column(
+            "SELECT entries.version FROM entries JOIN lessons ON id = lesson"
+            " WHERE path = ? AND state != 'elsewhere' AND entries.version != lessons.version",
+            path,
+        )

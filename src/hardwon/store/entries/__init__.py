@@ -1,0 +1,1 @@
+"""The format of the lessons file. docs/lessons-file.md describes it."""

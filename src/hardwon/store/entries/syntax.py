@@ -1,0 +1,56 @@
+"""The pieces of an entry that reading and writing agree on."""
+
+import re
+from collections.abc import Callable
+from typing import NamedTuple
+
+HEADER = (
+    "# Lessons\n\n"
+    "<!-- hardwon: each heading with a **Rule:** line under it is a lesson. Edit them freely, and keep the ids. -->\n"
+)
+INDENT = "    "  # under it, no line of a lesson can be read as a heading, a fence or a field
+TEXT_LABELS = {"mistake": "mistake", "root cause": "cause", "cause": "cause", "rule": "rule"}
+SHORT_LABELS = ("category", "tags", "skill", "status", "tier", "replaces")
+LABELS = {*TEXT_LABELS, "when", "unless", *SHORT_LABELS}
+
+HEADING = re.compile(r" {0,3}#{1,6}[ \t]+(.*)")
+MARKER = re.compile(r" ?<!-- ?(/?)([0-9a-f]{8}) ?-->$")
+_FIELD = re.compile(r" {0,3}(?:[-*+] +)?(\*\*|__|)([A-Za-z][A-Za-z ]{1,20}?) ?(?:[:：] ?\1|\1 ?[:：])\s*(.*)")
+_CODE = re.compile(r"((?<!`)(`{1,8})(?!`)[^\n]{1,2000}?(?<!`)\2(?!`))")
+
+
+class Entry(NamedTuple):
+    """An entry as it stands in a file."""
+
+    start: int
+    lines: list[str]
+    id: str
+    """Empty for one written by hand."""
+
+
+def field(line: str) -> tuple[str, str]:
+    found = _FIELD.match(line.replace("\xa0", " "))
+    if not found or not (found[1] or found[2].lower() in LABELS):
+        return "", ""
+    return found[2].lower(), line[found.start(3) :]
+
+
+def unmarked(line: str) -> str:
+    return MARKER.sub("", line).rstrip() if line.endswith("-->") else line
+
+
+def escape(text: str) -> str:
+    """Outside code, `<` could open a tag or a comment, or forge an id."""
+    if "<" not in text and "&" not in text:
+        return text
+    entities = {"<": "&lt;", "&": "&amp;"}
+    return _outside_code(text, lambda part: re.sub(r"<(?=[A-Za-z/!?])|&(?=lt;|amp;)", lambda m: entities[m[0]], part))
+
+
+def unescape(text: str) -> str:
+    return _outside_code(text, lambda part: part.replace("&lt;", "<").replace("&amp;", "&")) if "&" in text else text
+
+
+def _outside_code(text: str, change: Callable[[str], str]) -> str:
+    pieces = _CODE.split(text)  # prose, code, that code's backticks, prose, ...
+    return "".join(change(piece) if index % 3 == 0 else piece for index, piece in enumerate(pieces) if index % 3 != 2)

@@ -1,0 +1,144 @@
+"""Lessons, their versions and their occurrences."""
+
+import json
+import time
+from typing import NamedTuple
+
+from hardwon.errors import UnknownLessonError
+from hardwon.lesson import Lesson
+from hardwon.matching.words import fingerprint, fold
+from hardwon.store.database import Database
+from hardwon.store.index import Index
+
+_SELECT = """
+    SELECT content, (SELECT count(*) FROM occurrences WHERE lesson = id) FROM lessons JOIN versions USING (version)
+"""
+
+
+class Occurrence(NamedTuple):
+    run: str
+    at: float
+    skill: str
+    words: str
+    """How it was put that time: the person's words, or the rule as it was filed."""
+
+
+class LessonTable:
+    def __init__(self, database: Database, index: Index) -> None:
+        self._database = database
+        self._index = index
+
+    def get(self, id: str) -> Lesson | None:
+        return next(iter(self._select("WHERE id = ?", id)), None)
+
+    def require(self, id: str) -> Lesson:
+        """The lesson with this id, or the only one whose id starts so."""
+        prefix = id.strip().lower()
+        found = self._select("WHERE id >= ? AND id < ? LIMIT 2", prefix, prefix + "~") if len(prefix) >= 4 else []
+        if len(found) != 1:
+            problem = "More than one lesson has an id that starts with" if found else "No lesson has the id"
+            raise UnknownLessonError(f"{problem} {id[:40]!r}. `hardwon list --all` shows them.")
+        return found[0]
+
+    def by_ids(self, ids: list[str]) -> list[Lesson]:
+        return self._select("WHERE id IN (SELECT value FROM json_each(?))", json.dumps(ids)) if ids else []
+
+    def every(self) -> list[Lesson]:
+        return self._select("ORDER BY number")
+
+    def active(self) -> list[Lesson]:
+        return self._select("WHERE status = 'active' ORDER BY number")
+
+    def unreviewed(self, status: str, since: float = 0) -> list[Lesson]:
+        return self._select("WHERE status = ? AND NOT reviewed AND filed_at >= ? ORDER BY number", status, since)
+
+    def topics(self, since: float = 0) -> dict[str, int]:
+        """How many active, reviewed lessons each topic has, the largest first."""
+        return dict(
+            self._database.rows(
+                "SELECT topic, count(*) FROM lessons WHERE status = 'active' AND reviewed = 1 AND filed_at > ? "
+                "GROUP BY topic ORDER BY 2 DESC, 1",
+                since,
+            )
+        )
+
+    def worded(self, rule: str) -> Lesson | None:
+        """The lesson, in whatever status, that has this very rule."""
+        wording = plain_wording(rule)
+        found = self._select("WHERE wording = ? ORDER BY status, number", fingerprint(wording))
+        return next((lesson for lesson in found if plain_wording(lesson.rule) == wording), None)
+
+    def new_id(self, rule: str) -> str:
+        """Made from the rule, so that two branches or clones that file the same lesson agree on its id."""
+        seed = plain_wording(rule)
+        while self.version_of(id := f"{fingerprint(seed):08x}"):
+            seed += "."
+        return id
+
+    def save(self, lesson: Lesson, reason: str) -> None:
+        """Make this the lesson's current version. Saving what is already current adds nothing."""
+        current = self.get(lesson.id)
+        if current and current.content() == lesson.content():
+            return
+        for (version,) in self._database.write(
+            "INSERT INTO versions (lesson, at, reason, content) VALUES (?, ?, ?, ?) RETURNING version",
+            lesson.id,
+            time.time(),
+            reason,
+            json.dumps(lesson.content(), ensure_ascii=False),
+        ):
+            self._make_current(lesson, version)
+
+    def version_of(self, id: str) -> int:
+        return self._database.value("SELECT version FROM lessons WHERE id = ?", id) or 0
+
+    def at_version(self, version: int) -> Lesson:
+        content = self._database.value("SELECT content FROM versions WHERE version = ?", version)
+        return Lesson.from_content(json.loads(content))
+
+    def switch_to(self, version: int) -> None:
+        """Put a stored version in force again, as when another worktree's file holds it."""
+        self._make_current(self.at_version(version), version)
+
+    def history(self, id: str) -> list[tuple[float, str]]:
+        return self._database.rows("SELECT at, reason FROM versions WHERE lesson = ? ORDER BY version", id)
+
+    def drop_candidate(self, id: str) -> None:
+        """Take a person's turn out of the inbox once a lesson has been written from it."""
+        if self._database.write("DELETE FROM lessons WHERE id = ? AND status = 'candidate' RETURNING id", id):
+            self._database.write("DELETE FROM versions WHERE lesson = ?", id)
+            self._database.write("DELETE FROM occurrences WHERE lesson = ?", id)
+
+    def add_occurrence(self, id: str, run: str, words: str = "", skill: str = "") -> None:
+        """A run counts once."""
+        self._database.write(
+            "INSERT INTO occurrences VALUES (?, ?, ?, ?, ?) ON CONFLICT DO NOTHING", id, run, time.time(), skill, words
+        )
+
+    def occurrences(self, id: str) -> list[Occurrence]:
+        rows = self._database.rows("SELECT run, at, skill, words FROM occurrences WHERE lesson = ? ORDER BY at", id)
+        return [Occurrence(*row) for row in rows]
+
+    def _select(self, clause: str, *values: object) -> list[Lesson]:
+        rows = self._database.rows(_SELECT + clause, *values)
+        return [Lesson.from_content(json.loads(content))._replace(occurrences=count) for content, count in rows]
+
+    def _make_current(self, lesson: Lesson, version: int) -> None:
+        for (number,) in self._database.write(
+            "INSERT INTO lessons (id, version, filed_at, status, reviewed, topic, wording) VALUES (?, ?, ?, ?, ?, ?, ?)"
+            " ON CONFLICT (id) DO UPDATE SET version = excluded.version, status = excluded.status,"
+            " reviewed = excluded.reviewed, topic = excluded.topic, wording = excluded.wording RETURNING number",
+            lesson.id,
+            version,
+            time.time(),
+            lesson.status,
+            lesson.reviewed,
+            lesson.topic,
+            fingerprint(plain_wording(lesson.rule)),
+        ):
+            self._index.update(number, lesson)
+
+
+def plain_wording(rule: str) -> str:
+    """A rule less case, spacing and its full stop. Symbols stay: `x < 1` is not `x > 1`."""
+    return " ".join(fold(rule.replace("`", "").replace("’", "'")).split()).rstrip(".!。")

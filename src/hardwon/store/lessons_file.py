@@ -1,0 +1,67 @@
+"""The lessons file on disk. It belongs to people: every byte outside the entry being written stays as it is."""
+
+import os
+import shutil
+import tempfile
+
+from hardwon.errors import InvalidInputError, StoreError
+from hardwon.store.entries.syntax import HEADER, Entry
+
+MAX_FILE_SIZE = 64 * 2**20
+
+
+def read_text(path: str) -> str:
+    """With its BOM and line ends, so that writing it back changes nothing."""
+    try:
+        if os.path.getsize(path) > MAX_FILE_SIZE:
+            raise InvalidInputError(f"{path} is over the {MAX_FILE_SIZE // 2**20} MB that a lessons file may have.")
+        with open(path, encoding="utf-8", newline="") as file:
+            text = file.read()
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise InvalidInputError(f"{path} is not UTF-8 (line {line}). Save it as UTF-8 and try again.") from error
+    except OSError as error:
+        raise InvalidInputError(f"{path} cannot be read: {error.strerror}.") from error
+    if "\0" in text:
+        raise InvalidInputError(f"{path} is not UTF-8 text (it has NUL bytes). Save it as UTF-8 and try again.")
+    return text
+
+
+def append(path: str, entries: list[list[str]]) -> None:
+    """In one write, so that a reader never sees half an entry and a big file costs no more than a small one."""
+    try:
+        os.makedirs(os.path.dirname(path), exist_ok=True)
+        with open(path, "a+b", buffering=0) as file:
+            size = file.seek(0, os.SEEK_END)
+            file.seek(max(0, size - 4096))
+            tail = file.readall()
+            text = HEADER if not size else "" if tail.endswith(b"\n") else "\n"
+            text += "".join("\n" + "\n".join(lines) + "\n" for lines in entries)
+            data = text.replace("\n", "\r\n" if b"\r\n" in tail else "\n").encode()
+            if file.write(data) != len(data):
+                file.truncate(size)
+                raise StoreError(f"{path} cannot be written: the disk is full.")
+    except OSError as error:
+        raise StoreError(f"{path} cannot be written: {error.strerror}.") from error
+
+
+def replace(path: str, text: str, changes: list[tuple[Entry, list[str]]]) -> None:
+    """Put new lines in the place of entries that were found in `text`."""
+    lines = text.split("\n")
+    for entry, new_lines in sorted(changes, reverse=True):
+        end = entry.start + len(entry.lines)
+        ending = "\r" if lines[entry.start].endswith("\r") else ""
+        last_ending = "\r" if lines[end - 1].endswith("\r") else ""
+        lines[entry.start : end] = [*(line + ending for line in new_lines[:-1]), new_lines[-1] + last_ending]
+    target = os.path.realpath(path)
+    try:
+        with tempfile.TemporaryDirectory(dir=os.path.dirname(target), prefix=".hardwon-") as folder:
+            draft = os.path.join(folder, "lessons")
+            with open(draft, "w", encoding="utf-8", newline="") as file:
+                file.write("\n".join(lines))
+                file.flush()
+                os.fsync(file.fileno())
+            shutil.copymode(target, draft)
+            os.replace(draft, target)
+    except OSError as error:
+        raise StoreError(f"{path} cannot be written: {error.strerror}.") from error

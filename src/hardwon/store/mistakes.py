@@ -1,0 +1,80 @@
+"""Errors that runs have hit, and the changes that were seen to fix them."""
+
+import json
+from typing import Any, NamedTuple
+
+from hardwon.store.database import Database
+
+
+class Recovery(NamedTuple):
+    """One run's way out of a mistake."""
+
+    fix: str
+    """Equal for two recoveries that made the same change."""
+    advice: str
+    direct: bool
+    """The error itself points at this change, so one sighting is enough to believe it."""
+    error: str
+    failed: str
+    worked: str
+
+
+class MistakeTable:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def add_failure(self, mistake: str, run: str, step: str, error: str) -> None:
+        self._database.write(
+            "INSERT INTO failures VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING", mistake, run, step, error
+        )
+
+    def add_recovery(self, mistake: str, run: str, recovery: Recovery, detour: int) -> None:
+        """`detour` counts the calls between the first failure and the success that were not that failure again."""
+        self._database.write(
+            "INSERT INTO recoveries VALUES (?, ?, ?, ?, ?) ON CONFLICT DO NOTHING",
+            *(mistake, recovery.fix, run, detour, json.dumps(recovery._asdict(), ensure_ascii=False)),
+        )
+
+    def runs(self, mistake: str) -> list[str]:
+        return self._database.column("SELECT DISTINCT run FROM failures WHERE mistake = ?", mistake)
+
+    def errors(self, mistake: str) -> list[str]:
+        """The ways in which it was worded, the commonest first."""
+        return self._database.column(
+            "SELECT error FROM failures WHERE mistake = ? GROUP BY error ORDER BY count(*) DESC, error", mistake
+        )
+
+    def recoveries(self, mistake: str) -> dict[str, list[Recovery]]:
+        """By fix, one for each run; the fix that worked most often first."""
+        fixes: dict[str, list[Recovery]] = {}
+        for evidence in self._database.column(
+            "SELECT evidence FROM recoveries WHERE mistake = ? ORDER BY run", mistake
+        ):
+            recovery = Recovery(**json.loads(evidence))
+            fixes.setdefault(recovery.fix, []).append(recovery)
+        return dict(sorted(fixes.items(), key=lambda item: (-len(item[1]), item[0])))
+
+    def recovered(self) -> list[str]:
+        return self._database.column("SELECT DISTINCT mistake FROM recoveries ORDER BY mistake")
+
+    def repeated(self) -> list[tuple[str, int, int]]:
+        """Each mistake seen in several runs, with how many, and the steps that it cost; the most repeated first."""
+        return self._database.rows(
+            "SELECT mistake, count(DISTINCT run) AS runs, count(*) +"
+            " (SELECT coalesce(sum(detour), 0) FROM recoveries WHERE recoveries.mistake = failures.mistake) AS steps"
+            " FROM failures GROUP BY mistake HAVING runs > 1 ORDER BY runs DESC, steps DESC, mistake"
+        )
+
+    def link(self, mistake: str, fix: str, lesson: str) -> None:
+        self._database.write("INSERT INTO fixes VALUES (?, ?, ?) ON CONFLICT DO NOTHING", mistake, fix, lesson)
+
+    def lessons(self, mistake: str) -> dict[str, str]:
+        """The lesson that each fix became."""
+        return dict(self._database.rows("SELECT fix, lesson FROM fixes WHERE mistake = ?", mistake))
+
+    def evidence(self, lesson: str) -> list[dict[str, Any]]:
+        """The recoveries behind a mined lesson."""
+        rows = self._database.rows(
+            "SELECT run, evidence FROM fixes JOIN recoveries USING (mistake, fix) WHERE lesson = ? ORDER BY run", lesson
+        )
+        return [{"run": run} | json.loads(evidence) for run, evidence in rows]

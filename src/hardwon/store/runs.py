@@ -1,0 +1,88 @@
+"""Runs in progress: their state, their recent calls, and what was said and shown in them."""
+
+import json
+import time
+
+from hardwon.lesson import Lesson
+from hardwon.run import WINDOW, Record, RunState
+from hardwon.store.database import Database
+
+
+class RunTable:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def load(self, run: str, agent: str) -> RunState:
+        state = RunState(run, agent)
+        if stored := self._database.value("SELECT state FROM runs WHERE run = ? AND agent = ?", run, agent):
+            vars(state).update(json.loads(stored))
+            records = self._database.column(
+                "SELECT record FROM steps WHERE run = ? AND agent = ? AND number > ? ORDER BY number",
+                run,
+                agent,
+                state.actions - WINDOW,
+            )
+            for fields in json.loads(f"[{','.join(records)}]"):
+                state.records.append(Record(**{name: fields[name] for name in Record._fields if name in fields}))
+        return state
+
+    def save(self, state: RunState, new_records: list[Record]) -> None:
+        now = time.time()
+        self._database.write(
+            "INSERT INTO runs VALUES (?, ?, ?, ?, ?)"
+            " ON CONFLICT (run, agent) DO UPDATE SET seen_at = excluded.seen_at, state = excluded.state",
+            *(state.run, state.agent, now, now, state.to_json()),
+        )
+        for record in new_records:
+            fields = json.dumps(record._asdict(), ensure_ascii=False)
+            self._database.write(
+                "INSERT INTO steps VALUES (?, ?, ?, ?, ?)", state.run, state.agent, record.number, now, fields
+            )
+
+    def recent(self, seconds: float) -> list[RunState]:
+        """The agents seen lately, the latest first, without their records."""
+        states = []
+        for run, agent, stored in self._database.rows(
+            "SELECT run, agent, state FROM runs WHERE seen_at > ? ORDER BY seen_at DESC LIMIT 50", time.time() - seconds
+        ):
+            states.append(RunState(run, agent))
+            vars(states[-1]).update(json.loads(stored))
+        return states
+
+    def previous_start(self, run: str) -> float:
+        return self._database.value("SELECT max(started_at) FROM runs WHERE run != ? AND agent = ''", run) or 0
+
+    def add_turn(self, run: str, phrases: list[int], candidate: str) -> None:
+        self._database.write("INSERT INTO turns VALUES (?, ?, ?, ?)", run, time.time(), json.dumps(phrases), candidate)
+
+    def turns(self, run: str) -> list[tuple[set[int], str]]:
+        """Each turn's phrase checksums and the candidate made from it, if any; the latest first."""
+        rows = self._database.rows("SELECT phrases, candidate FROM turns WHERE run = ? ORDER BY at DESC", run)
+        return [(set(json.loads(phrases)), candidate) for phrases, candidate in rows]
+
+    def add_showing(self, state: RunState, lesson: Lesson, paused: bool) -> None:
+        self._database.write(
+            "INSERT INTO showings SELECT id, version, ?, ?, ?, ?, ?, ? FROM lessons WHERE id = ?",
+            *(state.run, state.agent, state.actions, time.time(), paused, lesson.why, lesson.id),
+        )
+
+    def showings(self, lesson: str) -> list[tuple[float, bool, str]]:
+        rows = self._database.rows("SELECT at, paused, why FROM showings WHERE lesson = ? ORDER BY at", lesson)
+        return [(at, bool(paused), why) for at, paused, why in rows]
+
+    def add_notice(self, run: str, text: str) -> None:
+        """Leave a line for the person, to be shown at the run's next event. With no run, any run's will do."""
+        self._database.write("INSERT INTO notices VALUES (?, ?)", run, text)
+
+    def take_notices(self, run: str) -> list[str]:
+        return [
+            text for (text,) in self._database.write("DELETE FROM notices WHERE run IN (?, '') RETURNING text", run)
+        ]
+
+    def prune(self, days: int) -> None:
+        """Forget the steps of runs that have long been quiet. Lessons and their evidence stay."""
+        for run in self._database.column(
+            "SELECT run FROM runs GROUP BY run HAVING max(seen_at) < ? LIMIT 20", time.time() - days * 86_400
+        ):
+            for table in ("steps", "turns", "notices", "runs"):
+                self._database.write(f"DELETE FROM {table} WHERE run = ?", run)

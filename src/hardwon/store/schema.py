@@ -1,0 +1,69 @@
+"""The store's tables. A released migration is never edited: a change is a new one at the end of the list."""
+
+MIGRATIONS = [
+    """
+    -- Every state that a lesson has had. Appended to, never changed.
+    CREATE TABLE versions (
+        version INTEGER PRIMARY KEY, lesson TEXT NOT NULL, at REAL NOT NULL, reason TEXT NOT NULL, content TEXT NOT NULL
+    );
+    CREATE INDEX versions_by_lesson ON versions (lesson);
+
+    -- Each lesson's current version, with the fields that lessons are looked up by.
+    CREATE TABLE lessons (
+        number INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, version INTEGER NOT NULL, filed_at REAL NOT NULL,
+        status TEXT NOT NULL, reviewed INTEGER NOT NULL, topic TEXT NOT NULL, wording INTEGER NOT NULL
+    );
+    CREATE INDEX lessons_by_wording ON lessons (wording);
+    CREATE INDEX lessons_by_status ON lessons (status, reviewed, topic, filed_at);
+
+    -- Indexes of the active lessons. Rows of lesson_terms are numbered as in lessons.
+    CREATE VIRTUAL TABLE lesson_terms USING fts5 (terms, tokenize = "ascii tokenchars '_'", detail = none);
+    CREATE TABLE term_counts (term TEXT PRIMARY KEY, lessons INTEGER NOT NULL) WITHOUT ROWID;
+    CREATE TABLE triggers (lesson TEXT NOT NULL, kind TEXT NOT NULL, word TEXT NOT NULL, words TEXT NOT NULL);
+    CREATE INDEX triggers_by_word ON triggers (kind, word);
+    CREATE INDEX triggers_by_lesson ON triggers (lesson);
+
+    CREATE TABLE occurrences (
+        lesson TEXT NOT NULL, run TEXT NOT NULL, at REAL NOT NULL, skill TEXT NOT NULL, words TEXT NOT NULL,
+        PRIMARY KEY (lesson, run)
+    );
+    CREATE TABLE showings (
+        lesson TEXT NOT NULL, version INTEGER NOT NULL, run TEXT NOT NULL, agent TEXT NOT NULL, step INTEGER NOT NULL,
+        at REAL NOT NULL, paused INTEGER NOT NULL, why TEXT NOT NULL
+    );
+    CREATE INDEX showings_by_lesson ON showings (lesson);
+
+    -- What each checkout's lessons file held when it was last read.
+    CREATE TABLE files (path TEXT PRIMARY KEY, stamp TEXT NOT NULL, in_force INTEGER NOT NULL);
+    CREATE TABLE entries (
+        path TEXT NOT NULL, lesson TEXT NOT NULL, version INTEGER NOT NULL, digest TEXT NOT NULL, state TEXT NOT NULL,
+        PRIMARY KEY (path, lesson)
+    );
+
+    CREATE TABLE runs (
+        run TEXT NOT NULL, agent TEXT NOT NULL, started_at REAL NOT NULL, seen_at REAL NOT NULL, state TEXT NOT NULL,
+        PRIMARY KEY (run, agent)
+    );
+    CREATE INDEX runs_by_time ON runs (seen_at);
+    CREATE TABLE steps (
+        run TEXT NOT NULL, agent TEXT NOT NULL, number INTEGER NOT NULL, at REAL NOT NULL, record TEXT NOT NULL,
+        PRIMARY KEY (run, agent, number)
+    );
+    -- Checksums of what a person said, enough to recognize a quote. The words themselves are not kept.
+    CREATE TABLE turns (run TEXT NOT NULL, at REAL NOT NULL, phrases TEXT NOT NULL, candidate TEXT NOT NULL);
+    CREATE INDEX turns_by_run ON turns (run);
+    CREATE TABLE notices (run TEXT NOT NULL, text TEXT NOT NULL);
+
+    CREATE TABLE failures (
+        mistake TEXT NOT NULL, run TEXT NOT NULL, step TEXT NOT NULL, error TEXT NOT NULL,
+        PRIMARY KEY (mistake, run, step)
+    );
+    CREATE TABLE recoveries (
+        mistake TEXT NOT NULL, fix TEXT NOT NULL, run TEXT NOT NULL, detour INTEGER NOT NULL, evidence TEXT NOT NULL,
+        PRIMARY KEY (mistake, fix, run)
+    );
+    -- The lesson that a fix became.
+    CREATE TABLE fixes (mistake TEXT NOT NULL, fix TEXT NOT NULL, lesson TEXT NOT NULL, PRIMARY KEY (mistake, fix));
+    CREATE INDEX fixes_by_lesson ON fixes (lesson);
+    """,
+]

@@ -1,0 +1,57 @@
+"""One project's settings and stores, opened together."""
+
+import os
+
+from hardwon import settings
+from hardwon.errors import InvalidInputError
+from hardwon.project import Project
+from hardwon.store.checkouts import CheckoutTable
+from hardwon.store.database import Database
+from hardwon.store.index import Index
+from hardwon.store.lessons import LessonTable
+from hardwon.store.mistakes import MistakeTable
+from hardwon.store.runs import RunTable
+
+SPOOL = "spool"
+
+
+class Workspace:
+    def __init__(self, project: Project, store: str = "", wait: float = 10) -> None:
+        self.project = project
+        self.settings = settings.load(project.root)
+        store = store or self.settings.store
+        if "://" in store:
+            raise InvalidInputError("This version keeps its store in a SQLite file. Give a path, not a URL.")
+        path = os.path.join(project.root, store) if store else os.path.join(project.state_folder, "store.db")
+        self.spool_folder = f"{path}-{SPOOL}" if store else os.path.join(project.state_folder, SPOOL)
+        self.database = Database(path, wait)
+        self.index = Index(self.database)
+        self.lessons = LessonTable(self.database, self.index)
+        self.checkouts = CheckoutTable(self.database)
+        self.runs = RunTable(self.database)
+        self.mistakes = MistakeTable(self.database)
+        self.lessons_path = project.lessons_path(self.settings.lessons_file)
+
+    @property
+    def lessons_name(self) -> str:
+        return os.path.relpath(self.lessons_path, self.project.root)
+
+    def refresh(self) -> None:
+        """Take in any edit, pull or branch switch that changed the lessons file. Usually one `stat`."""
+        stamp, in_force = self.checkouts.file(self.lessons_path)
+        if not stamp or not os.path.exists(self.lessons_path):
+            self.lessons_path = self.project.lessons_path(self.settings.lessons_file)
+            stamp, in_force = self.checkouts.file(self.lessons_path)
+        if stamp != self.file_stamp() or (stamp and not in_force):
+            from hardwon.capture.sync import sync
+
+            with self.database.transaction():
+                sync(self)
+
+    def file_stamp(self) -> str:
+        """Changes whenever the lessons file does. Empty when there is none."""
+        try:
+            found = os.stat(self.lessons_path)
+        except OSError:
+            return ""
+        return f"{found.st_ino}:{found.st_size}:{found.st_mtime_ns}:{found.st_ctime_ns}"
