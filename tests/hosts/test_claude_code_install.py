@@ -452,3 +452,4 @@ def test_claude_code_saves_a_lesson_unprompted_from_any_path(
     talk = converse(repo, tmp_path / "home", "No, use pnpm here.", script, allowed_tools="", env={"PATH": os.defpath})
 
     assert not talk.results[0].failed, talk.results[0].text
+    assert any(event["stdout"] for event in talk.events if event.get("subtype") == "hook_response")
