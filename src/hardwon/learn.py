@@ -110,7 +110,8 @@ def _replay(workspace: Workspace, run: str, steps: Iterable[Step]) -> int:
 
 
 def _repeated(workspace: Workspace) -> list[RepeatedMistake]:
-    table, found = workspace.mistakes, []
+    table = workspace.mistakes
+    found: list[RepeatedMistake] = []
     for mistake, runs, steps in table.repeated():
         worked, filed = table.recoveries(mistake), table.lessons(mistake)
         lessons = [(workspace.lessons.require(filed[fix]), len(worked[fix])) for fix in worked if fix in filed]

@@ -30,6 +30,8 @@ class Record(NamedTuple):
     args: dict[str, str] = {}  # noqa: RUF012
     failed: bool = False
     error: str = ""
+    hollow: bool = False
+    """It ended well without doing its job, as a test run that found no tests does."""
 
     @classmethod
     def of(cls, step: Step, number: int) -> "Record":
@@ -45,6 +47,7 @@ class Record(NamedTuple):
             {safe(str(name), 80): _safe_argument(name, step.args[name]) for name in names},
             failed,
             safe(outputs.error_line(step.text), _ARGUMENT_LENGTH) if failed else "",
+            bool(command) and outputs.ran_no_tests(step.text),
         )
 
     @property

@@ -23,6 +23,7 @@ Kind = Literal[
 
 UNPARSED = "_unparsed"  # the only argument of a call whose arguments were not a JSON object
 _COMMAND_KEYS = ("command", "cmd")
+_OTHER_LANGUAGES = ("sql", "query", "python", "redis", "mongo", "browser")  # their `command` is not for a shell
 _PATH_KEYS = ("file_path", "notebook_path", "path", "filePath", "filename", "file")
 
 
@@ -48,6 +49,8 @@ class Step(NamedTuple):
     @property
     def command(self) -> str:
         """The shell command that this call runs, if it runs one."""
+        if any(word in self.tool.lower() for word in _OTHER_LANGUAGES):
+            return ""
         value = next((self.args[key] for key in _COMMAND_KEYS if key in self.args), None)
         if isinstance(value, list) and all(isinstance(word, str) for word in value):
             import shlex

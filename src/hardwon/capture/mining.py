@@ -12,6 +12,8 @@ from hardwon.workspace import Workspace
 HORIZON = 10  # calls after a failure within which a success counts as its recovery
 _MAX_FIXES = 5  # lessons for one mistake
 _MAX_WORDINGS = 4
+# What an agent makes from nothing is mostly its own scratch work, and two runs can pick one name by chance.
+_RUNS_NEEDED = {"create": 4}
 
 
 def observe(workspace: Workspace, state: RunState, record: Record) -> list[str]:
@@ -38,7 +40,7 @@ def admit(workspace: Workspace, mistake: str, tell: str | None = None) -> list[L
     if len(runs) < 2:
         return []
     filed, new = table.lessons(mistake), []
-    earned = [fix for fix, recoveries in fixes.items() if len(recoveries) > 1][:_MAX_FIXES]
+    earned = [fix for fix, recoveries in fixes.items() if len(recoveries) >= _RUNS_NEEDED.get(fix, 2)][:_MAX_FIXES]
     if not earned and not filed:
         earned = [fix for fix, recoveries in fixes.items() if recoveries[0].direct][:1]
     for fix in earned:
@@ -62,7 +64,7 @@ def admit(workspace: Workspace, mistake: str, tell: str | None = None) -> list[L
 def _recovered(workspace: Workspace, state: RunState, mistake: str, success: Record) -> bool:
     failures = state.unresolved[mistake]
     failure, *between = (record for record in state.records[:-1] if record.number >= failures[-1])
-    if _looks_around(success) and not _looks_around(failure):
+    if success.hollow or (_looks_around(success) and not _looks_around(failure)):
         return False  # no recovery, and not worth loading the shell grammar for
     from hardwon.capture.fixes import explain
 
@@ -83,7 +85,8 @@ def _looks_around(record: Record) -> bool:
 def _draft(mistake: str, recoveries: list[Recovery], errors: list[str]) -> Lesson:
     example = min(recoveries, key=lambda recovery: (len(recovery.worked), recovery.worked))
     seen = [error for error in errors if any(recovery.error == error for recovery in recoveries)][:_MAX_WORDINGS]
-    rule = f"On {' or '.join(map(code_span, seen[:2]))}: {example.advice}."
+    named = seen[:2] if sum(map(len, seen[:2])) <= 80 else seen[:1]
+    rule = f"On {' or '.join(map(code_span, named))}: {example.advice}."
     if example.worked and code_span(example.worked) not in rule and len(example.worked) <= 120:
         rule += f" This worked: {code_span(example.worked)}"
     return tidy(

@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from hardwon.matching.signatures import GAP, contains, masked, signature
-from hardwon.matching.words import clip
+from hardwon.matching.words import clip, stem
 
 _MISSING = "missing "
 _ERROR_LENGTH = 160
@@ -15,7 +15,19 @@ _OF_THIS_TASK = (
     *("fail:", "failed ", "fail ", "--- fail", "expect(", "keyboardinterrupt"),
 )
 _OUTAGE = (
-    *("timed out", "timeout", "rate limit", "too many requests", "unavailable", "bad gateway", "overloaded"),
+    *(
+        "timed out",
+        "timeout",
+        "etimedout",
+        "readtimeout",
+        "rate limit",
+        "rate_limit",
+        "ratelimit",
+        "too many requests",
+        "unavailable",
+        "bad gateway",
+        "overloaded",
+    ),
     *("internal server error", "connection reset", "econnreset", "temporar", "try again", "could not resolve host"),
     *("eai_again", "enotfound", "network is unreachable", "network error", "socket hang up", "name resolution"),
 )
@@ -33,7 +45,7 @@ def identify(line: str) -> Mistake | None:
     if lowered.startswith(_OF_THIS_TASK) or "assertionerror" in lowered or re.search(r"\d (failed|passed)\b", lowered):
         return None
     words = signature(line)
-    if any(sign in lowered for sign in _OUTAGE) or any(word == "429" or _is_server_error(word) for word in words):
+    if is_outage(words):
         return None
     error = _essence(line)
     if len(signature(error)) < 2 or not contains(words, signature(error)):
@@ -41,21 +53,25 @@ def identify(line: str) -> Mistake | None:
     if missing := re.search(r"(\S+): command not found|No module named '?([\w.]+)", error):
         # Whether the shell or Python noticed, the mistake is the same.
         return Mistake(_MISSING + (missing[1] or missing[2]), missing[0] + "'" * ("named '" in missing[0]))
-    return Mistake(" ".join(signature(error)), error)
+    return Mistake(" ".join(map(stem, signature(error))), error)
 
 
 def title(key: str, error: str) -> str:
     return f"{key.removeprefix(_MISSING)} is missing" if key.startswith(_MISSING) and " " not in key[8:] else error
 
 
-def _is_server_error(word: str) -> bool:
-    return len(word) == 3 and word.isdigit() and word.startswith("5")
+def is_outage(words: list[str]) -> bool:
+    """Whether an error's signature blames the network or a server, so that waiting is the only fix."""
+    text = " " + " ".join(words)
+    busy = any(word == "429" or (len(word) == 3 and word.isdigit() and word[0] == "5") for word in words)
+    return busy or any(f" {sign}" in text for sign in _OUTAGE)
 
 
 def _essence(line: str) -> str:
     """The message, without who printed it or what it goes on to advise."""
     text = " ".join(masked(line.partition("[REDACTED]")[0]).split())
     text = re.sub(rf"^(?:\W*(?:{GAP}|\(eval\)|\w*sh|line|python[\d.]*)(?!\w)[\s:\])]*)+", "", text)
+    text = re.sub(rf"{GAP}[ ,]{GAP}", GAP, text)
     sentences = re.split(r"(?<=[a-z')]\.) (?=[A-Z])", text)
     text = sentences[0] if len(sentences[0].split()) >= 4 else " ".join(sentences[:2])
     return clip(text, _ERROR_LENGTH).rstrip(f" :.{GAP}")

@@ -83,7 +83,7 @@ def _given(lesson: Lesson) -> dict[str, Any]:
 
 def _drafted(fields: dict[str, Any], id: str) -> Lesson | None:
     try:
-        draft = tidy(Lesson(**({"rule": ""} | fields), id=id, origin="import"))
+        draft = tidy(Lesson("", id, origin="import")._replace(**fields))
     except InvalidInputError:
         return None  # no rule, or too long: it stays in the file as prose, and `doctor` points at it
     return draft if "category" in fields else draft._replace(category=infer_category(draft.rule))

@@ -1,5 +1,6 @@
 """The command line. Each command parses its arguments, calls `Memory` and prints."""
 
+from collections.abc import Callable
 from importlib.metadata import version
 from typing import Annotated
 
@@ -16,7 +17,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,  # they would print local variables, which may hold secrets
     rich_markup_mode=None,
 )
-for name, command in {
+COMMANDS: dict[str, Callable[..., None]] = {
     "init": setup.init,
     "uninstall": setup.uninstall,
     "doctor": setup.doctor,
@@ -31,7 +32,8 @@ for name, command in {
     "learn": recorded.learn,
     "hook": setup.hook,
     "mcp": setup.mcp,
-}.items():
+}
+for name, command in COMMANDS.items():
     app.command(name)(command)
 
 

@@ -47,7 +47,8 @@ def respond(host: str, data: bytes) -> dict[str, Any]:
     except Exception as error:
         advice = live.without_store(project, event.run, event.steps)
         advice = advice._replace(notice=_warning(project, event, error))
-    return HOSTS[host].reply(event, advice or Advice())
+    answer: dict[str, Any] = HOSTS[host].reply(event, advice or Advice())
+    return answer
 
 
 def _project(event: Event) -> Project:

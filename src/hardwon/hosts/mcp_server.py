@@ -35,7 +35,9 @@ Strings = list[str] | str | None
 
 def build() -> MCPServer:
     server = MCPServer("hardwon", instructions=INSTRUCTIONS, log_level="WARNING")
-    server.tool(structured_output=False, annotations=ToolAnnotations(destructive_hint=False))(remember)
+    # Claude Code lists tools by name only until they are searched for, which would cost a turn for each correction.
+    loaded = {"anthropic/alwaysLoad": True}
+    server.tool(structured_output=False, annotations=ToolAnnotations(destructive_hint=False), meta=loaded)(remember)
     for tool in (recall, show):
         server.tool(structured_output=False, annotations=ToolAnnotations(read_only_hint=True))(tool)
     return server

@@ -52,7 +52,7 @@ def has_failed(step: Step) -> bool:
 def only_views(command: str) -> bool:
     """A quick look, without the shell grammar: does it do nothing but show things?"""
     for part in re.split(r"&&|\|\|| \| |;|\n", command):
-        program, second, *_ = [*part.split(), "", ""]
+        program, second = [*str(part).split(), "", ""][:2]
         if program and program != "cd" and program not in VIEWERS and not (program == "git" and second in GIT_VIEWERS):
             return False
     return True
@@ -63,12 +63,19 @@ def tests_failed(output: str) -> bool:
     return cheap_sign and re.search(_TESTS_FAILED, output) is not None
 
 
+def ran_no_tests(output: str) -> bool:
+    """Such a run exits 0 and proves nothing."""
+    return any(sign in output[-400:] for sign in ("Ran 0 tests", "no tests ran", " 0 passed", "No tests found"))
+
+
 def error_line(output: str) -> str:
     """The last exception, else the first line that reads as an error, else the start of a short message."""
     lines = [line[:_LINE_LENGTH].rstrip() for line in edges(output).splitlines() if line.strip()]
     if exceptions := [line.removeprefix("E ").strip() for line in lines if _is_exception(line)]:
         return exceptions[-1]
     telling = [line.strip() for line in lines if not _is_noise(line)]
+    if announced := [line for line in telling if line.lower().startswith(("error:", "error ", "error[", "fatal:"))]:
+        return announced[0]
     for markers in (_STRONG_WORDS, _WEAK_WORDS):
         for line in telling:
             if any(marker in line.lower() for marker in markers):

@@ -57,6 +57,6 @@ def test_runner(command: Command) -> tuple[str, ...]:
 
 
 def _has_tasks(command: Command) -> bool:
-    return command.program in _INSTALLERS | {"make", "just", "mvn", "gradle", "gradlew", "dotnet", "mix"} or any(
+    return command.program in _INSTALLERS | {"make", "just", "mvn", "gradle", "./gradlew", "dotnet", "mix"} or any(
         word.endswith(("manage.py", "setup.py", "django-admin")) for word in command.words[:2]
     )

@@ -45,7 +45,9 @@ class Command(NamedTuple):
 
     @property
     def program(self) -> str:
-        return posixpath.basename(self.words[0])
+        """Its name without the folder. A project's own `bin/test` is not the shell's `test`, and keeps it."""
+        folder, name = posixpath.split(self.words[0])
+        return name if folder.startswith(("/", "~", "$")) or "env/" in folder or ".bin" in folder else self.words[0]
 
     @property
     def flags(self) -> list[str]:

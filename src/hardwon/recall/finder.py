@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from hardwon.lesson import Lesson, Trigger
+from hardwon.matching.outputs import VIEWERS, error_line
 from hardwon.matching.triggers import ACTION_KINDS, Situation
 from hardwon.matching.words import code_span
 from hardwon.recall.relevance import fitting
@@ -11,6 +12,7 @@ from hardwon.workspace import Workspace
 
 _KINDS = {"prompt": ("prompt",), "action": ACTION_KINDS, "error": ("error",), "skill": ("skill",)}
 _MAX_CHECKED = 200
+_SHORT_ERROR = 800
 
 
 class Match(NamedTuple):
@@ -49,6 +51,8 @@ def _by_trigger(workspace: Workspace, situation: Situation, kinds: tuple[str, ..
 def _by_text(workspace: Workspace, situation: Situation, on: str) -> list[Match]:
     """Any lesson's text is matched against a prompt; against commands and errors, only that of one with no trigger."""
     text = {"prompt": situation.prompt, "action": situation.command, "error": situation.error}.get(on, "")
+    if on == "error" and len(text) > _SHORT_ERROR:
+        text = error_line(text)
     scores = fitting(workspace.index, text) if text else {}
     lessons = [lesson for lesson in workspace.lessons.by_ids(list(scores)) if on == "prompt" or not lesson.triggers]
     if lessons and on == "action" and (run_text := _what_runs(situation)).split() != text.split():
@@ -64,7 +68,5 @@ def _by_text(workspace: Workspace, situation: Situation, on: str) -> list[Match]
 
 def _what_runs(situation: Situation) -> str:
     """A command's words, less the text that it only prints, searches for or passes on."""
-    from hardwon.matching.outputs import VIEWERS
-
     commands = [command for command in situation.commands if command.program not in VIEWERS]
     return " ".join(word for command in commands for word in (*command.wrappers, *command.words) if " " not in word)

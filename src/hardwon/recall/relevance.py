@@ -1,9 +1,16 @@
-"""Lessons whose text fits a prompt, a command or an error well enough to be worth the agent's attention."""
+"""Lessons whose text fits a prompt, a command or an error well enough to be worth the agent's attention.
 
-from hardwon.matching.words import is_common, terms
+The score is a cosine over weighted terms. FTS5's own rank only picks the few to score, because BM25 has no level
+that means "no match": in a store of five lessons every word is rare.
+"""
+
+from math import log, sqrt
+
+from hardwon.matching.words import is_common, is_unspaced, terms
 from hardwon.store.index import Index
 
-THRESHOLD = 0.3
+THRESHOLD = 0.1  # set with benchmarks/recall.py
+_TUNED_SIZE = 70
 _QUERY_LENGTH = 4_000
 _SEARCH_TERMS = 12
 _CANDIDATES = 20
@@ -16,13 +23,23 @@ def fitting(index: Index, text: str) -> dict[str, tuple[float, list[str]]]:
         text = text[: _QUERY_LENGTH // 2] + "\n" + text[-_QUERY_LENGTH // 2 :]
     asked = terms(text)
     total, counts = index.counts(list(asked))
-    weights = {term: _weight(term, counts.get(term, 0), total) for term in asked}
-    searched = _worth_searching(sorted(counts, key=lambda term: -weights[term]), counts)
-    found = {}
-    for id, held in (index.search(searched, _CANDIDATES) if searched else {}).items():
-        shared = sorted(asked.keys() & held, key=lambda term: (-weights[term], term))
-        score = _score([weights[term] for term in shared], sum(weights.values()), sum(map(_prior, held)))
-        if score >= THRESHOLD:
+    # A term that many lessons hold cannot single one out.
+    weights = {term: _prior(term) / (1 + 0.2 * log(count)) for term, count in counts.items()}
+    searched = _worth_searching(sorted(weights, key=lambda term: (-weights[term], term)), counts)
+    if not searched:
+        return {}
+    # The more lessons there are, the closer the closest comes by chance.
+    threshold = THRESHOLD * (1 + 0.15 * log(max(1, total / _TUNED_SIZE)))
+    asked_weight, found = sum(map(_prior, asked)), {}
+    for id, held in index.search(searched, _CANDIDATES).items():
+        shared = sorted(weights.keys() & held, key=lambda term: (-weights[term], term))
+        if not shared:
+            continue
+        # One shared word is a topic and two are a coincidence of topics, so the best counts half.
+        evidence = sum(weights[term] for term in shared) - weights[shared[0]] / 2
+        score = evidence / sqrt((asked_weight + 1) * (sum(map(_prior, held)) + 2))
+        looked_up = len(shared) == len(asked) and sum(weights[term] for term in shared) >= 0.6
+        if score >= threshold or looked_up:
             found[id] = score, [asked[term] for term in shared]
     return found
 
@@ -37,12 +54,5 @@ def _worth_searching(ranked: list[str], counts: dict[str, int]) -> list[str]:
 
 
 def _prior(term: str) -> float:
-    return 0.35 if is_common(term) else 1.0
-
-
-def _weight(term: str, count: int, total: int) -> float:
-    return _prior(term)
-
-
-def _score(shared: list[float], asked: float, held: float) -> float:
-    return sum(shared) / (asked * held) ** 0.5
+    """Pairs of characters overlap, so each says less than a word."""
+    return 0.35 if is_common(term) else 0.6 if is_unspaced(term[0]) else 1.0

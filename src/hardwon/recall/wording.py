@@ -32,7 +32,7 @@ def without_ours(text: str) -> str:
 
 def describe(lessons: list[Lesson], max_tokens: int) -> str:
     """One item each. A short lesson leaves what it does not use of its share to the others."""
-    items = {}
+    items: dict[str, str] = {}
     for position, lesson in enumerate(sorted(lessons, key=lambda each: len(each.rule + each.mistake + each.cause))):
         items[lesson.id] = _item(lesson, max_tokens // (len(lessons) - position))
         max_tokens -= tokens(items[lesson.id])
@@ -50,7 +50,8 @@ def brief(file_name: str, topics: dict[str, int], new_topics: dict[str, int]) ->
 
 
 def whole_file(file_name: str, lessons: list[Lesson]) -> str:
-    items, left = [], _FULL_BRIEF_TOKENS
+    items: list[str] = []
+    left = _FULL_BRIEF_TOKENS
     for lesson in lessons:
         item = _item(lesson, 150)
         if (left := left - tokens(item)) < 0:

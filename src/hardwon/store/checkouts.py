@@ -36,8 +36,8 @@ class CheckoutTable:
         return {lesson: Sighting(*rest) for lesson, *rest in rows}
 
     def holds(self, path: str, lesson: str) -> bool:
-        return (
-            self._database.value("SELECT state FROM entries WHERE path = ? AND lesson = ?", path, lesson) == "present"
+        return "present" in self._database.column(
+            "SELECT state FROM entries WHERE path = ? AND lesson = ?", path, lesson
         )
 
     def note(self, path: str, lesson: str, digest: str, state: str) -> None:

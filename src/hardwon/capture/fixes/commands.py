@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from hardwon.capture.fixes.fix import Explanation, Fix, names, spans, writes_files
-from hardwon.capture.fixes.rewrites import rewrite, same_goal
+from hardwon.capture.fixes.rewrites import quoting, rewrite, same_goal
 from hardwon.matching import programs, shell
 from hardwon.matching.shell import Command
 from hardwon.matching.words import is_common, stem, words
@@ -22,6 +22,8 @@ _MAX_SET_UP = 3
 
 
 def explain(failure: Record, between: list[Record], success: Record) -> Explanation:
+    if quoted := quoting(failure.command, success.command):
+        return Explanation(True, quoted)
     failed = _culprit(failure)
     attempt = shell.parse(success.command)
     matches = [n for n, command in enumerate(attempt) if failed and same_goal(failed, command, failure.error)]
@@ -42,7 +44,8 @@ def _fixes(error: str, failed: Command, worked: Command, done: list[Command], ed
     """The likeliest cause first. If files were edited as well, only a change that the error points at can be it."""
     set_up = [command for command in done if _prepares(command, failed)]
     if blamed := [command for command in set_up if _answers(error, command)][-_MAX_SET_UP:]:
-        if all(map(programs.installs, blamed)) or failed.words == worked.words:
+        # Had the command changed too, either change could be the cure.
+        if failed.words[0] == worked.words[0] and failed.operands == worked.operands:
             yield _set_up_fix(blamed, direct=all(map(programs.installs, blamed)) or not edited)
     elif (fix := rewrite(error, failed, worked)) and (fix.direct or not edited):
         yield fix._replace(worked=worked.source)
@@ -79,6 +82,8 @@ def _set_up_fix(commands: list[Command], direct: bool) -> Fix:
     sources = list(dict.fromkeys(command.source for command in commands))
     if all(map(programs.installs, commands)):
         key = "install"
+    elif all(command.program in ("mkdir", "touch") for command in commands):
+        key, direct = "create", False
     else:
         key = "first " + " ".join(sorted({" ".join([c.program, *c.operands[:1]]).split("/")[0] for c in commands}))
     return Fix(key, f"first run {spans([' && '.join(sources)])}, then try again", direct)

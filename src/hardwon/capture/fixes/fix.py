@@ -51,5 +51,9 @@ def spans(items: list[str]) -> str:
 
 
 def _likeness(one: str, other: str) -> float:
+    """Zero unless one holds the other or they start alike, and neither is a keyword in capitals."""
+    if one.isupper() != other.isupper():
+        return 0
     one, other = one.lower(), other.lower()
-    return max(SequenceMatcher(None, one, other).ratio(), 0.6 * (one in other))
+    ratio = SequenceMatcher(None, one, other).ratio()
+    return max(ratio, 0.6) if one in other else ratio if one[:3] == other[:3] or other in one else 0

@@ -45,6 +45,16 @@ def rewrite(error: str, failed: Command, worked: Command) -> Fix | None:
     return _operand(error, failed, worked) or _flags(error, failed, worked) or _surroundings(error, failed, worked)
 
 
+def quoting(failed: str, worked: str) -> Fix | None:
+    """Compared as text, because without its quotes the failed command may not parse at all."""
+    bare = [word for word in failed.split() if set("()[]?*&!") & set(word) and not set("'\"") & set(word)]
+    now_quoted = [word for word in bare if f'"{word}"' in worked or f"'{word}'" in worked]
+    if not now_quoted or failed.split()[0] != worked.split()[0]:
+        return None
+    special = [mark for mark in "([?*&!" if mark in now_quoted[0]]
+    return Fix("quote", f"put quotes around an argument that has {spans(special)} in it", True, failed, worked)
+
+
 def _swap(failed: Command, other: Command, error: str) -> tuple[tuple[str, ...], tuple[str, ...]] | None:
     """The old and the new way to start one job."""
     old, new = programs.test_runner(failed), programs.test_runner(other)
@@ -115,7 +125,7 @@ def _flags(error: str, failed: Command, worked: Command) -> Fix | None:
 
 
 def _surroundings(error: str, failed: Command, worked: Command) -> Fix | None:
-    """The same words, with another environment, folder or quoting."""
+    """The same words, with another environment or folder."""
     if failed.words != worked.words:
         return None
     if variables := sorted(set(worked.variables) - set(failed.variables)):
@@ -123,7 +133,4 @@ def _surroundings(error: str, failed: Command, worked: Command) -> Fix | None:
         return Fix(f"set {named}", f"put {spans(variables)} in front of the command", direct=True)
     if worked.folder and worked.folder != failed.folder:
         return Fix(f"in {worked.folder}", f"run it in {code_span(worked.folder)}", not worked.folder.startswith("/"))
-    if not set("'\"") & set(failed.source) and set("'\"") & set(worked.source):
-        special = sorted(set("()[]?*&{}!") & set(failed.source))
-        return Fix("quote", f"quote an argument that has {spans(special)} in it", True) if special else None
     return None

@@ -50,7 +50,7 @@ def _prerequisite(failure: Record, between: list[Record], success: Record) -> Fi
     if not blamed and len(set(helpers)) != 1:
         return None
     tool, target = (blamed or helpers)[-1], " on the same file" if failure.path else ""
-    advice = f"call {code_span(tool)}{target} first, then {code_span(failure.tool)} again"
+    advice = f"call {code_span(tool)}{target} first, then try again"
     return Fix(f"first {tool}", advice, bool(blamed))
 
 
