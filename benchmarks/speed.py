@@ -3,7 +3,8 @@
 python3 dev.py bench speed [RUNS FILE]
 
 hardwon is installed into a new virtual environment first: an interpreter with much in it starts slower, which would
-flatter the ratio. Each event is timed as a whole process, in turn with the baseline, so that load hits both alike.
+flatter the ratio. Each event is timed as a whole process, against the baseline run just before it, so that
+load hits both alike.
 """
 
 import json
@@ -85,16 +86,15 @@ def seconds(command, payload, **options):
 
 def time_hooks(python, **options):
     hook, baseline = [python, "-P", "-m", "hardwon", "hook", "claude-code"], [python, "-c", "import json, re, sqlite3"]
-    times = {}
+    floors, ratios = [], {}
     for number in range(ROUNDS):
         for name, (event, fields) in events(number).items():
             payload = {"hook_event_name": event, "session_id": "long run", "cwd": str(options["cwd"])} | fields
-            times.setdefault("baseline", []).append(seconds(baseline, b"", **options))
-            times.setdefault(name, []).append(seconds(hook, json.dumps(payload).encode(), **options))
-    floor = statistics.median(times["baseline"])
-    for name, values in times.items():
-        median, p95 = statistics.median(values), statistics.quantiles(values, n=20)[-1]
-        print(f"{name:34} median {median * 1000:5.1f} ms  {median / floor:.2f}x   p95 {p95 / floor:.2f}x")
+            floors.append(seconds(baseline, b"", **options))
+            ratios.setdefault(name, []).append(seconds(hook, json.dumps(payload).encode(), **options) / floors[-1])
+    print(f"baseline: median {statistics.median(floors) * 1000:.0f} ms")
+    for name, values in ratios.items():
+        print(f"{name:34} median {statistics.median(values):.2f}x   p95 {statistics.quantiles(values, n=20)[-1]:.2f}x")
 
 
 def measure_learn(python, runs, **options):

@@ -6,6 +6,8 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from hardwon import Memory
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=100, database=None)
 settings.load_profile("seeded")
 
@@ -37,6 +39,12 @@ def repo(tmp_path, monkeypatch):
     subprocess.run(["git", "init", "-q"], check=True)
     subprocess.run(["git", "commit", "-q", "--allow-empty", "-m", "Start"], check=True)
     return root
+
+
+@pytest.fixture
+def memory(repo):
+    with Memory() as opened:
+        yield opened
 
 
 @pytest.fixture(scope="session")

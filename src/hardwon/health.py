@@ -13,7 +13,7 @@ from hardwon.hosts.wiring import Check
 from hardwon.lesson import MAX_LESSON_LENGTH
 from hardwon.project import Project
 from hardwon.store.entries import finding, reading
-from hardwon.store.lessons_file import read_text
+from hardwon.store.lessons_file import lines_of, read_text
 from hardwon.workspace import Workspace
 
 _FAILURE_SHOWN_FOR = 7 * 86_400
@@ -52,7 +52,7 @@ def _lessons_file(project: Project) -> str:
     if not os.path.exists(path):
         return f"{path} will be created with the first lesson"
     text = read_text(path)
-    lines = text.split("\n")
+    lines = lines_of(text)
     problems = [f"line {n} is a merge conflict marker" for n, line in enumerate(lines, 1) if line[:8] == "<<<<<<< "]
     for entry in finding.find(lines, finding.is_ours(text)):
         place = f"the entry at line {entry.start + 1}"

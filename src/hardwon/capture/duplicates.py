@@ -36,7 +36,7 @@ _ROLES = _set("before after from into onto if unless except without until only o
 _SYNONYMS = {
     **dict.fromkeys(("when", "whenever"), "if"),
     **dict.fromkeys(("prior", "ahead"), "before"),
-    **dict.fromkeys(("modify", "change", "editing", "modifying", "changing", "touch"), "edit"),
+    **dict.fromkeys(("modify", "change", "modified", "changed", "modifying", "changing", "touch"), "edit"),
     **dict.fromkeys(("remove", "removing"), "delete"),
     **dict.fromkeys(("dependencies", "dependency", "deps", "packages"), "package"),
     **dict.fromkeys(("folder", "dir"), "directory"),
@@ -120,6 +120,11 @@ def _tokens(clause: str) -> list[str]:
 
 def _clause_claims(tokens: list[str], objects: dict[str, str]) -> list[tuple[str, str, bool]]:
     claims, role, preposition = [], "", ""
+    # "X must never be edited" turns against X as well, though X comes first.
+    passive = next(
+        (n for n, token in enumerate(tokens) if token in _NEGATIONS and tokens[n + 1 : n + 2] == ["be"]), None
+    )
+    tokens = tokens if passive is None else [tokens[passive], *tokens[:passive], *tokens[passive + 1 :]]
     favoured = not _BANS.intersection(tokens)
     for position, token in enumerate(tokens):
         if token in _NEGATIONS:

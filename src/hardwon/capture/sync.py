@@ -41,7 +41,7 @@ def publish(workspace: Workspace, lessons: list[Lesson]) -> None:
         text = lessons_file.read_text(path)
         by_digest = {sighting.digest: id for id, sighting in checkouts.sightings(path).items()}
         changes = []
-        for entry in finding.find(text.split("\n"), finding.is_ours(text)):
+        for entry in finding.find(lessons_file.lines_of(text), finding.is_ours(text)):
             if (id := entry.id or by_digest.get(_digest(entry.lines), "")) in present:
                 written[id] = writing.restated(entry, present[id])
                 changes.append((entry, written[id]))
@@ -66,7 +66,7 @@ def read_any_layout(text: str) -> list[Lesson]:
 
 def _split(text: str) -> tuple[list[Entry], list[Lesson]]:
     """A file's entries and, unless hardwon started the file, the lessons that the rest holds in other layouts."""
-    lines, ours = text.split("\n"), finding.is_ours(text)
+    lines, ours = lessons_file.lines_of(text), finding.is_ours(text)
     entries = finding.find(lines, ours)
     for entry in reversed(entries):
         del lines[entry.start : entry.start + len(entry.lines)]
@@ -74,7 +74,7 @@ def _split(text: str) -> tuple[list[Entry], list[Lesson]]:
         return entries, []
     from hardwon.capture.layouts import read_lessons
 
-    return entries, read_lessons("\n".join(lines))
+    return entries, read_lessons("".join(lines))
 
 
 def _given(lesson: Lesson) -> dict[str, Any]:

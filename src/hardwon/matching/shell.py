@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, NamedTuple
 if TYPE_CHECKING:
     from tree_sitter import Node
 
-MAX_SCRIPT_LENGTH = 100_000
+MAX_SCRIPT_LENGTH = 20_000  # the grammar takes quadratic time over a very long pipeline
 _MAX_NESTING = 3
 _SYNTAX = frozenset("\"'`\\$;|&<>(){}#!\n")
+_ASCII_ONLY = bytes(range(128)) + b"x" * 128
 _SHELLS = frozenset({"bash", "sh", "zsh", "dash", "ksh"})
 # Programs that run the rest of their arguments, with their options that take a value.
 _WRAPPERS = {
@@ -60,7 +61,7 @@ class Command(NamedTuple):
 
 def parse(script: str, depth: int = 0) -> list[Command]:
     """Every command in lists, pipelines, substitutions and `bash -c`, in order. Quoted text and heredocs are data."""
-    script = script[:MAX_SCRIPT_LENGTH].strip()
+    script = (script if len(script) <= MAX_SCRIPT_LENGTH else without_heredocs(script))[:MAX_SCRIPT_LENGTH].strip()
     commands, folder = [], ""
     for written in _split_plain(script) or _split_with_grammar(script):
         command = _unwrap(written)
@@ -75,7 +76,7 @@ def parse(script: str, depth: int = 0) -> list[Command]:
 
 
 def without_heredocs(script: str) -> str:
-    """The script less the files that it writes inline, for keeping a short record of it."""
+    """The script less the files that it writes inline, which are most of a long one."""
     if "<<" not in script:
         return script
     kept, closing = [], ""
@@ -100,7 +101,10 @@ def _split_with_grammar(script: str) -> list[Command]:
     import tree_sitter_bash
     from tree_sitter import Language, Parser
 
-    tree = Parser(Language(tree_sitter_bash.language())).parse(script.encode(errors="replace"))
+    # The grammar's C scanner can crash the process on characters beyond ASCII. None of them is shell syntax, so it
+    # gets a letter for each of their bytes, and the words are cut from the original.
+    source = script.encode(errors="replace")
+    tree = Parser(Language(tree_sitter_bash.language())).parse(source.translate(_ASCII_ONLY))
     commands = []
     # Each node waits with the redirections that apply to its last command.
     waiting: list[tuple[Node, list[Node]]] = [(tree.root_node, [])]
@@ -108,7 +112,7 @@ def _split_with_grammar(script: str) -> list[Command]:
         node, redirects = waiting.pop()
         children = node.named_children
         if node.type in ("command", "declaration_command"):
-            commands.append(_read_command(node, redirects))
+            commands.append(_read_command(source, node, redirects))
             redirects = []
         heir = children[-1] if children else None
         if node.type == "redirected_statement":
@@ -117,28 +121,28 @@ def _split_with_grammar(script: str) -> list[Command]:
     return commands
 
 
-def _read_command(node: "Node", redirects: "list[Node]") -> Command:
-    words = [_unquote(child) for child in node.children if not child.type.endswith("redirect")]
+def _read_command(source: bytes, node: "Node", redirects: "list[Node]") -> Command:
+    words = [_unquote(source, child) for child in node.children if not child.type.endswith("redirect")]
     writes = []
     nested = [child for redirect in redirects for child in redirect.named_children]
     for redirect in (*node.children, *redirects, *nested):
         if redirect.type == "file_redirect" and (targets := redirect.children_by_field_name("destination")):
             # The grammar hands the arguments that follow a redirection to it.
-            target, *arguments = map(_unquote, targets)
+            target, *arguments = (_unquote(source, each) for each in targets)
             words += arguments
-            if ">" in _source(redirect) and not target.isdigit() and not target.startswith("/dev/"):
+            if ">" in _text(source, redirect) and not target.isdigit() and not target.startswith("/dev/"):
                 writes.append(target)
-    return Command(tuple(words), writes=tuple(writes), source=_source(node))
+    return Command(tuple(words), writes=tuple(writes), source=_text(source, node))
 
 
-def _source(node: "Node") -> str:
-    return (node.text or b"").decode(errors="replace")
+def _text(source: bytes, node: "Node") -> str:
+    return source[node.start_byte : node.end_byte].decode(errors="replace")
 
 
-def _unquote(node: "Node") -> str:
+def _unquote(source: bytes, node: "Node") -> str:
     import shlex
 
-    text = _source(node)
+    text = _text(source, node)
     if not any(mark in text for mark in "\"'\\"):
         return text
     if node.type in ("raw_string", "string") and "\\" not in text:

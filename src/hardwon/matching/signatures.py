@@ -62,7 +62,8 @@ def masked(text: str) -> str:
 
 def _stable_part(word: str, before: str, after: str) -> str:
     if word.isalpha():
-        return GAP if before[:1].isdigit() or (word.lower() in _CALENDAR and after[:1].isdigit()) else word
+        in_date = word.lower() in _CALENDAR and (after[:1].isdigit() or after in _CALENDAR)
+        return GAP if in_date or before[:1].isdigit() else word
     if word.isdigit():
         return word if _is_code(word, before, after) else GAP
     if "/" in word or "\\" in word:

@@ -59,7 +59,8 @@ class Situation:
                 return set(words(plain(self.error))) | ({"command"} if "not found" in self.error else set())
             case "prompt":
                 return self.prompt_stems
-        return set(words(getattr(self, kind)))
+        name = getattr(self, kind)
+        return {*words(name), *words(name.rpartition("__")[2])}
 
     def fires(self, trigger: Trigger, unless: tuple[Trigger, ...] = ()) -> bool:
         """Whether the trigger fires for something here that no exception covers."""

@@ -24,7 +24,7 @@ def fitting(index: Index, text: str) -> dict[str, tuple[float, list[str]]]:
     asked = terms(text)
     total, counts = index.counts(list(asked))
     # A term that many lessons hold cannot single one out.
-    weights = {term: _prior(term) / (1 + 0.2 * log(count)) for term, count in counts.items()}
+    weights = {term: _prior(term) / (1 + 0.3 * log(1 + (count - 1) / 10)) for term, count in counts.items()}
     searched = _worth_searching(sorted(weights, key=lambda term: (-weights[term], term)), counts)
     if not searched:
         return {}

@@ -1,5 +1,6 @@
 """The lessons file on disk. It belongs to people: every byte outside the entry being written stays as it is."""
 
+import io
 import os
 import shutil
 import tempfile
@@ -27,6 +28,11 @@ def read_text(path: str) -> str:
     return text
 
 
+def lines_of(text: str) -> list[str]:
+    """Each with its line end, of whichever kind."""
+    return io.StringIO(text, newline="").readlines()
+
+
 def append(path: str, entries: list[list[str]]) -> None:
     """In one write, so that a reader never sees half an entry and a big file costs no more than a small one."""
     try:
@@ -35,7 +41,7 @@ def append(path: str, entries: list[list[str]]) -> None:
             size = file.seek(0, os.SEEK_END)
             file.seek(max(0, size - 4096))
             tail = file.readall()
-            text = HEADER if not size else "" if tail.endswith(b"\n") else "\n"
+            text = HEADER if not size else "" if tail.endswith((b"\n", b"\r")) else "\n"
             text += "".join("\n" + "\n".join(lines) + "\n" for lines in entries)
             data = text.replace("\n", "\r\n" if b"\r\n" in tail else "\n").encode()
             if file.write(data) != len(data):
@@ -47,18 +53,17 @@ def append(path: str, entries: list[list[str]]) -> None:
 
 def replace(path: str, text: str, changes: list[tuple[Entry, list[str]]]) -> None:
     """Put new lines in the place of entries that were found in `text`."""
-    lines = text.split("\n")
+    lines = lines_of(text)
     for entry, new_lines in sorted(changes, reverse=True):
         end = entry.start + len(entry.lines)
-        ending = "\r" if lines[entry.start].endswith("\r") else ""
-        last_ending = "\r" if lines[end - 1].endswith("\r") else ""
+        ending, last_ending = (lines[n].removeprefix(lines[n].rstrip("\r\n")) for n in (entry.start, end - 1))
         lines[entry.start : end] = [*(line + ending for line in new_lines[:-1]), new_lines[-1] + last_ending]
     target = os.path.realpath(path)
     try:
         with tempfile.TemporaryDirectory(dir=os.path.dirname(target), prefix=".hardwon-") as folder:
             draft = os.path.join(folder, "lessons")
             with open(draft, "w", encoding="utf-8", newline="") as file:
-                file.write("\n".join(lines))
+                file.write("".join(lines))
                 file.flush()
                 os.fsync(file.fileno())
             shutil.copymode(target, draft)

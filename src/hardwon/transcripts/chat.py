@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from hardwon.hosts.claude_code.messages import persons_words, result_steps, text_of
-from hardwon.step import Step
+from hardwon.step import UNPARSED, Step
 from hardwon.transcripts import mini_swe_agent as mini
 from hardwon.transcripts.conversation import Conversation, as_json, blocks, mapping, skill_started, string, thinking_in
 
@@ -134,7 +134,7 @@ class _Chat:
         command = mini.split_command(reply)
         if mini.is_complaint(text, extra) or (self._harnessed and reply and not command and not seen):
             # Version 2 leaves the rejected reply out of the messages.
-            unparsed = {"_unparsed": reply or string(extra, "model_response")}
+            unparsed = {UNPARSED: reply or string(extra, "model_response")}
             action = self._action("", unparsed, "", self._last_reply_at)
             seen = mini.Observation(text, ok=False, ran=False)
         elif command and (seen or self._harnessed or mini.submits(command[0])):

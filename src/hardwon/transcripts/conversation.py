@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
-from hardwon.step import Step
+from hardwon.step import UNPARSED, Step
 from hardwon.transcripts.records import parse_object
 
 # A log that never answers its calls must not fill the memory with them.
@@ -131,6 +131,6 @@ def _args(arguments: object) -> Mapping[str, Any]:
     if arguments is None or arguments == "":
         return {}
     if not isinstance(arguments, str):
-        return {"_unparsed": as_json(arguments)}
+        return {UNPARSED: as_json(arguments)}
     parsed = parse_object(arguments)
-    return {"_unparsed": arguments} if parsed is None else parsed
+    return {UNPARSED: arguments} if parsed is None else parsed

@@ -13,8 +13,10 @@ def is_ours(text: str) -> bool:
 
 def find(lines: list[str], ours: bool) -> list[Entry]:
     entries = []
-    starts = _heading_positions(lines)
+    starts = _section_starts(lines)
     for start, limit in zip(starts, [*starts[1:], len(lines)], strict=False):
+        if not HEADING.match(lines[start].lstrip("\ufeff")):
+            continue
         section = [line.rstrip() for line in lines[start:limit]]
         marker = MARKER.search(section[0])
         entry = Entry(start, section[: _length(section)], marker[2] if marker else "")
@@ -23,8 +25,8 @@ def find(lines: list[str], ours: bool) -> list[Entry]:
     return entries
 
 
-def _heading_positions(lines: list[str]) -> list[int]:
-    """Headings outside code fences and comments. A fence or comment that never closes hides nothing."""
+def _section_starts(lines: list[str]) -> list[int]:
+    """Where a heading is, or a fenced or commented example. A fence or comment that never closes hides nothing."""
     positions: list[int] = []
     unclosed: set[str] = set()
     number = 0
@@ -37,6 +39,7 @@ def _heading_positions(lines: list[str]) -> list[int]:
             if (end := next(later, None)) is None:
                 unclosed.add(closing)
             else:
+                positions += [number] * any(field(inner)[0] == "rule" for inner in lines[number:end])
                 number = end
         number += 1
     return positions

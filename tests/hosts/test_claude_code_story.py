@@ -1,0 +1,60 @@
+"""The whole loop, with the real Claude Code CLI and only the model scripted."""
+
+import os
+
+import pytest
+from claude_harness import call, converse, say
+from support import cli, cli_json
+
+CORRECTION = "No, never use npm in this repo. We use pnpm."
+RULE = "Use pnpm, never npm."
+
+
+@pytest.fixture
+def ran(repo, tmp_path, monkeypatch):
+    """The package managers that have been run, from stand-ins on PATH that write themselves down."""
+    log, folder = tmp_path / "ran.log", tmp_path / "bin"
+    folder.mkdir()
+    log.touch()
+    for name in ("npm", "pnpm"):
+        (folder / name).write_text(f"#!/bin/sh\necho {name} \"$@\" >> '{log}'\n")
+        (folder / name).chmod(0o755)
+    monkeypatch.setenv("PATH", f"{folder}{os.pathsep}{os.environ['PATH']}")
+    cli("init", "--host", "claude-code")
+    return lambda: log.read_text().splitlines()
+
+
+def test_one_correction_stops_the_repeat_in_the_next_conversation(repo, tmp_path, ran, monkeypatch):
+    home = tmp_path / "home"
+    home.mkdir()
+    converse(repo, home, "Add zod.", [call("Bash", command="npm install zod"), say("Added.")])
+    remember = call("mcp__hardwon__remember", rule=RULE, when=["command:npm install"], quote=CORRECTION)
+    corrected = converse(repo, home, CORRECTION, [remember, say("Noted.")], resume=True)
+    assert "call hardwon's `remember`" in corrected.seen(0)
+    assert not corrected.results[0].failed
+    (lesson,) = cli_json("list", "--all")
+    assert (lesson["rule"], lesson["origin"], lesson["status"]) == (RULE, "operator", "active")
+    assert RULE in (repo / "lessons.md").read_text()
+    assert f"Undo: hardwon retire {lesson['id']}" in corrected.shown
+
+    script = [call("Bash", command="cd . && npm install dayjs"), call("Bash", command="pnpm add dayjs"), say("Done.")]
+    later = converse(repo, home, "I want friendlier date formatting.", script)
+    assert RULE not in later.seen(0)
+    assert RULE in later.seen(1)
+    assert ran() == ["npm install zod", "pnpm add dayjs"]
+
+    unrelated = converse(repo, home, "Which files are here?", [call("Bash", command="ls"), say("Few.")])
+    assert RULE not in unrelated.seen()
+    assert lesson["id"] not in unrelated.seen()
+
+
+def test_learn_finds_the_projects_own_transcripts(repo, tmp_path):
+    home = tmp_path / "home"
+    home.mkdir()
+    (repo / "check.sh").write_text('[ -n "$STAGE" ] || { echo "error: STAGE is not set"; exit 1; }\n')
+    script = [call("Bash", command="sh check.sh"), call("Bash", command="STAGE=dev sh check.sh"), say("Fine.")]
+    for task in ("Check it.", "Check it again."):
+        converse(repo, home, task, script)
+    (config,) = {path.parent for path in home.rglob("projects") if path.is_dir()}
+    (lesson,) = cli_json("learn", env={"CLAUDE_CONFIG_DIR": str(config)})["lessons"]
+    assert "`STAGE=dev`" in lesson["rule"]

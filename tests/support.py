@@ -1,0 +1,91 @@
+"""Real processes for tests: the CLI, git, and a stand-in for Claude Code that sends its events to the hook."""
+
+import itertools
+import json
+import os
+import subprocess
+import sys
+
+from hardwon.hosts.hook import respond
+
+HARDWON = [sys.executable, "-m", "hardwon"]
+_ids = itertools.count()
+
+
+def git(*arguments, cwd=None):
+    return subprocess.run(["git", *arguments], cwd=cwd, check=True, capture_output=True, text=True).stdout
+
+
+def commit(message="Change", cwd=None):
+    git("add", "-A", cwd=cwd)
+    git("commit", "-qm", message, cwd=cwd)
+
+
+def cli(*arguments, status=0, env=None):
+    done = subprocess.run(
+        [*HARDWON, *map(str, arguments)], capture_output=True, text=True, env=os.environ | (env or {})
+    )
+    assert done.returncode == status, done.stdout + done.stderr
+    assert "Traceback" not in done.stderr
+    return done.stdout + done.stderr if status else done.stdout
+
+
+def cli_json(*arguments, env=None):
+    return json.loads(cli(*arguments, "--json", env=env))
+
+
+def hook_process(data):
+    done = subprocess.run([*HARDWON, "hook", "claude-code"], input=data, capture_output=True, timeout=60)
+    assert done.returncode == 0
+    return json.loads(done.stdout or "{}")
+
+
+def everything_written(folder):
+    return b"".join(path.read_bytes() for path in folder.rglob("*") if path.is_file())
+
+
+class Answer:
+    def __init__(self, answer):
+        specific = answer.get("hookSpecificOutput", {})
+        self.raw = answer
+        self.denied = specific.get("permissionDecision") == "deny"
+        self.text = specific.get("permissionDecisionReason") or specific.get("additionalContext", "")
+        self.notice = answer.get("systemMessage", "")
+
+
+class Host:
+    """One Claude Code session. Like a hook process, each event opens the store anew; `processes` starts real ones."""
+
+    def __init__(self, session=None, processes=False, **common):
+        self.session = session or f"session-{next(_ids)}"
+        self.processes = processes
+        self.common = {"session_id": self.session, "cwd": os.getcwd()} | common
+
+    def send(self, event, **fields):
+        data = json.dumps({"hook_event_name": event} | self.common | fields).encode()
+        return Answer(hook_process(data) if self.processes else respond("claude-code", data))
+
+    def start(self, source="startup"):
+        return self.send("SessionStart", source=source)
+
+    def prompt(self, text):
+        return self.send("UserPromptSubmit", prompt=text)
+
+    def before(self, command=None, tool="Bash", **args):
+        return self.send("PreToolUse", **_call(tool, command, args))
+
+    def after(self, command=None, output="", tool="Bash", **args):
+        return self.send("PostToolBatch", tool_calls=[_call(tool, command, args) | {"tool_response": output}])
+
+    def fail(self, command, output, code=1):
+        """Both of the events that report a failed command."""
+        call, error = _call("Bash", command, {}), f"Exit code {code}\n{output}"
+        first = self.send("PostToolUseFailure", error=error, is_interrupt=False, **call)
+        second = self.send("PostToolBatch", tool_calls=[call | {"tool_response": error}])
+        assert not second.text, "one failure was answered twice"
+        return first
+
+
+def _call(tool, command, args):
+    given = {"command": command} if command else args
+    return {"tool_name": tool, "tool_input": given, "tool_use_id": f"toolu_{next(_ids)}"}
