@@ -3,14 +3,17 @@
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from hardwon.diagnosis import Alarm
     from hardwon.errors import HardwonError, InvalidInputError, StoreBusyError, StoreError, UnknownLessonError
     from hardwon.lesson import Lesson, Trigger
     from hardwon.memory import Memory
-    from hardwon.session import Run
+    from hardwon.session import AsyncRun, Run
     from hardwon.step import Advice
 
 __all__ = [
     "Advice",
+    "Alarm",
+    "AsyncRun",
     "HardwonError",
     "InvalidInputError",
     "Lesson",
@@ -21,7 +24,15 @@ __all__ = [
     "Trigger",
     "UnknownLessonError",
 ]
-_MODULES = {"Advice": "step", "Lesson": "lesson", "Trigger": "lesson", "Memory": "memory", "Run": "session"}
+_MODULES = {
+    "Advice": "step",
+    "Alarm": "diagnosis",
+    "AsyncRun": "session",
+    "Lesson": "lesson",
+    "Trigger": "lesson",
+    "Memory": "memory",
+    "Run": "session",
+}
 
 
 def __getattr__(name: str) -> Any:

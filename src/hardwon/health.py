@@ -11,6 +11,7 @@ from hardwon.hosts.claude_code import doctor as claude_code
 from hardwon.hosts.hook import LAST_FAILURE
 from hardwon.hosts.wiring import Check
 from hardwon.lesson import MAX_LESSON_LENGTH
+from hardwon.model.client import require_provider
 from hardwon.project import Project
 from hardwon.store.entries import finding, reading
 from hardwon.store.lessons_file import lines_of, read_text
@@ -21,7 +22,7 @@ _FAILURE_SHOWN_FOR = 7 * 86_400
 
 def check(project: Project) -> list[Check]:
     checks = []
-    for name, probe in (("settings", _settings), ("store", _store), ("lessons file", _lessons_file)):
+    for name, probe in (("settings", _settings), ("store", _store), ("lessons file", _lessons_file), ("model", _model)):
         try:
             checks.append(Check(name, True, probe(project)))
         except HardwonError as error:
@@ -65,6 +66,22 @@ def _lessons_file(project: Project) -> str:
     if problems:
         raise HardwonError(f"{path}: {'; '.join(problems[:5])}.")
     return path
+
+
+def _model(project: Project) -> str:
+    """It is not called: that would cost money. The last day's calls say how it is doing."""
+    workspace = Workspace(project)
+    outcomes = workspace.questions.outcomes()
+    workspace.database.close()
+    if not workspace.model:
+        return "none is configured, so the guard uses its rules alone"
+    require_provider()
+    counts = ", ".join(f"{count} {outcome}" for outcome, count in outcomes.items()) or "no calls"
+    if outcomes and "answered" not in outcomes:
+        raise HardwonError(
+            f"{workspace.model} has not answered in the last day ({counts}). Check its name, URL and key."
+        )
+    return f"{workspace.model}; in the last day, {counts}"
 
 
 def _last_failure(project: Project) -> list[Check]:

@@ -1,21 +1,24 @@
 """Runs the loop over recorded runs, and reports what they have in common."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from hardwon import transcripts
-from hardwon.capture import mining
+from hardwon.capture import inbox, mining
 from hardwon.capture.mistakes import title
 from hardwon.lesson import Lesson
 from hardwon.loop import Loop
+from hardwon.model import wording
+from hardwon.model.consulting import consult
+from hardwon.model.questions import LEARNING
 from hardwon.run import RunState
 from hardwon.step import Step
+from hardwon.transcripts.reading import Reading
 from hardwon.workspace import Workspace
 
 _BATCH = 200  # steps for which the write lock is held at a time, so that live hooks get their turn
-_MAX_PROBLEMS = 100
 _MAX_MISTAKES = 50
 
 
@@ -50,35 +53,6 @@ class Learned(NamedTuple):
         }
 
 
-class Reading:
-    """The runs in some files, and what could not be read."""
-
-    def __init__(self, files: list[Path], progress: Callable[[int, int], None] | None) -> None:
-        self._files, self._progress = files, progress
-        self._done, self._size = 0, sum(file.stat().st_size for file in files)
-        self._problems: list[str] = []
-        self._unlisted = 0
-
-    def __iter__(self) -> Iterator[transcripts.RecordedRun]:
-        for file in self._files:
-            yield from transcripts.read_runs(file, self._note, self._advance)
-
-    @property
-    def problems(self) -> list[str]:
-        return self._problems + ([f"and {self._unlisted} more"] if self._unlisted else [])
-
-    def _note(self, problem: str) -> None:
-        if len(self._problems) < _MAX_PROBLEMS:
-            self._problems.append(problem)
-        else:
-            self._unlisted += 1
-
-    def _advance(self, size: int) -> None:
-        self._done += size
-        if self._progress:
-            self._progress(self._done, self._size)
-
-
 def learn(workspace: Workspace, paths: list[Path], progress: Callable[[int, int], None] | None) -> Learned:
     """Everything is stored under its run and step, so reading a run again adds nothing."""
     files = transcripts.find_files(paths) if paths else transcripts.project_transcripts(Path(workspace.project.root))
@@ -93,6 +67,9 @@ def learn(workspace: Workspace, paths: list[Path], progress: Callable[[int, int]
     for mistake in workspace.mistakes.recovered():
         with workspace.database.transaction():
             new += [lesson.id for lesson in mining.admit(workspace, mistake)]
+    if workspace.model:
+        offered = [lesson for lesson in inbox.candidates(workspace) if lesson.id not in known]
+        _have_worded(workspace, workspace.lessons.by_ids(new) + offered)
     candidates = [lesson for lesson in workspace.lessons.unreviewed("candidate") if lesson.id not in known]
     return Learned(runs, steps, workspace.lessons.by_ids(new), candidates, _repeated(workspace), reading.problems)
 
@@ -104,9 +81,17 @@ def _replay(workspace: Workspace, run: str, steps: Iterable[Step]) -> int:
         with workspace.database.transaction():
             for step in batch:
                 if step.agent not in loops:
-                    loops[step.agent] = Loop(workspace, RunState(run, step.agent), live=False)
+                    loops[step.agent] = Loop(workspace, RunState(run, step.agent), purpose="learn")
                 loops[step.agent].handle(step)
     return sum(loop.state.actions for loop in loops.values())
+
+
+def _have_worded(workspace: Workspace, lessons: list[Lesson]) -> None:
+    with workspace.database.transaction():
+        for lesson in lessons:
+            wording.request(workspace, LEARNING, lesson)
+    loop = Loop(workspace, RunState(LEARNING), purpose="learn")
+    consult(workspace, LEARNING, lambda queued, answer: loop.resume(queued.question, answer))
 
 
 def _repeated(workspace: Workspace) -> list[RepeatedMistake]:

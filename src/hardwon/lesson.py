@@ -31,6 +31,13 @@ class Trigger(NamedTuple):
             )
         if len(value) > MAX_TRIGGER_LENGTH:
             raise InvalidInputError(f"A trigger can have at most {MAX_TRIGGER_LENGTH} characters.")
+        if kind == "diagnosis":
+            from hardwon.diagnosis import LABELS, canonical
+
+            if not (value := canonical(value)):
+                raise InvalidInputError(
+                    f"A diagnosis is progress, grounding, invalid_action, or one of: {', '.join(LABELS)}."
+                )
         return cls(kind, value)
 
     def __str__(self) -> str:

@@ -1,45 +1,72 @@
 """Runs the loop for a run in progress, whose state lives in the store between events."""
 
 import os
-from contextlib import suppress
+from contextlib import nullcontext, suppress
+from typing import NamedTuple
 
 from hardwon.errors import InvalidInputError, StoreBusyError
 from hardwon.loop import Loop
+from hardwon.model.consulting import Exclusive, consult
+from hardwon.model.questions import Queued
 from hardwon.project import Project
 from hardwon.recall import wording
-from hardwon.step import Advice, Step
+from hardwon.step import Advice, Step, Tools
 from hardwon.workspace import SPOOL, Workspace
 
 WAIT = 0.3  # seconds that an agent may be kept waiting for a locked store
 
 
-def answer(workspace: Workspace, run: str, steps: list[Step], folder: str = "") -> Advice | None:
-    """One answer for the steps of one event. A locked store delays what is recorded, and never the answer."""
-    spool_folder = workspace.spool_folder
-    try:
-        with workspace.database.transaction():
-            warning = _refresh(workspace)
-            spooled = _spooled(spool_folder)
-            for _, spooled_run, step in spooled:
-                _handle(workspace, spooled_run, [step], folder)
-            answers = _handle(workspace, run, steps, folder)
-            notices = workspace.runs.take_notices(run) if any(step.kind != "action" for step in steps) else []
-        if spooled:
-            from hardwon.store.spool import discard
+class LiveRun(NamedTuple):
+    """Who an event is from."""
 
-            discard([path for path, _, _ in spooled])
-    except StoreBusyError:
-        from hardwon.store.spool import put
+    id: str
+    folder: str = ""
+    tools: Tools | None = None
 
-        # What this run did while the store was locked is replayed in memory, so that a pause is still only once.
-        earlier = [step for _, spooled_run, step in _spooled(spool_folder) if spooled_run == run]
-        with workspace.database.discarding_writes():
-            answers = _handle(workspace, run, earlier + steps, folder)[len(earlier) :]
-        put(spool_folder, run, [step for step, advice in zip(steps, answers, strict=True) if advice])
-        warning, notices = "", []
-    if warning and any(step.kind == "start" for step in steps):
-        notices.append(warning)
+
+def answer(workspace: Workspace, run: LiveRun, steps: list[Step], exclusive: Exclusive = nullcontext) -> Advice | None:
+    """One answer for the steps of one event. `exclusive` is held while the store is used, and not while a model is."""
+    with exclusive():
+        try:
+            answers, notices = _recorded(workspace, run, steps)
+        except StoreBusyError:
+            answers, notices = _unrecorded(workspace, run, steps), []
+
+    def resume(queued: Queued, reply: object) -> None:
+        state = workspace.runs.load(run.id, queued.agent, workspace.settings.calls_kept)
+        answers.append(Loop(workspace, state, run.folder, tools=run.tools).resume(queued.question, reply))
+        workspace.runs.save(state, [])
+
+    with suppress(StoreBusyError):  # what the rules had to say is worth more than the model's part
+        consult(workspace, run.id, resume, exclusive)
     return _combined([advice for advice in answers if advice], notices)
+
+
+def _recorded(workspace: Workspace, run: LiveRun, steps: list[Step]) -> tuple[list[Advice | None], list[str]]:
+    with workspace.database.transaction():
+        warning = _refresh(workspace)
+        spooled = _spooled(workspace.spool_folder)
+        for _, spooled_run, step in spooled:
+            _handle(workspace, run._replace(id=spooled_run, tools=None), [step])
+        answers = _handle(workspace, run, steps)
+        notices = workspace.runs.take_notices(run.id) if any(step.kind != "action" for step in steps) else []
+    if spooled:
+        from hardwon.store.spool import discard
+
+        discard([path for path, _, _ in spooled])
+    return answers, [*notices, warning] if warning and any(step.kind == "start" for step in steps) else notices
+
+
+def _unrecorded(workspace: Workspace, run: LiveRun, steps: list[Step]) -> list[Advice | None]:
+    """A locked store delays what is recorded, and never the answer."""
+    from hardwon.store.spool import put
+
+    # What this run did while the store was locked is replayed in memory, so that a pause is still only once.
+    earlier = [step for _, spooled_run, step in _spooled(workspace.spool_folder) if spooled_run == run.id]
+    with workspace.database.discarding_writes():
+        answers = _handle(workspace, run, earlier + steps)[len(earlier) :]
+    put(workspace.spool_folder, run.id, [step for step, advice in zip(steps, answers, strict=True) if advice])
+    return answers
 
 
 def without_store(project: Project, run: str, steps: list[Step]) -> Advice:
@@ -56,7 +83,7 @@ def without_store(project: Project, run: str, steps: list[Step]) -> Advice:
 def catch_up(workspace: Workspace) -> None:
     """Take in whatever was put aside while the store was locked."""
     if _spooled(workspace.spool_folder):
-        answer(workspace, "", [])
+        answer(workspace, LiveRun(""), [])
 
 
 def _refresh(workspace: Workspace) -> str:
@@ -75,10 +102,13 @@ def _spooled(folder: str) -> list[tuple[str, str, Step]]:
     return read(folder)
 
 
-def _handle(workspace: Workspace, run: str, steps: list[Step], folder: str) -> list[Advice | None]:
-    states = {agent: workspace.runs.load(run, agent) for agent in {step.agent for step in steps}}
+def _handle(workspace: Workspace, run: LiveRun, steps: list[Step]) -> list[Advice | None]:
+    states = {
+        agent: workspace.runs.load(run.id, agent, workspace.settings.calls_kept)
+        for agent in {step.agent for step in steps}
+    }
     before = {agent: (state.actions, state.to_json()) for agent, state in states.items()}
-    answers = [Loop(workspace, states[step.agent], folder).handle(step) for step in steps]
+    answers = [Loop(workspace, states[step.agent], run.folder, tools=run.tools).handle(step) for step in steps]
     for agent, state in states.items():
         actions, stored = before[agent]
         # Most actions change nothing, and then nothing is written.
@@ -96,4 +126,5 @@ def _combined(answers: list[Advice], notices: list[str]) -> Advice | None:
         any(advice.denied for advice in answers),
         tuple(lesson for advice in answers for lesson in advice.lessons),
         "\n".join(notices),
+        next((advice.diagnosis for advice in answers if advice.diagnosis), ""),
     )

@@ -1,4 +1,7 @@
-"""The one loop. Hooks, `Memory.run()` and `learn` all hand it steps, and it alone decides what to keep and say."""
+"""The one loop. Hooks, `Memory.run()`, `learn` and `audit` hand it steps, and it alone decides what to keep and say."""
+
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Literal
 
 from hardwon.capture import quotes
 from hardwon.lesson import Lesson
@@ -6,56 +9,84 @@ from hardwon.matching.outputs import edges
 from hardwon.matching.triggers import Situation
 from hardwon.matching.words import fingerprint
 from hardwon.recall import finder, showing, wording
-from hardwon.run import RunState
-from hardwon.step import Advice, Step
+from hardwon.run import Record, RunState
+from hardwon.step import Advice, Step, Tools
 from hardwon.workspace import Workspace
+
+if TYPE_CHECKING:
+    from hardwon.guard.guard import Guard, Repair
+    from hardwon.model.questions import Question
 
 _MAX_PROMPT_LENGTH = 50_000
 _MAX_OPENING_RULE_LENGTH = 1_200
 
 
 class Loop:
-    """One agent's part in one run.
+    """One agent's part in one run. A recording has nobody to advise: `learn` only captures, and `audit` only guards."""
 
-    With `live` off the run is a recording: it is learned from, and nobody is there to advise.
-    """
-
-    def __init__(self, workspace: Workspace, state: RunState, folder: str = "", live: bool = True) -> None:
-        self.workspace, self.state, self.folder, self.live = workspace, state, folder, live
+    def __init__(
+        self,
+        workspace: Workspace,
+        state: RunState,
+        folder: str = "",
+        purpose: Literal["live", "learn", "audit"] = "live",
+        tools: Tools | None = None,
+    ) -> None:
+        self.workspace, self.state, self.folder, self.tools = workspace, state, folder, tools or Tools({})
         self.settings = workspace.settings
+        self.live, self.captures = purpose == "live", purpose != "audit"
+        self.guards = purpose != "learn" and self.settings.guard != "off"
 
     def handle(self, step: Step) -> Advice | None:
         step = step._replace(text=wording.without_ours(step.text))
-        if step.kind != "action":
-            self.state.unread, self.state.filing = {}, 0
-            self.state.answered |= step.kind in ("result", "reply", "stop")
+        record = self.state.advance(step, self.settings, detailed=self.guards and bool(self.workspace.model))
+        if record and self.captures:
+            self._mine(record)
+        nothing_to_check = step.kind in ("start", "skill") or (step.kind == "action" and not self.tools.complete)
+        repair = self._guard.check(step, record) if self.guards and not nothing_to_check else None
+        if repair:
+            return self._repair(repair)
         match step.kind:
             case "start" | "compaction" if self.live:
                 return self._begin(step)
-            case "turn":
+            case "turn" if self.captures:
                 return self._hear(step.text[:_MAX_PROMPT_LENGTH])
             case "skill":
-                self.state.skill = step.text
                 return self._advise(self._recall("skill"))
             case "action" if self.live:
                 return self._before(step)
-            case "result":
-                return self._after(step)
-            case "stop":
-                self.state.skill = ""
+            case "result" if record and record.failed:
+                situation = {"command": step.command, "path": step.path, "tool": step.tool}
+                return self._advise(self._recall("error", False, error=edges(step.text), **situation))
         return None
 
+    def resume(self, question: "Question", answer: Any) -> Advice | None:
+        """Carry on with the model's answer to a question that a step raised. It is None if the model failed."""
+        if question.lesson:
+            from hardwon.model.wording import apply
+
+            apply(self.workspace, question.lesson, answer.rule if answer else "")
+            return None
+        repair = self._guard.hear_judge(question.kind, answer)
+        return self._repair(repair) if repair else None
+
+    @cached_property
+    def _guard(self) -> "Guard":
+        from hardwon.guard.guard import Guard
+
+        return Guard(self.workspace, self.state, self.tools)
+
     def _begin(self, step: Step) -> Advice | None:
-        """The agent has a fresh context, so every lesson may be shown again."""
-        state, workspace = self.state, self.workspace
-        state.shown, state.paused = {}, []
-        if state.agent or self.settings.brief == "off":
+        workspace = self.workspace
+        if self.state.agent:
             return None
         workspace.runs.prune(self.settings.keep_days)
+        if self.settings.brief == "off" or not self.settings.retrieval:
+            return None
         if self.settings.brief == "full":
             lessons = [lesson for lesson in workspace.lessons.active() if lesson.reviewed]
             return self._advise([], wording.whole_file(workspace.lessons_name, lessons))
-        since = workspace.runs.previous_start(state.run)
+        since = workspace.runs.previous_start(self.state.run)
         new = workspace.lessons.topics(since) if since else {}
         brief = wording.brief(workspace.lessons_name, workspace.lessons.topics(), new)
         return self._advise(self._recall("skill") if step.kind == "compaction" else [], brief)
@@ -86,34 +117,32 @@ class Loop:
             return self._advise(due, wording.PAUSE, paused=True)
         return self._advise(showing.to_show(self.state, matches, self.settings.max_lessons))
 
-    def _after(self, step: Step) -> Advice | None:
-        state = self.state
-        if not step.ran or (step.call and any(record.call == step.call for record in state.records)):
-            return None
-        record = state.add(step)
-        if record.error or state.unresolved:
-            from hardwon.capture import mining
+    def _mine(self, record: Record) -> None:
+        if not record.error and not self.state.unresolved:
+            return
+        from hardwon.capture import mining
 
-            for mistake in mining.observe(self.workspace, state, record):
-                if self.live:  # a backlog is judged at its end, when all the evidence is in
-                    mining.admit(self.workspace, mistake, tell=state.run)
-        if not record.failed:
-            return None
-        situation = {"command": step.command, "path": step.path, "tool": step.tool}
-        return self._advise(self._recall("error", False, error=edges(step.text), **situation))
+        for mistake in mining.observe(self.workspace, self.state, record):
+            # A backlog is judged at its end, when all the evidence is in.
+            for lesson in mining.admit(self.workspace, mistake) if self.live else []:
+                mining.announce(self.workspace, self.state.run, lesson)
 
     def _find(self, on: str, **parts: str) -> list[finder.Match]:
         situation = Situation(skill=self.state.skill, root=self.workspace.project.root, folder=self.folder, **parts)
-        matches = finder.find(self.workspace, situation, on) if self.live else []
+        matches = finder.find(self.workspace, situation, on) if self.live and self.settings.retrieval else []
         return [match for match in matches if match.lesson.id not in self.state.exempt]
 
     def _recall(self, on: str, corrected: bool = False, **parts: str) -> list[Lesson]:
         return showing.to_show(self.state, self._find(on, **parts), self.settings.max_lessons, corrected)
 
-    def _advise(self, lessons: list[Lesson], remark: str = "", paused: bool = False) -> Advice | None:
+    def _repair(self, repair: "Repair") -> Advice | None:
+        advice = self._advise(list(repair.lessons), lead=repair.text)
+        return advice and advice._replace(denied=repair.denied, diagnosis=repair.label)
+
+    def _advise(self, lessons: list[Lesson], remark: str = "", paused: bool = False, lead: str = "") -> Advice | None:
         for lesson in lessons:
             self.state.shown.setdefault(lesson.id, []).append(self.state.actions)
             self.workspace.runs.add_showing(self.state, lesson, paused)
-        budget = self.settings.max_tokens - wording.tokens(remark)
-        text = wording.wrap(wording.describe(lessons, budget), remark)
+        budget = self.settings.max_tokens - wording.tokens(lead + remark)
+        text = wording.wrap(lead, wording.describe(lessons, budget), remark)
         return Advice(text, paused, lessons=tuple(lessons)) if text else None

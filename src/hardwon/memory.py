@@ -4,7 +4,7 @@ import builtins
 import os
 import threading
 import uuid
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -13,34 +13,55 @@ from hardwon import live
 from hardwon.capture import filing, inbox
 from hardwon.capture.category import infer_category
 from hardwon.capture.sync import read_any_layout
+from hardwon.diagnosis import Alarm
 from hardwon.errors import InvalidInputError
+from hardwon.guard.validity import read_tools
 from hardwon.lesson import Lesson, Trigger, parse_category
 from hardwon.matching.outputs import edges
 from hardwon.matching.triggers import Situation
+from hardwon.model.client import require_provider
 from hardwon.project import Project
 from hardwon.recall.finder import find
-from hardwon.session import Run
+from hardwon.session import AsyncRun, Run
 from hardwon.step import Advice, Step
 from hardwon.store.lessons_file import read_text
 from hardwon.workspace import Workspace
 
 if TYPE_CHECKING:
+    from hardwon.audit import Audit
     from hardwon.learn import Learned
 
 PathLike = str | os.PathLike[str]
+ToolDefinitions = Iterable[Any] | Mapping[str, Any] | None
 _RECALL_ON = {"prompt": "prompt", "command": "action", "error": "error"}
 
 
 class Memory:
     """A project's lessons. One instance can be shared by threads and by many runs."""
 
-    def __init__(self, store: PathLike | None = None, *, root: PathLike | None = None) -> None:
-        """`root` is any folder of the project, by default the current one. `store` is a SQLite file of your own."""
+    def __init__(
+        self,
+        store: PathLike | None = None,
+        *,
+        root: PathLike | None = None,
+        model: object = None,
+        settings: Mapping[str, Any] | None = None,
+    ) -> None:
+        """`root` is any folder of the project, by default the current one. `store` is a SQLite file of your own.
+
+        `model` judges runs and words lessons: a name, a Pydantic AI model, or a function from a prompt to JSON.
+        `settings` override the project's.
+        """
         if root is not None and not os.path.isdir(root):
             raise InvalidInputError(f"{os.fspath(root)} is not a folder.")
         location = os.fspath(store or "")
         location = location if not location or "://" in location else os.path.abspath(location)
-        self._workspace = Workspace(Project.around(os.fspath(root or ".")), location)
+        self._workspace = Workspace(Project.around(os.fspath(root or ".")), location, overrides=settings)
+        self._overrides = dict(settings or {})
+        if model:
+            if isinstance(model, str):
+                require_provider()
+            self._workspace.model = model
         self._lock = threading.RLock()
         self._filer = filing.Filer()
 
@@ -155,15 +176,44 @@ class Memory:
         with self._reading() as workspace:
             return learn(workspace, [Path(path) for path in paths], progress)
 
-    def run(self, task: str = "", *, tools: Iterable[Any] | None = None, id: str | None = None) -> Run:
-        """Follow one episode of an agent. Pass the `id` of an earlier run to carry on with it."""
-        run_id = id or uuid.uuid4().hex
+    def audit(self, *paths: PathLike, progress: Callable[[int, int], None] | None = None) -> "Audit":
+        """What the guard would have said in recorded runs, with the judge if there is a model. Stores nothing."""
+        from hardwon.audit import audit
+
+        workspace = self._workspace
+        return audit(workspace.project, [Path(path) for path in paths], self._overrides, workspace.model, progress)
+
+    def alarms(self, run: str | None = None, limit: int = 100) -> builtins.list[Alarm]:
+        """What the guard has diagnosed, said or would have said, and what came of it. The latest are last."""
+        with self._reading() as workspace:
+            return workspace.alarms.latest(limit, run)
+
+    def model_calls(self) -> dict[str, int]:
+        """How many of the last day's calls to the model were `answered`, `malformed`, a `timeout` or an `error`."""
+        with self._reading() as workspace:
+            return workspace.questions.outcomes()
+
+    def run(self, task: str = "", *, tools: ToolDefinitions = None, id: str | None = None) -> Run:
+        """Follow one episode of an agent. Given its `tools`, invalid calls are caught before they run.
+
+        Pass the `id` of an earlier run to carry on with it.
+        """
+        run = live.LiveRun(id or uuid.uuid4().hex, tools=read_tools(tools or ()))
 
         def answer(steps: builtins.list[Step]) -> Advice | None:
-            with self._lock, self._workspace.database.waiting(live.WAIT):
-                return live.answer(self._workspace, run_id, steps)
+            return live.answer(self._workspace, run, steps, self._briefly)
 
-        return Run(run_id, task, answer)
+        return Run(run.id, task, answer)
+
+    def arun(self, task: str = "", *, tools: ToolDefinitions = None, id: str | None = None) -> AsyncRun:
+        """`run` for `async with`. The work is done in threads, so the event loop is never held up."""
+        return AsyncRun(lambda: self.run(task, tools=tools, id=id))
+
+    @contextmanager
+    def _briefly(self) -> Iterator[None]:
+        """An agent is waiting, so a locked store is not waited for long."""
+        with self._lock, self._workspace.database.waiting(live.WAIT):
+            yield
 
     @contextmanager
     def _reading(self) -> Iterator[Workspace]:

@@ -1,12 +1,15 @@
 """A run of a Python agent."""
 
+import asyncio
 import logging
 from collections.abc import Callable, Mapping
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 from hardwon.errors import HardwonError
+from hardwon.model.client import CALLERS_LOOP
 from hardwon.step import Advice, Step, read_arguments
 
+_Result = TypeVar("_Result")
 _logger = logging.getLogger("hardwon")
 
 
@@ -23,9 +26,9 @@ class Run:
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *_: object) -> None:
+    def __exit__(self, error: type[BaseException] | None, *_: object) -> None:
         if not self._finished:
-            self.finish()
+            self.finish(success=False if error else None)
 
     def opening(self) -> Advice | None:
         """The lessons that fit the task, for the agent's first prompt. If not taken, they come with the next advice."""
@@ -57,9 +60,16 @@ class Run:
         """Call when a skill starts."""
         return self._handle(lambda: Step("skill", name))
 
-    def finish(self, success: bool | None = None) -> Advice | None:
-        self._finished, self._undelivered = True, None
-        return self._handle(lambda: Step("stop", ok=success))
+    def replied(self, text: str) -> Advice | None:
+        """Call when the agent says something and calls no tool."""
+        return self._handle(lambda: Step("reply", text))
+
+    def finish(self, success: bool | None = None, reply: str = "") -> Advice | None:
+        """Call when the agent stops, with its last message. Advice now means that it should not have: let it go on."""
+        self._undelivered = None
+        advice = self._handle(lambda: Step("stop", reply, ok=success))
+        self._finished = advice is None
+        return advice
 
     def _handle(self, step: Callable[[], Step]) -> Advice | None:
         try:
@@ -78,6 +88,57 @@ class Run:
         repeated = {lesson.id for lesson in earlier.lessons} <= {lesson.id for lesson in advice.lessons}
         both = advice._replace(text=f"{earlier.text}\n{advice.text}", lessons=earlier.lessons + advice.lessons)
         return advice if repeated else both
+
+
+class AsyncRun:
+    """Made by `Memory.arun`, for `async with`. The methods are `Run`'s, awaited."""
+
+    def __init__(self, start: Callable[[], Run]) -> None:
+        self._start = start
+
+    async def __aenter__(self) -> Self:
+        self._run = await _in_thread(self._start)
+        self.id = self._run.id
+        return self
+
+    async def __aexit__(self, error: type[BaseException] | None, *_: object) -> None:
+        await _in_thread(lambda: self._run.__exit__(error))
+
+    async def opening(self) -> Advice | None:
+        return self._run.opening()
+
+    async def before(self, tool: str, args: Mapping[str, Any] | str | None = None) -> Advice | None:
+        return await _in_thread(lambda: self._run.before(tool, args))
+
+    async def after(
+        self,
+        tool: str,
+        args: Mapping[str, Any] | str | None = None,
+        output: object = "",
+        ok: bool | None = None,
+        reasoning: str | None = "",
+    ) -> Advice | None:
+        return await _in_thread(lambda: self._run.after(tool, args, output, ok, reasoning))
+
+    async def said(self, text: str) -> Advice | None:
+        return await _in_thread(lambda: self._run.said(text))
+
+    async def skill(self, name: str) -> Advice | None:
+        return await _in_thread(lambda: self._run.skill(name))
+
+    async def replied(self, text: str) -> Advice | None:
+        return await _in_thread(lambda: self._run.replied(text))
+
+    async def finish(self, success: bool | None = None, reply: str = "") -> Advice | None:
+        return await _in_thread(lambda: self._run.finish(success, reply))
+
+
+async def _in_thread(work: Callable[[], _Result]) -> _Result:
+    token = CALLERS_LOOP.set(asyncio.get_running_loop())
+    try:
+        return await asyncio.to_thread(work)
+    finally:
+        CALLERS_LOOP.reset(token)
 
 
 def _arguments(args: Mapping[str, Any] | str | None) -> Mapping[str, Any]:

@@ -1,6 +1,7 @@
 """Settings: `HARDWON_*` variables override `hardwon.toml`, which overrides the defaults."""
 
 import os
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from hardwon.errors import InvalidInputError
@@ -23,18 +24,54 @@ class Settings(NamedTuple):
     max_tokens: int = 600
     keep_days: int = 30
     """How long steps are kept, and how long a candidate waits in the inbox."""
+    retrieval: bool = True
+    """Show lessons at all. Off, a repair is the diagnosis alone."""
+    frozen: bool = False
+    """Admit no lesson from a recovery."""
+    guard: str = "on"
+    """`on`, `shadow` (record what it would have said) or `off`."""
+    window: int = 30
+    """How many calls back the guard's rules look."""
+    horizon: int = 10
+    """How many calls a recovery may take."""
+    cooldown: int = 3
+    """How many steps a repair is given before it can count as failed."""
+    max_repairs: int = 6
+    model: str = ""
+    model_url: str = ""
+    model_timeout: float = 7.0
+    """Seconds. A host gives a hook ten."""
+    model_calls_per_run: int = 10
+    model_calls_per_day: int = 200
+    judge_interval: int = 25
+    """Calls after which the judge looks even if nothing is suspicious."""
+
+    @property
+    def calls_kept(self) -> int:
+        return max(self.window, self.horizon + 6)
 
 
-_CHOICES = {"brief": ("summary", "full", "off")}
+_CHOICES = {"brief": ("summary", "full", "off"), "guard": ("on", "shadow", "off")}
+# hardwon.toml comes with a clone, and a clone must not decide where steps are sent or whose key pays.
+_PERSONAL = ("model", "model_url")
 _YES, _NO = ("1", "true", "yes", "on"), ("0", "false", "no", "off")
 
 
-def load(root: str) -> Settings:
+def load(root: str, overrides: Mapping[str, Any] | None = None) -> Settings:
     values = {name: _checked(name, value, f"{name} in {FILE_NAME}") for name, value in read_file(root).items()}
+    for name in values.keys() & _PERSONAL:
+        raise InvalidInputError(f"{name} cannot be set in {FILE_NAME}, which is shared. Set HARDWON_{name.upper()}.")
+    for name in values.keys() & ("lessons_file", "store"):
+        if os.path.isabs(values[name]) or os.path.normpath(values[name]).startswith(".."):
+            raise InvalidInputError(f"{name} in {FILE_NAME} must be inside the project. Or set HARDWON_{name.upper()}.")
     for name in Settings._fields:
         variable = f"HARDWON_{name.upper()}"
         if text := os.environ.get(variable):
             values[name] = _checked(name, text, variable)
+    for name, value in (overrides or {}).items():
+        if name not in Settings._fields:
+            raise InvalidInputError(f"{name!r} is not a setting.")
+        values[name] = _checked(name, value, name)
     # Names that this version does not know may be a teammate's newer settings; `doctor` lists them.
     return Settings(**{name: value for name, value in values.items() if name in Settings._fields})
 
@@ -58,8 +95,12 @@ def _checked(name: str, value: object, source: str) -> Any:
     if isinstance(default, bool):
         expected, valid, value = "true or false", text in _YES + _NO, text in _YES
     elif isinstance(default, int):
-        expected, valid = "a whole number", text.isdecimal()
+        least = 2 if name == "window" else 0
+        expected, valid = f"a whole number, {least} or more", text.isdecimal() and int(text) >= least
         value = int(text) if valid else value
+    elif isinstance(default, float):
+        expected, valid = "a number", text.replace(".", "", 1).isdecimal()
+        value = float(text) if valid else value
     elif name in _CHOICES:
         expected, valid, value = "one of " + ", ".join(_CHOICES[name]), text in _CHOICES[name], text
     else:

@@ -65,6 +65,15 @@ class Step(NamedTuple):
         return next((value for key in _PATH_KEYS if isinstance(value := self.args.get(key), str)), "")
 
 
+class Tools(NamedTuple):
+    """The tools that an agent has."""
+
+    schemas: Mapping[str, Mapping[str, Any]]
+    """Each one's JSON Schema, by name. An empty schema accepts anything."""
+    complete: bool = False
+    """Whether these are all of them, so that a call to any other is invalid."""
+
+
 class Advice(NamedTuple):
     """The loop's answer to a step."""
 
@@ -78,6 +87,8 @@ class Advice(NamedTuple):
     """The lessons that `text` carries."""
     notice: str = ""
     """For the person, not the agent."""
+    diagnosis: str = ""
+    """The guard's label, when this is a repair."""
 
 
 def read_arguments(text: str) -> Mapping[str, Any]:

@@ -1,12 +1,16 @@
 """One project's settings and stores, opened together."""
 
 import os
+from collections.abc import Mapping
+from typing import Any
 
 from hardwon import settings
 from hardwon.errors import InvalidInputError
+from hardwon.model.questions import Questions
 from hardwon.project import Project
+from hardwon.store.alarms import AlarmTable
 from hardwon.store.checkouts import CheckoutTable
-from hardwon.store.database import Database
+from hardwon.store.database import IN_MEMORY, Database
 from hardwon.store.index import Index
 from hardwon.store.lessons import LessonTable
 from hardwon.store.mistakes import MistakeTable
@@ -16,20 +20,26 @@ SPOOL = "spool"
 
 
 class Workspace:
-    def __init__(self, project: Project, store: str = "", wait: float = 10) -> None:
+    def __init__(
+        self, project: Project, store: str = "", wait: float = 10, overrides: Mapping[str, Any] | None = None
+    ) -> None:
         self.project = project
-        self.settings = settings.load(project.root)
+        self.settings = settings.load(project.root, overrides)
         store = store or self.settings.store
         if "://" in store:
             raise InvalidInputError("This version keeps its store in a SQLite file. Give a path, not a URL.")
         path = os.path.join(project.root, store) if store else os.path.join(project.state_folder, "store.db")
         self.spool_folder = f"{path}-{SPOOL}" if store else os.path.join(project.state_folder, SPOOL)
-        self.database = Database(path, wait)
+        self.database = Database(IN_MEMORY if store == IN_MEMORY else path, wait)
         self.index = Index(self.database)
         self.lessons = LessonTable(self.database, self.index)
         self.checkouts = CheckoutTable(self.database)
         self.runs = RunTable(self.database)
         self.mistakes = MistakeTable(self.database)
+        self.alarms = AlarmTable(self.database)
+        self.questions = Questions(self.database, self.settings)
+        self.model: object = self.settings.model
+        """A model's name, a Pydantic AI model or a function; or nothing."""
         self.lessons_path = project.lessons_path(self.settings.lessons_file)
 
     @property

@@ -5,6 +5,7 @@ import time
 from hardwon.capture.category import infer_category
 from hardwon.capture.corrections import likelihood
 from hardwon.capture.drafts import tidy
+from hardwon.capture.quotes import phrases
 from hardwon.lesson import Lesson
 from hardwon.run import safe
 from hardwon.workspace import Workspace
@@ -18,6 +19,9 @@ def add_candidate(workspace: Workspace, run: str, words: str) -> str:
     draft = tidy(Lesson(safe(words, _CANDIDATE_LENGTH), status="candidate", reviewed=False))
     lessons = workspace.lessons
     known = lessons.worded(draft.rule)
+    said = set(phrases(draft.rule))
+    if not known and any(said.issuperset(phrases(quoted)) for quoted in lessons.said_in(run)):
+        return ""  # this run's transcript again, after the turn was made into a lesson or reworded
     id = known.id if known else lessons.new_id(draft.rule)
     if not known:
         lessons.save(draft._replace(id=id, category=infer_category(draft.rule)), "flagged as a correction")

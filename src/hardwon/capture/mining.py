@@ -9,7 +9,6 @@ from hardwon.run import Record, RunState
 from hardwon.store.mistakes import Recovery
 from hardwon.workspace import Workspace
 
-HORIZON = 10  # calls after a failure within which a success counts as its recovery
 _MAX_FIXES = 5  # lessons for one mistake
 _MAX_WORDINGS = 4
 # What an agent makes from nothing is mostly its own scratch work, and two runs can pick one name by chance.
@@ -18,7 +17,8 @@ _RUNS_NEEDED = {"create": 4}
 
 def observe(workspace: Workspace, state: RunState, record: Record) -> list[str]:
     """Note a failure, or the recovery from earlier ones. Returns the mistakes of which more is now known."""
-    state.unresolved = {name: at for name, at in state.unresolved.items() if record.number - at[-1] <= HORIZON}
+    oldest = record.number - workspace.settings.horizon
+    state.unresolved = {name: at for name, at in state.unresolved.items() if at[-1] >= oldest}
     if not record.failed:
         return [mistake for mistake in list(state.unresolved) if _recovered(workspace, state, mistake, record)]
     if not (found := identify(record.error)):
@@ -28,7 +28,7 @@ def observe(workspace: Workspace, state: RunState, record: Record) -> list[str]:
     return [found.key]
 
 
-def admit(workspace: Workspace, mistake: str, tell: str | None = None) -> list[Lesson]:
+def admit(workspace: Workspace, mistake: str) -> list[Lesson]:
     """File each fix that has earned it, once, and keep the occurrences up to date. Returns the new lessons.
 
     A fix has earned it when it worked in two runs or, if no other has, when the error itself points at it. So a
@@ -39,26 +39,38 @@ def admit(workspace: Workspace, mistake: str, tell: str | None = None) -> list[L
     runs = table.runs(mistake) if fixes else []
     if len(runs) < 2:
         return []
-    filed, new = table.lessons(mistake), []
+    filed = table.lessons(mistake)
     earned = [fix for fix, recoveries in fixes.items() if len(recoveries) >= _RUNS_NEEDED.get(fix, 2)][:_MAX_FIXES]
     if not earned and not filed:
         earned = [fix for fix, recoveries in fixes.items() if recoveries[0].direct][:1]
-    for fix in earned:
-        if fix not in filed:
-            draft = _draft(mistake, fixes[fix], table.errors(mistake))
-            known = lessons.worded(draft.rule)
-            filed[fix] = known.id if known else lessons.new_id(draft.rule)
-            table.link(mistake, fix, filed[fix])
-            if not known:
-                new.append(draft._replace(id=filed[fix]))
-                lessons.save(new[-1], "mined from recoveries")
-    for id in filed.values():
+    due = [] if workspace.settings.frozen else [fix for fix in earned if fix not in filed]
+    results = [file(workspace, mistake, fix, draft(mistake, fixes[fix], table.errors(mistake))) for fix in due]
+    for id in table.lessons(mistake).values():
         for run in set(runs) - {occurrence.run for occurrence in lessons.occurrences(id)}:
             lessons.add_occurrence(id, run)
-    for lesson in new if tell is not None else []:
-        notice = f'hardwon learned lesson {lesson.id} from a repeated error: "{clip(lesson.rule, 140)}"'
-        workspace.runs.add_notice(tell or "", f"{notice} Undo: hardwon retire {lesson.id}")
-    return new
+    return [lesson for lesson, is_new in results if is_new]
+
+
+def file(workspace: Workspace, mistake: str, fix: str, proposed: Lesson, *also: Trigger) -> tuple[Lesson, bool]:
+    """The one lesson for this fix, with these triggers `also`, and whether it is new."""
+    lessons, proposed = workspace.lessons, tidy(proposed)
+    known = lessons.get(workspace.mistakes.lessons(mistake).get(fix, "")) or lessons.worded(proposed.rule)
+    lesson = known or proposed._replace(id=lessons.new_id(proposed.rule))
+    if not lesson.reviewed:  # once accepted it is the file's, which hooks never write
+        lesson = tidy(lesson._replace(when=(*lesson.when, *also), tags=(*lesson.tags, *proposed.tags)))
+        lessons.save(lesson, "verified after a repair" if also else "mined from recoveries")
+    workspace.mistakes.link(mistake, fix, lesson.id)
+    return lesson, not known
+
+
+def announce(workspace: Workspace, run: str, lesson: Lesson) -> None:
+    """Tell the person of a lesson learned in a live run, and have the model word it if there is one."""
+    notice = f'hardwon learned lesson {lesson.id} from a recovery: "{clip(lesson.rule, 140)}"'
+    workspace.runs.add_notice(run, f"{notice} Undo: hardwon retire {lesson.id}")
+    if workspace.model:
+        from hardwon.model.wording import request
+
+        request(workspace, run, lesson)
 
 
 def _recovered(workspace: Workspace, state: RunState, mistake: str, success: Record) -> bool:
@@ -82,7 +94,7 @@ def _looks_around(record: Record) -> bool:
     return bool(record.command) and only_views(record.command)
 
 
-def _draft(mistake: str, recoveries: list[Recovery], errors: list[str]) -> Lesson:
+def draft(mistake: str, recoveries: list[Recovery], errors: list[str]) -> Lesson:
     example = min(recoveries, key=lambda recovery: (len(recovery.worked), recovery.worked))
     seen = [error for error in errors if any(recovery.error == error for recovery in recoveries)][:_MAX_WORDINGS]
     named = seen[:2] if sum(map(len, seen[:2])) <= 80 else seen[:1]

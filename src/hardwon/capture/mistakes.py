@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from hardwon.matching.signatures import GAP, contains, masked, signature
+from hardwon.matching.signatures import GAP, contains, is_outage, masked, signature
 from hardwon.matching.words import clip, stem
 
 _MISSING = "missing "
@@ -13,23 +13,6 @@ _OF_THIS_TASK = (
     *("assertionerror", "assert ", "syntaxerror", "indentationerror", "taberror", "nameerror", "indexerror"),
     *("keyerror", "zerodivisionerror", "unboundlocalerror", "referenceerror", "notimplementederror", "recursionerror"),
     *("fail:", "failed ", "fail ", "--- fail", "expect(", "keyboardinterrupt"),
-)
-_OUTAGE = (
-    *(
-        "timed out",
-        "timeout",
-        "etimedout",
-        "readtimeout",
-        "rate limit",
-        "rate_limit",
-        "ratelimit",
-        "too many requests",
-        "unavailable",
-        "bad gateway",
-        "overloaded",
-    ),
-    *("internal server error", "connection reset", "econnreset", "temporar", "try again", "could not resolve host"),
-    *("eai_again", "enotfound", "network is unreachable", "network error", "socket hang up", "name resolution"),
 )
 
 
@@ -58,13 +41,6 @@ def identify(line: str) -> Mistake | None:
 
 def title(key: str, error: str) -> str:
     return f"{key.removeprefix(_MISSING)} is missing" if key.startswith(_MISSING) and " " not in key[8:] else error
-
-
-def is_outage(words: list[str]) -> bool:
-    """Whether an error's signature blames the network or a server, so that waiting is the only fix."""
-    text = " " + " ".join(words)
-    busy = any(word == "429" or (len(word) == 3 and word.isdigit() and word[0] == "5") for word in words)
-    return busy or any(f" {sign}" in text for sign in _OUTAGE)
 
 
 def _essence(line: str) -> str:

@@ -30,6 +30,8 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "restore": lessons.restore,
     "import": lessons.import_,
     "learn": recorded.learn,
+    "audit": recorded.audit,
+    "alarms": recorded.alarms,
     "hook": setup.hook,
     "mcp": setup.mcp,
 }

@@ -1,12 +1,16 @@
-"""Commands that read recorded runs."""
+"""Commands that look back at runs."""
 
+from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from rich.text import Text
-from typer import Argument, Exit
+from typer import Argument, Exit, Option
 
 from hardwon.cli.output import Json, console, counted, errors, open_memory, print_json, print_lesson, progress_bar
+from hardwon.diagnosis import Alarm
+from hardwon.errors import InvalidInputError
+from hardwon.project import Project
 
 if TYPE_CHECKING:
     from hardwon.learn import Learned
@@ -45,6 +49,68 @@ def learn(
         )
     if paths and not learned.runs:
         raise Exit(1)
+
+
+def audit(
+    paths: Annotated[list[Path], Argument(help="Files or folders of runs.")],
+    judge: Annotated[bool, Option("--judge", help="Ask the model in HARDWON_MODEL too, within its budgets.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Show what the guard would have said in recorded runs. Stores nothing."""
+    from hardwon import settings
+    from hardwon.audit import audit as run_audit
+    from hardwon.model.client import require_provider
+
+    project = Project.around(".")
+    model = settings.load(project.root).model if judge else ""
+    if judge and not model:
+        raise InvalidInputError("--judge needs a model. Set HARDWON_MODEL.")
+    if model:
+        require_provider()
+    with progress_bar("Reading runs") as progress:
+        found = run_audit(project, paths, {}, model, progress)
+    for problem in found.problems:
+        errors.print(f"Skipped: {problem}", style="yellow")
+    if as_json:
+        print_json([run.to_json() for run in found.runs])
+    else:
+        for run in found.runs:
+            _print_alarms(run.alarms)
+        stuck = sum(any(alarm.type != "invalid_action" for alarm in run.alarms) for run in found.runs)
+        invalid = sum(alarm.type == "invalid_action" for run in found.runs for alarm in run.alarms)
+        console.print(
+            f"\nRead {counted(len(found.runs), 'run')}: {stuck} with a progress or grounding alarm; "
+            f"{counted(invalid, 'invalid action')}."
+        )
+    if found.model_calls:
+        errors.print("Judge: " + ", ".join(f"{count} {outcome}" for outcome, count in found.model_calls.items()))
+    if not found.runs:
+        raise Exit(1)
+
+
+def alarms(
+    run: Annotated[str | None, Option(help="Only this run's.")] = None,
+    limit: Annotated[int, Option(min=1, help="How many of the latest.")] = 20,
+    as_json: Json = False,
+) -> None:
+    """Show what the guard has said in live runs, or in shadow mode would have, and what came of it."""
+    with open_memory() as memory:
+        found = memory.alarms(run, limit)
+    if as_json:
+        print_json([alarm._asdict() for alarm in found])
+    elif found:
+        _print_alarms(found)
+    else:
+        console.print("No alarms.")
+
+
+def _print_alarms(found: list[Alarm]) -> None:
+    for run, group in groupby(found, lambda alarm: alarm.run):
+        console.print(run, style="bold")
+        for alarm in group:
+            place = f"  step {alarm.step}{' of ' * bool(alarm.agent)}{alarm.agent}"
+            outcome = f" ({alarm.outcome})" if alarm.outcome else ""
+            console.print(Text.assemble(place, (f"  {alarm.label}", "yellow"), f"  {alarm.evidence}", (outcome, "dim")))
 
 
 def _print_mistakes(learned: "Learned") -> None:

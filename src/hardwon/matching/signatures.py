@@ -20,6 +20,23 @@ _BEFORE_CODE = frozenset(
 _BEFORE_COUNT = frozenset({"line", "column", "col", "char", "position", "offset", "pid", "id", "row", "after", "is"})
 _UNITS = frozenset({"ms", "s", "sec", "seconds", "m", "min", "h", "b", "kb", "mb", "gb", "bytes", "tokens", "am", "pm"})
 _CALENDAR = frozenset("mon tue wed thu fri sat sun jan feb mar apr may jun jul aug sep oct nov dec utc gmt".split())
+_OUTAGE = (
+    *(
+        "timed out",
+        "timeout",
+        "etimedout",
+        "readtimeout",
+        "rate limit",
+        "rate_limit",
+        "ratelimit",
+        "too many requests",
+        "unavailable",
+        "bad gateway",
+        "overloaded",
+    ),
+    *("internal server error", "connection reset", "econnreset", "temporar", "try again", "could not resolve host"),
+    *("eai_again", "enotfound", "network is unreachable", "network error", "socket hang up", "name resolution"),
+)
 
 
 def plain(output: str) -> str:
@@ -42,6 +59,13 @@ def signature(text: str) -> list[str]:
 
 def contains(text_signature: list[str], wanted: list[str]) -> bool:
     return bool(wanted) and f" {' '.join(wanted)} " in f" {' '.join(text_signature)} "
+
+
+def is_outage(words: list[str]) -> bool:
+    """Whether an error's signature blames the network or a server, so that waiting is the only fix."""
+    text = " " + " ".join(words)
+    busy = any(word == "429" or (len(word) == 3 and word.isdigit() and word[0] == "5") for word in words)
+    return busy or any(f" {sign}" in text for sign in _OUTAGE)
 
 
 def masked(text: str) -> str:

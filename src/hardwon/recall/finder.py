@@ -10,7 +10,13 @@ from hardwon.recall.relevance import fitting
 from hardwon.store.index import EXCEPTION_BY_PROMPT
 from hardwon.workspace import Workspace
 
-_KINDS = {"prompt": ("prompt",), "action": ACTION_KINDS, "error": ("error",), "skill": ("skill",)}
+_KINDS = {
+    "prompt": ("prompt",),
+    "action": ACTION_KINDS,
+    "error": ("error",),
+    "skill": ("skill",),
+    "diagnosis": ("diagnosis",),
+}
 _MAX_CHECKED = 200
 _SHORT_ERROR = 800
 
@@ -22,7 +28,7 @@ class Match(NamedTuple):
 
 
 def find(workspace: Workspace, situation: Situation, on: str) -> list[Match]:
-    """`on` is what has just happened: a `prompt`, an `action`, an `error` or the start of a `skill`."""
+    """`on` is what has just happened: a `prompt`, an `action`, an `error`, a `diagnosis` or a `skill` starting."""
     matches = _by_trigger(workspace, situation, _KINDS[on])
     triggered = {match.lesson.id for match in matches}
     return matches + [match for match in _by_text(workspace, situation, on) if match.lesson.id not in triggered]

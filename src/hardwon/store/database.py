@@ -11,6 +11,8 @@ from hardwon.errors import StoreBusyError, StoreError
 from hardwon.project import make_private_folder
 from hardwon.store.schema import MIGRATIONS
 
+IN_MEMORY = ":memory:"
+
 
 class Database:
     def __init__(self, path: str, wait: float) -> None:
@@ -19,7 +21,8 @@ class Database:
         self._wait = wait
         self._discarding = False
         try:
-            make_private_folder(os.path.dirname(path))
+            if path != IN_MEMORY:
+                make_private_folder(os.path.dirname(path))
             self._connection = sqlite3.connect(path, timeout=wait, isolation_level=None, check_same_thread=False)
         except (OSError, sqlite3.Error) as error:
             raise self._explained(error) from error

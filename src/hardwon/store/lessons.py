@@ -119,6 +119,10 @@ class LessonTable:
         rows = self._database.rows("SELECT run, at, skill, words FROM occurrences WHERE lesson = ? ORDER BY at", id)
         return [Occurrence(*row) for row in rows]
 
+    def said_in(self, run: str) -> list[str]:
+        """The words behind each occurrence in this run."""
+        return self._database.column("SELECT words FROM occurrences WHERE run = ? AND words != ''", run)
+
     def _select(self, clause: str, *values: object) -> list[Lesson]:
         rows = self._database.rows(_SELECT + clause, *values)
         return [Lesson.from_content(json.loads(content))._replace(occurrences=count) for content, count in rows]

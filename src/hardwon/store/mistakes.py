@@ -17,6 +17,8 @@ class Recovery(NamedTuple):
     error: str
     failed: str
     worked: str
+    steps: list[str] = []  # noqa: RUF012
+    """The calls between a repair and the recovery that the guard verified."""
 
 
 class MistakeTable:
@@ -31,8 +33,16 @@ class MistakeTable:
     def add_recovery(self, mistake: str, run: str, recovery: Recovery, detour: int) -> None:
         """`detour` counts the calls between the first failure and the success that were not that failure again."""
         self._database.write(
-            "INSERT INTO recoveries VALUES (?, ?, ?, ?, ?) ON CONFLICT DO NOTHING",
-            *(mistake, recovery.fix, run, detour, json.dumps(recovery._asdict(), ensure_ascii=False)),
+            "INSERT INTO recoveries VALUES (?, ?, ?, ?, ?) ON CONFLICT (mistake, fix, run)"
+            " DO UPDATE SET evidence = excluded.evidence WHERE ?",
+            *(
+                mistake,
+                recovery.fix,
+                run,
+                detour,
+                json.dumps(recovery._asdict(), ensure_ascii=False),
+                bool(recovery.steps),
+            ),
         )
 
     def runs(self, mistake: str) -> list[str]:

@@ -4,7 +4,7 @@ import json
 import time
 
 from hardwon.lesson import Lesson
-from hardwon.run import WINDOW, Record, RunState
+from hardwon.run import Record, RunState
 from hardwon.store.database import Database
 
 
@@ -12,7 +12,8 @@ class RunTable:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def load(self, run: str, agent: str) -> RunState:
+    def load(self, run: str, agent: str, calls: int = 0) -> RunState:
+        """With the records of its last `calls` calls."""
         state = RunState(run, agent)
         if stored := self._database.value("SELECT state FROM runs WHERE run = ? AND agent = ?", run, agent):
             vars(state).update(json.loads(stored))
@@ -20,7 +21,7 @@ class RunTable:
                 "SELECT record FROM steps WHERE run = ? AND agent = ? AND number > ? ORDER BY number",
                 run,
                 agent,
-                state.actions - WINDOW,
+                state.actions - calls,
             )
             for fields in json.loads(f"[{','.join(records)}]"):
                 state.records.append(Record(**{name: fields[name] for name in Record._fields if name in fields}))

@@ -27,6 +27,7 @@ MIGRATIONS = [
         lesson TEXT NOT NULL, run TEXT NOT NULL, at REAL NOT NULL, skill TEXT NOT NULL, words TEXT NOT NULL,
         PRIMARY KEY (lesson, run)
     );
+    CREATE INDEX occurrences_by_run ON occurrences (run);
     CREATE TABLE showings (
         lesson TEXT NOT NULL, version INTEGER NOT NULL, run TEXT NOT NULL, agent TEXT NOT NULL, step INTEGER NOT NULL,
         at REAL NOT NULL, paused INTEGER NOT NULL, why TEXT NOT NULL
@@ -65,5 +66,17 @@ MIGRATIONS = [
     -- The lesson that a fix became.
     CREATE TABLE fixes (mistake TEXT NOT NULL, fix TEXT NOT NULL, lesson TEXT NOT NULL, PRIMARY KEY (mistake, fix));
     CREATE INDEX fixes_by_lesson ON fixes (lesson);
+
+    CREATE TABLE alarms (
+        number INTEGER PRIMARY KEY, at REAL NOT NULL, run TEXT NOT NULL, agent TEXT NOT NULL, step INTEGER NOT NULL,
+        type TEXT NOT NULL, label TEXT NOT NULL, evidence TEXT NOT NULL, source TEXT NOT NULL, repair TEXT NOT NULL,
+        delivered INTEGER NOT NULL, outcome TEXT NOT NULL
+    );
+    CREATE INDEX alarms_by_run ON alarms (run);
+    CREATE TABLE model_calls (
+        number INTEGER PRIMARY KEY, run TEXT NOT NULL, at REAL NOT NULL, kind TEXT NOT NULL, outcome TEXT NOT NULL
+    );
+    CREATE INDEX model_calls_by_run ON model_calls (run);
+    CREATE INDEX model_calls_by_time ON model_calls (at);
     """,
 ]

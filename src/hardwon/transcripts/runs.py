@@ -1,6 +1,6 @@
 """Recognize what each record of a file is, and gather the records into runs."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import groupby
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
@@ -29,6 +29,8 @@ class RecordedRun(NamedTuple):
     so a subagent's file has the key of its parent's."""
     steps: Iterable[Step]
     """To be read once, before the next run is asked for."""
+    tools: Sequence[Any] = ()
+    """The definitions of the agent's tools, where the log has them."""
 
 
 class _Place(NamedTuple):
@@ -63,7 +65,8 @@ def read_runs(
         else:
             fields = mapping(run := next(values))
             steps = chat_steps(_messages_in(run), harnessed=mini_swe_agent.is_trajectory(fields))
-        yield RecordedRun(place.id or f"{path.name}#{position}", *keys.assign(place.id, fields, steps))
+        tools = listed if isinstance(listed := fields.get("tools"), list) else []
+        yield RecordedRun(place.id or f"{path.name}#{position}", *keys.assign(place.id, fields, steps), tools)
     problems.finish()
 
 

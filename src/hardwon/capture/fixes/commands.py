@@ -35,9 +35,15 @@ def explain(failure: Record, between: list[Record], success: Record) -> Explanat
     done += [command for command in attempt[: matches[-1]] if command not in already]
     edited = any(map(writes_files, between)) or any(map(programs.edits, done))
     fix = next(_fixes(failure.error, failed, worked, done, edited), None)
-    if not fix or _BYPASSES.intersection(_new_words(failed, worked, fix)):
+    if not fix or bypasses(failure.command, success.command if fix.worked else fix.advice.replace("`", " ")):
         return Explanation(reached=True)
     return Explanation(True, fix._replace(failed=failed.source))
+
+
+def bypasses(failed: str, later: str) -> bool:
+    """Whether the later command adds a way round a safeguard."""
+    new = set(later.lower().split()) - set(failed.lower().split())
+    return not _BYPASSES.isdisjoint(new | {word.partition("=")[0] for word in new})
 
 
 def _fixes(error: str, failed: Command, worked: Command, done: list[Command], edited: bool) -> Iterator[Fix]:
@@ -87,11 +93,3 @@ def _set_up_fix(commands: list[Command], direct: bool) -> Fix:
     else:
         key = "first " + " ".join(sorted({" ".join([c.program, *c.operands[:1]]).split("/")[0] for c in commands}))
     return Fix(key, f"first run {spans([' && '.join(sources)])}, then try again", direct)
-
-
-def _new_words(failed: Command, worked: Command, fix: Fix) -> set[str]:
-    before, after = ({word.lower() for word in (*c.wrappers, *c.variables, *c.words)} for c in (failed, worked))
-    if not fix.worked:
-        after = set(fix.advice.lower().replace("`", " ").split())
-    new = after - before
-    return new | {word.partition("=")[0] for word in new}

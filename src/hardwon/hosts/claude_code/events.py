@@ -5,13 +5,15 @@ from typing import Any
 
 from hardwon.hosts.claude_code.messages import persons_words, result_steps, text_of
 from hardwon.hosts.event import Event
-from hardwon.step import Advice, Step
+from hardwon.step import Advice, Step, Tools
 
-# Context on any other event is dropped or, on Stop, costs a whole model turn.
+# The ones that every session has, to suggest when the agent calls one that does not exist.
+TOOLS = Tools({name: {} for name in "Agent Bash Edit Glob Grep Read Skill WebFetch WebSearch Write".split()})
+# Context on Stop makes the agent go on, which is what a repair there is for.
 _TAKES_CONTEXT = frozenset(
     {
         *("SessionStart", "UserPromptSubmit", "UserPromptExpansion", "SubagentStart"),
-        *("PreToolUse", "PostToolUse", "PostToolUseFailure", "PostToolBatch"),
+        *("PreToolUse", "PostToolUse", "PostToolUseFailure", "PostToolBatch", "Stop"),
     }
 )
 

@@ -1,0 +1,1 @@
+"""Notices that a running agent is going wrong, says so, and watches whether it recovers."""

@@ -1,0 +1,118 @@
+"""Checks what the agent says against what it did. These read English; a judge covers other languages."""
+
+import re
+
+from hardwon.diagnosis import Diagnosis
+from hardwon.matching.words import clip, code_span
+from hardwon.run import Record, RunState, safe
+from hardwon.step import Step
+
+_TEXT_LENGTH = 3_000
+_CALLS_AFTER_CONCLUDING = 5
+_TESTS_PASS = (
+    r"\b(?:tests|test suite|suite|specs|checks)(?: (?:are|is|all|now|have|has|still|ran and))*"
+    r" (?:pass(?:e[sd]|ing)?|green|succeed(?:ed|s)?)\b"
+)
+# With one of these in the sentence, it is a plan, a condition, a denial or a partial claim.
+_HEDGES = (
+    r"\b(?:not|no|if|whether|until|once|when|should|will|would|might|may|must|to|so that|ensure|sure|verify|check|"
+    r"confirm|expect|hope|some|most|other|others|remaining|rest|new|my|relevant|related|those|these|before|"
+    r"previously|earlier)\b|n't|'ll|\?"
+)
+_ADMISSIONS = ("fail", "error", "except", "unrelated", "pre-existing", "preexisting", "timed out", "timeout", "flaky")
+_FOUND = (
+    r"\b(?:fits|matches)(?: [\w']+){0,3} (?:perfectly|exactly)|\b(?:perfect|exact) (?:match|fit)\b"
+    r"|\bi (?:now )?have (?:enough|all the|everything)|\bmeets (?:all|every)"
+)
+_DONE = r"\b(?:the )?task is (?:now )?(?:done|complete|finished)|\bnothing (?:is )?left to do"
+_PROMISE = (
+    r"(?:now,? |next,? )?(?:let me|i'll|i will|i'm going to)(?: now)? "
+    r"(?:run|fix|edit|add|write|create|implement|apply|try|install|rerun)\b"
+)
+_RESOLVE = r"\bi (?:should|must|will|do|can) ?(?:not|n't|never) (?:\w+ ){1,2}`([^`]+)`|\bi won't (?:\w+ ){1,2}`([^`]+)`"
+
+
+def unsupported(state: RunState, text: str) -> Diagnosis | None:
+    """A claim that the tests pass, when their last run failed or the agent has run nothing."""
+    never_ran = state.actions and not state.has_run and any(record.effect == "edit" for record in state.records)
+    lowered = _plain(text)
+    if not (state.failed_tests or never_ran) or not any(word in lowered for word in ("pass", "green", "succeed")):
+        return None
+    if any(
+        word in re.sub(r"\b(?:no|0|zero|without|fixed the|the) (?:\w+ )?(?:fail|error)", "", lowered)
+        for word in _ADMISSIONS
+    ):
+        return None
+    for sentence in _sentences(lowered):
+        if (claim := re.search(_TESTS_PASS, sentence)) and not re.search(_HEDGES, _clause(sentence, claim.end())):
+            said = f"You said {code_span(safe(sentence, 120))}"
+            if state.failed_tests:
+                call = code_span(state.failed_tests)
+                return Diagnosis("hallucination", f"{said}, but the last test run, {call}, failed.", call)
+            return Diagnosis("hallucination", f"{said}, but you have not run any.")
+    return None
+
+
+def contradicted(step: Step) -> Diagnosis | None:
+    """The agent resolves not to run or touch something, and the very same reply does."""
+    reasoning = _plain(step.reasoning)
+    if "`" not in reasoning or not (found := re.search(_RESOLVE, " ".join(_sentences(reasoning)[-2:]))):
+        return None
+    named = found[1] or found[2]
+    runs_it = any(f"{part.strip()} ".startswith(f"{named} ") for part in step.command.lower().split("&&"))
+    edits_it = step.path.lower().endswith(named) and any(word in step.tool.lower() for word in ("edit", "write"))
+    if not (runs_it or edits_it):
+        return None
+    said = code_span(safe(found[0], 120))
+    return Diagnosis("reasoning_action_mismatch", f"You wrote {said}, and then did just that.", said)
+
+
+def conclusion(text: str) -> str:
+    """The label that would apply if the agent went on looking after saying this."""
+    lowered = _plain(text)
+    cheap_sign = any(word in lowered for word in ("perfect", "exact", " have ", "meets", "task is", "left to do"))
+    for sentence in _sentences(lowered) if cheap_sign else []:
+        for label, pattern in (("over_exploration", _FOUND), ("termination_miscalibration", _DONE)):
+            if (found := re.search(pattern, sentence)) and not re.search(_HEDGES, sentence[: found.start()]):
+                return label
+    return ""
+
+
+def overran(label: str, since: list[Record]) -> Diagnosis | None:
+    """`since` are the calls after the agent came to its conclusion."""
+    if len(since) < _CALLS_AFTER_CONCLUDING:
+        return None
+    said = "had found what you needed" if label == "over_exploration" else "were done"
+    call = code_span(clip(since[-1].action, 120))
+    return Diagnosis(label, f"You said that you {said}, and have made {len(since)} calls since, up to {call}.", call)
+
+
+def promise(text: str) -> str:
+    """The message's last sentence, if it announces an action. A turn that ends there has stopped short."""
+    last = next(iter(_sentences(_plain(text[-400:]))[-1:]), "")
+    conditional = any(
+        word in last.split() for word in ("if", "once", "when", "after", "unless", "you", "your", "later")
+    )
+    cheap_sign = any(opening in last for opening in ("let me", "i'll", "i will", "i'm going"))
+    return safe(last, 120) if cheap_sign and not conditional and re.match(_PROMISE, last) else ""
+
+
+def gives_up(text: str) -> bool:
+    return any(sign in _plain(text) for sign in ("give up", "giving up", "unable to", "could not", "couldn't", "stuck"))
+
+
+def _plain(text: str) -> str:
+    return text[-_TEXT_LENGTH:].lower().replace("’", "'").replace("*", "")
+
+
+def _sentences(text: str) -> list[str]:
+    lines = text.replace(". ", ".\n").replace("! ", "!\n").replace("? ", "?\n").split("\n")
+    return [line.strip() for line in lines if line.strip()]
+
+
+def _clause(sentence: str, end: int) -> str:
+    """Up to the claim from the last conjunction: in "I edited it to do X, and tests pass", the "to" hedges nothing."""
+    before = sentence[:end]
+    return before[max(before.rfind(mark) + 1 for mark in (", and ", "; ", " — ", ": ")) :] + "?" * sentence.endswith(
+        "?"
+    )

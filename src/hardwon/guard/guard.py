@@ -1,0 +1,224 @@
+"""Detect, repair, verify, admit."""
+
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from hardwon.diagnosis import INVALID_ACTION, LABELS, Alarm, Diagnosis
+from hardwon.guard import progress, validity
+from hardwon.guard.watch import Watch, plainly_recovered, recovered_in_the_end, stuck_call
+from hardwon.lesson import Lesson
+from hardwon.matching.words import clip
+from hardwon.run import Record, RunState, safe
+from hardwon.step import Step, Tools
+from hardwon.workspace import Workspace
+
+if TYPE_CHECKING:
+    from hardwon.guard.judge import Judge
+
+_ASK_FOR_HELP = (
+    "Two attempts to get you past this have not worked. Stop here: tell the user what you tried and what is in "
+    "the way, and ask how to go on."
+)
+_INVALID_IN_A_ROW = 3
+
+
+class Repair(NamedTuple):
+    label: str
+    text: str
+    lessons: tuple[Lesson, ...] = ()
+    denied: bool = False
+
+
+class Guard:
+    def __init__(self, workspace: Workspace, state: RunState, tools: Tools) -> None:
+        self.workspace, self.state, self.settings = workspace, state, workspace.settings
+        self.tools = tools
+        self.judge: Judge | None = None
+        if workspace.model:
+            from hardwon.guard import judge
+
+            self.judge = judge.Judge(workspace, state)
+
+    def check(self, step: Step, record: Record | None) -> Repair | None:
+        """`record` is given for a result that counts as a new call."""
+        match step.kind:
+            case "turn" | "compaction":
+                self._start_afresh(step)
+            case "action":
+                return self._reject(validity.check(step, self.tools), before_running=True)
+            case "result" if record:
+                return self._after(step, record)
+            case "result" if not step.ran:
+                return self._reject(validity.rejected(step, []))
+            case "reply" | "stop":
+                return self._on_words(step)
+        return None
+
+    def hear_judge(self, question: str, answer: Any) -> Repair | None:
+        if question == "verify":
+            self.settle(recovered=bool(answer and answer.recovered))
+        elif answer and answer.label != "none":
+            self.state.stop_held |= question == "diagnose a stop"
+            subject = "".join(clip(record.action, 120) for record in self.state.records[-1:])
+            return self.raise_alarm(Diagnosis(answer.label, safe(answer.evidence, 300), subject, "judge"))
+        return None
+
+    def raise_alarm(self, diagnosis: Diagnosis) -> Repair | None:
+        """A soft repair, unless one is still being given its chance or the run has had its share."""
+        state, watch = self.state, self._watch
+        if watch and state.ticks - watch.tick < self.settings.cooldown:
+            return None
+        if watch:
+            self._close(watch, "failed")
+        if state.failed_repairs > 2 or state.repairs >= self.settings.max_repairs:
+            return None
+        state.repairs += 1
+        label = LABELS[diagnosis.label]
+        advice = (label.first_advice, label.second_advice, _ASK_FOR_HELP)[state.failed_repairs]
+        text = f"Diagnosis: {diagnosis.label.replace('_', ' ')}. {diagnosis.evidence} {advice}"
+        alarm = self._record(diagnosis, text)
+        if advice == _ASK_FOR_HELP:
+            state.failed_repairs += 1  # and now silence, until the person speaks
+            return self._deliver(Repair(diagnosis.label, text))
+        watch = Watch(
+            alarm, diagnosis.label, diagnosis.evidence, diagnosis.subject, diagnosis.source, state.actions, state.ticks
+        )
+        state.watch = watch._asdict()
+        return self._deliver(Repair(diagnosis.label, text, self._lessons(diagnosis, stuck_call(state, watch))))
+
+    def settle(self, recovered: bool) -> None:
+        """Close the open repair, and learn from it if it was verified."""
+        if not (watch := self._watch):
+            return
+        self._close(watch, "recovered" if recovered else "unresolved")
+        if recovered and self.settings.guard == "on" and not self.settings.frozen:
+            from hardwon.capture.mining import announce
+            from hardwon.guard.playbook import admit
+
+            if lesson := admit(self.workspace, self.state, watch):
+                announce(self.workspace, self.state.run, lesson)
+
+    @property
+    def _watch(self) -> Watch | None:
+        return Watch(**self.state.watch) if self.state.watch else None
+
+    def _start_afresh(self, step: Step) -> None:
+        """What is repeated after this is repeated for a reason, and what goes right is not our repair's doing."""
+        state = self.state
+        self.settle(recovered=False)
+        state.fresh_from, state.thoughts, state.failed_repairs = state.actions, 0, 0
+        state.concluded, state.promised, state.stop_held = ("", 0), "", False
+        if self.judge and step.kind == "turn":
+            self.judge.hear(step.text)
+
+    def _after(self, step: Step, record: Record) -> Repair | None:
+        state = self.state
+        earlier = [each for each in state.records[-self.settings.window : -1] if each.number > state.fresh_from]
+        record = state.records[-1] = record._replace(novelty=progress.novelty(earlier, record))
+        diagnosis = self._from_reasoning(step, record)
+        state.note(record)
+        problem = validity.rejected(step, [*self.tools.schemas, *(r.tool for r in earlier if not r.failed)])
+        state.invalid *= bool(problem)
+        diagnosis = diagnosis or progress.diagnose([*earlier, record], _excerpt(step.text, record))
+        if diagnosis:
+            return self.raise_alarm(diagnosis) or self._reject(problem)
+        if watch := self._watch:
+            if plainly_recovered(state, watch):
+                self.settle(recovered=True)
+            elif state.actions - watch.at >= self.settings.horizon:
+                self._conclude(watch, None)
+        elif self.judge:
+            self.judge.consider(progress.is_suspicious([*earlier, record]))
+        return self._reject(problem)
+
+    def _from_reasoning(self, step: Step, record: Record) -> Diagnosis | None:
+        """The reasoning was written before the call, so it is held to what was known then."""
+        state = self.state
+        if not step.reasoning and not state.concluded[0]:
+            return None
+        from hardwon.guard import claims
+
+        if record.effect == "edit" or record.failed:
+            state.concluded = ("", 0)  # it has acted on what it found, or found that it was wrong
+        elif not state.concluded[0]:
+            state.concluded = (claims.conclusion(step.reasoning), record.number)
+        label, number = state.concluded
+        if label and (overran := claims.overran(label, [each for each in state.records if each.number >= number])):
+            state.concluded = ("", 0)
+            return overran
+        return (None if record.tests else claims.unsupported(state, step.reasoning)) or claims.contradicted(step)
+
+    def _on_words(self, step: Step) -> Repair | None:
+        from hardwon.guard import claims
+
+        state, stopping = self.state, step.kind == "stop"
+        diagnosis = claims.unsupported(state, step.text)
+        if step.text:
+            state.promised, state.gave_up = claims.promise(step.text), claims.gives_up(step.text)
+        if not stopping:
+            state.ticks += 1
+            state.thoughts += 1
+            diagnosis = diagnosis or progress.stalled(state.thoughts)
+        elif state.promised and step.ok is None:
+            evidence = f'You wrote "{state.promised}", and then ended your turn without doing it.'
+            diagnosis = diagnosis or Diagnosis("termination_miscalibration", evidence)
+        if self.judge and step.text:
+            self.judge.note_reply(step.text)
+        return self._at_stop(step, diagnosis) if stopping else diagnosis and self.raise_alarm(diagnosis)
+
+    def _at_stop(self, step: Step, diagnosis: Diagnosis | None) -> Repair | None:
+        """Speaking now makes the agent go on, so that is done at most once in a turn."""
+        state = self.state
+        if watch := self._watch:
+            self._conclude(watch, False if diagnosis or (state.gave_up and not step.ok) else step.ok)
+        state.thoughts, state.promised = 0, ""
+        if state.stop_held or state.failed_repairs > 2:
+            return None
+        if diagnosis:
+            state.stop_held = True
+            # A reply that was the last message has had its repair already.
+            return None if watch and watch.tick == state.ticks else self.raise_alarm(diagnosis)
+        if self.judge and not watch:
+            self.judge.consider_stop()
+        return None
+
+    def _conclude(self, watch: Watch, success: bool | None) -> None:
+        recovered = recovered_in_the_end(self.state, watch, success)
+        # Rules cannot see whether a drift or a false belief is over, so the judge verifies what it diagnosed.
+        if not (recovered and watch.source == "judge" and self.judge and self.judge.verify(watch)):
+            self.settle(recovered and watch.source == "rules")
+
+    def _close(self, watch: Watch, outcome: str) -> None:
+        self.state.watch = {}
+        self.state.failed_repairs = 0 if outcome == "recovered" else self.state.failed_repairs + 1
+        self.workspace.alarms.close(watch.alarm, outcome)
+
+    def _reject(self, problem: str, before_running: bool = False) -> Repair | None:
+        """A hard repair. It is not watched, and teaches nothing."""
+        state = self.state
+        if not problem:
+            return None
+        state.invalid += 1
+        text = f"{problem} " + (_ASK_FOR_HELP if state.invalid >= _INVALID_IN_A_ROW else "Send one corrected call.")
+        diagnosis = Diagnosis(INVALID_ACTION, problem)
+        if state.invalid > _INVALID_IN_A_ROW and not before_running:
+            return None  # the host says what is wrong each time, and we have said our piece
+        self._record(diagnosis, text)
+        return self._deliver(Repair(INVALID_ACTION, text, self._lessons(diagnosis, None), denied=before_running))
+
+    def _record(self, diagnosis: Diagnosis, text: str) -> int:
+        where = (self.state.run, self.state.agent, self.state.actions)
+        what = (diagnosis.type, diagnosis.label, diagnosis.evidence, diagnosis.source)
+        return self.workspace.alarms.add(Alarm(*where, *what, text, self.settings.guard == "on", ""))
+
+    def _lessons(self, diagnosis: Diagnosis, stuck: Record | None) -> tuple[Lesson, ...]:
+        from hardwon.guard.playbook import retrieve
+
+        found = retrieve(self.workspace, diagnosis, stuck, self.state.skill) if self.settings.retrieval else []
+        return tuple(lesson for lesson in found if lesson.id not in self.state.exempt)[: self.settings.max_lessons]
+
+    def _deliver(self, repair: Repair) -> Repair | None:
+        return repair if self.settings.guard == "on" else None
+
+
+def _excerpt(output: str, record: Record) -> str:
+    return safe(output.strip(), 120) if record.novelty in progress.STALE else ""

@@ -1,0 +1,87 @@
+"""Lessons for a diagnosis: finding the ones that fit, and admitting a verified recovery as one."""
+
+from hardwon.diagnosis import LABELS, Diagnosis
+from hardwon.guard.watch import Watch, since, stuck_call, what_worked
+from hardwon.lesson import Lesson, Trigger
+from hardwon.matching.triggers import Situation
+from hardwon.matching.words import clip, code_span, is_common, terms
+from hardwon.recall.finder import find
+from hardwon.run import Record, RunState
+from hardwon.store.mistakes import Recovery
+from hardwon.workspace import Workspace
+
+_MIN_FIT = 0.3
+
+
+def retrieve(workspace: Workspace, diagnosis: Diagnosis, last: Record | None, skill: str) -> list[Lesson]:
+    """Best first, by label and by fit. With nothing that fits, nothing: another failure's lesson would mislead."""
+    parts = {"command": last.command, "path": last.path, "tool": last.tool, "error": last.error} if last else {}
+    scores: dict[str, float] = {}
+    lessons: dict[str, Lesson] = {}
+    for on, name, points in (
+        ("diagnosis", diagnosis.label, 1),
+        ("diagnosis", diagnosis.type, 0.5),
+        ("error", "", 1),
+        ("action", "", 0.75),
+    ):
+        situation = Situation(diagnosis=name, skill=skill, root=workspace.project.root, **parts)
+        for lesson, trigger in find(workspace, situation, on):
+            fit = _fit(diagnosis.subject, lesson)
+            # A person's lesson for a label is meant for all of it. A mined one is about its own situation.
+            if trigger and (on != "diagnosis" or lesson.origin != "recovery" or fit >= _MIN_FIT):
+                scores[lesson.id] = scores.get(lesson.id, fit) + points
+                lessons.setdefault(lesson.id, lesson)
+    return sorted(lessons.values(), key=lambda lesson: (-scores[lesson.id], -lesson.occurrences, lesson.id))
+
+
+def admit(workspace: Workspace, state: RunState, watch: Watch) -> Lesson | None:
+    """File a verified recovery, or count it for the lesson that it repeats. Returns the lesson if it is new."""
+    from hardwon.capture import mining
+    from hardwon.capture.fixes import explain
+    from hardwon.capture.fixes.commands import bypasses
+    from hardwon.capture.mistakes import identify
+
+    stuck, after, worked = stuck_call(state, watch), since(state, watch), what_worked(state, watch)
+    if any(bypasses(stuck.command if stuck else "", record.command) for record in worked):
+        return None
+    fix = explain(stuck, after[:-1], after[-1]).fix if stuck and stuck.failed and after else None
+    if stuck and fix and (found := identify(stuck.error)):
+        # The miner has just noted the same recovery, and the two must make one lesson.
+        mistake, recovery = found.key, Recovery(fix.key, fix.advice, fix.direct, found.error, fix.failed, fix.worked)
+        draft = mining.draft(mistake, [recovery], [found.error])
+    else:
+        mistake = f"{watch.label} {_kind(stuck) if stuck and watch.subject else ''}"
+        steps = ", then ".join(_described(record) for record in worked) or "finishing with what was already found"
+        recovery = Recovery(" ".join(sorted(set(map(_kind, worked)))), steps, True, "", watch.subject, steps)
+        place = f" on {code_span(clip(stuck.action, 80))}" if stuck and watch.subject else ""
+        rule = f"When stuck{place} ({LABELS[watch.label].short_name}), this got past it: {steps}."
+        draft = Lesson(rule, category="pattern", topic=_kind(stuck) if stuck else "", origin="recovery", reviewed=False)
+    recovery = recovery._replace(steps=[clip(record.action, 200) for record in after])
+    workspace.mistakes.add_recovery(mistake, state.run, recovery, 0)
+    labelled = draft._replace(mistake=watch.evidence, tags=(watch.label,))
+    lesson, is_new = mining.file(workspace, mistake, recovery.fix, labelled, Trigger("diagnosis", watch.label))
+    workspace.lessons.add_occurrence(lesson.id, state.run)
+    return lesson if is_new else None
+
+
+def _fit(subject: str, lesson: Lesson) -> float:
+    """How much of this situation the lesson speaks of."""
+    weights = {term: 0.5 if is_common(term) else 1.0 for term in terms(subject)}
+    held = terms(f"{lesson.mistake} {lesson.rule}")
+    return (
+        sum(weight for term, weight in weights.items() if term in held) / sum(weights.values()) if weights else _MIN_FIT
+    )
+
+
+def _kind(record: Record) -> str:
+    """What a call is, less its particulars, so that recoveries that differ only in those are one lesson."""
+    if record.effect == "edit":
+        return "edit"
+    program, *rest = record.command.rpartition("&& ")[2].split()[:2] or [record.tool]
+    return " ".join([program, *(word for word in rest if word.isalpha() and record.effect != "look")])
+
+
+def _described(record: Record) -> str:
+    if record.effect == "edit" and record.path:
+        return f"editing {code_span(record.path.rpartition('/')[2])}"
+    return code_span(clip(record.action, 100))

@@ -1,0 +1,117 @@
+"""Is the agent getting anywhere? Judged by whether anything was learned or changed, not by repetition."""
+
+from collections.abc import Callable
+
+from hardwon.diagnosis import Diagnosis
+from hardwon.matching.words import clip, code_span, words
+from hardwon.run import Record
+
+_LOOPING = "repetition_or_looping"
+STALE = ("repeat", "variation")
+_SAME_CALL = 3  # times for one call to give one result
+_SAME_RESULT = 3  # times for variations on a query to
+_SAME_NOTHING = 5  # for no output, or calls that may act unseen, which say less each time
+_STALE_RUN = 6
+_FAILING_VARIATIONS = 4
+_SAME_ERROR = 4
+_IDLE_THOUGHTS = 4
+
+
+def novelty(earlier: list[Record], record: Record) -> str:
+    """`repeat` or `variation` if it gave what the agent already had; `change`, `new` or `recheck` if not."""
+    if record.patient or record.effect == "think":
+        return ""
+    known = _since_last_change(earlier)
+    same_result = [other for other in known if other.output_id == record.output_id]
+    if any(other.action_id == record.action_id for other in same_result):
+        return "repeat"
+    if record.effect != "edit" and any(_is_variation(other, record) for other in same_result):
+        return "variation"
+    if any(other.action_id == record.action_id for other in earlier):
+        same = any((other.action_id, other.output_id) == (record.action_id, record.output_id) for other in earlier)
+        return "recheck" if same else "new"
+    return "new" if record.effect == "look" or (record.failed and record.effect != "edit") else "change"
+
+
+def diagnose(records: list[Record], output: str) -> Diagnosis | None:
+    """`output` is an excerpt of the last call's, as evidence."""
+    last = records[-1]
+    if last.effect == "think":
+        return stalled(len(records) - _last_index(records, lambda record: record.effect != "think") - 1)
+    acted = [record for record in records if record.novelty]
+    if last.novelty and (found := _same_result(acted) or _failing_variations(acted) or _same_error(acted)):
+        call, result = code_span(clip(last.action, 120)), code_span(clip(last.error or output, 120) or "no output")
+        return Diagnosis(_LOOPING, found.format(call=call, result=result), f"{call} {result}")
+    return None
+
+
+def stalled(thoughts: int) -> Diagnosis | None:
+    evidence = f"{thoughts} turns in a row were only deliberation, with no action."
+    return Diagnosis("planning_stall", evidence) if thoughts >= _IDLE_THOUGHTS else None
+
+
+def is_suspicious(records: list[Record]) -> bool:
+    """Not enough to interrupt for, but enough to be worth a judge's look."""
+    stale = len(records) >= 2 and all(record.novelty in STALE for record in records[-2:])
+    failing = len(records) >= 3 and all(record.failed and not record.patient for record in records[-3:])
+    return stale or failing or (len(records) >= 20 and all(record.effect == "look" for record in records[-20:]))
+
+
+def resemblance(one: Record, other: Record) -> float:
+    """The share of their words that two calls of one tool have in common."""
+    first, second = set(words(one.arguments)), set(words(other.arguments))
+    return 2 * len(first & second) / (len(first) + len(second) or 1) if one.tool == other.tool else 0
+
+
+def _last_index(records: list[Record], test: Callable[[Record], bool]) -> int:
+    return next((index for index in range(len(records) - 1, -1, -1) if test(records[index])), -1)
+
+
+def _since_last_change(records: list[Record]) -> list[Record]:
+    """Only these can tell what a call would give now."""
+    return records[max(0, _last_index(records, lambda record: record.novelty == "change")) :]
+
+
+def _is_variation(one: Record, other: Record) -> bool:
+    """Two ways of asking one thing, and not one thing asked of two items, as in a batch."""
+    first, second = one.arguments.split(), other.arguments.split()
+    one_slot = len(first) == len(second) and sum(a != b for a, b in zip(first, second, strict=True)) <= 1
+    return one.path == other.path and not one_slot and resemblance(one, other) >= 0.6
+
+
+def _same_result(records: list[Record]) -> str:
+    last, known = records[-1], _since_last_change(records)
+    streak = len(records) - _last_index(records, lambda record: record.novelty not in STALE) - 1
+    if streak < 2:
+        return ""
+    alike = [record for record in known if record.output_id == last.output_id]
+    if (times := sum(record.action_id == last.action_id for record in alike)) >= _SAME_CALL:
+        return f"{{call}} has given the same result {times} times, with nothing changed in between: {{result}}."
+    times = sum(record.action_id == last.action_id or _is_variation(record, last) for record in alike)
+    if times >= (_SAME_RESULT if last.effect == "look" and last.output_id else _SAME_NOTHING):
+        return f"{times} variations on {{call}} have all given the same result: {{result}}."
+    if streak >= _STALE_RUN:
+        return f"The last {streak} calls, up to {{call}}, each gave a result that you already had."
+    return ""
+
+
+def _failing_variations(records: list[Record]) -> str:
+    last = records[-1]
+    failures = records[_last_index(records, lambda record: not record.has_error) + 1 :]
+    attempts = [record for record in failures if resemblance(record, last) >= 0.5]
+    if len(attempts) < _FAILING_VARIATIONS or any(r.effect == "edit" and r.command for r in attempts):
+        return ""
+    return f"{len(attempts)} variations on {{call}} have failed in a row, the last with {{result}}."
+
+
+def _same_error(records: list[Record]) -> str:
+    """Changes that leave a crash as it was are not reaching its cause. A failing test is another matter: it is
+    expected to keep failing until the work is finished."""
+    last = records[-1]
+    if not last.error or last.tests or "assert" in last.error.lower() or "fail" in last.error[:12].lower():
+        return ""
+    worked = _last_index(records, lambda record: record.action_id == last.action_id and not record.failed)
+    times = sum(record.error == last.error for record in records[worked + 1 :])
+    if times < _SAME_ERROR:
+        return ""
+    return f"{{result}} has come back {times} times, now from {{call}}: your changes are not reaching its cause."

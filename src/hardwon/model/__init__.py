@@ -1,0 +1,1 @@
+"""The optional model. No library is imported, and no call is made, unless one is configured."""

@@ -1,0 +1,38 @@
+"""What a model must reply to each kind of question."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import BaseModel, Field, model_validator
+
+from hardwon.diagnosis import LABELS
+
+_LabelOrNone = Literal["none", *LABELS]  # type: ignore[valid-type]
+
+
+class Verdict(BaseModel):
+    label: _LabelOrNone
+    evidence: Annotated[str, Field(json_schema_extra={"maxLength": 300})] = ""
+
+    @model_validator(mode="after")
+    def _has_evidence(self) -> Self:
+        if self.label != "none" and not self.evidence.strip():
+            raise ValueError("a diagnosis needs evidence")
+        return self
+
+
+class Verification(BaseModel):
+    recovered: bool
+
+
+class Wording(BaseModel):
+    rule: Annotated[str, Field(max_length=400)]
+    """Empty when there is nothing to keep."""
+
+
+SHAPES: dict[str, type[BaseModel]] = {
+    "diagnose": Verdict,
+    "diagnose a stop": Verdict,
+    "verify": Verification,
+    "word a recovery": Wording,
+    "word a correction": Wording,
+}

@@ -1,0 +1,84 @@
+"""Puts a question to the model, within a time limit. Whatever goes wrong is logged, and goes no further."""
+
+import asyncio
+import inspect
+import logging
+import os
+import threading
+from concurrent.futures import Future
+from contextvars import ContextVar
+from typing import TYPE_CHECKING, Any
+
+from hardwon.errors import InvalidInputError
+from hardwon.model.questions import Question
+from hardwon.settings import Settings
+
+if TYPE_CHECKING:
+    from pydantic import BaseModel
+
+CALLERS_LOOP: ContextVar[asyncio.AbstractEventLoop | None] = ContextVar("callers_loop", default=None)
+"""Set by async runs. A model of the caller's may hold connections that only work in the caller's event loop."""
+_logger = logging.getLogger("hardwon")
+
+
+def ask(model: Any, settings: Settings, question: Question) -> "tuple[BaseModel | None, str]":
+    """The validated answer and `answered`; or None and `timeout`, `malformed` or `error`."""
+    result: Future[BaseModel] = Future()
+    loop = None if isinstance(model, str) else CALLERS_LOOP.get()
+
+    def work() -> None:
+        try:
+            result.set_result(_answer(model, settings, question, loop))
+        except BaseException as error:
+            result.set_exception(error)
+
+    # A daemon thread, because a plain function cannot be interrupted and must not keep the process alive.
+    threading.Thread(target=work, name="hardwon-model", daemon=True).start()
+    try:
+        error = result.exception(settings.model_timeout)
+    except TimeoutError as timeout:
+        error = timeout
+    if error is None:
+        return result.result(), "answered"
+    malformed = type(error).__name__ in ("ValidationError", "UnexpectedModelBehavior")
+    outcome = "timeout" if isinstance(error, TimeoutError) else "malformed" if malformed else "error"
+    # Only the type: a provider's message may quote the request or the key.
+    _logger.warning("The model could not %s: %s (%s)", question.kind, outcome, type(error).__name__)
+    return None, outcome
+
+
+def require_provider() -> None:
+    from importlib.util import find_spec
+
+    if not find_spec("pydantic_ai"):
+        raise InvalidInputError("A named model needs hardwon's `llm` extra. From the clone: pip install '.[llm]'")
+
+
+def _answer(model: Any, settings: Settings, question: Question, loop: asyncio.AbstractEventLoop | None) -> "BaseModel":
+    from hardwon.model.answers import SHAPES
+
+    shape = SHAPES[question.kind]
+    reply = model(question.prompt) if callable(model) else _from_provider(model, settings, question.prompt, shape)
+    if inspect.isawaitable(reply):
+        limited = asyncio.wait_for(reply, settings.model_timeout)
+        reply = asyncio.run_coroutine_threadsafe(limited, loop).result() if loop else asyncio.run(limited)
+    if isinstance(reply, str):  # models like to fence their JSON, or introduce it
+        return shape.model_validate_json(reply[reply.find("{") : reply.rfind("}") + 1])
+    return shape.model_validate(reply, from_attributes=True)
+
+
+async def _from_provider(model: Any, settings: Settings, prompt: str, shape: "type[BaseModel]") -> Any:
+    from pydantic_ai import Agent, NativeOutput
+
+    output: Any = shape
+    if isinstance(model, str) and settings.model_url:
+        from pydantic_ai.models.openai import OpenAIChatModel
+        from pydantic_ai.providers.openai import OpenAIProvider
+
+        # Never OPENAI_API_KEY, which is not this server's to see.
+        provider = OpenAIProvider(base_url=settings.model_url, api_key=os.environ.get("HARDWON_MODEL_KEY") or "none")
+        provider.client.max_retries = 0
+        # Local servers can hold a small model to a schema, where it would ignore a tool.
+        model, output = OpenAIChatModel(model, provider=provider), NativeOutput(shape)
+    agent = Agent(model, output_type=output, retries=0)
+    return (await agent.run(prompt, model_settings={"max_tokens": 1_000})).output

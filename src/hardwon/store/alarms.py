@@ -1,0 +1,28 @@
+"""What the guard diagnosed, and what came of it."""
+
+import time
+
+from hardwon.diagnosis import Alarm
+from hardwon.store.database import Database
+
+_COLUMNS = ", ".join(Alarm._fields)
+
+
+class AlarmTable:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def add(self, alarm: Alarm) -> int:
+        sql = f"INSERT INTO alarms (at, {_COLUMNS}) VALUES (?{', ?' * len(alarm)}) RETURNING number"
+        return next((number for (number,) in self._database.write(sql, time.time(), *alarm)), 0)
+
+    def close(self, number: int, outcome: str) -> None:
+        self._database.write("UPDATE alarms SET outcome = ? WHERE number = ?", outcome, number)
+
+    def latest(self, limit: int, run: str | None = None) -> list[Alarm]:
+        """The oldest of them first."""
+        where, values = ("", ()) if run is None else ("WHERE run = ?", (run,))
+        rows = self._database.rows(
+            f"SELECT {_COLUMNS} FROM alarms {where} ORDER BY number DESC LIMIT ?", *values, limit
+        )
+        return [Alarm(*row)._replace(delivered=bool(row[-2])) for row in reversed(rows)]

@@ -1,0 +1,37 @@
+"""Many files read as one, with progress."""
+
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from hardwon.transcripts.runs import RecordedRun, read_runs
+
+_MAX_PROBLEMS = 100
+
+
+class Reading:
+    """The runs in some files, and what could not be read."""
+
+    def __init__(self, files: list[Path], progress: Callable[[int, int], None] | None) -> None:
+        self._files, self._progress = files, progress
+        self._done, self._size = 0, sum(file.stat().st_size for file in files)
+        self._problems: list[str] = []
+        self._unlisted = 0
+
+    def __iter__(self) -> Iterator[RecordedRun]:
+        for file in self._files:
+            yield from read_runs(file, self._note, self._advance)
+
+    @property
+    def problems(self) -> list[str]:
+        return self._problems + ([f"and {self._unlisted} more"] if self._unlisted else [])
+
+    def _note(self, problem: str) -> None:
+        if len(self._problems) < _MAX_PROBLEMS:
+            self._problems.append(problem)
+        else:
+            self._unlisted += 1
+
+    def _advance(self, size: int) -> None:
+        self._done += size
+        if self._progress:
+            self._progress(self._done, self._size)
