@@ -45,6 +45,15 @@ PASSWORDS = (
     "das Passwort ist {}",
     "数据库密码是{}，别写进去",
 )
+CONTEXTS = (
+    "echo '{}' | docker login -u bob --password-stdin",
+    "echo '{}' | sudo -S ls",
+    "gh secret set DEPLOY --body '{}'",
+    "creds: admin:{}",
+    "log in with admin / {}",
+    "use {} as the password",
+    "the password for the staging database changed to {}",
+)
 
 Maker = Callable[[random.Random], str]
 
@@ -67,6 +76,8 @@ KINDS: dict[str, tuple[Maker, tuple[str, ...]]] = {
     "bare, base64url of 43": (lambda rng: base64.urlsafe_b64encode(rng.randbytes(32)).decode().rstrip("="), BARE),
     "bare, base36 of 32": (drawn(string.ascii_lowercase + string.digits, 32), BARE),
     "bare, hex of 32": (lambda rng: rng.randbytes(16).hex(), BARE),
+    "in context, words": (lambda rng: f"{rng.choice(WORDS)}{rng.randrange(100)}{rng.choice(WORDS)}", CONTEXTS),
+    "in context, symbols": (drawn(BASE62 + "!#%^*+-_@", 14), CONTEXTS),
 }
 
 

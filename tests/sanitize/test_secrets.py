@@ -75,6 +75,34 @@ SURE_PLACES = [
     "The password for staging is `{}`, keep it",
     "das Passwort ist {}",
     "数据库密码是{}，别写进去",
+    "echo {} | docker login -u bob --password-stdin",
+    "echo '{}' | sudo -S ls",
+    'echo -n "{}"|sudo -u app -kS ls',
+    "printf '%s' {} | gh secret set FOO",
+    "echo 'bob:{}' | sudo chpasswd",
+    "cd app && sudo -S ls <<< '{}'",
+    "gh auth login --with-token <<< {}",
+    "gh secret set FOO --body {}",
+    "gh secret set FOO -R acme/shop -b '{}'",
+    "az keyvault secret set --name db --value {}",
+    "htpasswd -bc users bob {}",
+    "htpasswd -nb bob {} > users",
+]
+# Places where a value is a secret if it is shaped like a password.
+LOOSE_PLACES = [
+    "creds: admin:{}",
+    "the credentials for staging are bob / {}.",
+    "log in with admin / {}",
+    "Sign in to the dashboard as `bob@example.com` / `{}` first",
+    "test account: admin/{}",
+    "user/pass: bob / {}",
+    "No, don't use that one, use {} as the password",
+    "`{}` is the staging db password, keep it",
+    "type {} for the password and retry",
+    "the password for the staging database changed to {}",
+    "I changed the password on the old box to {} today",
+    "the password that we use for the old staging database is now {}",
+    "the password for staging was {}",
 ]
 # Places where a value is a secret if it looks like one.
 LIKELY_PLACES = [
@@ -104,6 +132,28 @@ LIKELY_PLACES = [
 ]
 
 HARMLESS = [
+    'echo "$TOKEN" | docker login -u me --password-stdin',
+    "echo yes | sudo pacman -S git; echo hello | sudo tee /etc/passwd",
+    "echo 'hello there' | grep passwd; sudo -S ls",
+    'gh secret set FOO --body "$FOO" && gh pr create --body Ready',
+    "htpasswd -c users bob",
+    "creds: user:password",
+    "log in with Google / GitHub",
+    "login with feature/oauth2fix checked out",
+    "login: src/Login2Form.tsx",
+    "login: node:20-alpine3",
+    "credentials: arn:aws:iam::123456789012:role/app",
+    "use DB_PASS2 as the password",
+    "Scrypt2048x is the password hasher",
+    "3f9a1c2e is the password fix",
+    "use userId2024abc as the cache key",
+    "the password for staging moved to 1Password",
+    "the password hashing changed to Argon2id",
+    "the password for the db changed in 3f9a1c2e",
+    "the password check was moved and renamed, and is now auth2.py",
+    "the password is twelve random characters long",
+    "the password is correct but login fails",
+    "the password is generated fresh every deploy",
     "revert 3f9a1c2 and 3f9a1c2e",
     f"the token bug came in with {draw(40, HEX)}",
     f"fixed the secret handling in commit {draw(40, HEX)}",
@@ -208,11 +258,26 @@ def test_removes_a_generated_value_after_a_label(place, secret):
         ("try {} next", f"{draw(13)}/{draw(7)}/{draw(18)}"),
         ("try {} next", f"{draw(13)}/{draw(7)}/{draw(8)}EXAMPLEKEY"),
         ("db pass is {}", PASSWORD),
+        ("the password is {}", "correct horse battery staple"),
+        ("the wifi passphrase is {}, keep it", "purple monkey dishwasher lamp"),
+        ("postgres://u:{}@h/db", "p@ss/" + "w0rd"),
+        ("postgres://u:{}@db/shop?user=me@example.com", PASSWORD),
+        ("git+https://u:{}@example.com/acme/shop.git@v2", PASSWORD),
+        ("http://u:{}@registry/@acme/shop", PASSWORD),
+        ("creds: admin:{}", "swordfish"),
+        ('use "{}" as the password', "swordfish"),
+        ("use {} as the API key", "Blue7" + "velvet42orbit"),
         ("user=me pass={}", PASSWORD),
         ("{} is the key", draw(32, HEX)),
     ],
 )
 def test_removes_other_shapes(place, secret):
+    assert redact(place.format(secret)) == place.format(REDACTED)
+
+
+@pytest.mark.parametrize("place", LOOSE_PLACES)
+@pytest.mark.parametrize("secret", [PASSWORD, "Tr0ub" + "4dor&3", "p@ss!" + "W0rd#"])
+def test_removes_a_password_that_its_sentence_marks(place, secret):
     assert redact(place.format(secret)) == place.format(REDACTED)
 
 
@@ -230,7 +295,7 @@ def test_leaves_harmless_text(text):
     assert redact(json.dumps(text)) == json.dumps(text)
 
 
-@pytest.mark.parametrize("place", SURE_PLACES + LIKELY_PLACES)
+@pytest.mark.parametrize("place", SURE_PLACES + LIKELY_PLACES + LOOSE_PLACES)
 def test_dumped_arguments_stay_valid_json(place):
     dumped = json.dumps({"command": f"cd app\n{place.format(draw(14))}\nls"})
     assert json.loads(redact(dumped)) == {"command": f"cd app\n{place.format(REDACTED)}\nls"}
@@ -263,7 +328,10 @@ def test_commits_survive(digest, length, context):
     assert redact(text) == text
 
 
-@pytest.mark.parametrize("unit", ["a", "aB3", "\\", "key", "password=", "://a:", "mysql ", "sk-", '"', "eyJ"])
+@pytest.mark.parametrize(
+    "unit",
+    ["a", "aB3", "\\", "key", "password=", "://a:", "mysql ", "sk-", '"', "eyJ", "key=", "login a:", "echo a|sudo "],
+)
 def test_finishes_on_long_repeats(unit):
     assert redact(unit * (100_000 // len(unit)) + f"\n\nDB_PASSWORD={PASSWORD}").endswith(f"={REDACTED}")
 

@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
-from hardwon.sanitize.prose import find_in_prose
+from hardwon.sanitize.prose import find_before_label, find_in_prose
 from hardwon.sanitize.secrets import LABEL_HINTS, Finding
 from hardwon.sanitize.values import (
     PREDICATES,
@@ -35,6 +35,7 @@ _SECRET_KEYS = frozenset(
     "api access secret private signing encryption master license auth client app account admin service subscription "
     "shared ssh deploy jwt hmac session".split()
 )
+_SPACED_KEYS = tuple(f" {kind} key" for kind in _SECRET_KEYS)
 _PLAIN_KEYS = frozenset("public pub cache primary foreign sort partition idempotency lookup row object s3 host".split())
 # After one of these the name is about a secret and does not hold one: `token_url`, `PASSWORD_FILE`, `max_tokens`.
 _ABOUT = frozenset(
@@ -55,11 +56,15 @@ def find_labelled(text: str, lowered: str) -> Iterator[Finding]:
         name = text[start:end]
         if text.startswith("PASS: ", start):  # a test's verdict
             continue
+        if text[end : end + 1] in ("=", ":") and text.startswith(text[start : end + 1], end + 1):
+            continue  # in `key=key=…` only the last has a value
         # A label deep inside the last value announces nothing new. One near its end may.
         if end > covered - _LONGEST_NAME and (strength := _strength(name)):
             for finding in _assigned(text, name, end, strength) or find_in_prose(text, name, end, strength):
                 covered = finding[1]
                 yield finding
+            if strength != "weak" or lowered.endswith(_SPACED_KEYS, 0, end):
+                yield from find_before_label(text, start, end, strength)
 
 
 def _names(lowered: str) -> Iterator[tuple[int, int]]:

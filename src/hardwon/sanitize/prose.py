@@ -2,8 +2,17 @@
 
 from collections.abc import Iterator
 
+from hardwon.sanitize.passphrases import passphrase_length
 from hardwon.sanitize.secrets import Finding
-from hardwon.sanitize.values import PREDICATES, Strength, is_code, is_key_like, is_stand_in, looks_generated
+from hardwon.sanitize.values import (
+    PREDICATES,
+    Strength,
+    is_code,
+    is_key_like,
+    is_password_like,
+    is_stand_in,
+    looks_generated,
+)
 
 _IS = frozenset(("is", "ist", "lautet", "est", "es", "é", ""))
 _FILLERS = frozenset("was be should now to set as here my the its it's currently still just war это - -> → =".split())
@@ -12,7 +21,13 @@ _DIGEST_WORDS = ("commit", "sha", "hash", "digest", "checksum", "revision", " id
 _BEFORE_A_COMMIT = frozenset("in at since by from after before until see".split())
 _DESCRIPTIVE_ENDINGS = ("ed", "ing", "ly", "ble", "ive", "ent", "less", "ous")
 _QUOTES = "\"'`“"
+_CHANGES = frozenset("changed reset set updated rotated switched".split())
+_CHANGE_STEMS = ("chang", "set ", "updat", "rotat", "switch")
+_BECOMES = frozenset("was be became becomes remains now - -> → =".split())
+_DETERMINERS = frozenset("the my our your its their his her a an".split())
+_AFTER_A_NOUN = frozenset("for and but when on in to of if so there here now instead from with then please too".split())
 _MOST_WORDS = 8
+_MOST_WORDS_TO_A_PASSWORD = 14
 
 
 def find_in_prose(text: str, name: str, position: int, strength: Strength) -> list[Finding]:
@@ -20,9 +35,13 @@ def find_in_prose(text: str, name: str, position: int, strength: Strength) -> li
     if text[position : position + 1] not in (" ", "\t", ":", "：") and name[-1] < "\u3000":
         return []
     is_adjacent, is_linked, has_owner, previous = True, False, False, ""
-    for at, word, is_last in _words(text, position):
+    is_password = strength == "password"
+    most = _MOST_WORDS_TO_A_PASSWORD if is_password else _MOST_WORDS
+    is_change = is_password and any(verb in text[max(position - 50, 0) : position].lower() for verb in _CHANGE_STEMS)
+    for index, (at, word, is_last) in enumerate(_words(text, position, most)):
         value = word.lstrip(_QUOTES + "*(:").rstrip("\"'`”*).,;:?")
         start, lowered = at + word.find(value), value.lower()
+        is_change = is_change or lowered in _CHANGES
         if lowered in _IS:
             is_linked, is_adjacent = True, is_adjacent or has_owner
         elif lowered in _OWNERS and is_adjacent:
@@ -30,10 +49,17 @@ def find_in_prose(text: str, name: str, position: int, strength: Strength) -> li
         elif lowered not in _FILLERS:
             if word[0] in _QUOTES and (closing := text.find(word[0], start, start + 100)) > start:
                 value, is_last = text[start:closing], True
-            if is_adjacent and (is_linked or name.lower() != "pass"):  # "pass" is mostly a verb
+            follows_link = is_password and is_adjacent and previous in ("is", "was", "now")
+            if follows_link and (length := passphrase_length(text[at : at + 200].partition("\n")[0])):
+                return [(at, at + length, "prose")]
+            if index >= _MOST_WORDS:
+                is_secret = False
+            elif is_adjacent and (is_linked or name.lower() != "pass"):  # "pass" is mostly a verb
                 is_secret = _is_announced(value, strength, is_linked, is_last or word[-1] in ".,;")
             else:
                 is_secret = (is_linked or has_owner) and previous not in _BEFORE_A_COMMIT and is_key_like(value)
+            is_new_value = is_linked or previous in _BECOMES or (is_change and previous == "to")
+            is_secret = is_secret or (is_password and is_new_value and is_password_like(value))
             if is_secret and not (is_stand_in(value) or is_code(value) or _is_digest(text, start, value)):
                 return [(start, start + len(value), "prose")]
             if word[-1] in ".?!":
@@ -44,7 +70,37 @@ def find_in_prose(text: str, name: str, position: int, strength: Strength) -> li
     return []
 
 
-def _words(text: str, position: int) -> Iterator[tuple[int, str, bool]]:
+def find_before_label(text: str, start: int, end: int, strength: Strength) -> list[Finding]:
+    """The secret that the label at `start` names afterwards: "use … as the password", "… is my token"."""
+    first = max(start - 200, 0)
+    line = text[first:start].rpartition("\n")[2]
+    if not line.endswith(" "):
+        return []
+    after = text[end : end + 20].partition("\n")[0].split()
+    if after and after[0] not in _AFTER_A_NOUN and after[0][0] not in ".,;!?)(\"'—":
+        return []  # the label only describes the next word, as in "is the password hasher"
+    words = line.rsplit(maxsplit=5)[-5:]
+    for index in reversed(range(1, len(words))):
+        following = words[index + 1 :]
+        has_determiner = bool(following) and following[0] in _DETERMINERS
+        if words[index] not in ("as", "is", "was", "for") or not (
+            has_determiner or (words[index] == "as" and len(following) < 2)
+        ):
+            continue
+        word = words[index - 1]
+        value = word.lstrip(_QUOTES + "*(").rstrip("\"'`”*),")
+        if strength != "password":
+            is_secret = words[index] != "for" and is_password_like(value) and is_key_like(value)
+        elif words[index] == "as" and word[0] == word[-1] and word[0] in "\"'":
+            is_secret = len(value) > 3 and not (is_stand_in(value) or is_code(value))
+        else:
+            is_secret = is_password_like(value)
+        at = text.rfind(value, first, start - len(" ".join(words[index:])))
+        return [(at, at + len(value), "prose")] if is_secret else []
+    return []
+
+
+def _words(text: str, position: int, most: int) -> Iterator[tuple[int, str, bool]]:
     """The next few words on the line: where each starts, the word, and whether it is the last."""
     line = text[position : position + 400].partition("\n")[0]
     if not line.isascii():
@@ -54,9 +110,9 @@ def _words(text: str, position: int) -> Iterator[tuple[int, str, bool]]:
             line = ":".ljust(link) + line[link:] if link > 1 else ": " + line[link:]
             position -= link == 1
         line = line[: next((at for at, letter in enumerate(line) if letter >= "\u3000"), len(line))]
-    words = line.split(maxsplit=_MOST_WORDS)
+    words = line.split(maxsplit=most)
     end = 0
-    for index, word in enumerate(words[:_MOST_WORDS]):
+    for index, word in enumerate(words[:most]):
         start = line.find(word, end)
         end = start + len(word)
         yield position + start, word, index == len(words) - 1

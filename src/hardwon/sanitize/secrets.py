@@ -17,6 +17,11 @@ LABEL_HINTS = tuple(
     "парол токен ключ 密码 密碼 口令 密钥 密鑰 秘钥 令牌 パスワード トークン キー 비밀번호 토큰".split()
 )
 _SYNTAX_HINTS = ("@", " -", '"-', "bearer", "basic", "authorization", "cookie", "private key", "hook", "identified")
+_STDIN_HINTS = ("echo ", "printf ", "yes ")
+_LOGIN_HINTS = (
+    "cred", "login", "log in", "log-in", "logon", "log on", "logged in", "signin", "sign in", "sign-in", "signed in",
+    "auth ", "auth:", "auth=", "authenticate", "account", "/pass", "/ pass", ":pass", "/pw",
+)  # fmt: skip
 _SHORTEST_TOKEN = 16
 _ESCAPE = r'\\(?:u[0-9a-fA-F]{4}|[nrt"\\/])'
 _ESCAPED = {"n": "\n", "r": "\r", "t": "\t"}
@@ -80,6 +85,14 @@ def _find(text: str) -> Iterator[Finding]:
         from hardwon.sanitize.syntax import find_by_syntax
 
         yield from find_by_syntax(text, lowered)
+    if "<<<" in text or ("|" in text and any(hint in lowered for hint in _STDIN_HINTS)):
+        from hardwon.sanitize.stdin import find_in_stdin
+
+        yield from find_in_stdin(text, lowered)
+    if (":" in text or "/" in text) and any(hint in lowered for hint in _LOGIN_HINTS):
+        from hardwon.sanitize.logins import find_logins
+
+        yield from find_logins(text)
     if any(hint in lowered for hint in LABEL_HINTS):
         from hardwon.sanitize.labels import find_labelled
 

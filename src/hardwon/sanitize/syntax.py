@@ -9,6 +9,7 @@ from hardwon.sanitize.values import VALUE, is_stand_in, looks_generated, value_s
 # The space between two arguments, in a command line or in a JSON list of them.
 _GAP = r"""(?:[ \t]+|["'], ?)"""
 _SAME_COMMAND = r"""[^\n|;&]{0,300}?[ "']"""
+_HOST = r"(?:[\w.-]{1,64}\.(?:[a-z]{2,12}|[0-9]{1,3})|localhost)"
 _KEY_LINE = r"""[\s"',+>]{1,40}"""
 
 
@@ -50,10 +51,12 @@ RULES: dict[str, tuple[tuple[tuple[str, ...], ...], str, Callable[[str], bool]]]
         r"|\s{1,4}(?:MI|b3B)[A-Za-z0-9+/=]*))",
         _always,
     ),
-    # The last `@` ends the password, since people do not escape the ones inside it.
+    # The last `@` ends the password, since people do not escape the ones inside it. After a clear host name a
+    # slash starts the path, whose own `@` is a version or a scope.
     "url-password": (
         (("://",), ("@",)),
-        r"""://[^\s/:"'`]{0,128}:(?![0-9]{1,5}[/,?])((?:(?!://)[^\s"'`@]){0,256}(?:@[^\s/"'`@,]{0,64})*)@[\w\[$<{/]""",
+        r"""://[^\s/:"'`]{0,128}:(?![0-9]{1,5}[/,?])((?:(?!://)[^\s"'`@]){0,256}"""
+        rf"""(?:@(?:(?!{_HOST}/)[^\s"'`@,:=]{{0,64}}/[^\s/"'`@,:=]{{1,64}}|[^\s/"'`@,]{{0,64}}))*)@[\w\[$<{{/]""",
         _is_literal,
     ),
     "url-token": ((("://",), ("@",)), r"://([A-Za-z0-9_-]{20,256})(?::|:x-oauth-basic)?@", _is_credential),
@@ -93,6 +96,18 @@ RULES: dict[str, tuple[tuple[tuple[str, ...], ...], str, Callable[[str], bool]]]
         rf"|(?:(?:docker|podman|helm registry|az|oc|cf|skopeo)\W{{1,4}}login|mongo[a-z]*(?![\w:]))"
         rf"{_SAME_COMMAND}-p|(?:sqlcmd|zip|unzip)\b{_SAME_COMMAND}-P|redis-cli{_SAME_COMMAND}-a"
         rf"|ldap[a-z]{{3,6}}{_SAME_COMMAND}-w)(?:{_GAP}|=)?(?![0-9]+:[0-9]+\s)(?:{VALUE})",
+        _is_literal,
+    ),
+    "stored-secret": (
+        (("secret",), (" -b", '"-b', "--body", "--value", "--secret-string")),
+        rf"\b(?:secrets?{_GAP}[\"']?(?:set|create|put|update)|secretsmanager)(?![\w-]){_SAME_COMMAND}"
+        rf"(?:-b|--body|--value|--secret-string)(?:{_GAP}|=)(?:{VALUE})",
+        _is_literal,
+    ),
+    "htpasswd": (
+        (("htpasswd -",),),
+        r"\bhtpasswd (?=(?:-[a-zA-Z]{1,6} ){0,3}-[a-zA-Z]{0,5}b)(?:-[a-zA-Z]{1,6} (?:[0-9]{1,2} )?){1,4}"
+        rf"(?:[^\s|;&>-][^\s|;&>]{{0,200}} ){{1,2}}(?![|;&>#])(?:{VALUE})",
         _is_literal,
     ),
     "sql-password": (

@@ -91,6 +91,19 @@ def is_key_like(value: str) -> bool:
     return any(len(part) >= 8 and looks_generated(part) for part in re.split("[-_:/.,=]", value))
 
 
+def is_password_like(value: str) -> bool:
+    """Whether this is a password on loose evidence, unlike a commit, a file, a version, a ticket or an address."""
+    if not 8 <= len(value) <= 128 or any(character in value for character in " /:=([{<\\") or value[0] in "-.":
+        return False
+    if not looks_generated(value) or is_stand_in(value) or is_code(value):
+        return False
+    return not re.fullmatch(
+        r"[0-9a-f-]+|[\w@+.-]+\.[a-z0-9]{1,5}|[A-Z]+-[0-9]+|[a-z0-9]+(?:[-_][a-z0-9]+)+|[A-Z0-9]+(?:_[A-Z0-9]+)+"
+        r"|@[a-z-]+|[0-9]{1,4}[A-Za-z][a-z]+|(?i:argon2(?:id|i|d)|auth0\w*|log4j\w*|\w+(?:error|exception))",
+        value,
+    )
+
+
 def looks_generated(value: str) -> bool:
     """Whether this is unlike any word or name even without a label's help, as `hunter2blue` and `p@ssw0rd` are."""
     if len(value) < 6 or not value.isascii():
