@@ -107,6 +107,34 @@ def test_a_heading_that_makes_a_point_is_one_lesson_with_its_code():
     assert rules(text) == ["Never seed from production\nIt has real names.\n```sh\nmake seed\n```\n- Ask first."]
 
 
+@pytest.mark.parametrize("lesson", ["- {}", "## Linting\n**Rule:** {}"])
+@pytest.mark.parametrize(
+    "template", ["```\n## [YYYY-MM-DD] Title\n```", "~~~md\n## Cache\n**Rule:** Clear it.\n~~~", "```\n- <lesson>\n```"]
+)
+def test_a_fenced_template_does_not_join_the_lesson_above(lesson, template):
+    rule = "Always run the linter before committing."
+    assert rules(f"# Lessons\n{lesson.format(rule)}\n\n{template}\n") == [rule]
+
+
+def test_a_fenced_example_does_not_join_the_bullet_above():
+    text = "- Always run the linter before committing.\n\n```\n- Never example.\n```\n\n- Pin the lockfile.\n"
+    assert rules(text) == ["Always run the linter before committing.", "Pin the lockfile."]
+
+
+@pytest.mark.parametrize(
+    ("bullet", "code"),
+    [
+        ("Write changelog entries like this:", "```\n- Fixed the cache.\n```"),
+        ("Always run the linter.", "```\n# Check everything.\nruff check\n```"),
+        ("Always run the linter.", "```\n- run: ruff check\n```"),
+        ("Always run the linter.", "```\n- use pylint\n+ use ruff\n```"),
+        ("Always run the linter.", "```yaml\n- Run the linter.\n```"),
+    ],
+)
+def test_a_bullet_keeps_its_code(bullet, code):
+    assert rules(f"- {bullet}\n\n{code}\n") == [f"{bullet}\n{code}"]
+
+
 def test_a_list_of_what_not_to_do_keeps_its_meaning():
     text = "# Lessons\n## Never do\n- Push to main.\n- Don't skip review.\n"
     assert rules(text) == ["Never do: Push to main.", "Don't skip review."]

@@ -2,10 +2,11 @@
 
 `outline` turns the text into headings and blocks. `sections` and `grouping` decide where each lesson begins and ends,
 `fields` cuts it at its labels, and `draft` makes a `Lesson` of it. `labels`, `titles`, `boilerplate` and `instructions`
-hold the wording that those decisions rest on.
+hold the wording that those decisions rest on. `examples` takes out fenced samples of the format first.
 """
 
 from hardwon.capture.layouts.draft import to_lesson
+from hardwon.capture.layouts.examples import without_examples
 from hardwon.capture.layouts.instructions import what_to_keep
 from hardwon.capture.layouts.outline import read_outline
 from hardwon.capture.layouts.sections import Context, find_drafts
@@ -17,5 +18,7 @@ __all__ = ["read_lessons"]
 def read_lessons(text: str) -> list[Lesson]:
     """The lessons in a Markdown or plain text file, in its order, with only the fields that the file gives."""
     root, front_matter = read_outline(text)
+    for section in (root, *root.descendants()):
+        section.blocks = list(without_examples(section.blocks))
     drafts = find_drafts(root, Context(what_to_keep(root, front_matter)))
     return [lesson for draft in drafts if (lesson := to_lesson(draft))]
