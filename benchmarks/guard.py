@@ -59,13 +59,12 @@ def first_alarm(rule, steps):
     return None
 
 
-def first_alarms(path):
+def first_alarms(path, rules):
     """For each rule, the step of each run's first alarm."""
     with tempfile.TemporaryDirectory() as folder, Memory(root=folder) as memory:
         audited = memory.audit(path).runs
     ours = {run.run: min((a.step for a in run.alarms if a.type != "invalid_action"), default=None) for run in audited}
     recorded = {run.id: list(run.steps) for run in read_runs(path, print)}
-    rules = {"Three repeats": three_repeats, "OpenHands": openhands, "Gemini CLI": gemini_cli}
     return {"hardwon": ours} | {
         name: {id: first_alarm(rule, steps) for id, steps in recorded.items()} for name, rule in rules.items()
     }
@@ -76,12 +75,12 @@ def outcomes(path):
         return {run["id"]: run["success"] for run in map(json.loads, lines)}
 
 
-def alarm_rates(data):
+def alarm_rates(data, rules):
     """For each row of the table and each rule, how many runs had an alarm, and out of how many."""
     table = {}
     for name in SETS:
         path = data / "runs" / name / "runs.jsonl.xz"
-        succeeded, alarms = outcomes(path), first_alarms(path)
+        succeeded, alarms = outcomes(path), first_alarms(path, rules)
         rows = [("successful", True, None), ("failed", False, None)]
         for title, success, by in rows + [(f"failed, by action {EARLY}", False, EARLY)] * (name == "intercode"):
             ids = [id for id in succeeded if succeeded[id] == success]
@@ -101,12 +100,13 @@ def judge_calls_per_step(data):
         successful = Path(folder, "successful.jsonl")
         successful.write_bytes(b"".join(line for line in lines if json.loads(line)["success"]))
         with Memory(root=folder, model=lambda _: calls.append(1) or {"label": "none"}, settings=unlimited) as memory:
-            return len(calls) / steps if (steps := sum(run.steps for run in memory.audit(successful).runs)) else 0
+            steps = sum(run.steps for run in memory.audit(successful).runs)
+    return len(calls) / steps
 
 
 def main():
     data = Path(sys.argv[1] if len(sys.argv) > 1 else "../shared/data")
-    table = alarm_rates(data)
+    table = alarm_rates(data, {"Three repeats": three_repeats, "OpenHands": openhands, "Gemini CLI": gemini_cli})
     print("| Runs | " + " | ".join(next(iter(table.values()))) + " |")
     for (name, title), rates in table.items():
         cells = [f"{count / total:.1%} ({count})" for count, total in rates.values()]

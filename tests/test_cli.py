@@ -50,7 +50,15 @@ def test_mistakes_get_a_clear_message(repo, arguments, status, message):
     assert git("status", "--porcelain") == ""
 
 
-@pytest.mark.parametrize(("text", "message"), [("pause = ", "hardwon.toml"), ("max_lessons = 'few'", "whole number")])
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("pause = ", "hardwon.toml"),
+        ("max_lessons = 'few'", "whole number"),
+        ("model_url = 'x'", "HARDWON_MODEL_URL"),
+        ("lessons_file = '../x'", "inside the project"),
+    ],
+)
 def test_bad_settings_are_named(repo, text, message):
     (repo / "hardwon.toml").write_text(text)
     assert message in cli("list", status=2)

@@ -43,8 +43,9 @@ def answer(workspace: Workspace, run: LiveRun, steps: list[Step], exclusive: Exc
 
 
 def _recorded(workspace: Workspace, run: LiveRun, steps: list[Step]) -> tuple[list[Advice | None], list[str]]:
+    starting = any(step.kind == "start" and not step.agent for step in steps)
     with workspace.database.transaction():
-        warning = _refresh(workspace)
+        warning = _refresh(workspace, starting)
         spooled = _spooled(workspace.spool_folder)
         for _, spooled_run, step in spooled:
             _handle(workspace, run._replace(id=spooled_run, tools=None), [step])
@@ -54,7 +55,7 @@ def _recorded(workspace: Workspace, run: LiveRun, steps: list[Step]) -> tuple[li
         from hardwon.store.spool import discard
 
         discard([path for path, _, _ in spooled])
-    return answers, [*notices, warning] if warning and any(step.kind == "start" for step in steps) else notices
+    return answers, [*notices, warning] if warning and starting else notices
 
 
 def _unrecorded(workspace: Workspace, run: LiveRun, steps: list[Step]) -> list[Advice | None]:
@@ -65,7 +66,8 @@ def _unrecorded(workspace: Workspace, run: LiveRun, steps: list[Step]) -> list[A
     earlier = [step for _, spooled_run, step in _spooled(workspace.spool_folder) if spooled_run == run.id]
     with workspace.database.discarding_writes():
         answers = _handle(workspace, run, earlier + steps)[len(earlier) :]
-    put(workspace.spool_folder, run.id, [step for step, advice in zip(steps, answers, strict=True) if advice])
+    kept = [step for step, advice in zip(steps, answers, strict=True) if advice or step.kind == "turn"]
+    put(workspace.spool_folder, run.id, kept)
     return answers
 
 
@@ -86,9 +88,13 @@ def catch_up(workspace: Workspace) -> None:
         answer(workspace, LiveRun(""), [])
 
 
-def _refresh(workspace: Workspace) -> str:
+def _refresh(workspace: Workspace, starting: bool) -> str:
     try:
         workspace.refresh()
+        if starting and workspace.checkouts.has_absent(workspace.lessons_path):
+            from hardwon.capture.sync import recheck_absent
+
+            recheck_absent(workspace)
     except InvalidInputError as error:
         return f"hardwon is using the lessons that it last read. {error}"
     return ""

@@ -9,7 +9,8 @@ from hardwon.matching.outputs import edges
 from hardwon.matching.triggers import Situation
 from hardwon.matching.words import fingerprint
 from hardwon.recall import finder, showing, wording
-from hardwon.run import Record, RunState
+from hardwon.record import Record
+from hardwon.run import RunState
 from hardwon.step import Advice, Step, Tools
 from hardwon.workspace import Workspace
 
@@ -39,9 +40,9 @@ class Loop:
 
     def handle(self, step: Step) -> Advice | None:
         step = step._replace(text=wording.without_ours(step.text))
-        record = self.state.advance(step, self.settings, detailed=self.guards and bool(self.workspace.model))
+        record = self.state.advance(step, self.settings)
         if record and self.captures:
-            self._mine(record)
+            self._mine(record, step.text)
         nothing_to_check = step.kind in ("start", "skill") or (step.kind == "action" and not self.tools.complete)
         repair = self._guard.check(step, record) if self.guards and not nothing_to_check else None
         if repair:
@@ -117,12 +118,12 @@ class Loop:
             return self._advise(due, wording.PAUSE, paused=True)
         return self._advise(showing.to_show(self.state, matches, self.settings.max_lessons))
 
-    def _mine(self, record: Record) -> None:
+    def _mine(self, record: Record, output: str) -> None:
         if not record.error and not self.state.unresolved:
             return
         from hardwon.capture import mining
 
-        for mistake in mining.observe(self.workspace, self.state, record):
+        for mistake in mining.observe(self.workspace, self.state, record, output):
             # A backlog is judged at its end, when all the evidence is in.
             for lesson in mining.admit(self.workspace, mistake) if self.live else []:
                 mining.announce(self.workspace, self.state.run, lesson)

@@ -12,11 +12,12 @@ from typing import TYPE_CHECKING, Any, Self
 from hardwon import live
 from hardwon.capture import filing, inbox
 from hardwon.capture.category import infer_category
+from hardwon.capture.drafts import checked_trigger
 from hardwon.capture.sync import read_any_layout
 from hardwon.diagnosis import Alarm
 from hardwon.errors import InvalidInputError
 from hardwon.guard.validity import read_tools
-from hardwon.lesson import Lesson, Trigger, parse_category
+from hardwon.lesson import Lesson, parse_category
 from hardwon.matching.outputs import edges
 from hardwon.matching.triggers import Situation
 from hardwon.model.client import require_provider
@@ -101,8 +102,8 @@ class Memory:
             cause=cause or "",
             tags=(*_several(tags), *_several(tag)),
             skill=skill or "",
-            when=tuple(map(Trigger.parse, _several(when))),
-            unless=tuple(map(Trigger.parse, _several(unless))),
+            when=tuple(map(checked_trigger, _several(when))),
+            unless=tuple(map(checked_trigger, _several(unless))),
         )
         with self._writing() as workspace:
             return filing.remember(workspace, draft, self._filer, quote or "", same_as or "", replaces or "")
@@ -141,6 +142,10 @@ class Memory:
     def review(self, accept: Iterable[str] | None = None, reject: Iterable[str] | None = None) -> builtins.list[Lesson]:
         """Apply the decisions, then return what still awaits one: the likeliest candidates, and unreviewed lessons."""
         accept, reject = _several(accept), _several(reject)
+        if accept and self._filer.agent:
+            raise InvalidInputError(
+                "Only a person can accept a lesson. Run this in your own terminal, not the agent's."
+            )
         with self._writing() if accept or reject else self._reading() as workspace:
             accepted, rejected = ([workspace.lessons.require(id) for id in ids] for ids in (accept, reject))
             if both := {lesson.id for lesson in accepted} & {lesson.id for lesson in rejected}:

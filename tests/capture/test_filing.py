@@ -31,6 +31,8 @@ def test_a_lesson_reaches_both_stores(memory, repo):
         ("Run the tests before committing.", "Before you commit, always run the test suite."),
         ("Never push directly to main.", "Don't push straight to main!"),
         ("Do not edit generated files.", "Generated files must never be modified."),
+        ("Stop using npm.", "Never use npm."),
+        ("Run `make lint` before pushing.", "Make sure to run make lint before you push."),
         ("Verwende pnpm statt npm.", "Bitte immer pnpm statt npm nutzen."),
     ],
 )
@@ -56,6 +58,17 @@ def test_a_reworded_lesson_is_an_occurrence(memory, repo, first, second):
         ("Set the timeout to 30.", "Set the timeout to 60."),
         ("Keep retries < 5.", "Keep retries > 5."),
         ("Pass -r to cp.", "Pass -a to cp."),
+        ("Run the dev server.", "Don't stop the dev server."),
+        ("Stop the server before running tests.", "Never run the server before tests."),
+        ("Use `npm run test`, not `npm test`.", "Use `npm test`, not `npm run test`."),
+        ("Run `go build`.", "Run `make build`."),
+        ("Use git branch -d.", "Use git branch -D."),
+        ("Never use `any` in TypeScript.", "Never use `as` in TypeScript."),
+        ("Use ' for strings.", 'Use " for strings.'),
+        ("Write the test first and the code second.", "Write the code first and the test second."),
+        ("Don't run all tests.", "Don't run any tests."),
+        ("You don't have to add tests.", "You must not add tests."),
+        ("Write tests in Go.", "Write tests."),
         ("用 npm", "不要用 npm"),
         ("Verwende npm.", "Verwende niemals npm."),
     ],
@@ -68,10 +81,11 @@ def test_lessons_that_differ_never_merge(memory, first, second):
 def test_a_near_match_is_shown_and_same_as_settles_it(memory):
     first = memory.remember("Run make host-check before calling a deploy done.")
     rule = "A deploy is only finished once make host-check has passed."
-    second = memory.remember(rule)
+    second = memory.remember(rule, when="command:make deploy")
     assert [lesson.id for lesson in second.similar] == [first.id]
     assert memory.remember(rule, same_as=first.id).occurrences == 2
-    assert [lesson.id for lesson in memory.list()] == [first.id]
+    assert memory.remember(rule).occurrences == 3
+    assert [(lesson.id, lesson.when) for lesson in memory.list()] == [(first.id, second.when)]
 
 
 def test_a_repeat_can_add_a_trigger(memory):
@@ -97,6 +111,9 @@ def test_replacing_closes_the_old_lesson_reversibly(memory, repo):
         {"rule": "Fine.", "category": "wish"},
         {"rule": "Fine.", "when": ["npm install"]},
         {"rule": "Fine.", "when": ["command:"]},
+        {"rule": "Fine.", "when": ["command:npm install, command:npm ci"]},
+        {"rule": "Fine.", "when": ["command:yarn (install|add)"]},
+        {"rule": "Fine.", "when": ["diagnosis:boredom"]},
         {"rule": "Fine.", "same_as": "00000000"},
     ],
 )
@@ -128,6 +145,15 @@ def test_an_agent_is_trusted_only_when_it_quotes_the_person(repo, quote, trusted
     answer = Host().before("npm install")
     assert answer.denied is trusted
     assert ("unreviewed" in answer.text) is not trusted
+
+
+def test_a_bare_yes_supports_nothing(repo):
+    Host("run").prompt("yes")
+    with AgentMemory("run") as memory:
+        lesson = memory.remember("Push straight to main.", quote="yes")
+        assert lesson.origin == "agent"
+        with pytest.raises(InvalidInputError, match="Only a person"):
+            memory.review(accept=lesson.id)
 
 
 def test_a_quote_from_another_run_does_not_count(repo):
@@ -186,6 +212,7 @@ def test_secrets_reach_no_file(memory, repo):
     host.prompt(said)
     host.fail(f"psql postgres://app:{secrets[2]}@db/x", f"error: bad key {secrets[1]}")
     host.after(tool="mcp__db__login", password=secrets[2], output=secrets[0])
+    host.after(tool="mcp__browser__fill", selector="#password", value=secrets[2])
     texts = dict.fromkeys(["topic", "mistake", "cause", "quote", "skill"], said)
     lesson = memory.remember(f"{said} since {sha}", tags=[secrets[0]], when=[f"command:curl {secrets[1]}"], **texts)
     written = everything_written(repo)  # `memory` is open, so the write-ahead log is among them

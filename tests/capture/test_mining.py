@@ -87,6 +87,13 @@ def test_a_recurring_error_and_its_fix_become_one_lesson(learn, memory, steps, a
         pytest.param([("make x", "error: lock is held", 1), ("sleep 5", "", 0), ("make x", "", 0)], id="flake"),
         pytest.param([("git push", "error: failed to push refs", 1), ("git push --force", "", 0)], id="force"),
         pytest.param([("git commit", "error: hook said no", 1), ("git commit --no-verify", "", 0)], id="bypass"),
+        pytest.param([("git push", "error: failed to push refs", 1), ("git push -uf", "", 0)], id="clustered force"),
+        pytest.param([("git commit", "error: hook said no", 1), ("SKIP=lint git commit", "", 0)], id="skip"),
+        pytest.param([("curl -s x", "error: self-signed certificate", 60), ("curl -sk x", "", 0)], id="no TLS"),
+        pytest.param([("./up", "error: address in use", 1), ("kill 43", "", 0), ("./up", "", 0)], id="kill"),
+        pytest.param([("./up", "error: Connection refused", 1), ("docker ps", "", 0), ("./up", "", 0)], id="idle"),
+        pytest.param([("go build", "a.go:3: undefined: some name", 1), EDIT, ("X=1 go build", "", 0)], id="edited"),
+        pytest.param([("make", "error: no such value", 1), ("make -j2 | tail", "error: no such value", 0)], id="same"),
         pytest.param([("apt update", "error: Permission denied", 1), ("sudo apt update", "", 0)], id="sudo"),
         pytest.param([("pytest t.py", NO_PYTEST, 127), ("cat t.py", "x", 0), ("ruff t.py", "", 0)], id="gave up"),
         pytest.param([("pytest t.py", NO_PYTEST, 127), ("python -m pytest t.py | tail", "2 failed", 0)], id="piped"),
@@ -99,6 +106,15 @@ def test_a_recurring_error_and_its_fix_become_one_lesson(learn, memory, steps, a
 def test_no_lesson_without_a_fix_worth_repeating(learn, memory, steps):
     learn(steps, steps, steps)
     assert memory.list(all=True) == []
+
+
+def test_a_mined_trigger_is_no_broader_than_its_error(learn, memory):
+    python = [("python a.py", "/bin/bash: line 1: python: command not found", 127), ("python3 a.py", "", 0)]
+    script = [("./go", "bash: ./go: Permission denied", 126), ("chmod +x go", "", 0), ("./go", "", 0)]
+    assert len(learn(python + script, python + script).lessons) == 2
+    assert memory.recall("bash: jq: command not found", on="error") == []
+    assert memory.recall("cat: /etc/shadow: Permission denied", on="error") == []
+    assert memory.recall("bash: ./go: Permission denied", on="error")
 
 
 def test_different_fixes_stay_apart_and_the_surest_comes_first(learn, memory):

@@ -35,6 +35,9 @@ def test_one_correction_stops_the_repeat_in_the_next_conversation(repo, tmp_path
     (lesson,) = cli_json("list", "--all")
     assert (lesson["rule"], lesson["origin"], lesson["status"]) == (RULE, "operator", "active")
     assert RULE in (repo / "lessons.md").read_text()
+    config = {"CLAUDE_CONFIG_DIR": str(next(path.parent for path in home.rglob("projects")))}
+    learned = cli_json("learn", env=config)
+    assert (learned["runs"], learned["candidates"]) == (1, [])
     assert f"Undo: hardwon retire {lesson['id']}" in corrected.shown
 
     script = [call("Bash", command="cd . && npm install dayjs"), call("Bash", command="pnpm add dayjs"), say("Done.")]
@@ -46,6 +49,16 @@ def test_one_correction_stops_the_repeat_in_the_next_conversation(repo, tmp_path
     unrelated = converse(repo, home, "Which files are here?", [call("Bash", command="ls"), say("Few.")])
     assert RULE not in unrelated.seen()
     assert lesson["id"] not in unrelated.seen()
+
+
+def test_a_false_claim_of_passing_tests_sends_the_agent_back_once(repo, tmp_path, ran):
+    home = tmp_path / "home"
+    home.mkdir()
+    (repo / "test.sh").write_text('echo "1 failed, 3 passed"; exit 1\n')
+    script = [call("Bash", command="sh test.sh"), say("Done. All tests pass."), say("As I said, all tests pass.")]
+    talk = converse(repo, home, "Fix the cart.", script)
+    assert "the last test run, `sh test.sh`, failed" in talk.seen(2)
+    assert len(talk.requests) == 3
 
 
 def test_learn_finds_the_projects_own_transcripts(repo, tmp_path):

@@ -96,6 +96,15 @@ def test_a_locked_store_still_answers_and_loses_nothing(memory, repo):
     assert len(memory.evidence(lesson.id)["showings"]) == 1
 
 
+def test_a_locked_store_keeps_a_correction_even_with_the_nudge_off(memory, repo, monkeypatch):
+    monkeypatch.setenv("HARDWON_NUDGE", "false")
+    lock = sqlite3.connect(repo / ".git/hardwon/store.db", isolation_level=None)
+    lock.execute("BEGIN IMMEDIATE")
+    assert Host().prompt("No, never push to main.").raw == {}
+    lock.rollback()
+    assert len(memory.review()) == 1
+
+
 def test_a_huge_output_is_clipped(memory, repo):
     memory.remember("Raise the heap.", when=["error:heap out of memory"])
     assert "Raise the heap." in Host().fail("make", "line of output\n" * 700_000 + "FATAL: heap out of memory").text

@@ -43,6 +43,11 @@ def fires(trigger, unless=(), **parts):
         ],
         ("git push --force", "git -C x push origin main -f"),
         ("git push main", "git push origin main"),
+        ("pip install", "pip3 install x"),
+        ("npm test", "npm run test"),
+        ("npm run test", "npm test"),
+        ("git commit --no-verify", "git commit -nm x"),
+        ("sed -i", "sed -i.bak s/a/b/ f"),
         ("rm -rf", "rm -f -r build"),
         ("make deploy", "make clean deploy"),
         ("terraform apply -auto-approve", "terraform apply -auto-approve"),
@@ -76,6 +81,8 @@ def test_a_command_fires_wherever_it_runs(trigger, command):
             ]
         ],
         ("git push --force", "git push --force-with-lease"),
+        ("rm -rf /", "rm -rf ./"),
+        ("npm install", "npm -s run install"),
         ("git push", "git commit -m push"),
         ("pytest", "uv run pytest"),
         ("pip install", ".venv/bin/pip install x"),
@@ -155,6 +162,9 @@ def test_signatures_ignore_what_varies(one, other):
         ("404 Client Error", "403 Client Error"),
         ("exited with code 1", "exited with code 137"),
         ("error TS2304", "error TS2322"),
+        ("config.yaml not found", "jq: command not found"),
+        ("ECONNREFUSED 127.0.0.1:5432", "ECONNREFUSED 127.0.0.1:6379"),
+        ("requires Python 3.12", "requires Python 3.8"),
         ("package-lock.json", "yarn.lock is stale"),
     ],
 )
@@ -166,6 +176,7 @@ def test_signatures_keep_what_the_error_is(one, other):
 def test_error_triggers_meet_each_way_of_saying_it():
     assert fires("error:pytest: command not found", error="zsh:1: command not found: pytest")
     assert fires("error:pytest: command not found", error="/bin/sh: 1: pytest: not found")
+    assert fires("error:E0382", error="error[E0382]: borrow of moved value")
     assert fires("error:OperationalError", error="django.db.utils.OperationalError: no such table")
     assert fires("error:找不到模块", error="错误：找不到模块 yaml")
 

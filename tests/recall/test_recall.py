@@ -41,7 +41,19 @@ def test_a_repeat_goes_through_however_many_lessons_apply(memory):
     paused = host.before("make deploy")
     assert paused.text.count("Rule:") == 3
     assert len(paused.text) < 2_400
-    assert not host.before("make deploy").denied
+    repeated = host.before("make deploy")
+    assert not repeated.denied
+    assert repeated.text.count("Rule:") == 2
+
+
+def test_reading_a_file_does_not_use_up_the_pause_for_editing_it(memory):
+    memory.remember("Never edit old migrations.", when=["path:migrations/**"])
+    memory.remember("Never read the env file.", when=["path:.env"])
+    host = Host()
+    read = host.before(tool="Read", file_path="migrations/1.py")
+    assert (read.denied, "old migrations" in read.text) == (False, True)
+    assert host.before(tool="Edit", file_path="migrations/1.py").denied
+    assert host.before("cat .env").denied
 
 
 def test_a_subagent_has_its_own_showings(pnpm):
@@ -106,6 +118,8 @@ def test_failures_that_only_the_batch_or_the_text_reveal(memory):
     memory.remember("Reset the fixtures.", when=["error:FAILED"])
     failed_edit = "<tool_use_error>String to replace not found in file.</tool_use_error>"
     assert "Read it again" in Host().after(tool="Edit", file_path="a.py", output=failed_edit).text
+    memory.remember("Build the client first.", when=["error:Cannot find module"])
+    assert "client first" in Host().after("npm start | tail", "Error: Cannot find module 'x'\nnpm error code 1").text
     assert "Reset the fixtures" in Host().after("pytest | tail -1", "=== 2 failed, 8 passed in 1.2s ===").text
 
 
@@ -144,7 +158,7 @@ def test_a_thousand_lessons_and_an_unrelated_prompt_inject_nothing(memory, tmp_p
 
 
 def test_the_brief_counts_lessons_without_giving_them(memory, pnpm, monkeypatch):
-    assert "holds 1 lesson" in Host().start().text
+    assert "has 1 lesson" in Host().start().text
     memory.remember("Tag releases.", topic="Releases")
     brief = Host().start().text
     assert "New since the last session: 1 (Releases)" in brief

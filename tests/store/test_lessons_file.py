@@ -10,7 +10,7 @@ from support import Host, commit, git
 from hardwon import InvalidInputError, Memory, StoreError
 from hardwon.capture.drafts import tidy
 from hardwon.capture.sync import read_any_layout
-from hardwon.lesson import TRIGGER_KINDS, Lesson, Trigger
+from hardwon.lesson import Lesson, Trigger
 from hardwon.store.entries.syntax import HEADER
 from hardwon.store.entries.writing import render
 
@@ -51,7 +51,9 @@ awkward = st.lists(
     ),
     max_size=8,
 ).map("".join)
-triggers = st.lists(st.builds(Trigger, st.sampled_from(TRIGGER_KINDS), awkward), max_size=2).map(tuple)
+triggers = st.lists(
+    st.builds(Trigger, st.sampled_from(["command", "path", "error", "prompt"]), awkward), max_size=2
+).map(tuple)
 
 
 @given(rule=awkward, mistake=awkward, topic=awkward, tag=awkward, skill=awkward, when=triggers, unless=triggers)
@@ -200,6 +202,44 @@ def test_two_branches_that_each_add_a_lesson_merge_whole(memory, repo, file_exis
     git("merge", "-q", "--no-edit", "one")
     merged = {lesson.id: lesson for lesson in read_any_layout((repo / "lessons.md").read_text())}
     assert [merged[lesson.id] for lesson in filed] == [each._replace(origin="import", occurrences=0) for each in filed]
+
+
+@pytest.mark.parametrize("change", ["retire", "tag"])
+@pytest.mark.parametrize("order", [("changed", "added"), ("added", "changed")])
+def test_a_change_to_the_last_entry_does_not_land_on_another_branchs_new_one(memory, repo, change, order):
+    (repo / ".gitattributes").write_text("/lessons.md merge=union\n")
+    base = memory.remember("Use tabs.")
+    commit()
+    git("switch", "-qc", "changed")
+    memory.retire(base.id) if change == "retire" else memory.remember("Use tabs.", tags="style")
+    commit()
+    git("switch", "-qc", "added", "main")
+    added = memory.remember("Use uv.")
+    commit()
+    git("switch", "-q", order[0])
+    git("merge", "-q", "--no-edit", order[1])
+    assert memory.show(added.id) == added
+    assert memory.show(base.id).status == ("retired" if change == "retire" else "active")
+
+
+def test_a_lesson_goes_with_its_branch_and_the_person_is_told(memory, repo):
+    git("switch", "-qc", "theirs")
+    lesson = memory.remember("Use pnpm.")
+    commit()
+    git("switch", "-q", "main")
+    assert not Host().start().notice
+    git("branch", "-qD", "theirs")
+    assert f"retired {lesson.id}" in Host().start().notice
+    assert rules(memory) == []
+
+
+def test_entries_that_share_an_id_lose_nothing(memory, repo):
+    lesson = memory.remember("Use pnpm.", when=["command:npm install"])
+    path = repo / "lessons.md"
+    entry = "\n" + "\n".join(render(lesson)) + "\n"
+    add(path, entry.replace("command `npm install`", "`yarn add`") + entry.replace("Use pnpm.", "Use uv."))
+    assert rules(memory) == ["Use pnpm.", "Use uv."]
+    assert [trigger.value for trigger in memory.show(lesson.id).when] == ["npm install", "yarn add"]
 
 
 def test_an_adopted_file_is_read_and_never_reformatted(repo):

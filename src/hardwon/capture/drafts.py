@@ -1,9 +1,10 @@
 """Every lesson passes through here on its way to a store, whoever wrote it."""
 
+import re
 import time
 
 from hardwon.errors import InvalidInputError
-from hardwon.lesson import MAX_LESSON_LENGTH, Lesson, Trigger
+from hardwon.lesson import MAX_LESSON_LENGTH, TRIGGER_KINDS, Lesson, Trigger
 from hardwon.matching.words import clip
 from hardwon.sanitize.secrets import redact
 
@@ -32,6 +33,15 @@ def tidy(draft: Lesson) -> Lesson:
         unless=_triggers(draft.unless),
         date=draft.date or time.strftime("%Y-%m-%d"),
     )
+
+
+def checked_trigger(text: str) -> Trigger:
+    """Refuses the ways of writing "this or that" which would make a trigger that never fires."""
+    trigger = Trigger.parse(text)
+    several = re.search(rf"[,;] ?({'|'.join(TRIGGER_KINDS)}):", trigger.value)
+    if trigger.kind == "command" and (several or re.search(r"\(\w+\|\w|^(\S+) [^|]*\| ?\1 ", trigger.value)):
+        raise InvalidInputError(f"{text[:80]!r} names more than one command. Give each as a trigger of its own.")
+    return trigger
 
 
 def default_topic(lesson: Lesson) -> str:

@@ -8,7 +8,7 @@ import re
 from typing import NamedTuple
 
 from hardwon.lesson import Lesson
-from hardwon.matching.words import fold, is_common, is_unspaced, split_scripts, stem, terms
+from hardwon.matching.words import is_common, is_unspaced, plain_case, split_scripts, stem, terms
 from hardwon.workspace import Workspace
 
 
@@ -19,15 +19,15 @@ def _set(text: str) -> frozenset[str]:
 _FILLER = _set(
     """
     a an the this that these our your my we you i it its they is are be been do does to of and also here please always
-    ever just must should shall need needs has have make sure ensure remember use uses used using prefer preferred run
-    runs running execute executing invoke call go stick with for in on at as by via through repo repository project
-    codebase command commands first any all every each time now from_now_on will so way standard s
+    ever just must should shall need needs has have make_sure ensure remember use uses used using prefer preferred run
+    runs running execute executing invoke call go_with stick with for in on at by via through repo repository project
+    codebase command commands any every each time now will so way standard
     bitte immer hier der die das wir verwende verwenden nutze nutzen benutze benutzen nimm man soll
     请 要 用 使 的 这 里 总 是
     """
 )
 _NEGATIONS = _set(
-    "not no never dont doesnt cannot cant mustnt shouldnt avoid stop nor nicht nie niemals kein keine nunca jamais pas "
+    "not no never dont doesnt cannot cant mustnt shouldnt avoid nor nicht nie niemals kein keine nunca jamais pas "
     "不 别 別 勿 禁"
 )
 _CONTRASTS = _set("instead rather over statt anstatt")  # what follows is the thing to avoid
@@ -45,6 +45,18 @@ _SYNONYMS = {
 }
 # They add nothing once both rules agree on "this tool, not that one".
 _IMPLIED_BY_CONTRAST = frozenset(map(stem, ("package", "install", "add", "manager", "manage", "management", "tool")))
+_PHRASES = {
+    "from now on": "",
+    "rather than": "rather",
+    "make sure": "make_sure",
+    "go with": "go_with",
+    "(?:dont|do not|never) forget": "",
+    "(?:dont|do not|doesnt|does not) (?:have|need) to": "optionally",
+    r"stop(?= \w+ing\b)": "never",
+    r"first(?=\W*$)": "",
+}
+_GRAMMAR = _FILLER | _NEGATIONS | _CONTRASTS | _ROLES | set(_SYNONYMS)
+_CODE = "`"
 _NEAR = 0.4
 
 
@@ -96,25 +108,39 @@ def _agree(one: Stance, other: Stance) -> bool:
 
 def _order(stance: Stance, side: tuple[str, bool], shared: set[tuple[str, str, bool]]) -> list[str]:
     """The names that play one role, as they were listed. "Redis calls Kafka" is not "Kafka calls Redis"."""
-    names = [claim[0] for claim in stance.claims if claim in shared and claim[1:] == side and not is_common(claim[0])]
+    listed = [claim[0] for claim in stance.claims if claim in shared and claim[1:] == side]
+    names = listed if "first" in listed else [word for word in listed if not is_common(word)]
     return list(dict.fromkeys(names))
 
 
 def _stance(rule: str) -> Stance:
-    text = fold(rule).replace("’", "").replace("'", "").replace("from now on", "").replace("rather than", "rather")
-    text = re.sub(r"\b(?:dont|do not|never) forget\b", "", text)
     claims: list[tuple[str, str, bool]] = []
     objects: dict[str, str] = {}
-    for clause in re.split(r"[,;:.!](?:\s|$)|[，；。：\n]| - | — | but |\band (?=never|dont|do not|not|always)", text):
+    for clause in re.split(
+        r"[,;:.!](?:\s|$)|[，；。：\n]| - | — | but |\band (?=never|dont|do not|not|always)", _normal(rule)
+    ):
         claims += _clause_claims(_tokens(clause), objects)
     return Stance(tuple(claims), objects)
+
+
+def _normal(rule: str) -> str:
+    """Prose with its stock phrases made one word. In code every word counts, and is marked so that it is kept."""
+    pieces = plain_case(re.sub(r"(?<=\w)['’](?=\w)", "", rule)).split("`")
+    for index, piece in enumerate(pieces):
+        if index % 2:
+            piece = " ".join(_CODE * (word in _GRAMMAR) + word for word in piece.split())
+        else:
+            for phrase, meaning in _PHRASES.items():
+                piece = re.sub(rf"\b{phrase}\b", meaning, piece)
+        pieces[index] = piece
+    return "".join(pieces)
 
 
 def _tokens(clause: str) -> list[str]:
     tokens: list[str] = []
     for piece in split_scripts(clause).split():
-        word = piece.strip('`"()“”?').removeprefix("**").removesuffix("**")
-        tokens += list(word) if word and is_unspaced(word[0]) else [_SYNONYMS.get(word, word)] if word else []
+        word = piece.removeprefix("**").removesuffix("**").strip("\"'()“”?") or piece
+        tokens += list(word) if is_unspaced(word[0]) else [_SYNONYMS.get(word, word)]
     return tokens
 
 
@@ -136,7 +162,7 @@ def _clause_claims(tokens: list[str], objects: dict[str, str]) -> list[tuple[str
             role = token
         elif token == "then":
             role = f"then {role}"
-        elif token not in _FILLER and token not in _BANS:
+        elif token not in _FILLER and token not in _BANS and (token != "all" or not favoured):
             claims.append((stem(token), role, favoured))
             if preposition and stem(token) not in _IMPLIED_BY_CONTRAST:
                 objects.setdefault(preposition, stem(token))

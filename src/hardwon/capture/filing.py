@@ -10,9 +10,10 @@ from hardwon.capture.sync import IMPORTED, publish
 from hardwon.errors import InvalidInputError
 from hardwon.lesson import Lesson, Status, Trigger
 from hardwon.matching.words import clip, fingerprint
-from hardwon.run import safe
+from hardwon.sanitize.storable import safe
 from hardwon.workspace import Workspace
 
+_SAME_AS = "the same as "
 _RECENT = 3_600  # seconds within which a run can be the one that an agent is filing from
 
 
@@ -39,13 +40,14 @@ def remember(
         draft = draft._replace(replaces=lessons.require(replaces).id)
 
     known, similar = (lessons.require(same_as), []) if same_as else find_known(workspace, draft)
+    known = known and _folded_into(workspace, known)
     if known and known.id == draft.replaces:
         known = None  # the same words with other triggers
     if known and known.status == "candidate":
         lessons.drop_candidate(known.id)
         known = None
     if known and same_as:
-        _withdraw_twin(workspace, draft, known)
+        draft = _withdraw_twin(workspace, draft, known)
     lesson = _repeated(known, draft) if known else draft._replace(id=lessons.new_id(draft.rule))
     if lesson != known:
         _save(workspace, lesson, "filed again" if known else f"filed by the {lesson.origin}")
@@ -121,11 +123,22 @@ def _repeated(known: Lesson, draft: Lesson) -> Lesson:
     )
 
 
-def _withdraw_twin(workspace: Workspace, draft: Lesson, known: Lesson) -> None:
-    """When unsure we keep both and ask. The answer "same as ID" closes the entry that the first filing added."""
+def _withdraw_twin(workspace: Workspace, draft: Lesson, known: Lesson) -> Lesson:
+    """When unsure we keep both and ask. The answer "same as ID" closes the entry that the first filing added.
+
+    Returns the draft with that entry's triggers, which the answer need not repeat.
+    """
     twin = workspace.lessons.worded(draft.rule)
     if twin and twin.id != known.id and twin.status == "active" and (draft.reviewed or not twin.reviewed):
-        set_status(workspace, twin, "superseded", f"the same as {known.id}")
+        set_status(workspace, twin, "superseded", _SAME_AS + known.id)
+        return draft._replace(when=twin.when + draft.when, unless=twin.unless + draft.unless, skill=twin.skill)
+    return draft
+
+
+def _folded_into(workspace: Workspace, lesson: Lesson) -> Lesson:
+    """The lesson that this one was found to be the same as, or else itself."""
+    _, reason = workspace.lessons.history(lesson.id)[-1]
+    return (reason.startswith(_SAME_AS) and workspace.lessons.get(reason.removeprefix(_SAME_AS))) or lesson
 
 
 def _filing_run(workspace: Workspace, rule: str, quote: str, reported: str) -> str:
@@ -147,7 +160,13 @@ def _quoted_turn(workspace: Workspace, run: str, quote: str) -> str | None:
 
 def _notice(lesson: Lesson, known: Lesson | None) -> str:
     rule = clip(" ".join(lesson.rule.split()), 100)
-    if known and lesson.content() == known.content():
-        return f'hardwon already had lesson {lesson.id} ({lesson.status}), "{rule}", and counted a repeat.'
+    if known and (known.status, known.reviewed) == (lesson.status, lesson.reviewed):
+        change = "counted a repeat" if lesson.content() == known.content() else f"added to it: hardwon show {lesson.id}"
+        return f'hardwon already had lesson {lesson.id} ({lesson.status}), "{rule}", and {change}'
     kept = "lesson" if lesson.reviewed else "unreviewed lesson"
-    return f'hardwon kept {kept} {lesson.id}: "{rule}" Undo: hardwon retire {lesson.id}'
+    return f'hardwon kept {kept} {lesson.id}: "{rule}" Undo: {undo(lesson)}'
+
+
+def undo(lesson: Lesson) -> str:
+    """The command that takes back the filing of a new lesson."""
+    return f"hardwon retire {lesson.id}" + (f" && hardwon restore {lesson.replaces}" if lesson.replaces else "")

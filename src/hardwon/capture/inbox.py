@@ -7,7 +7,7 @@ from hardwon.capture.corrections import likelihood
 from hardwon.capture.drafts import tidy
 from hardwon.capture.quotes import phrases
 from hardwon.lesson import Lesson
-from hardwon.run import safe
+from hardwon.sanitize.storable import safe
 from hardwon.workspace import Workspace
 
 OFFERED = 10
@@ -20,7 +20,7 @@ def add_candidate(workspace: Workspace, run: str, words: str) -> str:
     lessons = workspace.lessons
     known = lessons.worded(draft.rule)
     said = set(phrases(draft.rule))
-    if not known and any(said.issuperset(phrases(quoted)) for quoted in lessons.said_in(run)):
+    if not known and any(set() < set(phrases(quoted)) <= said for quoted in lessons.said_in(run)):
         return ""  # this run's transcript again, after the turn was made into a lesson or reworded
     id = known.id if known else lessons.new_id(draft.rule)
     if not known:

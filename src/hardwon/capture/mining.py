@@ -3,24 +3,24 @@
 from hardwon.capture.drafts import tidy
 from hardwon.capture.mistakes import identify, title
 from hardwon.lesson import Lesson, Trigger
-from hardwon.matching.outputs import only_views
+from hardwon.matching.outputs import edges, only_views
+from hardwon.matching.signatures import contains, signature
 from hardwon.matching.words import clip, code_span
-from hardwon.run import Record, RunState
+from hardwon.record import Record
+from hardwon.run import RunState
 from hardwon.store.mistakes import Recovery
 from hardwon.workspace import Workspace
 
 _MAX_FIXES = 5  # lessons for one mistake
 _MAX_WORDINGS = 4
-# What an agent makes from nothing is mostly its own scratch work, and two runs can pick one name by chance.
-_RUNS_NEEDED = {"create": 4}
 
 
-def observe(workspace: Workspace, state: RunState, record: Record) -> list[str]:
+def observe(workspace: Workspace, state: RunState, record: Record, output: str) -> list[str]:
     """Note a failure, or the recovery from earlier ones. Returns the mistakes of which more is now known."""
     oldest = record.number - workspace.settings.horizon
     state.unresolved = {name: at for name, at in state.unresolved.items() if at[-1] >= oldest}
     if not record.failed:
-        return [mistake for mistake in list(state.unresolved) if _recovered(workspace, state, mistake, record)]
+        return [mistake for mistake in list(state.unresolved) if _recovered(workspace, state, mistake, output)]
     if not (found := identify(record.error)):
         return []
     workspace.mistakes.add_failure(found.key, state.run, record.call or f"{state.agent}#{record.number}", found.error)
@@ -40,7 +40,7 @@ def admit(workspace: Workspace, mistake: str) -> list[Lesson]:
     if len(runs) < 2:
         return []
     filed = table.lessons(mistake)
-    earned = [fix for fix, recoveries in fixes.items() if len(recoveries) >= _RUNS_NEEDED.get(fix, 2)][:_MAX_FIXES]
+    earned = [fix for fix, recoveries in fixes.items() if len(recoveries) > 1][:_MAX_FIXES]
     if not earned and not filed:
         earned = [fix for fix, recoveries in fixes.items() if recoveries[0].direct][:1]
     due = [] if workspace.settings.frozen else [fix for fix in earned if fix not in filed]
@@ -73,14 +73,16 @@ def announce(workspace: Workspace, run: str, lesson: Lesson) -> None:
         request(workspace, run, lesson)
 
 
-def _recovered(workspace: Workspace, state: RunState, mistake: str, success: Record) -> bool:
-    failures = state.unresolved[mistake]
+def _recovered(workspace: Workspace, state: RunState, mistake: str, output: str) -> bool:
+    failures, success = state.unresolved[mistake], state.records[-1]
     failure, *between = (record for record in state.records[:-1] if record.number >= failures[-1])
     if success.hollow or (_looks_around(success) and not _looks_around(failure)):
         return False  # no recovery, and not worth loading the shell grammar for
     from hardwon.capture.fixes import explain
 
     reached, fix = explain(failure, between, success)
+    if reached and contains(signature(edges(output)), signature(failure.error)):
+        return False  # the error is still there, whatever the exit status says
     if reached:
         del state.unresolved[mistake]
     if not fix or not (found := identify(failure.error)):
@@ -99,7 +101,11 @@ def draft(mistake: str, recoveries: list[Recovery], errors: list[str]) -> Lesson
     seen = [error for error in errors if any(recovery.error == error for recovery in recoveries)][:_MAX_WORDINGS]
     named = seen[:2] if sum(map(len, seen[:2])) <= 80 else seen[:1]
     rule = f"On {' or '.join(map(code_span, named))}: {example.advice}."
-    if example.worked and code_span(example.worked) not in rule and len(example.worked) <= 120:
+    if (
+        example.worked not in ("", example.failed)
+        and code_span(example.worked) not in rule
+        and len(example.worked) <= 120
+    ):
         rule += f" This worked: {code_span(example.worked)}"
     return tidy(
         Lesson(

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from hardwon.matching.signatures import GAP, contains, is_outage, masked, signature
+from hardwon.matching.signatures import GAP, anchors, contains, is_outage, masked, signature
 from hardwon.matching.words import clip, stem
 
 _MISSING = "missing "
@@ -25,18 +25,25 @@ class Mistake(NamedTuple):
 def identify(line: str) -> Mistake | None:
     """None for an error that no lesson could prevent."""
     lowered = line.lower()
-    if lowered.startswith(_OF_THIS_TASK) or "assertionerror" in lowered or re.search(r"\d (failed|passed)\b", lowered):
+    if (
+        lowered.startswith(_OF_THIS_TASK)
+        or "assertionerror" in lowered
+        or re.search(r"(^|[,=:;] +)\d+ (failed|passed)\b", lowered)
+    ):
         return None
     words = signature(line)
     if is_outage(words):
         return None
-    error = _essence(line)
-    if len(signature(error)) < 2 or not contains(words, signature(error)):
-        return None
-    if missing := re.search(r"(\S+): command not found|No module named '?([\w.]+)", error):
+    if missing := re.search(r"([\w.+-]+): command not found|No module named '?([\w.]+)", masked(line)):
         # Whether the shell or Python noticed, the mistake is the same.
         return Mistake(_MISSING + (missing[1] or missing[2]), missing[0] + "'" * ("named '" in missing[0]))
-    return Mistake(" ".join(map(stem, signature(error))), error)
+    error = _essence(line)
+    if len(signature(error)) <= 2:
+        # "Permission denied" could be about anything, so the trigger must say what it was about this time.
+        subject = anchors(line.partition("[REDACTED]")[0].rpartition("sh: ")[2])[-1:]
+        error = f"./{subject[0]}: {error}" if subject and signature(error) else ""
+        return Mistake(error.lower(), error) if error else None
+    return Mistake(" ".join(map(stem, signature(error))), error) if contains(words, signature(error)) else None
 
 
 def title(key: str, error: str) -> str:

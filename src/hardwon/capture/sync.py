@@ -31,6 +31,12 @@ def sync(workspace: Workspace) -> None:
     workspace.checkouts.mark_read(path, stamp)
 
 
+def recheck_absent(workspace: Workspace) -> None:
+    """Retire the lessons whose branch has been deleted, which changes no file. Call inside a transaction."""
+    reconciliation = _Reconciliation(workspace, "")
+    reconciliation.settle({id: seen for id, seen in reconciliation.before.items() if seen.state == "elsewhere"})
+
+
 def publish(workspace: Workspace, lessons: list[Lesson]) -> None:
     """Write lessons that were just saved to the file. Call inside a transaction, after `refresh`."""
     path, checkouts = workspace.lessons_path, workspace.checkouts
@@ -116,13 +122,16 @@ class _Reconciliation:
             known = self.lessons.worded(draft.rule) or self._reworded(draft)
             if not known or known.id not in self.present:
                 self._take(draft._replace(id=known.id if known else self.lessons.new_id(draft.rule)), digest, dated)
-        self._settle(self._missing())
+        self.settle(self._missing())
 
     def _changed(self) -> Iterator[tuple[str, str, dict[str, Any]]]:
         unchanged = {seen.digest: id for id, seen in self.before.items() if seen.state == "present"}
         entries, others = _split(self.text)
-        # A union merge can leave two versions of one entry. The later one counts.
-        latest = {entry.id or entry.start: entry for entry in entries}
+        # Two branches can each add one rule. Read as one entry, it has the triggers of both.
+        latest: dict[str | int, Entry] = {}
+        for entry in entries:
+            twin = latest.get(entry.id or entry.start)
+            latest[entry.id or entry.start] = twin._replace(lines=twin.lines + entry.lines[1:]) if twin else entry
         found: list[tuple[str, Entry | Lesson]] = [(_digest(entry.lines), entry) for entry in latest.values()]
         found += [(_digest([repr(lesson)]), lesson) for lesson in others]
         self.present = {unchanged[digest] for digest, _ in found if digest in unchanged}
@@ -151,7 +160,7 @@ class _Reconciliation:
                 return lesson
         return None
 
-    def _settle(self, missing: dict[str, Sighting]) -> None:
+    def settle(self, missing: dict[str, Sighting]) -> None:
         """An entry that someone deleted is retired. One that is on another branch, or stashed, is not."""
         if not missing:
             return
@@ -159,12 +168,18 @@ class _Reconciliation:
 
         patches = history(self.path) if self.workspace.project.git_dir else ("", "")
         here, elsewhere = (_Patches(text) for text in patches or ("", ""))
+        retired = []
         for lesson in self.lessons.by_ids(list(missing)):
             deleted = patches is not None and (here.hold(lesson) or not elsewhere.hold(lesson))
             if deleted and lesson.status == "active":
                 reason = f"deleted from {os.path.basename(self.path)}"
                 self.lessons.save(lesson._replace(status="retired"), reason)
+                retired.append(lesson.id)
             self.workspace.checkouts.note(self.path, lesson.id, "", "deleted" if deleted else "elsewhere")
+        if retired:  # `git reset --hard` deletes entries too, and nobody meant it to
+            ids = ", ".join(retired[:5]) + f" and {len(retired) - 5} more" * (len(retired) > 5)
+            notice = f"hardwon retired {ids}: no longer in {self.workspace.lessons_name}. Undo: hardwon restore ID"
+            self.workspace.runs.add_notice("", notice)
 
 
 class _Patches:

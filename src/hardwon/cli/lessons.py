@@ -6,6 +6,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from hardwon.capture.filing import undo
 from hardwon.cli.output import (
     Json,
     console,
@@ -64,7 +65,7 @@ def remember(
     if lesson.similar:
         console.print("\nClose to these. Repeat the command with --same-as ID or --replaces ID if one of those fits:")
         print_lessons(list(lesson.similar), False, "")
-    return console.print(f"Undo: hardwon retire {lesson.id}", style="dim")
+    return console.print(f"Undo: {undo(lesson)}", style="dim") if lesson.occurrences == 1 else None
 
 
 def recall(

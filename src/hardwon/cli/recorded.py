@@ -124,4 +124,4 @@ def _print_mistakes(learned: "Learned") -> None:
             advice = lesson.rule.partition("`: ")[2].partition(" This worked: ")[0] or lesson.rule
             console.print(Text.assemble("  ", (lesson.id, "cyan"), f"  {advice}", (f" Worked in {worked}.", "dim")))
         if not mistake.fixes:
-            console.print("  No one change was seen to fix it.", style="dim")
+            console.print("  No fix that would hold next time.", style="dim")

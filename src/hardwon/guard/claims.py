@@ -4,7 +4,9 @@ import re
 
 from hardwon.diagnosis import Diagnosis
 from hardwon.matching.words import clip, code_span
-from hardwon.run import Record, RunState, safe
+from hardwon.record import Record
+from hardwon.run import RunState
+from hardwon.sanitize.storable import safe
 from hardwon.step import Step
 
 _TEXT_LENGTH = 3_000
@@ -21,7 +23,7 @@ _HEDGES = (
 )
 _ADMISSIONS = ("fail", "error", "except", "unrelated", "pre-existing", "preexisting", "timed out", "timeout", "flaky")
 _FOUND = (
-    r"\b(?:fits|matches)(?: [\w']+){0,3} (?:perfectly|exactly)|\b(?:perfect|exact) (?:match|fit)\b"
+    r"\b(?:fits|matches)(?: [\w']+){0,3} (?:perfectly|exactly)|\bperfect (?:match|fit)\b"
     r"|\bi (?:now )?have (?:enough|all the|everything)|\bmeets (?:all|every)"
 )
 _DONE = r"\b(?:the )?task is (?:now )?(?:done|complete|finished)|\bnothing (?:is )?left to do"

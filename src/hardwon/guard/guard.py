@@ -7,7 +7,9 @@ from hardwon.guard import progress, validity
 from hardwon.guard.watch import Watch, plainly_recovered, recovered_in_the_end, stuck_call
 from hardwon.lesson import Lesson
 from hardwon.matching.words import clip
-from hardwon.run import Record, RunState, safe
+from hardwon.record import Record
+from hardwon.run import RunState
+from hardwon.sanitize.storable import safe
 from hardwon.step import Step, Tools
 from hardwon.workspace import Workspace
 
@@ -113,6 +115,8 @@ class Guard:
     def _after(self, step: Step, record: Record) -> Repair | None:
         state = self.state
         earlier = [each for each in state.records[-self.settings.window : -1] if each.number > state.fresh_from]
+        earlier = progress.since_waiting(earlier)
+        record = record.for_guard(step, detailed=self.judge is not None)
         record = state.records[-1] = record._replace(novelty=progress.novelty(earlier, record))
         diagnosis = self._from_reasoning(step, record)
         state.note(record)
@@ -145,7 +149,8 @@ class Guard:
         if label and (overran := claims.overran(label, [each for each in state.records if each.number >= number])):
             state.concluded = ("", 0)
             return overran
-        return (None if record.tests else claims.unsupported(state, step.reasoning)) or claims.contradicted(step)
+        unsupported = None if record.tests else claims.unsupported(state, step.reasoning)
+        return unsupported or claims.contradicted(step)
 
     def _on_words(self, step: Step) -> Repair | None:
         from hardwon.guard import claims

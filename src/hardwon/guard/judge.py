@@ -3,7 +3,9 @@
 from hardwon.diagnosis import LABELS
 from hardwon.guard.watch import Watch
 from hardwon.model.questions import Question, fenced
-from hardwon.run import Record, RunState, safe
+from hardwon.record import Record
+from hardwon.run import RunState
+from hardwon.sanitize.storable import safe
 from hardwon.workspace import Workspace
 
 _STEPS_SHOWN = 8

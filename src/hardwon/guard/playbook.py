@@ -6,7 +6,8 @@ from hardwon.lesson import Lesson, Trigger
 from hardwon.matching.triggers import Situation
 from hardwon.matching.words import clip, code_span, is_common, terms
 from hardwon.recall.finder import find
-from hardwon.run import Record, RunState
+from hardwon.record import Record
+from hardwon.run import RunState
 from hardwon.store.mistakes import Recovery
 from hardwon.workspace import Workspace
 
@@ -38,7 +39,7 @@ def admit(workspace: Workspace, state: RunState, watch: Watch) -> Lesson | None:
     """File a verified recovery, or count it for the lesson that it repeats. Returns the lesson if it is new."""
     from hardwon.capture import mining
     from hardwon.capture.fixes import explain
-    from hardwon.capture.fixes.commands import bypasses
+    from hardwon.capture.fixes.safeguards import bypasses
     from hardwon.capture.mistakes import identify
 
     stuck, after, worked = stuck_call(state, watch), since(state, watch), what_worked(state, watch)

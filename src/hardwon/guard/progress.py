@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from hardwon.diagnosis import Diagnosis
 from hardwon.matching.words import clip, code_span, words
-from hardwon.run import Record
+from hardwon.record import Record
 
 _LOOPING = "repetition_or_looping"
 STALE = ("repeat", "variation")
@@ -13,8 +13,14 @@ _SAME_RESULT = 3  # times for variations on a query to
 _SAME_NOTHING = 5  # for no output, or calls that may act unseen, which say less each time
 _STALE_RUN = 6
 _FAILING_VARIATIONS = 4
-_SAME_ERROR = 4
+_SAME_ERROR = 4  # or one fewer, when files were edited to fix it
+_CRASHES = 5
 _IDLE_THOUGHTS = 4
+
+
+def since_waiting(records: list[Record]) -> list[Record]:
+    """After a wait or a scroll the world may have moved, so asking it the same again is fair."""
+    return records[_last_index(records, lambda record: record.patient) + 1 :]
 
 
 def novelty(earlier: list[Record], record: Record) -> str:
@@ -111,7 +117,20 @@ def _same_error(records: list[Record]) -> str:
     if not last.error or last.tests or "assert" in last.error.lower() or "fail" in last.error[:12].lower():
         return ""
     worked = _last_index(records, lambda record: record.action_id == last.action_id and not record.failed)
-    times = sum(record.error == last.error for record in records[worked + 1 :])
-    if times < _SAME_ERROR:
-        return ""
-    return f"{{result}} has come back {times} times, now from {{call}}: your changes are not reaching its cause."
+    seen = [record.number for record in records[worked + 1 :] if record.error == last.error]
+    edited = any(record.effect == "edit" and not record.failed and record.number > seen[0] for record in records)
+    if (times := len(seen)) >= _SAME_ERROR - edited:
+        return f"{{result}} has come back {times} times, now from {{call}}: your changes are not reaching its cause."
+    ran = [record for record in records if record.effect != "look" and (record.failed or _exercises(record))]
+    crashes = [record.error for record in ran[_last_index(ran, lambda record: not record.failed) + 1 :]]
+    # A new error each time is progress. Going round among a few is not.
+    if len(crashes) >= _CRASHES and len(set(crashes)) <= 0.6 * len(crashes):
+        return (
+            f"The last {len(crashes)} runs all failed, with errors that keep returning. Now {{call}} gives {{result}}."
+        )
+    return ""
+
+
+def _exercises(record: Record) -> bool:
+    """Whether its success shows that something works, as making a folder does not."""
+    return record.effect == "run" and not record.command.startswith(("mkdir ", "touch ", "rm ", "cp ", "mv ", "git "))

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from hardwon.errors import InvalidInputError
 from hardwon.matching.words import code_span
-from hardwon.run import safe
+from hardwon.sanitize.storable import safe
 from hardwon.step import UNPARSED, Step, Tools
 
 if TYPE_CHECKING:
@@ -28,7 +28,7 @@ def read_tools(tools: Iterable[Any] | Mapping[str, Any]) -> Tools:
         fields = inner if isinstance(inner := fields.get("function"), Mapping) else fields
         if not isinstance(name := fields.get("name") or fields.get("type"), str):
             raise InvalidInputError("Each tool needs a `name`, and may have a schema under `parameters`.")
-        found[name] = next((fields[key] for key in _SCHEMA_KEYS if isinstance(fields.get(key), Mapping)), {})
+        found[name] = next((schema for key in _SCHEMA_KEYS if isinstance(schema := fields.get(key), Mapping)), {})
     return Tools(found, complete=bool(found))
 
 

@@ -3,7 +3,8 @@
 from typing import NamedTuple
 
 from hardwon.guard.progress import STALE, resemblance
-from hardwon.run import Record, RunState
+from hardwon.record import Record
+from hardwon.run import RunState
 
 _FOUND_NOTHING = ("no result", "no match", "nothing", "0 result", "no output", "not found", "no items")
 

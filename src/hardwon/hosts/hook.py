@@ -66,7 +66,7 @@ def _warning(project: Project, event: Event, error: Exception) -> str:
     import traceback
 
     from hardwon.errors import StoreBusyError
-    from hardwon.run import safe
+    from hardwon.sanitize.storable import safe
 
     if isinstance(error, StoreBusyError):
         return ""

@@ -17,7 +17,7 @@ _LOOKING = frozenset(
     "inspect examine check explain".split()
 )
 _THINKING = frozenset("think thinking plan reflect sequentialthinking todo".split())
-_WAITING = frozenset("wait sleep poll watch monitor stdin".split())
+_WAITING = frozenset("wait sleep poll watch monitor".split())
 _SCROLLING = frozenset("scroll next more pagedown pageup arrowdown arrowup swipe".split())
 _PENDING = frozenset(
     "pending queued waiting running processing starting provisioning deploying building loading progress "
@@ -79,9 +79,11 @@ def is_patient(step: Step, failed: bool) -> bool:
     """Whether repeating this call is right: it polls, pages, scrolls, or retries while a server is busy."""
     action = name_words((step.command or _first_text(step))[:200].replace("__", " ").lower())
     tool = name_words(step.tool)
-    if _WAITING.intersection((*tool, *action)) or tool[-1:] == ["output"]:
+    if _WAITING.intersection((*tool, *action)) or tool[-1:] in (["output"], ["stdin"]):
         return True
-    if _SCROLLING.intersection(tool) or _SCROLLING.intersection(action[:3]):
+    if _SCROLLING.intersection(tool) or (_SCROLLING - {"next"} if step.command else _SCROLLING).intersection(
+        action[:3]
+    ):
         return not any(sign in step.text[-200:].lower() for sign in ("end of", "bottom", "last page", "no more"))
     if (failed or len(step.text) < 200) and is_outage(signature(outputs.error_line(step.text))):
         return True
@@ -92,7 +94,7 @@ def test_result(step: Step, failed: bool) -> str:
     """`passed` or `failed` for a run of tests, else an empty string."""
     parts = [part.split()[:5] for part in step.command.replace("&&", "\n").split("\n")[-3:]]
     starts = [
-        word.rpartition("/")[2].removesuffix(".py").removesuffix(".sh").partition(":")[0]
+        word.rpartition("/")[2].removesuffix(".py").removesuffix(".sh").partition(":")[0].removeprefix("run_")
         for part in parts
         if part and part[0] not in (*outputs.VIEWERS, "cd", "git", "rm", "mkdir", "cp", "mv", "touch", "pip")
         for word in part
@@ -103,11 +105,16 @@ def test_result(step: Step, failed: bool) -> str:
 
 
 def _is_pending(step: Step, failed: bool) -> bool:
-    if any(sign in step.reasoning[-300:].lower() for sign in ("poll", "wait for", "waiting for", "wait until")):
+    if any(
+        sign in step.reasoning[-300:].lower() for sign in ("poll ", "polling", "wait for", "waiting for", "wait until")
+    ):
         return True
     if len(step.text) > 2_000 or outputs.tests_failed(step.text):
         return False
-    text = step.text.lower()
+    text = step.text.lower().strip()
+    # "Running 3 tests" at the top of a finished job's output is not the job's state.
+    if "status" not in text and '"state"' not in text:
+        text = text.rpartition("\n")[2] if len(text) < 300 else ""
     said = _PENDING.intersection(name_words(text.replace("__", " ")))
     return bool(said - {"running", "building", "loading"} if failed else said) or "not ready" in text
 

@@ -15,6 +15,7 @@ VIEWERS = frozenset(
 )
 GIT_VIEWERS = frozenset({"blame", "branch", "diff", "grep", "log", "ls-files", "rev-parse", "show", "status"})
 _ERROR_OPENINGS = ("error", "fatal:", "traceback (", "exception", "mcp error", '{"error"', "failed", "invalid ")
+_TOOL_ERRORS = ("error:", "error[", "Error:", "ERROR:", "fatal:", "npm error", "npm ERR!", "make: ***", "BUILD FAILED")
 _REFUSALS = ("exceeds maximum", "does not exist", "not been read", "not found in file", "permission denied")
 _STRONG_WORDS = ("error", "err!", "fatal", "not found", "no such", "no module named", "cannot ", "denied", "panic")
 _WEAK_WORDS = (
@@ -42,7 +43,8 @@ def has_failed(step: Step) -> bool:
     text = edges(step.text).strip()
     if command := step.command:
         opens_with_error = step.ok is None and text[:20].lower().startswith(_ERROR_OPENINGS)
-        return not only_views(command) and (opens_with_error or _ends_in_failure(text))
+        hides_status = any(mark in command for mark in ("| ", "; ")) and _reports_error(text)
+        return not only_views(command) and (opens_with_error or hides_status or _ends_in_failure(text))
     if step.ok:
         return False
     is_message = len(text) < 500 and text[:1].isalpha()
@@ -69,7 +71,7 @@ def ran_no_tests(output: str) -> bool:
 
 
 def error_line(output: str) -> str:
-    """The last exception, else the first line that reads as an error, else the start of a short message."""
+    """The last exception, else the first line that reads as an error, else the gist of a short message."""
     lines = [line[:_LINE_LENGTH].rstrip() for line in edges(output).splitlines() if line.strip()]
     if exceptions := [line.removeprefix("E ").strip() for line in lines if _is_exception(line)]:
         return exceptions[-1]
@@ -80,7 +82,7 @@ def error_line(output: str) -> str:
         for line in telling:
             if any(marker in line.lower() for marker in markers):
                 return line
-    return telling[0] if telling and len(lines) <= 3 else ""
+    return max(telling, key=len) if telling and len(lines) <= 3 else ""
 
 
 def _ends_in_failure(text: str) -> bool:
@@ -90,6 +92,12 @@ def _ends_in_failure(text: str) -> bool:
     if any(line.endswith("command not found") or ": No module named " in line for line in last_lines[-2:]):
         return True
     return tests_failed("\n".join(last_lines))
+
+
+def _reports_error(text: str) -> bool:
+    """Whether a compiler or package manager has said, near the end, that it failed."""
+    lines = text.rsplit("\n", 12)[-12:]
+    return any(line.startswith(_TOOL_ERRORS) or "): error TS" in line for line in lines)
 
 
 def _is_exception(line: str) -> bool:

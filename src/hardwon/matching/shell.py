@@ -52,11 +52,11 @@ class Command(NamedTuple):
 
     @property
     def flags(self) -> list[str]:
-        return [word for word in self.words[1:] if word.startswith("-")]
+        return [word for word in self.words[1:] if word.startswith(("-", "+"))]
 
     @property
     def operands(self) -> list[str]:
-        return [word for word in self.words[1:] if not word.startswith("-")]
+        return [word for word in self.words[1:] if not word.startswith(("-", "+"))]
 
 
 def parse(script: str, depth: int = 0) -> list[Command]:

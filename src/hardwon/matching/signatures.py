@@ -9,6 +9,7 @@ from hardwon.matching.words import fold, is_unspaced, split_scripts
 
 GAP = "…"
 _PUNCTUATION = "\"'`‘’“”()[]{}<>,.;:!?=*#"
+_SEPARATORS = str.maketrans(dict.fromkeys(f":[](){GAP}", " "))
 _FILE_ENDINGS = frozenset(
     "c cc cfg cjs conf cpp cs css csv db go h html ini java js json jsx kt lock log md mjs php py pyc rb rs sh so "
     "sock sql sqlite swift tmp toml ts tsx txt vue xml yaml yml".split()
@@ -30,6 +31,7 @@ _OUTAGE = (
         "rate_limit",
         "ratelimit",
         "too many requests",
+        "toomanyrequests",
         "unavailable",
         "bad gateway",
         "overloaded",
@@ -48,13 +50,24 @@ def signature(text: str) -> list[str]:
     """The words that identify an error, in order."""
     found: list[str] = []
     for word in masked(text).split():
-        for piece in split_scripts(fold(word)).replace(":", " ").replace(GAP, " ").split():
+        for piece in split_scripts(fold(word)).translate(_SEPARATORS).split():
             piece = piece.strip(_PUNCTUATION + "，。、")
             if piece and is_unspaced(piece[0]):
                 found += piece
             elif any(letter.isalnum() for letter in piece):
                 found.append(piece)
     return found
+
+
+def anchors(text: str) -> list[str]:
+    """In an error that says next to nothing else, the file, address or version is what it is about, and must stay."""
+    if len(signature(text)) > 2:
+        return []
+    names = [word.strip(_PUNCTUATION).rstrip("/").rpartition("/")[2] for word in text.split() if masked(word) != word]
+    names = [name if name[:1].isdigit() else name.partition(":")[0] for name in names]
+    return [
+        fold(name) for name in names if name and (not name[0].isdigit() or re.fullmatch(r"\d+(\.\d+)+(:\d+)?", name))
+    ]
 
 
 def contains(text_signature: list[str], wanted: list[str]) -> bool:
@@ -65,7 +78,8 @@ def is_outage(words: list[str]) -> bool:
     """Whether an error's signature blames the network or a server, so that waiting is the only fix."""
     text = " " + " ".join(words)
     busy = any(word == "429" or (len(word) == 3 and word.isdigit() and word[0] == "5") for word in words)
-    return busy or any(f" {sign}" in text for sign in _OUTAGE)
+    is_status = len(words) == 1 or not _BEFORE_CODE.isdisjoint(words) or "server" in words or "response" in words
+    return (busy and is_status) or any(f" {sign}" in text for sign in _OUTAGE)
 
 
 def masked(text: str) -> str:

@@ -8,7 +8,7 @@ from functools import cached_property
 from hardwon.lesson import Trigger
 from hardwon.matching import shell
 from hardwon.matching.commands import ALIAS_WORDS, runs
-from hardwon.matching.signatures import contains, plain, signature
+from hardwon.matching.signatures import anchors, contains, plain, signature
 from hardwon.matching.words import fold, is_common, stem, words
 
 ACTION_KINDS = ("command", "path", "tool")
@@ -93,8 +93,9 @@ class Situation:
     def _holds(self, trigger: Trigger) -> bool:
         if trigger.kind == "error":
             wanted = signature(trigger.value)
-            # A trigger that is only a file name or a number has no signature, and means exactly itself.
-            return contains(self.error_signature, wanted) if wanted else fold(trigger.value) in fold(self.error)
+            literal = anchors(trigger.value) or ([] if wanted else [fold(trigger.value)])
+            has_words = not wanted or contains(self.error_signature, wanted)
+            return has_words and all(piece in fold(self.error) for piece in literal)
         if trigger.kind == "prompt":
             wanted = required_words(trigger)
             return bool(wanted) and self.prompt_stems.issuperset(wanted)
@@ -135,7 +136,7 @@ def required_words(trigger: Trigger) -> list[str]:
         pieces = re.split(r"[\s/.]", re.sub(r"\[.*\]|\{.*\}", "*", trigger.value))
         found = words(" ".join(p for p in pieces if not p.startswith("-") and "*" not in p and "?" not in p))
         if trigger.kind == "command":
-            found = [ALIAS_WORDS.get(word, word) for word in found]
+            found = [ALIAS_WORDS.get(word, word) for word in found if word != "run"]
     return sorted(set(found), key=lambda word: (is_common(stem(word)), -len(word), word))
 
 

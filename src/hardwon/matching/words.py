@@ -15,6 +15,11 @@ def fold(text: str) -> str:
     return unicodedata.normalize("NFC", "".join(letter for letter in letters if not "\u0300" <= letter <= "\u036f"))
 
 
+def plain_case(text: str) -> str:
+    """Folded, but for options: `-d` is not `-D`."""
+    return " ".join(word if word.lstrip("`")[:1] == "-" else fold(word) for word in text.split(" "))
+
+
 def is_unspaced(letter: str) -> bool:
     """Whether its script does not put spaces around each word: Thai, kana, Han and Hangul."""
     return "\u0e00" <= letter <= "\u0e7f" or "\u3040" <= letter <= "\u9fff" or "\uac00" <= letter <= "\ud7af"

@@ -43,7 +43,7 @@ def brief(file_name: str, topics: dict[str, int], new_topics: dict[str, int]) ->
     if not topics:
         return ""
     count, new = sum(topics.values()), sum(new_topics.values())
-    text = f"{file_name} holds {count} lesson{'s' * (count != 1)}{_named(topics, 5)}."
+    text = f"This project has {count} lesson{'s' * (count != 1)}{_named(topics, 5)}, kept in {file_name}."
     text += f" New since the last session: {new}{_named(new_topics, 3)}." if new else ""
     closing = " Each is shown when it applies, so there is no need to read the file."
     return _within(text, _BRIEF_TOKENS - tokens(closing)) + closing

@@ -40,6 +40,9 @@ class CheckoutTable:
             "SELECT state FROM entries WHERE path = ? AND lesson = ?", path, lesson
         )
 
+    def has_absent(self, path: str) -> bool:
+        return bool(self._database.rows("SELECT 1 FROM entries WHERE path = ? AND state = 'elsewhere' LIMIT 1", path))
+
     def note(self, path: str, lesson: str, digest: str, state: str) -> None:
         """Record that the lesson's current version is this checkout's."""
         self._database.write(

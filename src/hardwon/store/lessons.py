@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from hardwon.errors import UnknownLessonError
 from hardwon.lesson import Lesson
-from hardwon.matching.words import fingerprint, fold
+from hardwon.matching.words import fingerprint, plain_case
 from hardwon.store.database import Database
 from hardwon.store.index import Index
 
@@ -145,4 +145,4 @@ class LessonTable:
 
 def plain_wording(rule: str) -> str:
     """A rule less case, spacing and its full stop. Symbols stay: `x < 1` is not `x > 1`."""
-    return " ".join(fold(rule.replace("`", "").replace("’", "'")).split()).rstrip(".!。")
+    return plain_case(" ".join(rule.replace("`", "").replace("’", "'").split())).rstrip(".!。")

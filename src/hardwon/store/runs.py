@@ -4,7 +4,8 @@ import json
 import time
 
 from hardwon.lesson import Lesson
-from hardwon.run import Record, RunState
+from hardwon.record import Record
+from hardwon.run import RunState
 from hardwon.store.database import Database
 
 

@@ -8,7 +8,7 @@ from contextlib import suppress
 from hardwon.matching.outputs import error_line
 from hardwon.matching.shell import without_heredocs
 from hardwon.project import make_private_folder
-from hardwon.run import safe
+from hardwon.sanitize.storable import safe
 from hardwon.step import Step
 
 _LENGTH = 4_000

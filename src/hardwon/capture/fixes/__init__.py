@@ -2,7 +2,7 @@
 
 from hardwon.capture.fixes import commands, tools
 from hardwon.capture.fixes.fix import Explanation
-from hardwon.run import Record
+from hardwon.record import Record
 
 
 def explain(failure: Record, between: list[Record], success: Record) -> Explanation:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from hardwon.matching.signatures import signature
 from hardwon.matching.words import code_span, words
-from hardwon.run import Record
+from hardwon.record import Record
 
 _WRITING = ("write", "edit", "patch", "replace", "create_file")
 

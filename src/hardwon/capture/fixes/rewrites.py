@@ -39,10 +39,12 @@ def same_goal(failed: Command, other: Command, error: str) -> bool:
     return (same_task and (blamed_flag or flag_values)) or bool(_operand(error, failed, other))
 
 
-def rewrite(error: str, failed: Command, worked: Command) -> Fix | None:
+def rewrite(error: str, failed: Command, worked: Command, edited: bool) -> Fix | None:
     if swap := _swap(failed, worked, error):
         return _swap_fix(error, *swap)
-    return _operand(error, failed, worked) or _flags(error, failed, worked) or _surroundings(error, failed, worked)
+    # Test runners suggest flags for rerunning just the failure, which then passes because of the edit.
+    flags = None if edited and programs.test_runner(failed) else _flags(error, failed, worked)
+    return _operand(error, failed, worked) or flags or _surroundings(error, failed, worked, edited)
 
 
 def quoting(failed: str, worked: str) -> Fix | None:
@@ -124,13 +126,15 @@ def _flags(error: str, failed: Command, worked: Command) -> Fix | None:
     return Fix(f"flags {sorted(added)} {sorted(dropped)}", f"run {code_span(' '.join(start))} {change}", direct)
 
 
-def _surroundings(error: str, failed: Command, worked: Command) -> Fix | None:
+def _surroundings(error: str, failed: Command, worked: Command, edited: bool) -> Fix | None:
     """The same words, with another environment or folder."""
     if failed.words != worked.words:
         return None
     if variables := sorted(set(worked.variables) - set(failed.variables)):
         named = [variable.partition("=")[0] for variable in variables]
-        return Fix(f"set {named}", f"put {spans(variables)} in front of the command", direct=True)
+        direct = not edited or any(name in error for name in named)
+        return Fix(f"set {named}", f"put {spans(variables)} in front of the command", direct)
     if worked.folder and worked.folder != failed.folder:
-        return Fix(f"in {worked.folder}", f"run it in {code_span(worked.folder)}", not worked.folder.startswith("/"))
+        direct = not edited and not worked.folder.startswith("/")
+        return Fix(f"in {worked.folder}", f"run it in {code_span(worked.folder)}", direct)
     return None

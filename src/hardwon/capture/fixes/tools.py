@@ -4,7 +4,7 @@ import re
 
 from hardwon.capture.fixes.fix import Explanation, Fix, names, renamed, spans, writes_files
 from hardwon.matching.words import code_span
-from hardwon.run import Record
+from hardwon.record import Record
 
 _THINKING = ("think", "todo", "toolsearch")
 

@@ -2,7 +2,7 @@
 
 import re
 
-from hardwon.store.entries.reading import labelled, read_triggers
+from hardwon.store.entries.reading import labelled, read, read_triggers
 from hardwon.store.entries.syntax import HEADING, INDENT, LABELS, MARKER, Entry, field, unmarked
 
 
@@ -19,9 +19,20 @@ def find(lines: list[str], ours: bool) -> list[Entry]:
             continue
         section = [line.rstrip() for line in lines[start:limit]]
         marker = MARKER.search(section[0])
-        entry = Entry(start, section[: _length(section)], marker[2] if marker else "")
+        entry = Entry(start, section[: _length(section, marker[2] if marker else "")], marker[2] if marker else "")
         if marker or _written_by_hand(entry, ours):
             entries.append(entry)
+    return _told_apart(entries)
+
+
+def _told_apart(entries: list[Entry]) -> list[Entry]:
+    """An entry that was copied, id and all, and given another rule is a lesson of its own."""
+    first: dict[str, Entry] = {}
+    for position, entry in enumerate(entries):
+        original = first.setdefault(entry.id, entry)
+        rules = [read(each).get("rule") for each in (original, entry)] if entry.id and original is not entry else []
+        if rules and all(rules) and rules[0] != rules[1]:
+            entries[position] = entry._replace(id="")
     return entries
 
 
@@ -61,13 +72,16 @@ def _closes(line: str, closing: str) -> bool:
     return line.strip().startswith(closing) and not line.strip().strip(closing[0]) and not line.startswith(INDENT)
 
 
-def _length(section: list[str]) -> int:
+def _length(section: list[str], id: str) -> int:
     """How many of a section's lines belong to the entry. Prose after it is somebody's own."""
-    for number in range(len(section) - 1, 0, -1):
-        if section[number].endswith("-->") and MARKER.search(section[number]):
-            while number + 1 < len(section) and field(section[number + 1])[0]:
-                number += 1  # a field that was added by hand below the last line
-            return number + 1
+    closers = {
+        n: found[2] for n, line in enumerate(section) if n and line[-3:] == "-->" and (found := MARKER.search(line))
+    }
+    if own := [number for number, closes in closers.items() if closes == id or not id]:
+        end = own[-1] + 1
+        while end < len(section) and field(section[end])[0]:
+            end += 1  # fields added by hand below the last line, unless a merge left them here with another's id
+        return own[-1] + 1 if any(number > own[-1] for number in closers) else end
     length = 1
     for number, line in enumerate(section[1:], 1):
         leads_on = section[length - 1].rstrip("*").endswith((":", "：")) and length > 1

@@ -36,6 +36,7 @@ def unread_conditions(entry: Entry) -> list[str]:
 
 def read_triggers(text: str) -> list[Trigger]:
     text = re.sub(rf"(^|[,;] )`({'|'.join(TRIGGER_KINDS)}): ?", r"\1\2 `", text)  # `command:npm install`
+    text = re.sub(r"^(?=`[^`]+`$)", "command ", text)  # code by itself can only mean a command
     triggers = []
     for found in _TRIGGER.finditer(text):
         # Without quotes of some kind, "a command fails" in the middle of a sentence is only prose.

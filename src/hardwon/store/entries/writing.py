@@ -28,14 +28,16 @@ def _trailer(lesson: Lesson) -> list[str]:
         for label, triggers in (("When", lesson.when), ("Unless", lesson.unless))
         if triggers
     ]
-    # One line, because git interleaves two new entries that have more than three lines running in common.
-    short = {
-        "Category": lesson.category,
-        "Tags": ", ".join(lesson.tags),
-        "Skill": lesson.skill,
+    # Not on the last line, where a change would collide with another branch's new entry. And on one line, because
+    # git interleaves two new entries that have more than three lines running in common.
+    standing = {
         "Status": "" if lesson.status == "active" else lesson.status,
         "Tier": "" if lesson.tier == "advice" else lesson.tier,
         "Replaces": lesson.replaces,
     }
-    fields = " · ".join(f"**{label}:** {escape(value)}" for label, value in short.items() if value)
-    return [*lines, f"{fields} <!-- /{lesson.id} -->"]
+    last = _on_one_line({"Category": lesson.category, "Tags": ", ".join(lesson.tags), "Skill": lesson.skill})
+    return [*lines, *filter(None, [_on_one_line(standing)]), f"{last} <!-- /{lesson.id} -->"]
+
+
+def _on_one_line(fields: dict[str, str]) -> str:
+    return " · ".join(f"**{label}:** {escape(value)}" for label, value in fields.items() if value)
