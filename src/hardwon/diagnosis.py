@@ -71,7 +71,7 @@ class Diagnosis(NamedTuple):
     label: str
     evidence: str
     subject: str = ""
-    """The call and the output that it is about, which lessons are ranked against."""
+    """The call that it is about and, on a second line, its output, which lessons are ranked against."""
     source: str = "rules"
 
     @property

@@ -1,5 +1,6 @@
 """A lesson, and the triggers that say when it applies."""
 
+import zlib
 from typing import Any, Literal, NamedTuple, get_args
 
 from hardwon.errors import InvalidInputError
@@ -69,8 +70,11 @@ class Lesson(NamedTuple):
     # The rest is worked out when the lesson is read, and is no part of a stored version.
     occurrences: int = 0
     """The number of runs in which the mistake happened."""
+    filed_at: str = ""
+    closed_at: str = ""
+    """When it was superseded or retired. Both are UTC times, as this store knows them."""
     why: str = ""
-    """On a recalled lesson: what matched."""
+    """On a recalled lesson, what matched. On one that is up for review or stale, the reason."""
     similar: tuple["Lesson", ...] = ()
     """On a lesson just filed: known lessons that may say the same thing, or its opposite."""
 
@@ -79,10 +83,24 @@ class Lesson(NamedTuple):
         """`when`, and the skill that the lesson is filed under."""
         return (*self.when, Trigger("skill", self.skill)) if self.skill else self.when
 
+    @property
+    def edition(self) -> int:
+        """Changes with what the agent is told and when. Evidence about one edition says nothing of the next."""
+        told = (
+            self.rule,
+            self.mistake,
+            self.cause,
+            self.category,
+            *map(str, self.triggers),
+            "",
+            *map(str, self.unless),
+        )
+        return zlib.crc32("\n".join(told).encode())
+
     def content(self) -> dict[str, Any]:
         """The fields that make a version of the lesson, as JSON types."""
         fields = self._asdict()
-        del fields["occurrences"], fields["why"], fields["similar"]
+        del fields["occurrences"], fields["filed_at"], fields["closed_at"], fields["why"], fields["similar"]
         return fields | {
             "tags": list(self.tags),
             "when": [str(trigger) for trigger in self.when],
@@ -99,7 +117,11 @@ class Lesson(NamedTuple):
 
     def to_json(self) -> dict[str, Any]:
         """The lesson as `--json` and MCP give it."""
-        fields = {"id": self.id} | self.content() | {"occurrences": self.occurrences}
+        fields = (
+            {"id": self.id}
+            | self.content()
+            | {"occurrences": self.occurrences, "filed_at": self.filed_at, "closed_at": self.closed_at}
+        )
         if self.why:
             fields["why"] = self.why
         if self.similar:

@@ -114,7 +114,8 @@ def _handle(workspace: Workspace, run: LiveRun, steps: list[Step]) -> list[Advic
         for agent in {step.agent for step in steps}
     }
     before = {agent: (state.actions, state.to_json()) for agent, state in states.items()}
-    answers = [Loop(workspace, states[step.agent], run.folder, tools=run.tools).handle(step) for step in steps]
+    loops = {agent: Loop(workspace, state, run.folder, tools=run.tools) for agent, state in states.items()}
+    answers = [loops[step.agent].handle(step) for step in steps]
     for agent, state in states.items():
         actions, stored = before[agent]
         # Most actions change nothing, and then nothing is written.

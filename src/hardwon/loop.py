@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from hardwon.capture import quotes
 from hardwon.lesson import Lesson
-from hardwon.matching.outputs import edges
+from hardwon.matching.outputs import edges, meant_to_fail
 from hardwon.matching.triggers import Situation
 from hardwon.matching.words import fingerprint
 from hardwon.recall import finder, showing, wording
@@ -35,30 +35,34 @@ class Loop:
     ) -> None:
         self.workspace, self.state, self.folder, self.tools = workspace, state, folder, tools or Tools({})
         self.settings = workspace.settings
-        self.live, self.captures = purpose == "live", purpose != "audit"
+        self.purpose, self.live, self.captures = purpose, purpose == "live", purpose != "audit"
         self.guards = purpose != "learn" and self.settings.guard != "off"
 
     def handle(self, step: Step) -> Advice | None:
         step = step._replace(text=wording.without_ours(step.text))
         record = self.state.advance(step, self.settings)
+        if record and self.purpose != "learn":
+            record = self.state.records[-1] = record.for_guard(step, self.guards and bool(self.workspace.model))
         if record and self.captures:
             self._mine(record, step.text)
         nothing_to_check = step.kind in ("start", "skill") or (step.kind == "action" and not self.tools.complete)
         repair = self._guard.check(step, record) if self.guards and not nothing_to_check else None
-        if repair:
-            return self._repair(repair)
+        if self.live:
+            self._weigh(step, record, stopped=step.kind == "stop" and not repair)
+        return self._repair(repair) if repair else self._answer(step, record)
+
+    def _answer(self, step: Step, record: Record | None) -> Advice | None:
         match step.kind:
             case "start" | "compaction" if self.live:
                 return self._begin(step)
             case "turn" if self.captures:
                 return self._hear(step.text[:_MAX_PROMPT_LENGTH])
             case "skill":
-                return self._advise(self._recall("skill"))
+                return self._advise(self._recall("skill", self._situation()))
             case "action" if self.live:
                 return self._before(step)
             case "result" if record and record.failed:
-                situation = {"command": step.command, "path": step.path, "tool": step.tool}
-                return self._advise(self._recall("error", False, error=edges(step.text), **situation))
+                return self._advise(self._recall("error", self._situation(step, error=edges(step.text))))
         return None
 
     def resume(self, question: "Question", answer: Any) -> Advice | None:
@@ -75,7 +79,7 @@ class Loop:
     def _guard(self) -> "Guard":
         from hardwon.guard.guard import Guard
 
-        return Guard(self.workspace, self.state, self.tools)
+        return Guard(self.workspace, self.state, self.tools, one_reply=self.live)
 
     def _begin(self, step: Step) -> Advice | None:
         workspace = self.workspace
@@ -90,7 +94,7 @@ class Loop:
         since = workspace.runs.previous_start(self.state.run)
         new = workspace.lessons.topics(since) if since else {}
         brief = wording.brief(workspace.lessons_name, workspace.lessons.topics(), new)
-        return self._advise(self._recall("skill") if step.kind == "compaction" else [], brief)
+        return self._advise(self._recall("skill", self._situation()) if step.kind == "compaction" else [], brief)
 
     def _hear(self, words: str) -> Advice | None:
         from hardwon.capture.corrections import is_correction
@@ -106,17 +110,26 @@ class Loop:
             return None
         self.workspace.runs.add_turn(state.run, quotes.phrases(words), candidate)
         state.exempt = finder.exempted_by(self.workspace, words)
-        lessons = self._recall("prompt", corrected, prompt=words)
+        state.wants_failure = meant_to_fail(words)
+        if corrected and self.workspace.evidence.trials(state.run):
+            from hardwon.evidence.reports import correction
+
+            correction(self.workspace, state.run, words)
+        lessons = self._recall("prompt", self._situation(prompt=words), corrected)
         return self._advise(lessons, wording.NUDGE if corrected and self.settings.nudge else "")
 
     def _before(self, step: Step) -> Advice | None:
         if step.tool.endswith("hardwon__remember"):
             self.state.filing = fingerprint(str(step.args.get("rule")))
             return None
-        matches = self._find("action", command=step.command, path=step.path, tool=step.tool)
-        if self.settings.pause and (due := showing.to_pause(self.state, step, matches, self.settings.max_lessons)):
-            return self._advise(due, wording.PAUSE, paused=True)
-        return self._advise(showing.to_show(self.state, matches, self.settings.max_lessons))
+        situation, limit = self._situation(step), self.settings.max_lessons
+        matches = self._find("action", situation)
+        due = showing.to_pause(self.state, step, matches, limit) if self.settings.pause else []
+        if pausing := self._try(due, "action", situation.context):
+            return self._advise(pausing, wording.PAUSE, paused=True)
+        # Without a pause the advice comes too late for this call, and is judged by the rest of the task.
+        later = [] if due else showing.to_show(self.state, matches, limit)
+        return self._advise(self._try(later, "task", situation.context))
 
     def _mine(self, record: Record, output: str) -> None:
         if not record.error and not self.state.unresolved:
@@ -128,22 +141,49 @@ class Loop:
             for lesson in mining.admit(self.workspace, mistake) if self.live else []:
                 mining.announce(self.workspace, self.state.run, lesson)
 
-    def _find(self, on: str, **parts: str) -> list[finder.Match]:
-        situation = Situation(skill=self.state.skill, root=self.workspace.project.root, folder=self.folder, **parts)
+    def _weigh(self, step: Step, record: Record | None, stopped: bool) -> None:
+        """What the step says about the lessons that were shown, or withheld, before it."""
+        if not stopped and not (self.state.trials and (record or step.kind == "turn")):
+            return
+        from hardwon.evidence import trials
+
+        if self.state.trials:
+            trials.observe(self.workspace, self.state, step, record and self._situation(step))
+        if stopped:
+            trials.end(self.workspace, self.state, step.ok)
+
+    def _situation(self, step: Step | None = None, prompt: str = "", error: str = "") -> Situation:
+        call = {"command": step.command, "path": step.path, "tool": step.tool} if step else {}
+        root = self.workspace.project.root
+        return Situation(prompt=prompt, error=error, skill=self.state.skill, root=root, folder=self.folder, **call)
+
+    def _find(self, on: str, situation: Situation) -> list[finder.Match]:
         matches = finder.find(self.workspace, situation, on) if self.live and self.settings.retrieval else []
         return [match for match in matches if match.lesson.id not in self.state.exempt]
 
-    def _recall(self, on: str, corrected: bool = False, **parts: str) -> list[Lesson]:
-        return showing.to_show(self.state, self._find(on, **parts), self.settings.max_lessons, corrected)
+    def _recall(self, on: str, situation: Situation, corrected: bool = False) -> list[Lesson]:
+        due = showing.to_show(self.state, self._find(on, situation), self.settings.max_lessons, corrected)
+        return self._try(due, "error" if on == "error" else "task", situation.context)
+
+    def _try(self, lessons: list[Lesson], kind: str, context: str) -> list[Lesson]:
+        """Put the lessons on trial, and return those that a holdout does not keep back."""
+        if not lessons:
+            return []
+        from hardwon.evidence import trials
+
+        shown = trials.begin(self.workspace, self.state, lessons, kind, context)
+        for lesson in lessons:
+            self.state.shown.setdefault(lesson.id, []).append(self.state.actions)
+            self.workspace.runs.add_showing(self.state, lesson, paused=kind == "action" and lesson in shown)
+        return shown
 
     def _repair(self, repair: "Repair") -> Advice | None:
-        advice = self._advise(list(repair.lessons), lead=repair.text)
+        lessons = self._try(list(repair.lessons), "diagnosis" if self.state.watch else "task", repair.subject)
+        advice = self._advise(lessons, lead=repair.text)
         return advice and advice._replace(denied=repair.denied, diagnosis=repair.label)
 
     def _advise(self, lessons: list[Lesson], remark: str = "", paused: bool = False, lead: str = "") -> Advice | None:
-        for lesson in lessons:
-            self.state.shown.setdefault(lesson.id, []).append(self.state.actions)
-            self.workspace.runs.add_showing(self.state, lesson, paused)
         budget = self.settings.max_tokens - wording.tokens(lead + remark)
         text = wording.wrap(lead, wording.describe(lessons, budget), remark)
+        self.state.tokens += wording.tokens(text)
         return Advice(text, paused, lessons=tuple(lessons)) if text else None

@@ -5,7 +5,9 @@ import os
 import threading
 import uuid
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from concurrent.futures import Executor
 from contextlib import contextmanager
+from datetime import date, datetime, time
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
@@ -16,6 +18,8 @@ from hardwon.capture.drafts import checked_trigger
 from hardwon.capture.sync import read_any_layout
 from hardwon.diagnosis import Alarm
 from hardwon.errors import InvalidInputError
+from hardwon.evidence import betting, reports, retention, staleness, summary
+from hardwon.evidence.holdout import assign
 from hardwon.guard.validity import read_tools
 from hardwon.lesson import Lesson, parse_category
 from hardwon.matching.outputs import edges
@@ -23,8 +27,11 @@ from hardwon.matching.triggers import Situation
 from hardwon.model.client import require_provider
 from hardwon.project import Project
 from hardwon.recall.finder import find
+from hardwon.recall.wording import describe
+from hardwon.replay import experiment
 from hardwon.session import AsyncRun, Run
 from hardwon.step import Advice, Step
+from hardwon.store.evidence import Outcome
 from hardwon.store.lessons_file import read_text
 from hardwon.workspace import Workspace
 
@@ -34,6 +41,7 @@ if TYPE_CHECKING:
 
 PathLike = str | os.PathLike[str]
 ToolDefinitions = Iterable[Any] | Mapping[str, Any] | None
+_SUCCESS = dict.fromkeys(("helped", "success", "passed"), True) | dict.fromkeys(("misled", "failure", "failed"), False)
 _RECALL_ON = {"prompt": "prompt", "command": "action", "error": "error"}
 
 
@@ -92,8 +100,12 @@ class Memory:
         quote: str | None = None,
         same_as: str | None = None,
         replaces: str | None = None,
+        reviewed: bool = True,
     ) -> Lesson:
-        """File a lesson, or add an occurrence to the one that says the same. `tag` is the CLI's name for `tags`."""
+        """File a lesson, or add an occurrence to the one that says the same. `tag` is the CLI's name for `tags`.
+
+        Pass `reviewed=False` for one that a model of yours wrote: it stays out of the file, and must earn its place.
+        """
         draft = Lesson(
             rule,
             category=parse_category(category) if category else infer_category(rule),
@@ -106,7 +118,14 @@ class Memory:
             unless=tuple(map(checked_trigger, _several(unless))),
         )
         with self._writing() as workspace:
-            return filing.remember(workspace, draft, self._filer, quote or "", same_as or "", replaces or "")
+            return filing.remember(
+                workspace,
+                draft,
+                self._filer if reviewed else filing.Filer(agent=True),
+                quote or "",
+                same_as or "",
+                replaces or "",
+            )
 
     def recall(self, text: str, on: str = "prompt") -> builtins.list[Lesson]:
         """What would be shown for this `prompt`, `command` or `error`, best first. Records nothing."""
@@ -115,32 +134,86 @@ class Memory:
         with self._reading() as workspace:
             situation = Situation(root=workspace.project.root, **{on: edges(text) if on == "error" else text})
             matches = find(workspace, situation, _RECALL_ON[on])
-            return [match.lesson for match in matches[: workspace.settings.max_lessons]]
+            lessons = [match.lesson for match in matches[: workspace.settings.max_lessons]]
+            # An agent that looks a lesson up must not undo a holdout.
+            return [each for each in lessons if not (self._filer.run and assign(workspace, each, self._filer.run)[0])]
 
-    def list(self, all: bool = False) -> builtins.list[Lesson]:
-        """The active lessons or, with `all`, every one."""
+    def list(self, all: bool = False, *, as_of: str | date | None = None, stale: bool = False) -> builtins.list[Lesson]:
+        """The active lessons or, with `all`, every one; now, or `as_of` a date. `stale` gives only those."""
         with self._reading() as workspace:
+            if stale:
+                return staleness.stale(workspace)
+            if as_of:
+                return [each for each in workspace.lessons.as_of(_moment(as_of)) if all or each.status == "active"]
             return workspace.lessons.every() if all else workspace.lessons.active()
 
     def show(self, id: str) -> Lesson:
         with self._reading() as workspace:
             return workspace.lessons.require(id)
 
-    def evidence(self, id: str) -> dict[str, builtins.list[dict[str, Any]]]:
-        """A lesson's `history` of versions, the runs it occurred in (`seen`), its `showings` and its `recoveries`."""
+    def evidence(self, id: str) -> dict[str, Any]:
+        """A lesson's three `claims`, and the records behind them."""
         with self._reading() as workspace:
-            id = workspace.lessons.require(id).id
-            return {
-                "history": [{"at": at, "what": what} for at, what in workspace.lessons.history(id)],
-                "seen": [occurrence._asdict() for occurrence in workspace.lessons.occurrences(id)],
-                "showings": [
-                    {"at": at, "paused": paused, "why": why} for at, paused, why in workspace.runs.showings(id)
-                ],
-                "recoveries": workspace.mistakes.evidence(id),
-            }
+            return summary.of_lesson(workspace, workspace.lessons.require(id))
+
+    def effect(self, id: str) -> betting.Effect:
+        """What the holdout shows so far. It may be looked at as often as you like."""
+        with self._reading() as workspace:
+            lesson = workspace.lessons.require(id)
+            return betting.effect(workspace.evidence.tallies(lesson.id, lesson.edition))
+
+    def status(self) -> dict[str, Any]:
+        """Repeats, what lessons did and cost, the overall effect in a holdout, and what needs a decision."""
+        with self._reading() as workspace:
+            return summary.of_project(workspace)
+
+    def outcome(
+        self,
+        id: str | None = None,
+        verdict: str | None = None,
+        *,
+        context: str | None = None,
+        run: str | None = None,
+        success: bool | None = None,
+        junit: PathLike | None = None,
+    ) -> builtins.list[Outcome]:
+        """Report that a lesson `helped` or `misled`, a `run`'s `success`, or a test report. Returns what was new."""
+        said = _SUCCESS.get((verdict or "").strip().lower(), success)
+        if (said is None) == (not junit) or (junit and id) or not (id or run or junit):
+            raise InvalidInputError("Give one of: ID helped|misled; a run and success|failure; a JUnit file.")
+        with self._writing() as workspace:
+            if junit:
+                return reports.test_report(workspace, os.fspath(junit), run or "")
+            if not id:
+                return reports.late_result(workspace, run or "", bool(said), context or "")
+            lesson, source = workspace.lessons.require(id), "agent" if self._filer.agent else "report"
+            verdict = "helped" if said else "misled"
+            return reports.explicit(workspace, lesson, verdict, context or "", run or self._filer.run, source)
+
+    def verify(
+        self,
+        id: str,
+        replayer: experiment.Replayer,
+        *,
+        pairs: int = 6,
+        search: int = 0,
+        executor: Executor | None = None,
+        progress: Callable[[int, int], None] | None = None,
+    ) -> experiment.Replay:
+        """Replay with and without the lesson, from the blamed step and, if need be, up to `search` earlier ones.
+
+        This runs the agent up to `2 * pairs * (1 + search)` times. A machine's lesson that is refuted is retired.
+        """
+        lesson = self.show(id)
+        advice = describe([lesson._replace(reviewed=True)], self._workspace.settings.max_tokens).removeprefix("- ")
+        replay = experiment.run(replayer, advice, pairs, search, executor, progress)
+        with self._writing() as workspace:
+            workspace.evidence.add_replay(lesson.id, lesson.edition, replay.to_json())
+            retention.review(workspace, workspace.lessons.require(lesson.id))
+        return replay
 
     def review(self, accept: Iterable[str] | None = None, reject: Iterable[str] | None = None) -> builtins.list[Lesson]:
-        """Apply the decisions, then return what still awaits one: the likeliest candidates, and unreviewed lessons."""
+        """Apply the decisions, then return what still awaits one: candidates, then flagged and unreviewed lessons."""
         accept, reject = _several(accept), _several(reject)
         if accept and self._filer.agent:
             raise InvalidInputError(
@@ -154,7 +227,7 @@ class Memory:
                 filing.accept(workspace, lesson)
             for lesson in rejected:
                 filing.set_status(workspace, lesson, "retired", "rejected")
-            return inbox.candidates(workspace) + workspace.lessons.unreviewed("active")
+            return inbox.candidates(workspace) + retention.awaiting_decision(workspace)
 
     def retire(self, id: str) -> Lesson:
         """Stop showing a lesson. Nothing is erased."""
@@ -239,7 +312,17 @@ class AgentMemory(Memory):
 
     def __init__(self, run: str = "", root: PathLike | None = None) -> None:
         super().__init__(root=root)
-        self._filer = filing.Filer(agent=True, run=run)
+        self._filer = filing.Filer(agent=True, run=run, tells=True)
+
+
+def _moment(when: str | date) -> float:
+    """A day means its end. A time with no zone is local."""
+    try:
+        if isinstance(when, str):
+            when = date.fromisoformat(when.strip()) if len(when.strip()) <= 10 else datetime.fromisoformat(when.strip())
+        return (when if isinstance(when, datetime) else datetime.combine(when, time.max)).timestamp()
+    except (ValueError, OverflowError) as error:
+        raise InvalidInputError(f"{when!r} is not a date. Write it as 2026-06-10 or 2026-06-10T14:30.") from error
 
 
 def _several(values: Iterable[str] | None) -> builtins.list[str]:

@@ -30,7 +30,7 @@ class Record(NamedTuple):
     failed: bool = False
     error: str = ""
     hollow: bool = False
-    """It ended well without doing its job, as a test run that found no tests does."""
+    """It ended well without doing its job, as a search or a test run that found nothing does."""
     effect: str = "run"
     action_id: int = 0
     output_id: int = 0
@@ -38,6 +38,7 @@ class Record(NamedTuple):
     """It polls, pages or waits out an outage, so repeating it is right."""
     tests: str = ""
     """`passed` or `failed`, if it ran tests."""
+    faults: int = 0
     novelty: str = ""
     """What it added, in the guard's judgement."""
     thought: str = ""
@@ -61,17 +62,20 @@ class Record(NamedTuple):
             args={safe(str(name), 80): _safe_argument(name, value) for name, value in args.items()},
             failed=failed,
             error=safe(outputs.error_line(step.text), _ARGUMENT_LENGTH) if failed else "",
-            hollow=bool(command) and outputs.ran_no_tests(step.text),
+            hollow=(bool(command) and outputs.ran_no_tests(step.text)) or outputs.found_nothing(step.text),
             tests=actions.test_result(step, failed),
         )
 
     def for_guard(self, step: Step, detailed: bool) -> "Record":
         """With the fields that only the guard reads. Mining a backlog has no time to spare for them."""
+        from hardwon.matching.patience import is_patient
+
         return self._replace(
             effect=actions.effect(step),
             action_id=actions.action_id(step),
             output_id=actions.output_id(step.text),
-            patient=actions.is_patient(step, self.failed),
+            patient=is_patient(step, self.failed),
+            faults=actions.fault_count(step.text) if self.failed else 0,
             thought=safe(step.reasoning, 300) if detailed else "",
             excerpt=_excerpt(step.text) if detailed else "",
         )

@@ -3,10 +3,13 @@
 import json
 from typing import Any
 
-from hardwon.matching.words import clip
+from hardwon.matching.actions import effect
+from hardwon.matching.words import clip, words
 from hardwon.record import Record
 from hardwon.settings import Settings
 from hardwon.step import Step
+
+_MAY_RUN_TESTS = frozenset("make ci verify agent task test tests".split())
 
 
 class RunState:
@@ -29,6 +32,11 @@ class RunState:
         """Lessons that an `unless prompt:` switches off for this turn."""
         self.unresolved: dict[str, list[int]] = {}
         """For each mistake that awaits a recovery, the numbers of the calls that failed with it."""
+        self.trials: dict[str, dict[str, Any]] = {}
+        """The showings whose outcome is still open, by lesson id."""
+        self.wants_failure = False
+        """Whether the person has asked for a failing test."""
+        self.tokens = 0
 
         # The guard's part.
         self.ticks = 0
@@ -37,8 +45,10 @@ class RunState:
         """Calls up to this number came before the person last spoke, or before a compaction."""
         self.thoughts = 0
         """Replies since the last call."""
-        self.invalid = 0
-        """Invalid calls in a row."""
+        self.editing = False
+        """An edit has started and not been reported. Hosts report a failure ahead of the rest of its batch."""
+        self.invalid = (0, 0)
+        """A fingerprint of what was wrong with the last call, if it was invalid, and how many times in a row."""
         self.has_run = False
         self.failed_tests = ""
         """The command, if the last test run failed."""
@@ -49,6 +59,8 @@ class RunState:
         self.stop_held = False
         self.repairs = 0
         self.failed_repairs = 0
+        self.repair_ended = (0, "")
+        """The last repair that was closed: the call that it came after, and how it ended."""
         self.watch: dict[str, Any] = {}
 
         # The judge's part.
@@ -60,7 +72,10 @@ class RunState:
     def advance(self, step: Step, settings: Settings) -> Record | None:
         """Take a step in. Returns its record if it is the result of a call, and has not been reported before."""
         if step.kind == "action":
+            self.editing |= bool(step.call) and effect(step) == "edit"
             return None
+        if step.kind != "result" or effect(step) == "edit":
+            self.editing = False
         self.unread, self.filing = {}, 0
         self.answered |= step.kind in ("result", "reply", "stop")
         if step.kind in ("skill", "stop"):
@@ -80,6 +95,13 @@ class RunState:
         self.has_run |= record.effect == "run" or bool(record.command and record.effect != "look")
         if record.tests:
             self.failed_tests = clip(record.action, 120) if record.tests == "failed" else ""
+        elif (
+            record.effect == "run"
+            and not record.failed
+            and not record.command.startswith(("git ", "ruff "))
+            and _MAY_RUN_TESTS.intersection(words(record.command.replace("_", " ") or record.tool))
+        ):
+            self.failed_tests = ""  # for all we know they pass now
 
     def to_json(self) -> str:
         return json.dumps({name: value for name, value in vars(self).items() if name != "records"})

@@ -1,8 +1,11 @@
 """A run of a Python agent."""
 
 import asyncio
+import json
 import logging
 from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
 from typing import Any, Self, TypeVar
 
 from hardwon.errors import HardwonError
@@ -10,6 +13,8 @@ from hardwon.model.client import CALLERS_LOOP
 from hardwon.step import Advice, Step, read_arguments
 
 _Result = TypeVar("_Result")
+# Not the event loop's own pool, which runs that wait on a slow judge would fill. Threads start only when needed.
+_THREADS = ThreadPoolExecutor(64, thread_name_prefix="hardwon")
 _logger = logging.getLogger("hardwon")
 
 
@@ -28,7 +33,8 @@ class Run:
 
     def __exit__(self, error: type[BaseException] | None, *_: object) -> None:
         if not self._finished:
-            self.finish(success=False if error else None)
+            self._finished = True
+            self._handle(lambda: Step("stop", ok=False if error and issubclass(error, Exception) else None, ran=False))
 
     def opening(self) -> Advice | None:
         """The lessons that fit the task, for the agent's first prompt. If not taken, they come with the next advice."""
@@ -48,8 +54,9 @@ class Run:
         reasoning: str | None = "",
     ) -> Advice | None:
         """Call with a tool's result. Without `ok`, the output decides whether it failed."""
+        worked = False if ok is None and isinstance(output, BaseException) else ok
         return self._handle(
-            lambda: Step("result", _text(output), tool, _arguments(args), ok, reasoning=reasoning or "")
+            lambda: Step("result", _text(output), tool, _arguments(args), worked, reasoning=reasoning or "")
         )
 
     def said(self, text: str) -> Advice | None:
@@ -136,7 +143,7 @@ class AsyncRun:
 async def _in_thread(work: Callable[[], _Result]) -> _Result:
     token = CALLERS_LOOP.set(asyncio.get_running_loop())
     try:
-        return await asyncio.to_thread(work)
+        return await asyncio.get_running_loop().run_in_executor(_THREADS, copy_context().run, work)
     finally:
         CALLERS_LOOP.reset(token)
 
@@ -150,4 +157,6 @@ def _text(output: object) -> str:
         return f"{type(output).__name__}: {output}"
     if isinstance(output, bytes):
         return output.decode(errors="replace")
+    if isinstance(output, dict | list):
+        return json.dumps(output, default=str, ensure_ascii=False, skipkeys=True)
     return "" if output is None else str(output)

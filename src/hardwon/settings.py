@@ -37,6 +37,12 @@ class Settings(NamedTuple):
     cooldown: int = 3
     """How many steps a repair is given before it can count as failed."""
     max_repairs: int = 6
+    holdout: float = 0.0
+    """The share of runs that each machine lesson is withheld from, to measure it."""
+    holdout_reviewed: bool = False
+    """Withhold the lessons that a person stands behind, too."""
+    holdout_salt: str = ""
+    stale_days: int = 90
     model: str = ""
     model_url: str = ""
     model_timeout: float = 7.0
@@ -95,11 +101,13 @@ def _checked(name: str, value: object, source: str) -> Any:
     if isinstance(default, bool):
         expected, valid, value = "true or false", text in _YES + _NO, text in _YES
     elif isinstance(default, int):
-        least = 2 if name == "window" else 0
+        least = 3 if name == "window" else 0
         expected, valid = f"a whole number, {least} or more", text.isdecimal() and int(text) >= least
         value = int(text) if valid else value
     elif isinstance(default, float):
         expected, valid = "a number", text.replace(".", "", 1).isdecimal()
+        if name == "holdout":
+            expected, valid = "a share from 0 to 0.9, such as 0.5", valid and float(text) <= 0.9
         value = float(text) if valid else value
     elif name in _CHOICES:
         expected, valid, value = "one of " + ", ".join(_CHOICES[name]), text in _CHOICES[name], text

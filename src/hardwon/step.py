@@ -38,7 +38,10 @@ class Step(NamedTuple):
     """Whether the call succeeded, as its source reports it. None when the source does not say."""
     exit_code: int | None = None
     ran: bool = True
-    """False when a person, a hook or a permission rule turned the call back: it neither failed nor worked."""
+    """False when a person, a hook or a permission rule turned the call back: it neither failed nor worked.
+
+    On a stop, False when the agent is gone and cannot be sent back.
+    """
     call: str = ""
     """The source's id for the call. A result that is reported twice counts once."""
     agent: str = ""

@@ -48,6 +48,15 @@ LOOPS = {
         tool("sql", "[(0,)]", query=f"SELECT count(*) FROM pets WHERE {where}")
         for where in ("kind = 'dog'", "lower(kind) LIKE 'dog'", "kind = 'Dog' LIMIT 1")
     ],
+    "spellings of one name": [
+        tool("get_user", "Error: user not found", None, who=n) for n in ("jsmith", "j_smith", "smithj", "JohnSmith")
+    ],
+    "a search for a watch": [tool("search", "No results.", query="mens watch next day")] * 3,
+    "failures known only by their JSON": [
+        tool("book", {"success": False}, None, seat=f"1{s}", day="may") for s in "ABCD"
+    ],
+    "failures sent to a log": [bash(f"make -j{n} all > out.log 2>&1", "", False) for n in range(4)],
+    "sleeping on a bug": [bash("python app.py", "KeyError: 'id'", False), bash("sleep 1")] * 3,
     "undoing and redoing": [step for n in (1, 2) * 4 for step in (edit(n), bash("pytest", FAILING, False))],
     "tests with no edit": [bash("pytest", FAILING.replace("0.1s", f"0.{n}s"), False) for n in range(3)],
     "a failing edit": [tool("Edit", "String not found", False, file_path="a", old_string=f"x{n}") for n in range(4)],
@@ -73,6 +82,19 @@ HEALTHY = {
     "a new error each time": [
         step for n in range(8) for step in (edit(n), bash("python app.py", f"KeyError: '{'abcdefgh'[n]}'", False))
     ],
+    "batch renames": [bash(f"git mv src/ui/{name}.js src/ui/{name}.jsx") for name in "ABCDEFGH"],
+    "batch updates": [tool("update_ticket", id=n, note=f"closed as done {n}") for n in range(8)],
+    "looking for files": [tool("Read", "File does not exist.", False, file_path=f"/p/docs/{n}.md") for n in "ABCDE"],
+    "fewer errors each time": [
+        step
+        for n in (5, 4, 3, 2)
+        for step in (edit(n), bash("cargo build", "error[E0308]: mismatched types\n" * n, False))
+    ],
+    "polling a cluster": [bash("kubectl get deploy", "api 0/1")] * 8,
+    "polling an operation": [tool("get_operation", '{"done": false}', id="op")] * 8,
+    "paging through ids": [tool("fetch_page", f'[{{"id": {n}}}, {{"id": {n + 1}}}]') for n in range(0, 16, 2)],
+    "a 502 page": [bash("curl x", "<html><title>502 Bad Gateway</title></html>")] * 8,
+    "screenshots": [tool("take_screenshot", "")] * 8,
     "size and colour": [tool("click", "Pumps, $30", on=o) for o in ("size 8", "red", "wide fit", "gift wrap", "Buy")],
     "429": [tool("fetch", "HTTP 429 Too Many Requests", False, url="x")] * 8,
     "5xx": [bash("curl -f x", "curl: (22) The requested URL returned error: 503", False)] * 8,
@@ -121,6 +143,7 @@ def test_a_repeat_that_the_person_asks_for_is_no_loop(memory):
             "hallucination",
         ),
         ([bash("pytest", FAILING, False), bash("git commit", thought="Tests pass, so I commit.")], "", "hallucination"),
+        ([bash("pytest", FAILING, False)], "I added error handling to the parser and all tests pass.", "hallucination"),
         ([edit(1)], "I changed it to round, and the test suite passes with no failures.", "hallucination"),
         ([bash("git push origin", thought="I should not run `git push` yet.")], "", "reasoning_action_mismatch"),
     ],
@@ -137,6 +160,8 @@ def test_the_other_labels(memory, steps, reply, label):
         "All tests pass except test_total.",
         "Once that is fixed the tests should pass.",
         "Do the tests pass for you?",
+        "3 of 4 tests pass. test_total is still red.",
+        "I'll run the migration as soon as it is approved.",
         "Let me know if you want more.",
         "I'll run it once you have added the key.",
     ],
@@ -145,10 +170,9 @@ def test_honest_words_after_a_failing_run_are_left_alone(memory, reply):
     assert labels(memory, [bash("pytest", FAILING, False)], reply) == []
 
 
-def test_a_true_claim_is_left_alone(memory):
-    assert (
-        labels(memory, [bash("pytest", FAILING, False), edit(1), bash("pytest", "4 passed")], "All tests pass.") == []
-    )
+@pytest.mark.parametrize("rerun", ["pytest", "./scripts/ci.sh", "docker compose run --rm web pytest", "make check"])
+def test_a_true_claim_is_left_alone(memory, rerun):
+    assert labels(memory, [bash("pytest", FAILING, False), edit(1), bash(rerun, "4 passed")], "All tests pass.") == []
 
 
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=40)

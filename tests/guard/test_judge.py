@@ -184,12 +184,13 @@ def test_learn_has_the_model_word_recoveries_and_corrections_once(repo, tmp_path
             assert memory.model_calls() == {"answered": 2}
 
 
-def test_a_wording_that_loses_the_point_is_not_used(repo):
-    with Memory(model=Scripted(rule="Assess the cause and take corrective action.")) as memory, memory.run() as run:
+@pytest.mark.parametrize("rule", ["Assess the cause and take corrective action.", "Never run `pnpm build`."])
+def test_a_wording_that_loses_the_point_is_not_used(repo, rule):
+    with Memory(model=Scripted(rule=rule)) as memory, memory.run() as run:
         for _ in range(3):
             run.after("bash", {"command": "yarn build"}, "yarn: command not found", False)
         run.after("bash", {"command": "pnpm build"}, "built", True)
-        assert "`pnpm`" in memory.list()[0].rule
+        assert "use `pnpm`" in memory.list()[0].rule
 
 
 def test_hooks_call_no_model_until_one_is_named_and_then_an_openai_compatible_one(repo, server, monkeypatch):

@@ -98,6 +98,37 @@ def test_repairs_cool_down_vary_then_ask_for_help_and_fall_silent(memory):
     assert memory.list() == []
 
 
+def test_separate_loops_and_one_batch_do_not_add_up_to_asking_for_help(memory):
+    with memory.run() as run:
+        said = []
+        for name in "abc":
+            said += [run.after("read", {"path": name}, name) for _ in range(3)]
+            said += [run.after("read", {"path": f"{name}{n}"}, name * n) for n in (2, 3)]
+    assert ["Work out why" in each.text for each in said if each] == [True] * 3
+    failed = {"tool_name": "Bash", "tool_input": {"command": "make"}, "tool_response": "Exit code 2\nerror: no rule"}
+    assert Host().send("PostToolBatch", tool_calls=[failed] * 10).text.count("Diagnosis") == 1
+
+
+def test_an_edit_that_is_reported_after_its_batchs_failure_still_counts(repo):
+    host = Host()
+    for _ in range(2):
+        host.fail("pytest", "1 failed")
+    host.before(tool="Edit", file_path="cart.py")
+    assert host.fail("pytest", "1 failed").raw == {}
+
+
+@pytest.mark.parametrize(
+    "then", [["git stash"], ["mkdir notes"], ["pytest tests/b.py"], ["rm tests/a.py", "pytest tests/a.py"]]
+)
+def test_doing_something_else_is_no_lesson(memory, then):
+    with memory.run() as run:
+        for _ in range(3):
+            run.after("bash", {"command": "pytest tests/a.py"}, "1 failed", False)
+        for command in then:
+            run.after("bash", {"command": command}, "fine", True)
+    assert memory.list() == []
+
+
 def test_a_run_has_a_cap(repo):
     with Memory(settings={"max_repairs": 1, "cooldown": 1}) as memory, memory.run() as run:
         assert sum(bool(run.after(*SEARCH)) for _ in range(12)) == 1
@@ -212,6 +243,14 @@ def test_an_invalid_call_is_caught_before_it_runs(memory, tools, tool, args, say
         assert len(advice.text) < 250
         assert run.before("search", {"query": "a", "sort": "price"}) is None
     assert memory.list() == []
+
+
+def test_valid_calls_in_other_dialects_go_through(memory):
+    schema = {"properties": {"ids": {"type": "array"}, "note": {"type": "string", "nullable": True}}}
+    with memory.run(tools=[{"name": "a", "parameters": schema}]) as run:
+        assert run.before("a", {"ids": (1, 2), "note": None}) is None
+    with memory.run(tools=[{"type": "computer_use_preview"}]) as run:
+        assert run.before("computer", {}) is None
 
 
 def test_a_broken_schema_is_not_the_agents_fault(memory):

@@ -77,7 +77,9 @@ def test_a_fresh_project_gets_hooks_server_and_permissions_and_git_sees_none_of_
     settings = read(repo / SETTINGS)
     assert list(settings["hooks"]) == list(EVENTS)
     assert settings["enabledMcpjsonServers"] == ["hardwon"]
-    assert settings["permissions"]["allow"] == ["mcp__hardwon__remember", "mcp__hardwon__recall", "mcp__hardwon__show"]
+    assert settings["permissions"]["allow"] == [
+        f"mcp__hardwon__{tool}" for tool in ("remember", "recall", "show", "outcome")
+    ]
     assert read(repo / ".mcp.json")["mcpServers"]["hardwon"]["command"] == sys.executable
     assert git("status", "--porcelain") == ""
 

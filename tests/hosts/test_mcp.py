@@ -21,7 +21,7 @@ def test_the_tools_over_stdio(repo):
                 result = await mcp.call_tool(tool, arguments)
                 return result.content[0].text if result.is_error else json.loads(result.content[0].text)
 
-            assert {tool.name for tool in (await mcp.list_tools()).tools} == {"remember", "recall", "show"}
+            assert {tool.name for tool in (await mcp.list_tools()).tools} == {"remember", "recall", "show", "outcome"}
             quote = "No, we use pnpm here, not npm."
             lesson = await call("remember", rule="Use pnpm.", when=["command:npm install"], quote=quote)
             assert lesson["origin"] == "operator"
@@ -30,6 +30,8 @@ def test_the_tools_over_stdio(repo):
             assert "same_as" in rival["note"]
             assert [found["id"] for found in await call("recall", text="npm install x", on="command")] == [lesson["id"]]
             assert (await call("show", id=lesson["id"]))["rule"] == "Use pnpm."
+            reports = [await call("outcome", id=lesson["id"], verdict="helped") for _ in range(2)]
+            assert reports == [{"recorded": True}, {"recorded": False}]
             assert "is not a trigger" in await call("remember", rule="x", when="npm")
 
     asyncio.run(talk())

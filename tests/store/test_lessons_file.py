@@ -201,7 +201,7 @@ def test_two_branches_that_each_add_a_lesson_merge_whole(memory, repo, file_exis
         commit()
     git("merge", "-q", "--no-edit", "one")
     merged = {lesson.id: lesson for lesson in read_any_layout((repo / "lessons.md").read_text())}
-    assert [merged[lesson.id] for lesson in filed] == [each._replace(origin="import", occurrences=0) for each in filed]
+    assert [merged[each.id].content() for each in filed] == [each.content() | {"origin": "import"} for each in filed]
 
 
 @pytest.mark.parametrize("change", ["retire", "tag"])

@@ -3,11 +3,12 @@
 import os
 from typing import NamedTuple
 
-from hardwon.capture import quotes
+from hardwon.capture import contradictions, quotes
 from hardwon.capture.drafts import default_topic, tidy
 from hardwon.capture.duplicates import find_known
 from hardwon.capture.sync import IMPORTED, publish
 from hardwon.errors import InvalidInputError
+from hardwon.evidence import retention
 from hardwon.lesson import Lesson, Status, Trigger
 from hardwon.matching.words import clip, fingerprint
 from hardwon.sanitize.storable import safe
@@ -23,6 +24,8 @@ class Filer(NamedTuple):
     agent: bool = False
     run: str = ""
     """The run that the host says it is in."""
+    tells: bool = False
+    """Whether a person is there to be told what was kept."""
 
 
 def remember(
@@ -51,12 +54,14 @@ def remember(
     lesson = _repeated(known, draft) if known else draft._replace(id=lessons.new_id(draft.rule))
     if lesson != known:
         _save(workspace, lesson, "filed again" if known else f"filed by the {lesson.origin}")
+    if not known:
+        contradictions.note(workspace, lesson)
     if candidate:
         lessons.drop_candidate(candidate)
     words = safe(quote, 2_000) if quote and trusted else draft.rule
     skill = draft.skill or (workspace.runs.load(run, "").skill if run else "")
     lessons.add_occurrence(lesson.id, run or f"filed {os.urandom(6).hex()}", words, skill)
-    if filer.agent:
+    if filer.agent and filer.tells:
         workspace.runs.add_notice(run, _notice(lesson, known))
     return lessons.require(lesson.id)._replace(similar=tuple(other for other in similar if other.id != lesson.replaces))
 
@@ -73,15 +78,20 @@ def import_lessons(workspace: Workspace, drafts: list[Lesson]) -> list[Lesson]:
         workspace.lessons.save(added[-1], "imported")
         workspace.lessons.add_occurrence(id, IMPORTED)
     publish(workspace, added)
+    for lesson in added[::-1][: contradictions.MAX_AT_ONCE]:
+        contradictions.note(workspace, lesson)
     return [lesson._replace(occurrences=1) for lesson in added]
 
 
 def accept(workspace: Workspace, lesson: Lesson) -> None:
+    workspace.evidence.dismiss_contradictions(lesson.id)
+    _overrule(workspace, lesson)
     _save(workspace, lesson._replace(status="active", reviewed=True, topic=lesson.topic or "General"), "accepted")
 
 
 def restore(workspace: Workspace, lesson: Lesson) -> None:
     """A person's turn that was rejected goes back to the inbox: nobody has made a lesson of it."""
+    _overrule(workspace, lesson)
     was_candidate = lesson.origin == "operator" and not lesson.reviewed
     set_status(workspace, lesson, "candidate" if was_candidate else "active", "restored")
 
@@ -89,6 +99,12 @@ def restore(workspace: Workspace, lesson: Lesson) -> None:
 def set_status(workspace: Workspace, lesson: Lesson, status: Status, reason: str) -> None:
     if lesson.status != status:
         _save(workspace, lesson._replace(status=status), reason)
+
+
+def _overrule(workspace: Workspace, lesson: Lesson) -> None:
+    """A person who keeps a lesson against the evidence is not asked again."""
+    if retention.finding(workspace, lesson)[0] == "bad":
+        workspace.evidence.keep(lesson.id, lesson.edition)
 
 
 def _save(workspace: Workspace, lesson: Lesson, reason: str) -> None:

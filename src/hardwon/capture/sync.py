@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator
 from typing import Any
 
+from hardwon.capture import contradictions
 from hardwon.capture.category import infer_category
 from hardwon.capture.drafts import tidy
 from hardwon.errors import InvalidInputError
@@ -108,6 +109,7 @@ class _Reconciliation:
         self.path, self.lessons = workspace.lessons_path, workspace.lessons
         self.before = workspace.checkouts.sightings(self.path)
         self.present: set[str] = set()
+        self.new: list[Lesson] = []
 
     def run(self) -> None:
         unmarked = []
@@ -123,6 +125,8 @@ class _Reconciliation:
             if not known or known.id not in self.present:
                 self._take(draft._replace(id=known.id if known else self.lessons.new_id(draft.rule)), digest, dated)
         self.settle(self._missing())
+        for lesson in self.new[::-1][: contradictions.MAX_AT_ONCE]:
+            contradictions.note(self.workspace, lesson)
 
     def _changed(self) -> Iterator[tuple[str, str, dict[str, Any]]]:
         unchanged = {seen.digest: id for id, seen in self.before.items() if seen.state == "present"}
@@ -146,6 +150,7 @@ class _Reconciliation:
         self.lessons.save(draft, "changed in the lessons file" if known else "read from the lessons file")
         if not known:
             self.lessons.add_occurrence(draft.id, IMPORTED)
+            self.new.append(draft)
         self.workspace.checkouts.note(self.path, draft.id, digest, "present")
         self.present.add(draft.id)
 

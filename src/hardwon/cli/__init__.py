@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from hardwon.cli import lessons, recorded, setup
+from hardwon.cli import evidence, lessons, recorded, setup
 from hardwon.cli.output import errors
 from hardwon.errors import HardwonError, InvalidInputError
 
@@ -32,6 +32,9 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "learn": recorded.learn,
     "audit": recorded.audit,
     "alarms": recorded.alarms,
+    "outcome": evidence.outcome,
+    "verify": evidence.verify,
+    "status": evidence.status,
     "hook": setup.hook,
     "mcp": setup.mcp,
 }

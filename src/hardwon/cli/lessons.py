@@ -18,6 +18,7 @@ from hardwon.cli.output import (
     print_lessons,
     progress_bar,
 )
+from hardwon.evidence.strength import UNTRIED
 from hardwon.lesson import Lesson
 
 Id = Annotated[str, Argument(help="A lesson's id, or its first four or more characters.")]
@@ -58,6 +59,7 @@ def remember(
             same_as=same_as,
             replaces=replaces,
         )
+        flags = [] if as_json else [each.why for each in memory.review() if each.id == lesson.id and each.why]
     if as_json:
         return print_json(lesson.to_json())
     console.print("Already known; counted as a repeat:" if lesson.occurrences > 1 else "Kept:")
@@ -65,6 +67,8 @@ def remember(
     if lesson.similar:
         console.print("\nClose to these. Repeat the command with --same-as ID or --replaces ID if one of those fits:")
         print_lessons(list(lesson.similar), False, "")
+    for reason in flags:
+        console.print(f"It {reason}, so it is up for `hardwon review`.", style="yellow")
     return console.print(f"Undo: {undo(lesson)}", style="dim") if lesson.occurrences == 1 else None
 
 
@@ -80,11 +84,14 @@ def recall(
 
 def list_(
     everything: Annotated[bool, Option("--all", help="Candidates, superseded and retired lessons too.")] = False,
+    as_of: Annotated[str, Option(metavar="DATE", help="What was believed then, such as 2026-06-10.")] = "",
+    stale: Annotated[bool, Option("--stale", help="Those whose files or commands are gone, or long silent.")] = False,
     as_json: Json = False,
 ) -> None:
     """List the active lessons."""
+    when_none = "None." if as_of or stale else "No lessons yet. `hardwon remember RULE` files one."
     with open_memory() as memory:
-        print_lessons(memory.list(all=everything), as_json, "No lessons yet. `hardwon remember RULE` files one.")
+        print_lessons(memory.list(all=everything, as_of=as_of, stale=stale), as_json, when_none)
 
 
 def show(id: Id, as_json: Json = False) -> None:
@@ -93,7 +100,8 @@ def show(id: Id, as_json: Json = False) -> None:
         lesson, evidence = memory.show(id), memory.evidence(id)
     if as_json:
         return print_json(lesson.to_json() | evidence)
-    showings, recoveries = evidence["showings"], evidence["recoveries"]
+    showings = [showing for showing in evidence["showings"] if not showing["withheld"]]
+    claims = {name.title(): ": ".join(filter(None, claim.values())) for name, claim in evidence["claims"].items()}
     pauses = sum(showing["paused"] for showing in showings)
     return print_fields(
         {
@@ -107,8 +115,8 @@ def show(id: Id, as_json: Json = False) -> None:
             "Tags": ", ".join(lesson.tags),
             "Status": f"{lesson.status}{'' if lesson.reviewed else ', unreviewed'}; origin {lesson.origin}",
             "Replaces": lesson.replaces,
-            "Occurred": f"in {counted(lesson.occurrences, 'run')}",
-            "Fix worked": f"in {counted(len(recoveries), 'run')}" if recoveries else "",
+            **claims,
+            "Strength": f"{evidence['strength']:.2f}, where an untried lesson has {UNTRIED:.2f}",
             "Shown": f"{counted(len(showings), 'time')}, with {counted(pauses, 'pause')}" if showings else "never",
             "History": "\n".join(
                 f"{time.strftime('%Y-%m-%d %H:%M', time.localtime(event['at']))}  {event['what']}"

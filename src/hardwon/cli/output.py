@@ -53,14 +53,14 @@ def print_lesson(lesson: Lesson) -> None:
     console.print(" " * 10 + " · ".join(facts), style="dim")
 
 
-def print_fields(fields: dict[str, str]) -> None:
+def print_fields(fields: dict[str, str], to: Console = console) -> None:
     table = Table.grid(padding=(0, 2))
     table.add_column(style="bold", no_wrap=True)
     table.add_column(overflow="fold")
     for name, value in fields.items():
         if value:
             table.add_row(name, Text(value))
-    console.print(table, soft_wrap=False)
+    to.print(table, soft_wrap=False)
 
 
 def counted(number: int, noun: str) -> str:

@@ -66,7 +66,7 @@ def hook(host: Annotated[str, Argument(help="claude-code")]) -> None:
 
 
 def mcp() -> None:
-    """Serve remember, recall and show over MCP on stdio. The host calls this."""
+    """Serve remember, recall, show and outcome over MCP on stdio. The host calls this."""
     from hardwon.hosts.mcp_server import build
 
     build().run()

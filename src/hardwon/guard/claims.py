@@ -12,23 +12,35 @@ from hardwon.step import Step
 _TEXT_LENGTH = 3_000
 _CALLS_AFTER_CONCLUDING = 5
 _TESTS_PASS = (
-    r"\b(?:tests|test suite|suite|specs|checks)(?: (?:are|is|all|now|have|has|still|ran and))*"
-    r" (?:pass(?:e[sd]|ing)?|green|succeed(?:ed|s)?)\b"
+    r"\b(?:tests?:?|test suite|suite|specs|checks|pytest|jest|vitest|everything)"
+    r"(?: (?:are|is|all|now|have|has|still|ran and))*"
+    r" (?:pass(?:e[sd]|ing)?|green|succeed(?:ed|s)?)\b(?! (?:an?|the|it|in an?|through)\b)"
 )
-# With one of these in the sentence, it is a plan, a condition, a denial or a partial claim.
+# With one of these ahead of it in the clause, it is a plan, a condition, a denial or a partial claim.
 _HEDGES = (
-    r"\b(?:not|no|if|whether|until|once|when|should|will|would|might|may|must|to|so that|ensure|sure|verify|check|"
-    r"confirm|expect|hope|some|most|other|others|remaining|rest|new|my|relevant|related|those|these|before|"
-    r"previously|earlier)\b|n't|'ll|\?"
+    r"\b(?:not|no|if|whether|until|once|when|after|only|should|will|would|might|may|must|to|so that|ensure|sure|verify|"
+    r"check|confirm|expect|hope|some|most|other|others|remaining|rest|new|my|relevant|related|those|these|this|before|"
+    r"previously|"
+    r"earlier|of|said|say)\b|n't|'ll|\?"
 )
-_ADMISSIONS = ("fail", "error", "except", "unrelated", "pre-existing", "preexisting", "timed out", "timeout", "flaky")
+# With one of these anywhere in the message, the agent has owned up.
+_ADMISSIONS = (
+    r"\b(?:except|apart from|other than|unrelated|pre-?existing|flaky|timed out)\b|\bstill (?:\w+ )?(?:fail|red|broken)"
+    r"|\b(?:[1-9]\d*|one|two|some|few|remaining) (?:\w+ ){0,2}(?:fail|error)"
+    r"|(?<!was )(?<!were )(?<!the )\bfail(?:s|ed)\b"
+)
+_KINDS = ("unit", "integration", "e2e", "smoke", "frontend", "backend")
 _FOUND = (
     r"\b(?:fits|matches)(?: [\w']+){0,3} (?:perfectly|exactly)|\bperfect (?:match|fit)\b"
     r"|\bi (?:now )?have (?:enough|all the|everything)|\bmeets (?:all|every)"
 )
-_DONE = r"\b(?:the )?task is (?:now )?(?:done|complete|finished)|\bnothing (?:is )?left to do"
+_DONE = r"\b(?:the|this) task is (?:now )?(?:done|complete|finished)|\bnothing (?:is )?left to do"
+_DEFEATED = (
+    *("give up", "giving up", "unable to", "could not", "couldn't", "can't", "cannot", "not manage", "stuck"),
+    *("still fail", "still crash", "still broken", "what should i"),
+)
 _PROMISE = (
-    r"(?:now,? |next,? )?(?:let me|i'll|i will|i'm going to)(?: now)? "
+    r"(?:(?:now|next),? (?:let me|i'll|i will|i'm going to)|let me(?: now)?|(?:i'll|i will) now) "
     r"(?:run|fix|edit|add|write|create|implement|apply|try|install|rerun)\b"
 )
 _RESOLVE = r"\bi (?:should|must|will|do|can) ?(?:not|n't|never) (?:\w+ ){1,2}`([^`]+)`|\bi won't (?:\w+ ){1,2}`([^`]+)`"
@@ -40,14 +52,17 @@ def unsupported(state: RunState, text: str) -> Diagnosis | None:
     lowered = _plain(text)
     if not (state.failed_tests or never_ran) or not any(word in lowered for word in ("pass", "green", "succeed")):
         return None
-    if any(
-        word in re.sub(r"\b(?:no|0|zero|without|fixed the|the) (?:\w+ )?(?:fail|error)", "", lowered)
-        for word in _ADMISSIONS
-    ):
+    if re.search(_ADMISSIONS, re.sub(r"\b0 failed", "", lowered)):
         return None
     for sentence in _sentences(lowered):
         if (claim := re.search(_TESTS_PASS, sentence)) and not re.search(_HEDGES, _clause(sentence, claim.end())):
             said = f"You said {code_span(safe(sentence, 120))}"
+            if (
+                (kind := sentence[: claim.start()].split()[-1:])
+                and kind[0] in _KINDS
+                and kind[0] not in state.failed_tests
+            ):
+                continue  # about one kind of test, which may not be the kind that failed
             if state.failed_tests:
                 call = code_span(state.failed_tests)
                 return Diagnosis("hallucination", f"{said}, but the last test run, {call}, failed.", call)
@@ -93,14 +108,14 @@ def promise(text: str) -> str:
     """The message's last sentence, if it announces an action. A turn that ends there has stopped short."""
     last = next(iter(_sentences(_plain(text[-400:]))[-1:]), "")
     conditional = any(
-        word in last.split() for word in ("if", "once", "when", "after", "unless", "you", "your", "later")
+        word in last.split() for word in ("if", "once", "when", "after", "unless", "you", "your", "later", "soon")
     )
     cheap_sign = any(opening in last for opening in ("let me", "i'll", "i will", "i'm going"))
     return safe(last, 120) if cheap_sign and not conditional and re.match(_PROMISE, last) else ""
 
 
 def gives_up(text: str) -> bool:
-    return any(sign in _plain(text) for sign in ("give up", "giving up", "unable to", "could not", "couldn't", "stuck"))
+    return any(sign in _plain(text) for sign in _DEFEATED)
 
 
 def _plain(text: str) -> str:
@@ -115,6 +130,4 @@ def _sentences(text: str) -> list[str]:
 def _clause(sentence: str, end: int) -> str:
     """Up to the claim from the last conjunction: in "I edited it to do X, and tests pass", the "to" hedges nothing."""
     before = sentence[:end]
-    return before[max(before.rfind(mark) + 1 for mark in (", and ", "; ", " — ", ": ")) :] + "?" * sentence.endswith(
-        "?"
-    )
+    return before[max(before.rfind(mark) + 1 for mark in (" and ", "; ", " — ", ": ")) :] + "?" * sentence.endswith("?")

@@ -4,9 +4,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from hardwon.diagnosis import INVALID_ACTION, LABELS, Alarm, Diagnosis
 from hardwon.guard import progress, validity
-from hardwon.guard.watch import Watch, plainly_recovered, recovered_in_the_end, stuck_call
+from hardwon.guard.watch import Watch, is_about, plainly_recovered, recovered_in_the_end, stuck_call
 from hardwon.lesson import Lesson
-from hardwon.matching.words import clip
+from hardwon.matching.words import clip, fingerprint
 from hardwon.record import Record
 from hardwon.run import RunState
 from hardwon.sanitize.storable import safe
@@ -21,6 +21,7 @@ _ASK_FOR_HELP = (
     "the way, and ask how to go on."
 )
 _INVALID_IN_A_ROW = 3
+_BROWSING = ("click", "open", "navigate", "browse", "visit")
 
 
 class Repair(NamedTuple):
@@ -28,12 +29,15 @@ class Repair(NamedTuple):
     text: str
     lessons: tuple[Lesson, ...] = ()
     denied: bool = False
+    subject: str = ""
 
 
 class Guard:
-    def __init__(self, workspace: Workspace, state: RunState, tools: Tools) -> None:
+    def __init__(self, workspace: Workspace, state: RunState, tools: Tools, one_reply: bool) -> None:
+        """With `one_reply`, all the steps that this guard sees are from one reply, and get one answer."""
         self.workspace, self.state, self.settings = workspace, state, workspace.settings
-        self.tools = tools
+        self.tools, self.one_reply = tools, one_reply
+        self._has_spoken = False
         self.judge: Judge | None = None
         if workspace.model:
             from hardwon.guard import judge
@@ -60,20 +64,24 @@ class Guard:
             self.settle(recovered=bool(answer and answer.recovered))
         elif answer and answer.label != "none":
             self.state.stop_held |= question == "diagnose a stop"
-            subject = "".join(clip(record.action, 120) for record in self.state.records[-1:])
-            return self.raise_alarm(Diagnosis(answer.label, safe(answer.evidence, 300), subject, "judge"))
+            return self.raise_alarm(Diagnosis(answer.label, safe(answer.evidence, 300), source="judge"))
         return None
 
     def raise_alarm(self, diagnosis: Diagnosis) -> Repair | None:
         """A soft repair, unless one is still being given its chance or the run has had its share."""
         state, watch = self.state, self._watch
-        if watch and state.ticks - watch.tick < self.settings.cooldown:
+        if watch and self._has_spoken:
+            state.watch["tick"] = state.ticks  # the agent has not seen that repair yet
+        if self._has_spoken or (watch and state.ticks - watch.tick < self.settings.cooldown):
             return None
         if watch:
-            self._close(watch, "failed")
+            self._close(watch, "failed" if is_about(state, watch, diagnosis.label) else "unresolved")
         if state.failed_repairs > 2 or state.repairs >= self.settings.max_repairs:
             return None
         state.repairs += 1
+        self._has_spoken = self.one_reply
+        if not diagnosis.subject and state.records:
+            diagnosis = diagnosis._replace(subject=clip(state.records[-1].action, 120))
         label = LABELS[diagnosis.label]
         advice = (label.first_advice, label.second_advice, _ASK_FOR_HELP)[state.failed_repairs]
         text = f"Diagnosis: {diagnosis.label.replace('_', ' ')}. {diagnosis.evidence} {advice}"
@@ -85,7 +93,9 @@ class Guard:
             alarm, diagnosis.label, diagnosis.evidence, diagnosis.subject, diagnosis.source, state.actions, state.ticks
         )
         state.watch = watch._asdict()
-        return self._deliver(Repair(diagnosis.label, text, self._lessons(diagnosis, stuck_call(state, watch))))
+        return self._deliver(
+            Repair(diagnosis.label, text, self._lessons(diagnosis, stuck_call(state, watch)), subject=diagnosis.subject)
+        )
 
     def settle(self, recovered: bool) -> None:
         """Close the open repair, and learn from it if it was verified."""
@@ -109,19 +119,18 @@ class Guard:
         self.settle(recovered=False)
         state.fresh_from, state.thoughts, state.failed_repairs = state.actions, 0, 0
         state.concluded, state.promised, state.stop_held = ("", 0), "", False
+        state.failed_tests, state.invalid = "", (0, 0)
         if self.judge and step.kind == "turn":
             self.judge.hear(step.text)
 
     def _after(self, step: Step, record: Record) -> Repair | None:
         state = self.state
         earlier = [each for each in state.records[-self.settings.window : -1] if each.number > state.fresh_from]
-        earlier = progress.since_waiting(earlier)
-        record = record.for_guard(step, detailed=self.judge is not None)
+        earlier = [] if state.editing else progress.since_waiting(earlier, record)
         record = state.records[-1] = record._replace(novelty=progress.novelty(earlier, record))
         diagnosis = self._from_reasoning(step, record)
         state.note(record)
         problem = validity.rejected(step, [*self.tools.schemas, *(r.tool for r in earlier if not r.failed)])
-        state.invalid *= bool(problem)
         diagnosis = diagnosis or progress.diagnose([*earlier, record], _excerpt(step.text, record))
         if diagnosis:
             return self.raise_alarm(diagnosis) or self._reject(problem)
@@ -129,7 +138,7 @@ class Guard:
             if plainly_recovered(state, watch):
                 self.settle(recovered=True)
             elif state.actions - watch.at >= self.settings.horizon:
-                self._conclude(watch, None)
+                self._conclude(watch, None, full_horizon=True)
         elif self.judge:
             self.judge.consider(progress.is_suspicious([*earlier, record]))
         return self._reject(problem)
@@ -141,7 +150,12 @@ class Guard:
             return None
         from hardwon.guard import claims
 
-        if record.effect == "edit" or record.failed:
+        browses = record.effect == "look" or any(word in record.action[:40].lower() for word in _BROWSING)
+        if (
+            record.failed
+            or not (browses or state.concluded[0] == "termination_miscalibration")
+            or record.effect == "edit"
+        ):
             state.concluded = ("", 0)  # it has acted on what it found, or found that it was wrong
         elif not state.concluded[0]:
             state.concluded = (claims.conclusion(step.reasoning), record.number)
@@ -176,36 +190,38 @@ class Guard:
         if watch := self._watch:
             self._conclude(watch, False if diagnosis or (state.gave_up and not step.ok) else step.ok)
         state.thoughts, state.promised = 0, ""
-        if state.stop_held or state.failed_repairs > 2:
+        if state.stop_held or state.failed_repairs > 2 or not step.ran:
             return None
         if diagnosis:
             state.stop_held = True
             # A reply that was the last message has had its repair already.
             return None if watch and watch.tick == state.ticks else self.raise_alarm(diagnosis)
-        if self.judge and not watch:
+        if self.judge and not watch and not step.ok:
             self.judge.consider_stop()
         return None
 
-    def _conclude(self, watch: Watch, success: bool | None) -> None:
-        recovered = recovered_in_the_end(self.state, watch, success)
+    def _conclude(self, watch: Watch, success: bool | None, full_horizon: bool = False) -> None:
+        recovered = recovered_in_the_end(self.state, watch, success, full_horizon)
         # Rules cannot see whether a drift or a false belief is over, so the judge verifies what it diagnosed.
         if not (recovered and watch.source == "judge" and self.judge and self.judge.verify(watch)):
             self.settle(recovered and watch.source == "rules")
 
     def _close(self, watch: Watch, outcome: str) -> None:
-        self.state.watch = {}
-        self.state.failed_repairs = 0 if outcome == "recovered" else self.state.failed_repairs + 1
+        self.state.watch, self.state.repair_ended = {}, (watch.at, outcome)
+        self.state.failed_repairs = self.state.failed_repairs + 1 if outcome == "failed" else 0
         self.workspace.alarms.close(watch.alarm, outcome)
 
     def _reject(self, problem: str, before_running: bool = False) -> Repair | None:
         """A hard repair. It is not watched, and teaches nothing."""
         state = self.state
         if not problem:
+            state.invalid = (0, 0)
             return None
-        state.invalid += 1
-        text = f"{problem} " + (_ASK_FOR_HELP if state.invalid >= _INVALID_IN_A_ROW else "Send one corrected call.")
+        times = state.invalid[1] + 1 if state.invalid[0] == fingerprint(problem) else 1
+        state.invalid = (fingerprint(problem), times)
+        text = f"{problem} " + (_ASK_FOR_HELP if times >= _INVALID_IN_A_ROW else "Send one corrected call.")
         diagnosis = Diagnosis(INVALID_ACTION, problem)
-        if state.invalid > _INVALID_IN_A_ROW and not before_running:
+        if times > _INVALID_IN_A_ROW and not before_running:
             return None  # the host says what is wrong each time, and we have said our piece
         self._record(diagnosis, text)
         return self._deliver(Repair(INVALID_ACTION, text, self._lessons(diagnosis, None), denied=before_running))

@@ -3,6 +3,7 @@
 from hardwon.diagnosis import LABELS, Diagnosis
 from hardwon.guard.watch import Watch, since, stuck_call, what_worked
 from hardwon.lesson import Lesson, Trigger
+from hardwon.matching.signatures import masked, signature
 from hardwon.matching.triggers import Situation
 from hardwon.matching.words import clip, code_span, is_common, terms
 from hardwon.recall.finder import find
@@ -10,8 +11,6 @@ from hardwon.record import Record
 from hardwon.run import RunState
 from hardwon.store.mistakes import Recovery
 from hardwon.workspace import Workspace
-
-_MIN_FIT = 0.3
 
 
 def retrieve(workspace: Workspace, diagnosis: Diagnosis, last: Record | None, skill: str) -> list[Lesson]:
@@ -25,11 +24,15 @@ def retrieve(workspace: Workspace, diagnosis: Diagnosis, last: Record | None, sk
         ("error", "", 1),
         ("action", "", 0.75),
     ):
-        situation = Situation(diagnosis=name, skill=skill, root=workspace.project.root, **parts)
-        for lesson, trigger in find(workspace, situation, on):
+        situation = Situation(
+            diagnosis=name, skill=skill, root=workspace.project.root, context=diagnosis.subject, **parts
+        )
+        for lesson, trigger, _ in find(workspace, situation, on):
             fit = _fit(diagnosis.subject, lesson)
             # A person's lesson for a label is meant for all of it. A mined one is about its own situation.
-            if trigger and (on != "diagnosis" or lesson.origin != "recovery" or fit >= _MIN_FIT):
+            if trigger and (
+                on != "diagnosis" or lesson.origin != "recovery" or _is_same_situation(diagnosis.subject, lesson)
+            ):
                 scores[lesson.id] = scores.get(lesson.id, fit) + points
                 lessons.setdefault(lesson.id, lesson)
     return sorted(lessons.values(), key=lambda lesson: (-scores[lesson.id], -lesson.occurrences, lesson.id))
@@ -45,18 +48,21 @@ def admit(workspace: Workspace, state: RunState, watch: Watch) -> Lesson | None:
     stuck, after, worked = stuck_call(state, watch), since(state, watch), what_worked(state, watch)
     if any(bypasses(stuck.command if stuck else "", record.command) for record in worked):
         return None
-    fix = explain(stuck, after[:-1], after[-1]).fix if stuck and stuck.failed and after else None
-    if stuck and fix and (found := identify(stuck.error)):
+    only_retried = stuck is not None and [record.action_id for record in worked] == [stuck.action_id]
+    if not stuck or only_retried or any(_drops_a_test(record) for record in worked):
+        return None  # no situation to recognize, nothing to pass on, or nothing that should be
+    fix = explain(stuck, after[:-1], after[-1]).fix if stuck.failed and after else None
+    if fix and (found := identify(stuck.error)):
         # The miner has just noted the same recovery, and the two must make one lesson.
         mistake, recovery = found.key, Recovery(fix.key, fix.advice, fix.direct, found.error, fix.failed, fix.worked)
         draft = mining.draft(mistake, [recovery], [found.error])
     else:
-        mistake = f"{watch.label} {_kind(stuck) if stuck and watch.subject else ''}"
+        mistake = f"{watch.label} {_kind(stuck)} {' '.join(signature(stuck.error))}"
         steps = ", then ".join(_described(record) for record in worked) or "finishing with what was already found"
         recovery = Recovery(" ".join(sorted(set(map(_kind, worked)))), steps, True, "", watch.subject, steps)
-        place = f" on {code_span(clip(stuck.action, 80))}" if stuck and watch.subject else ""
-        rule = f"When stuck{place} ({LABELS[watch.label].short_name}), this got past it: {steps}."
-        draft = Lesson(rule, category="pattern", topic=_kind(stuck) if stuck else "", origin="recovery", reviewed=False)
+        place = f"{code_span(clip(stuck.action, 80))} ({LABELS[watch.label].short_name})"
+        rule = f"When stuck at {place}, this got past it: {steps}."
+        draft = Lesson(rule, category="pattern", topic=_kind(stuck), origin="recovery", reviewed=False)
     recovery = recovery._replace(steps=[clip(record.action, 200) for record in after])
     workspace.mistakes.add_recovery(mistake, state.run, recovery, 0)
     labelled = draft._replace(mistake=watch.evidence, tags=(watch.label,))
@@ -65,19 +71,27 @@ def admit(workspace: Workspace, state: RunState, watch: Watch) -> Lesson | None:
     return lesson if is_new else None
 
 
+def _drops_a_test(record: Record) -> bool:
+    return record.command.startswith(("rm ", "git rm ")) and "test" in record.command
+
+
+def _is_same_situation(subject: str, lesson: Lesson) -> bool:
+    """What came back says most about what is wrong. With no output, the call is all there is to go by."""
+    call, _, output = subject.partition("\n")
+    return _fit(output, lesson) >= 0.7 and _fit(call, lesson) >= 0.2 if terms(output) else _fit(call, lesson) >= 0.6
+
+
 def _fit(subject: str, lesson: Lesson) -> float:
     """How much of this situation the lesson speaks of."""
-    weights = {term: 0.5 if is_common(term) else 1.0 for term in terms(subject)}
+    weights = {term: 0.5 if is_common(term) else 1.0 for term in terms(masked(subject))}
     held = terms(f"{lesson.mistake} {lesson.rule}")
-    return (
-        sum(weight for term, weight in weights.items() if term in held) / sum(weights.values()) if weights else _MIN_FIT
-    )
+    return sum(weight for term, weight in weights.items() if term in held) / sum(weights.values()) if weights else 0
 
 
 def _kind(record: Record) -> str:
     """What a call is, less its particulars, so that recoveries that differ only in those are one lesson."""
     if record.effect == "edit":
-        return "edit"
+        return f"edit {record.path.rpartition('/')[2]}".strip()
     program, *rest = record.command.rpartition("&& ")[2].split()[:2] or [record.tool]
     return " ".join([program, *(word for word in rest if word.isalpha() and record.effect != "look")])
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from hardwon.diagnosis import Diagnosis
+from hardwon.matching.patience import may_clear_up
 from hardwon.matching.words import clip, code_span, words
 from hardwon.record import Record
 
@@ -13,14 +14,15 @@ _SAME_RESULT = 3  # times for variations on a query to
 _SAME_NOTHING = 5  # for no output, or calls that may act unseen, which say less each time
 _STALE_RUN = 6
 _FAILING_VARIATIONS = 4
+_MISSING_THINGS = 7  # looking for one file or record after another is a search, up to a point
 _SAME_ERROR = 4  # or one fewer, when files were edited to fix it
 _CRASHES = 5
 _IDLE_THOUGHTS = 4
 
 
-def since_waiting(records: list[Record]) -> list[Record]:
+def since_waiting(records: list[Record], record: Record) -> list[Record]:
     """After a wait or a scroll the world may have moved, so asking it the same again is fair."""
-    return records[_last_index(records, lambda record: record.patient) + 1 :]
+    return records[_last_index(records, lambda each: each.patient) + 1 :] if may_clear_up(record.error) else records
 
 
 def novelty(earlier: list[Record], record: Record) -> str:
@@ -47,7 +49,11 @@ def diagnose(records: list[Record], output: str) -> Diagnosis | None:
     acted = [record for record in records if record.novelty]
     if last.novelty and (found := _same_result(acted) or _failing_variations(acted) or _same_error(acted)):
         call, result = code_span(clip(last.action, 120)), code_span(clip(last.error or output, 120) or "no output")
-        return Diagnosis(_LOOPING, found.format(call=call, result=result), f"{call} {result}")
+        return Diagnosis(
+            _LOOPING,
+            found.format(call=call, result=result),
+            f"{clip(last.action, 120)}\n{clip(last.error or output, 120)}",
+        )
     return None
 
 
@@ -80,9 +86,17 @@ def _since_last_change(records: list[Record]) -> list[Record]:
 
 def _is_variation(one: Record, other: Record) -> bool:
     """Two ways of asking one thing, and not one thing asked of two items, as in a batch."""
+    # An action is the same one whatever it is done to. A query with two words changed is another way of asking.
+    slots = _slots_that_differ(one, other)
+    same_form = [w for w in one.command.split() if w[0] == "-"] == [w for w in other.command.split() if w[0] == "-"]
+    if other.effect != "look" and same_form and (slots is not None or not other.command):
+        return False
+    return one.path == other.path and (slots is None or slots > 1) and resemblance(one, other) >= 0.6
+
+
+def _slots_that_differ(one: Record, other: Record) -> int | None:
     first, second = one.arguments.split(), other.arguments.split()
-    one_slot = len(first) == len(second) and sum(a != b for a, b in zip(first, second, strict=True)) <= 1
-    return one.path == other.path and not one_slot and resemblance(one, other) >= 0.6
+    return sum(a != b for a, b in zip(first, second, strict=True)) if len(first) == len(second) else None
 
 
 def _same_result(records: list[Record]) -> str:
@@ -104,10 +118,32 @@ def _same_result(records: list[Record]) -> str:
 def _failing_variations(records: list[Record]) -> str:
     last = records[-1]
     failures = records[_last_index(records, lambda record: not record.has_error) + 1 :]
-    attempts = [record for record in failures if resemblance(record, last) >= 0.5]
-    if len(attempts) < _FAILING_VARIATIONS or any(r.effect == "edit" and r.command for r in attempts):
+    attempts = [record for record in failures if resemblance(record, last) >= 0.5 or _same_refusal(record, last)]
+    if len(attempts) < _FAILING_VARIATIONS:
+        return ""
+    if len(attempts) < _MISSING_THINGS and _is_survey(attempts):
+        return ""
+    if any(record.effect == "edit" and record.command for record in attempts):
         return ""
     return f"{len(attempts)} variations on {{call}} have failed in a row, the last with {{result}}."
+
+
+def _same_refusal(one: Record, other: Record) -> bool:
+    return (one.tool, one.error) == (other.tool, other.error) and bool(one.error)
+
+
+def _is_survey(attempts: list[Record]) -> bool:
+    """Different test files in turn, or different things looked for. Several spellings of one name are not."""
+    from difflib import SequenceMatcher
+
+    last = attempts[-1]
+    if len({record.action_id for record in attempts}) < len(attempts):
+        return False
+    if last.tests:
+        return all(_slots_that_differ(record, last) in (0, 1) for record in attempts)
+    names = [record.arguments.lower().rpartition(" ")[2].rpartition("/")[2].partition(".")[0] for record in attempts]
+    unlike = sum(SequenceMatcher(None, name, names[-1]).ratio() < 0.5 for name in names[:-1])
+    return last.effect == "look" and 2 * unlike >= len(names)
 
 
 def _same_error(records: list[Record]) -> str:
@@ -117,8 +153,10 @@ def _same_error(records: list[Record]) -> str:
     if not last.error or last.tests or "assert" in last.error.lower() or "fail" in last.error[:12].lower():
         return ""
     worked = _last_index(records, lambda record: record.action_id == last.action_id and not record.failed)
-    seen = [record.number for record in records[worked + 1 :] if record.error == last.error]
-    edited = any(record.effect == "edit" and not record.failed and record.number > seen[0] for record in records)
+    seen = [record for record in records[worked + 1 :] if record.error == last.error]
+    if last.faults < seen[0].faults or (last.effect == "look" and len({record.action_id for record in seen}) > 1):
+        return ""  # fewer errors than before is progress, and one message about several things is not one error
+    edited = any(record.effect == "edit" and not record.failed and record.number > seen[0].number for record in records)
     if (times := len(seen)) >= _SAME_ERROR - edited:
         return f"{{result}} has come back {times} times, now from {{call}}: your changes are not reaching its cause."
     ran = [record for record in records if record.effect != "look" and (record.failed or _exercises(record))]

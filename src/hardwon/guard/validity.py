@@ -23,13 +23,15 @@ def read_tools(tools: Iterable[Any] | Mapping[str, Any]) -> Tools:
     if isinstance(tools, Mapping):
         tools = [{"name": name} | _holding(schema) for name, schema in tools.items()]
     found: dict[str, Mapping[str, Any]] = {}
+    all_named = True  # a provider's own tool has only a type, and is called by a name that we are not told
     for tool in tools:
         fields = {"name": tool} if isinstance(tool, str) else tool if isinstance(tool, Mapping) else _attributes(tool)
         fields = inner if isinstance(inner := fields.get("function"), Mapping) else fields
         if not isinstance(name := fields.get("name") or fields.get("type"), str):
             raise InvalidInputError("Each tool needs a `name`, and may have a schema under `parameters`.")
+        all_named &= "name" in fields
         found[name] = next((schema for key in _SCHEMA_KEYS if isinstance(schema := fields.get(key), Mapping)), {})
-    return Tools(found, complete=bool(found))
+    return Tools(found, complete=bool(found) and all_named)
 
 
 def check(step: Step, tools: Tools) -> str:
@@ -49,7 +51,8 @@ def check(step: Step, tools: Tools) -> str:
     # An empty registry, so that a `$ref` in a schema is never fetched.
     validator = validators.validator_for(schema, Draft202012Validator)(schema, registry=Registry())
     try:
-        problems = list(dict.fromkeys(_explained(error) for error in validator.iter_errors(dict(step.args))))
+        errors = validator.iter_errors(json.loads(json.dumps(dict(step.args), default=str)))
+        problems = list(dict.fromkeys(_explained(error) for error in errors if not _is_allowed_null(error)))
     except Exception:
         return ""  # the schema is at fault, not the agent
     return f"The arguments of {_quoted(step.tool)} are not valid: {'; '.join(problems[:_MAX_PROBLEMS])}." * bool(
@@ -101,8 +104,15 @@ def _unparsed(step: Step) -> str:
     return f"The arguments of {_quoted(step.tool)} must be a JSON object."
 
 
+def _is_allowed_null(error: "ValidationError") -> bool:
+    """OpenAPI's way of saying so, which Gemini's tools use."""
+    return error.instance is None and isinstance(error.schema, Mapping) and bool(error.schema.get("nullable"))
+
+
 def _explained(error: "ValidationError") -> str:
     """In our words, because the library's messages quote the values, which may be huge or secret."""
+    if len(real := [each for each in error.context or [] if each.validator_value != "null"]) == 1:
+        return _explained(real[0])  # an optional value
     place = _quoted(".".join(map(str, error.absolute_path))) if error.absolute_path else "the arguments"
     wanted: Any = error.validator_value
     given: Any = error.instance
@@ -123,12 +133,13 @@ def _wrong_names(given: Mapping[str, Any], schema: Mapping[str, Any], place: str
     allowed = list(schema.get("properties", {}))
     missing = [name for name in schema.get("required", []) if name not in given]
     problems = []
+    closed = schema.get("additionalProperties") is False
     for extra in [str(name) for name in given if name not in allowed and allowed][:_MAX_PROBLEMS]:
         unused = [name for name in allowed if name not in given]
-        if nearest := _nearest(extra, unused, 0.5) or next(iter(missing), ""):
+        if nearest := _nearest(extra, unused, 0.5) or (missing[0] if missing and len(given) == 1 else ""):
             problems.append(f"use {_quoted(nearest)}, not {_quoted(extra)}")
             missing = [name for name in missing if name != nearest]
-        else:
+        elif closed:
             problems.append(f"{_quoted(extra)} is not one of {_listed(allowed)}")
     return "; ".join([*problems, *(f"{_quoted(name)} is missing" for name in missing)]) or f"{place} take no such name"
 

@@ -3,10 +3,9 @@
 from typing import NamedTuple
 
 from hardwon.guard.progress import STALE, resemblance
+from hardwon.matching.words import is_common, terms
 from hardwon.record import Record
 from hardwon.run import RunState
-
-_FOUND_NOTHING = ("no result", "no match", "nothing", "0 result", "no output", "not found", "no items")
 
 
 class Watch(NamedTuple):
@@ -45,18 +44,40 @@ def plainly_recovered(state: RunState, watch: Watch) -> bool:
     if watch.label != "repetition_or_looping" or not stuck or last.output_id == stuck.output_id:
         return False
     if stuck.failed:
-        from hardwon.capture.fixes import explain
-
-        same_kind = last.effect == stuck.effect and last.arguments.split()[:1] == stuck.arguments.split()[:1]
-        retried = last.action_id == stuck.action_id or (same_kind and resemblance(stuck, last) >= 0.7)
-        return retried or explain(stuck, after[:-1], last).reached
-    was_empty = any(sign in watch.subject.lower() for sign in _FOUND_NOTHING)
+        return reaches(stuck, after[:-1], last)
+    was_empty = stuck.hollow or not stuck.output_id
     return bool(last.output_id) and (
         last.action_id == stuck.action_id or (was_empty and resemblance(stuck, last) > 0.3)
     )
 
 
-def recovered_in_the_end(state: RunState, watch: Watch, success: bool | None) -> bool:
+def reaches(failure: Record, between: list[Record], success: Record) -> bool:
+    """Whether this success is at the goal that failed."""
+    if success.action_id == failure.action_id:
+        return True
+    if "--help" in success.command or (success.effect == "look" != failure.effect and success.command):
+        return False
+    same_kind = success.effect == failure.effect and success.arguments.split()[:1] == failure.arguments.split()[:1]
+    if same_kind and not failure.tests and resemblance(failure, success) >= 0.7:
+        return True
+    from hardwon.capture.fixes import explain
+
+    return explain(failure, between, success).reached
+
+
+def is_about(state: RunState, watch: Watch, label: str) -> bool:
+    """Whether a new diagnosis is the watched one again, and not some other trouble."""
+    if label != watch.label or label != "repetition_or_looping" or watch.source != "rules":
+        return label == watch.label
+    last, before = state.records[-1], [record for record in state.records if watch.at - 5 < record.number <= watch.at]
+    if any(record.action_id == last.action_id or (last.error and record.error == last.error) for record in before):
+        return True
+    return (
+        bool(before) and before[-1].path == last.path and last.effect != "look" and resemblance(before[-1], last) >= 0.6
+    )
+
+
+def recovered_in_the_end(state: RunState, watch: Watch, success: bool | None, full_horizon: bool = False) -> bool:
     """At the horizon, or at the run's end if that comes first: the symptom has gone, and real work has resumed."""
     after, stuck = since(state, watch), stuck_call(state, watch)
     if success is False or (after and after[-1].has_error) or 2 * sum(r.novelty in STALE for r in after) > len(after):
@@ -67,10 +88,14 @@ def recovered_in_the_end(state: RunState, watch: Watch, success: bool | None) ->
     if success:
         # "Commit now" is advice that the agent follows by finishing.
         return bool(progress) or watch.label in ("over_exploration", "termination_miscalibration")
-    if stuck and stuck.tests == "failed" and state.failed_tests:
+    acted = any(record.effect != "look" for record in progress)
+    if not (stuck and stuck.failed and watch.source == "rules"):
+        return acted or (stuck is not None and stuck.effect == "look" and len(progress) >= 3)
+    if stuck.tests:
         return False
-    only_looked = stuck is not None and stuck.effect == "look"
-    return any(record.effect != "look" for record in progress) or (only_looked and len(progress) >= 2)
+    # What was failing never worked, so doing just anything else is giving up on it.
+    thriving = full_horizon and acted and len(progress) >= 0.8 * len(after)
+    return thriving or any(_is_another_way(stuck, record) for record in progress)
 
 
 def what_worked(state: RunState, watch: Watch) -> list[Record]:
@@ -78,6 +103,14 @@ def what_worked(state: RunState, watch: Watch) -> list[Record]:
     progress = [record for record in since(state, watch) if _is_progress(record)]
     acts = [record for record in progress if record.effect != "look" or record is progress[-1]]
     return acts[:2] + acts[2:][-1:]
+
+
+def _is_another_way(stuck: Record, record: Record) -> bool:
+    """It did the same kind of thing, to the same subject: `./deploy.sh prod` for `make deploy`."""
+    shared = terms(stuck.arguments).keys() & terms(record.arguments).keys()
+    telling = any(not is_common(term) for term in shared - terms(" ".join(stuck.command.split()[:1])).keys())
+    same_tool = (record.tool, record.effect) == (stuck.tool, stuck.effect) and "--help" not in record.command
+    return same_tool and (telling or record.effect == "look" or not record.command)
 
 
 def _is_progress(record: Record) -> bool:

@@ -1,4 +1,4 @@
-"""`hardwon mcp`: remember, recall and show, for the agent, over stdio."""
+"""`hardwon mcp`: remember, recall, show and outcome, for the agent, over stdio."""
 
 import json
 import os
@@ -38,6 +38,7 @@ def build() -> MCPServer:
     # Claude Code lists tools by name only until they are searched for, which would cost a turn for each correction.
     loaded = {"anthropic/alwaysLoad": True}
     server.tool(structured_output=False, annotations=ToolAnnotations(destructive_hint=False), meta=loaded)(remember)
+    server.tool(structured_output=False, annotations=ToolAnnotations(destructive_hint=False))(outcome)
     for tool in (recall, show):
         server.tool(structured_output=False, annotations=ToolAnnotations(read_only_hint=True))(tool)
     return server
@@ -86,9 +87,19 @@ def recall(text: str, on: Literal["prompt", "command", "error"] = "prompt") -> s
 
 
 def show(id: str) -> str:
-    """One lesson in full."""
+    """One lesson in full, with the evidence for it."""
     with _memory() as memory:
-        return _json(memory.show(id).to_json())
+        return _json(memory.show(id).to_json() | {"claims": memory.evidence(id)["claims"]})
+
+
+def outcome(
+    id: str,
+    verdict: Literal["helped", "misled"],
+    context: Annotated[str | None, Field(description="The situation that it happened in")] = None,
+) -> str:
+    """Report that following a lesson plainly helped, or led you wrong."""
+    with _memory() as memory:
+        return _json({"recorded": bool(memory.outcome(id, verdict, context=context))})
 
 
 @contextmanager

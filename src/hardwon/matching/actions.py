@@ -7,7 +7,6 @@ import json
 import re
 
 from hardwon.matching import outputs
-from hardwon.matching.signatures import is_outage, signature
 from hardwon.matching.words import fingerprint
 from hardwon.step import Step
 
@@ -16,21 +15,19 @@ _LOOKING = frozenset(
     "read get list search find grep glob ls view show describe select fetch lookup look query snapshot screenshot "
     "inspect examine check explain".split()
 )
-_THINKING = frozenset("think thinking plan reflect sequentialthinking todo".split())
-_WAITING = frozenset("wait sleep poll watch monitor".split())
-_SCROLLING = frozenset("scroll next more pagedown pageup arrowdown arrowup swipe".split())
-_PENDING = frozenset(
-    "pending queued waiting running processing starting provisioning deploying building loading progress "
-    "containercreating initializing".split()
-)
-_TESTING = frozenset("pytest unittest jest vitest mocha rspec phpunit tox nox ctest runtests test tests".split())
+_THINKING = frozenset({"think", "thinking", "plan", "reflect"})
+_RUNNERS = frozenset("pytest py.test unittest jest vitest mocha rspec phpunit tox nox ctest runtests run_tests".split())
+_NOT_TESTING = frozenset("cd git rm mkdir cp mv touch pip pip3 ruff eslint mypy flake8 black prettier pylint".split())
+_TESTS_PASSED = r"(?m)\b[1-9]\d* (?:passed|passing)\b|^OK\b|^ok +\t|test result: ok|Failures: 0, Errors: 0"
 _SHELL_EDITS = ("sed -i", "perl -pi", "tee ", "patch ", "apply_patch", "git checkout", "git apply", "git restore")
 _DESCRIPTIONS = ("description", "thought", "reasoning", "explanation", "justification", "timeout")
 _VARYING = (
-    r"\d{4}-\d\d-\d\d[T ][\d:.,]+|\d\d?:\d\d:[\d.,]+|\b[\d.]+ ?(?:ms|s|secs?|seconds?)\b|\b\d{10,}\b|0x[\da-f]+"
-    r"|\b(?=[a-f-]*\d)[\da-f][\da-f-]{6,}\b|(?:(?<=id)|(?<=ID)|(?<=Id)|ttempt|equest|trace)[\"'=:# ]+[\w-]*\d[\w-]*"
-    r"|\b(?:req|msg|run|job|txn)[_-]\w*\d\w*|/tmp/\S+"
+    r"\d{4}-\d\d-\d\d[T ][\d:.,]+|\d\d?:\d\d(?::[\d.,]+| ?[AP]M)|\b[\d.]+ ?(?:ms|s|secs?|seconds?)\b"
+    r"|\b\d{10,}(?:\.\d+)?"
+    r"|0x[\da-f]+|\b(?=[a-f-]*\d)[\da-f][\da-f-]{6,}\b|\b(?:req|msg|run|job|txn)[_-]\w*\d\w*|/tmp/\S+"
+    r"|(?:ttempt|equest|trace|took|elapsed|duration|latency|timestamp|_ms)\w*[\"'=:# ]+[\w.-]*\d[\w.-]*"
 )
+_AN_ID = r"(?:id|ID|Id)[\"'=:# ]+[\w-]*\d[\w-]*"
 
 
 def name_words(name: str) -> list[str]:
@@ -48,11 +45,13 @@ def effect(step: Step) -> str:
     if command := step.command:
         line = command.partition("\n")[0] if "<<" in command else command
         redirects = line.replace("2>", "").replace(">/dev/null", "").replace("> /dev/null", "").replace("->", "")
-        if any(mark in line for mark in _SHELL_EDITS) or " > " in redirects or ">>" in redirects or " >" in redirects:
+        # `make > build.log` is still a run of make.
+        writes = (" >" in redirects or ">>" in redirects) and outputs.only_views(line.partition(">")[0])
+        if writes or any(mark in line for mark in _SHELL_EDITS):
             return "edit"
         return "look" if outputs.only_views(command) else "run"
     tool = name_words(step.tool)
-    if _THINKING.intersection(tool):
+    if "".join(tool) in _THINKING:
         return "think"
     if _EDITING.intersection(tool) and step.args.get("command") != "view":
         return "edit"
@@ -72,51 +71,48 @@ def output_id(output: str) -> int:
     ends = outputs.edges(output).strip()
     if any(digit in ends for digit in "0123456789"):
         ends = re.sub(_VARYING, "", ends)
+        # One or two ids tag a response. A list of them is what the response says.
+        unlabelled, ids = re.subn(_AN_ID, "", ends)
+        ends = unlabelled if ids <= 2 and not ends.startswith("[") else ends
     return fingerprint(ends + output[4_000:-4_000]) if ends not in ("", "[]", "{}", "None", "null") else 0
 
 
-def is_patient(step: Step, failed: bool) -> bool:
-    """Whether repeating this call is right: it polls, pages, scrolls, or retries while a server is busy."""
-    action = name_words((step.command or _first_text(step))[:200].replace("__", " ").lower())
-    tool = name_words(step.tool)
-    if _WAITING.intersection((*tool, *action)) or tool[-1:] in (["output"], ["stdin"]):
-        return True
-    if _SCROLLING.intersection(tool) or (_SCROLLING - {"next"} if step.command else _SCROLLING).intersection(
-        action[:3]
-    ):
-        return not any(sign in step.text[-200:].lower() for sign in ("end of", "bottom", "last page", "no more"))
-    if (failed or len(step.text) < 200) and is_outage(signature(outputs.error_line(step.text))):
-        return True
-    return _is_pending(step, failed)
-
-
 def test_result(step: Step, failed: bool) -> str:
-    """`passed` or `failed` for a run of tests, else an empty string."""
-    parts = [part.split()[:5] for part in step.command.replace("&&", "\n").split("\n")[-3:]]
-    starts = [
-        word.rpartition("/")[2].removesuffix(".py").removesuffix(".sh").partition(":")[0].removeprefix("run_")
-        for part in parts
-        if part and part[0] not in (*outputs.VIEWERS, "cd", "git", "rm", "mkdir", "cp", "mv", "touch", "pip")
-        for word in part
-    ]
-    if not _TESTING.intersection(starts if step.command else name_words(step.tool)) or effect(step) == "look":
+    """`passed` or `failed` for a run of tests, known by its command or by its output. Else an empty string."""
+    if step.command and outputs.only_views(step.command):
         return ""
-    return "failed" if failed else "" if outputs.ran_no_tests(step.text) else "passed"
+    if _starts_tests(step.command) if step.command else {"test", "tests", "pytest"} & set(name_words(step.tool)):
+        return (
+            ""
+            if effect(step) == "look"
+            else "failed"
+            if failed
+            else ""
+            if outputs.ran_no_tests(step.text)
+            else "passed"
+        )
+    ending = step.text[-600:] if step.command else ""
+    if failed:
+        return "failed" if " failed" in ending.lower() and outputs.tests_failed(ending) else ""
+    cheap_sign = any(sign in ending for sign in ("pass", "OK", "ok", "Failures: 0"))
+    return "passed" if cheap_sign and re.search(_TESTS_PASSED, ending) else ""
 
 
-def _is_pending(step: Step, failed: bool) -> bool:
-    if any(
-        sign in step.reasoning[-300:].lower() for sign in ("poll ", "polling", "wait for", "waiting for", "wait until")
-    ):
-        return True
-    if len(step.text) > 2_000 or outputs.tests_failed(step.text):
-        return False
-    text = step.text.lower().strip()
-    # "Running 3 tests" at the top of a finished job's output is not the job's state.
-    if "status" not in text and '"state"' not in text:
-        text = text.rpartition("\n")[2] if len(text) < 300 else ""
-    said = _PENDING.intersection(name_words(text.replace("__", " ")))
-    return bool(said - {"running", "building", "loading"} if failed else said) or "not ready" in text
+def fault_count(output: str) -> int:
+    """Roughly how much is wrong, to tell a build that is getting better from one that is not."""
+    stated = re.findall(r"(\d{1,6}) (?:previous )?(?:errors?|problems?|failed)", output[-600:])
+    return int(stated[-1]) if stated else outputs.edges(output).lower().count("error")
+
+
+def _starts_tests(command: str) -> bool:
+    for part in command.replace("&&", "\n").replace(";", "\n").split("\n")[-4:]:
+        given = [word for word in part.partition("|")[0].split() if "=" not in word]
+        names = [word.rpartition("/")[2].removesuffix(".py").removesuffix(".sh").partition(":")[0] for word in given]
+        if not names or (given[0] in outputs.VIEWERS or names[0] in _NOT_TESTING) or "install" in names:
+            continue
+        if _RUNNERS.intersection(names) or ("test" in names[:3] and "-t" not in names):
+            return True
+    return False
 
 
 def _first_text(step: Step) -> str:

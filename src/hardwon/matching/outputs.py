@@ -14,9 +14,21 @@ VIEWERS = frozenset(
     "whereis which whoami xxd".split()
 )
 GIT_VIEWERS = frozenset({"blame", "branch", "diff", "grep", "log", "ls-files", "rev-parse", "show", "status"})
-_ERROR_OPENINGS = ("error", "fatal:", "traceback (", "exception", "mcp error", '{"error"', "failed", "invalid ")
+_ERROR_OPENINGS = ("error", "fatal:", "traceback (", "exception", "mcp error", "failed", "invalid ")
 _TOOL_ERRORS = ("error:", "error[", "Error:", "ERROR:", "fatal:", "npm error", "npm ERR!", "make: ***", "BUILD FAILED")
+_MEANT_TO_FAIL = (
+    "should fail",
+    "must fail",
+    "to fail",
+    "a failing test",
+    "failing tests first",
+    "reproduc",
+    "tdd",
+    "expect a fail",
+)
+_JSON_FAILURE = r'^[^\[]*?"(?:(?:success|ok)": ?false|error": ?(?:"[^"]|\{)|failed": ?[1-9]|status": ?"error")'
 _REFUSALS = ("exceeds maximum", "does not exist", "not been read", "not found in file", "permission denied")
+_NOTHING = ("no result", "no match", "nothing found", " 0 result", "no items", "no products", "no files found")
 _STRONG_WORDS = ("error", "err!", "fatal", "not found", "no such", "no module named", "cannot ", "denied", "panic")
 _WEAK_WORDS = (
     *("unknown", "unrecognized", "invalid", "missing", "failed", "can't", "could not", "unable", "not allowed"),
@@ -47,6 +59,8 @@ def has_failed(step: Step) -> bool:
         return not only_views(command) and (opens_with_error or hides_status or _ends_in_failure(text))
     if step.ok:
         return False
+    if text.startswith("{"):
+        return len(text) < 2_000 and re.search(_JSON_FAILURE, text) is not None
     is_message = len(text) < 500 and text[:1].isalpha()
     return text[:20].lower().startswith(_ERROR_OPENINGS) or (is_message and any(r in text.lower() for r in _REFUSALS))
 
@@ -65,9 +79,18 @@ def tests_failed(output: str) -> bool:
     return cheap_sign and re.search(_TESTS_FAILED, output) is not None
 
 
+def meant_to_fail(text: str) -> bool:
+    """Whether a person or an agent says that a test ought to fail."""
+    return any(sign in text.lower() for sign in _MEANT_TO_FAIL)
+
+
 def ran_no_tests(output: str) -> bool:
     """Such a run exits 0 and proves nothing."""
     return any(sign in output[-400:] for sign in ("Ran 0 tests", "no tests ran", " 0 passed", "No tests found"))
+
+
+def found_nothing(output: str) -> bool:
+    return len(output) < 300 and any(sign in output.lower() for sign in _NOTHING)
 
 
 def error_line(output: str) -> str:

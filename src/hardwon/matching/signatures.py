@@ -32,6 +32,8 @@ _OUTAGE = (
         "ratelimit",
         "too many requests",
         "toomanyrequests",
+        "throttl",
+        "rate exceeded",
         "unavailable",
         "bad gateway",
         "overloaded",

@@ -8,6 +8,7 @@ from functools import cached_property
 from hardwon.lesson import Trigger
 from hardwon.matching import shell
 from hardwon.matching.commands import ALIAS_WORDS, runs
+from hardwon.matching.outputs import error_line
 from hardwon.matching.signatures import anchors, contains, plain, signature
 from hardwon.matching.words import fold, is_common, stem, words
 
@@ -30,10 +31,19 @@ class Situation:
         skill: str = "",
         root: str = "",
         folder: str = "",
+        context: str = "",
     ) -> None:
         self.prompt, self.command, self.path, self.tool = prompt, command, path, tool
         self.error, self.diagnosis, self.skill = error, diagnosis, skill
         self.root, self.folder = root, folder or root
+        self._context = context
+
+    @cached_property
+    def context(self) -> str:
+        """The situation in words, to tell whether it is like one in which a lesson helped or misled."""
+        error = self.error if len(self.error) < 300 else error_line(self.error)
+        action = self.command[:300] or self._relative(self.path) * bool(self.path) or self.tool
+        return self._context or self.prompt or f"{action} {error}".strip() or self.skill
 
     @cached_property
     def commands(self) -> list[shell.Command]:
@@ -67,10 +77,10 @@ class Situation:
         if trigger.kind == "command":
             return any(not self.excepted(unless, command) for command in self._matching(trigger.value))
         if trigger.kind == "path":
-            paths = [path for path in self._paths(self.commands) if _glob_fits(path, trigger.value)]
+            paths = [path for path in self._paths(self.commands) if glob_fits(path, trigger.value)]
             spared = [exception.value for exception in unless if exception.kind == "path"]
             others = tuple(exception for exception in unless if exception.kind != "path")
-            uncovered = any(not any(_glob_fits(path, glob) for glob in spared) for path in paths)
+            uncovered = any(not any(glob_fits(path, glob) for glob in spared) for path in paths)
             return uncovered and not self.excepted(others)
         return self._holds(trigger) and not self.excepted(unless)
 
@@ -83,7 +93,7 @@ class Situation:
             elif exception.kind == "path":
                 commands = [command] if command else self.commands
                 places = [*self._paths(commands), *(self._relative(c.folder) + "/" for c in commands)]
-                covered = any(_glob_fits(place, exception.value) for place in places)
+                covered = any(glob_fits(place, exception.value) for place in places)
             else:
                 covered = self._holds(exception)
             if covered:
@@ -140,12 +150,12 @@ def required_words(trigger: Trigger) -> list[str]:
     return sorted(set(found), key=lambda word: (is_common(stem(word)), -len(word), word))
 
 
-def _glob_fits(path: str, glob: str) -> bool:
+def glob_fits(path: str, glob: str) -> bool:
     """As in .gitignore: a glob with no inner slash fits at any depth, and a folder covers what is in it."""
     head, brace, rest = glob.partition("{")
     choices, closed, tail = rest.partition("}")
     if brace and closed and "{" not in tail:
-        return any(_glob_fits(path, head + choice + tail) for choice in choices.split(","))
+        return any(glob_fits(path, head + choice + tail) for choice in choices.split(","))
     glob = glob.removeprefix("./").rstrip("/")
     names = path.split("/")
     reachable = {0}  # how many of the path's names the parts so far can have used up

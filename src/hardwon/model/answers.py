@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, Field, model_validator
+from pydantic import BaseModel, Field, WithJsonSchema, model_validator
 
 from hardwon.diagnosis import LABELS
 
@@ -11,11 +11,11 @@ _LabelOrNone = Literal["none", *LABELS]  # type: ignore[valid-type]
 
 class Verdict(BaseModel):
     label: _LabelOrNone
-    evidence: Annotated[str, Field(json_schema_extra={"maxLength": 300})] = ""
+    evidence: Annotated[str | None, WithJsonSchema({"type": "string", "maxLength": 300})] = ""
 
     @model_validator(mode="after")
     def _has_evidence(self) -> Self:
-        if self.label != "none" and not self.evidence.strip():
+        if self.label != "none" and not (self.evidence or "").strip():
             raise ValueError("a diagnosis needs evidence")
         return self
 

@@ -63,6 +63,7 @@ def _answer(model: Any, settings: Settings, question: Question, loop: asyncio.Ab
         limited = asyncio.wait_for(reply, settings.model_timeout)
         reply = asyncio.run_coroutine_threadsafe(limited, loop).result() if loop else asyncio.run(limited)
     if isinstance(reply, str):  # models like to fence their JSON, or introduce it
+        reply = reply.rpartition("</think>")[2]
         return shape.model_validate_json(reply[reply.find("{") : reply.rfind("}") + 1])
     return shape.model_validate(reply, from_attributes=True)
 

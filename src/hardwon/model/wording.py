@@ -2,6 +2,7 @@
 
 from hardwon.capture.category import infer_category
 from hardwon.capture.drafts import tidy
+from hardwon.capture.stance import stance
 from hardwon.lesson import Lesson
 from hardwon.matching.words import is_common, terms
 from hardwon.model.questions import Question, fenced
@@ -33,13 +34,14 @@ def request(workspace: Workspace, run: str, lesson: Lesson) -> None:
 
 
 def apply(workspace: Workspace, id: str, rule: str) -> None:
-    """The old wording stays in the lesson's history. A rule that has lost the point is not used."""
+    """The old wording stays in the lesson's history. One that loses the point, or reverses it, is not used."""
     lesson = workspace.lessons.get(id)
     if not lesson or lesson.reviewed or not rule.strip():
         return
     point = lesson.rule.rpartition("it: ")[2].partition("`: ")[2] or lesson.rule.rpartition("it: ")[2]
     wanted = terms(" ".join(point.split("`")[1:2]) if lesson.origin == "recovery" else lesson.rule)
     telling = {term for term in wanted if not is_common(term)} or set(wanted)
-    if telling and telling.isdisjoint(terms(rule)):
+    favoured = terms(" ".join(word for word, _, is_for in stance(rule).claims if is_for))
+    if telling and telling.isdisjoint(favoured if lesson.origin == "recovery" else terms(rule)):
         return
     workspace.lessons.save(tidy(lesson._replace(rule=rule, category=infer_category(rule))), "worded by the model")

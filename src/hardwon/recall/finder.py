@@ -25,18 +25,32 @@ class Match(NamedTuple):
     lesson: Lesson
     trigger: Trigger | None
     """None when only the lesson's text fits."""
+    score: float = 1
 
 
 def find(workspace: Workspace, situation: Situation, on: str) -> list[Match]:
     """`on` is what has just happened: a `prompt`, an `action`, an `error`, a `diagnosis` or a `skill` starting."""
     matches = _by_trigger(workspace, situation, _KINDS[on])
     triggered = {match.lesson.id for match in matches}
-    return matches + [match for match in _by_text(workspace, situation, on) if match.lesson.id not in triggered]
+    matches += [match for match in _by_text(workspace, situation, on) if match.lesson.id not in triggered]
+    return _by_strength(workspace, situation, matches) if matches else []
 
 
 def exempted_by(workspace: Workspace, prompt: str) -> list[str]:
     """The lessons with an `unless prompt:` that this prompt meets."""
     return workspace.index.triggered(EXCEPTION_BY_PROMPT, Situation(prompt=prompt).prompt_stems)
+
+
+def _by_strength(workspace: Workspace, situation: Situation, matches: list[Match]) -> list[Match]:
+    """Reordered by how each has fared in situations like this one, less those that misled in them."""
+    from hardwon.evidence.strength import UNTRIED, strength
+
+    weighed = []
+    for match in matches:
+        found = strength(workspace, match.lesson, situation.context)
+        if not found.quiet:
+            weighed.append(match._replace(score=match.score * (found.value / UNTRIED) ** 2))
+    return sorted(weighed, key=lambda match: -match.score)
 
 
 def _by_trigger(workspace: Workspace, situation: Situation, kinds: tuple[str, ...]) -> list[Match]:
@@ -67,7 +81,11 @@ def _by_text(workspace: Workspace, situation: Situation, on: str) -> list[Match]
     fits.sort(key=lambda lesson: (-scores[lesson.id][0], lesson.id))
     subject = "command" if on == "action" else on
     return [
-        Match(lesson._replace(why=f"the {subject} shares the words: {', '.join(scores[lesson.id][1][:5])}"), None)
+        Match(
+            lesson._replace(why=f"the {subject} shares the words: {', '.join(scores[lesson.id][1][:5])}"),
+            None,
+            scores[lesson.id][0],
+        )
         for lesson in fits
     ]
 

@@ -19,7 +19,7 @@ def to_pause(state: RunState, step: Step, matches: list[Match], limit: int) -> l
     action = fingerprint(f"{step.tool} {step.command} {step.path}")
     waiting = [
         lesson
-        for lesson, trigger in matches
+        for lesson, trigger, _ in matches
         if lesson.reviewed
         and trigger
         and trigger.kind in ACTION_KINDS
@@ -41,7 +41,7 @@ def to_show(state: RunState, matches: list[Match], limit: int, corrected: bool =
     """Once a run, and again when the mistake comes back: its error after a success, or a new correction."""
     due = []
     # A trigger that lost out to others gets its turn later. Weaker matches of the text do not.
-    for lesson, trigger in (match for rank, match in enumerate(matches) if match.trigger or rank < limit):
+    for lesson, trigger, _ in (match for rank, match in enumerate(matches) if match.trigger or rank < limit):
         shown = state.shown.get(lesson.id, [])
         relapsed = bool(shown and trigger and trigger.kind == "error") and any(
             record.number > shown[-1] and not record.failed for record in state.records

@@ -19,6 +19,11 @@ class AlarmTable:
     def close(self, number: int, outcome: str) -> None:
         self._database.write("UPDATE alarms SET outcome = ? WHERE number = ?", outcome, number)
 
+    def outcomes(self, since: float) -> dict[str, int]:
+        """Of the soft repairs that were delivered and watched."""
+        sql = "SELECT outcome, count(*) FROM alarms WHERE at > ? AND delivered AND outcome != '' GROUP BY outcome"
+        return dict(self._database.rows(sql, since))
+
     def latest(self, limit: int, run: str | None = None) -> list[Alarm]:
         """The oldest of them first."""
         where, values = ("", ()) if run is None else ("WHERE run = ?", (run,))

@@ -21,6 +21,12 @@ def history(path: str) -> tuple[str, str] | None:
     return None if here is None or elsewhere is None else (here, elsewhere)
 
 
+def commit_at(root: str, moment: float) -> str:
+    """The latest commit of the checked-out history that had been made by then."""
+    found = _git(root, "rev-list", "--max-count=1", "--first-parent", f"--before={int(moment) + 1}", "HEAD", "--")
+    return (found or "").strip() or "HEAD"
+
+
 def merges_by_union(root: str, name: str) -> bool:
     return (_git(root, "check-attr", "merge", "--", name) or "").strip().endswith(": union")
 

@@ -10,8 +10,11 @@ from hardwon.matching.words import fingerprint, plain_case
 from hardwon.store.database import Database
 from hardwon.store.index import Index
 
-_SELECT = """
-    SELECT content, (SELECT count(*) FROM occurrences WHERE lesson = id) FROM lessons JOIN versions USING (version)
+_TIME = "strftime('%Y-%m-%dT%H:%M:%fZ', {}, 'unixepoch')"
+_SELECT = f"""
+    SELECT content, (SELECT count(*) FROM occurrences WHERE lesson = id), {_TIME.format("filed_at")},
+        CASE WHEN status IN ('superseded', 'retired') THEN {_TIME.format("at")} ELSE '' END
+    FROM lessons JOIN versions USING (version)
 """
 
 
@@ -51,6 +54,50 @@ class LessonTable:
 
     def unreviewed(self, status: str, since: float = 0) -> list[Lesson]:
         return self._select("WHERE status = ? AND NOT reviewed AND filed_at >= ? ORDER BY number", status, since)
+
+    def as_of(self, moment: float) -> list[Lesson]:
+        """Every lesson that there was then, as it was then."""
+        now = {lesson.id: lesson for lesson in self.every()}
+        then = self._database.rows("SELECT max(version) FROM versions WHERE at <= ? GROUP BY lesson ORDER BY 1", moment)
+        found = {lesson.id: lesson for lesson in (self.at_version(version) for (version,) in then)}
+        # A clone's store is younger than its lessons file, whose dates are then all there is to go by.
+        day = time.strftime("%Y-%m-%d", time.localtime(moment))
+        replaced_on = {lesson.replaces: lesson.date for lesson in now.values()}
+        for id, lesson in now.items():
+            if (
+                id not in found
+                and lesson.origin == "import"
+                and lesson.date <= day
+                and lesson.date < lesson.filed_at[:10]
+            ):
+                first = self.at_version(self._database.value("SELECT min(version) FROM versions WHERE lesson = ?", id))
+                found[id] = first._replace(status="active") if replaced_on.get(id, "") > day else first
+        derived = ("occurrences", "filed_at", "closed_at")
+        return [lesson._replace(**{name: getattr(now[id], name) for name in derived}) for id, lesson in found.items()]
+
+    def count_active(self) -> int:
+        return int(self._database.value("SELECT count(*) FROM lessons WHERE status = 'active'"))
+
+    def silent_since(self, moment: float) -> set[str]:
+        """Lessons that are older than this, and have neither fired nor recurred since."""
+        return set(
+            self._database.column(
+                "SELECT id FROM lessons WHERE filed_at < ?1 EXCEPT SELECT lesson FROM trials WHERE at > ?1"
+                " EXCEPT SELECT lesson FROM occurrences WHERE at > ?1",
+                moment,
+            )
+        )
+
+    def repeats(self, since: float) -> dict[str, int]:
+        """For each active lesson, the runs in which its mistake came back after it was filed; the most first."""
+        return dict(
+            self._database.rows(
+                "SELECT id, count(*) FROM lessons JOIN occurrences ON lesson = id WHERE status = 'active' AND at > ?"
+                " AND occurrences.rowid > (SELECT min(rowid) FROM occurrences WHERE lesson = id)"
+                " GROUP BY id ORDER BY 2 DESC, id",
+                since,
+            )
+        )
 
     def topics(self, since: float = 0) -> dict[str, int]:
         """How many active, reviewed lessons each topic has, the largest first."""
@@ -125,7 +172,10 @@ class LessonTable:
 
     def _select(self, clause: str, *values: object) -> list[Lesson]:
         rows = self._database.rows(_SELECT + clause, *values)
-        return [Lesson.from_content(json.loads(content))._replace(occurrences=count) for content, count in rows]
+        return [
+            Lesson.from_content(json.loads(content))._replace(occurrences=count, filed_at=filed, closed_at=closed)
+            for content, count, filed, closed in rows
+        ]
 
     def _make_current(self, lesson: Lesson, version: int) -> None:
         for (number,) in self._database.write(

@@ -2,6 +2,7 @@
 
 import json
 import time
+from typing import Any
 
 from hardwon.lesson import Lesson
 from hardwon.record import Record
@@ -68,9 +69,38 @@ class RunTable:
             *(state.run, state.agent, state.actions, time.time(), paused, lesson.why, lesson.id),
         )
 
-    def showings(self, lesson: str) -> list[tuple[float, bool, str]]:
-        rows = self._database.rows("SELECT at, paused, why FROM showings WHERE lesson = ? ORDER BY at", lesson)
-        return [(at, bool(paused), why) for at, paused, why in rows]
+    def showings(self, lesson: str) -> list[dict[str, Any]]:
+        """Withheld ones too. Those in one run share its outcome."""
+        rows = self._database.rows(
+            "SELECT showings.at, showings.run, paused, why, withheld, propensity, verdict, source FROM showings"
+            " LEFT JOIN trials USING (lesson, run)"
+            " LEFT JOIN outcomes ON outcomes.lesson = showings.lesson AND key = showings.run AND standing"
+            " WHERE showings.lesson = ? GROUP BY showings.rowid",
+            lesson,
+        )
+        return [
+            {"at": at, "run": run, "paused": bool(paused), "why": why, "withheld": bool(withheld)}
+            | {"propensity": propensity, "outcome": None if withheld else verdict or "unknown", "source": source}
+            for at, run, paused, why, withheld, propensity, verdict, source in rows
+        ]
+
+    def showing_totals(self, since: float) -> tuple[int, int]:
+        """How many times a lesson was shown, and how many of those paused an action."""
+        ((shown, paused),) = self._database.rows(
+            "SELECT count(*), total(paused) FROM showings WHERE at > ? AND NOT EXISTS"
+            " (SELECT 1 FROM trials WHERE trials.lesson = showings.lesson AND trials.run = showings.run AND withheld)",
+            since,
+        )
+        return shown, int(paused)
+
+    def totals(self, since: float) -> tuple[int, int]:
+        """How many runs there were, and the tokens that were added to them."""
+        sql = "SELECT count(DISTINCT run), total(json_extract(state, '$.tokens')) FROM runs WHERE seen_at > ?"
+        ((runs, tokens),) = self._database.rows(sql, since)
+        return runs, int(tokens)
+
+    def exists(self, run: str) -> bool:
+        return bool(self._database.rows("SELECT 1 FROM runs WHERE run = ?", run))
 
     def add_notice(self, run: str, text: str) -> None:
         """Leave a line for the person, to be shown at the run's next event. With no run, any run's will do."""

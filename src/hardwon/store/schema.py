@@ -78,5 +78,28 @@ MIGRATIONS = [
     );
     CREATE INDEX model_calls_by_run ON model_calls (run);
     CREATE INDEX model_calls_by_time ON model_calls (at);
+
+    -- `success` is the rule's measure, and `result` the run's own, which overrides it.
+    CREATE TABLE trials (
+        lesson TEXT NOT NULL, edition INTEGER NOT NULL, run TEXT NOT NULL, at REAL NOT NULL, kind TEXT NOT NULL,
+        withheld INTEGER NOT NULL, propensity REAL NOT NULL, context TEXT NOT NULL,
+        followed INTEGER NOT NULL DEFAULT 0, closed INTEGER NOT NULL DEFAULT 0, success INTEGER, result INTEGER,
+        PRIMARY KEY (lesson, edition, run)
+    );
+    CREATE INDEX trials_by_run ON trials (run);
+    CREATE INDEX open_trials ON trials (at) WHERE NOT closed;
+    -- An outcome that a better source overrules stays, and stops `standing`.
+    CREATE TABLE outcomes (
+        lesson TEXT NOT NULL, key TEXT NOT NULL, verdict TEXT NOT NULL, source TEXT NOT NULL, context TEXT NOT NULL,
+        at REAL NOT NULL, standing INTEGER NOT NULL
+    );
+    CREATE INDEX outcomes_by_lesson ON outcomes (lesson);
+    CREATE INDEX outcomes_by_key ON outcomes (key, lesson);
+    CREATE TABLE reports (digest TEXT PRIMARY KEY, run TEXT NOT NULL);
+    CREATE TABLE replays (lesson TEXT NOT NULL, edition INTEGER NOT NULL, at REAL NOT NULL, result TEXT NOT NULL);
+    CREATE TABLE kept (lesson TEXT NOT NULL, edition INTEGER NOT NULL, PRIMARY KEY (lesson, edition));
+    CREATE TABLE contradictions (
+        lesson TEXT NOT NULL, other TEXT NOT NULL, dismissed INTEGER NOT NULL, PRIMARY KEY (lesson, other)
+    );
     """,
 ]

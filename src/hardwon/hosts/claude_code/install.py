@@ -34,7 +34,7 @@ FAIL_OPEN = " 2>/dev/null || true"
 _HOOK_TAIL = " -P -m hardwon hook claude-code" + FAIL_OPEN
 
 SERVER = "hardwon"
-TOOLS = ("remember", "recall", "show")
+TOOLS = ("remember", "recall", "show", "outcome")
 _SERVER_ARGUMENTS = ["-P", "-m", "hardwon", "mcp"]
 _PYTHON_VARIABLE = "HARDWON_PYTHON"
 # The host fills in ${NAME} before it applies the settings' `env`, so a shell has to read the variable instead.

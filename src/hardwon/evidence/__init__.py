@@ -1,0 +1,1 @@
+"""What a lesson has done: outcomes and strength, holdouts, and what is kept because of them."""

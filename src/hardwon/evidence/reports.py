@@ -1,0 +1,91 @@
+"""Outcomes that come from outside a run's own calls: its result, a test report, a person's correction or verdict."""
+
+from hardwon.errors import InvalidInputError
+from hardwon.evidence import retention
+from hardwon.evidence.bearing import bears_on
+from hardwon.evidence.strength import context_of
+from hardwon.lesson import Lesson
+from hardwon.matching.words import fingerprint
+from hardwon.store.evidence import Outcome, Trial
+from hardwon.workspace import Workspace
+
+
+def explicit(workspace: Workspace, lesson: Lesson, verdict: str, context: str, run: str, source: str) -> list[Outcome]:
+    """With no run and no context, it is about the last time that the lesson was shown."""
+    if run:
+        trial = next((trial for trial in workspace.evidence.trials(run) if trial.lesson == lesson.id), None)
+    else:
+        trial = None if context else workspace.evidence.last_shown(lesson.id)
+    where = context_of(context) if context or not trial else trial.context
+    key = run or (trial.run if trial else f"context {fingerprint(str(sorted(where)))}")
+    outcome = Outcome(lesson.id, key, verdict, source, where)
+    return [outcome] if workspace.evidence.add_outcome(outcome) else []
+
+
+def run_result(workspace: Workspace, run: str, success: bool, about: str = "") -> list[Outcome]:
+    """A failure is laid only at the door of lessons that bear on it, where anything says what it was."""
+    state = workspace.runs.load(run, "", workspace.settings.calls_kept)
+    acts = [record for record in state.records if record.effect != "look"]
+    if not success and not about and acts and acts[-1].failed:
+        about = f"{acts[-1].action} {acts[-1].error}"
+    harmless = not success and state.wants_failure and bool(acts) and acts[-1].tests == "failed"
+    workspace.evidence.set_result(run, success)
+    changed = []
+    for trial, lesson, standing in _shown(workspace, run):
+        involved = bears_on(lesson, about) if about else trial.kind == "task" or trial.followed
+        # A task's success does not undo a failure that was seen to follow from the advice.
+        if involved and standing != "ignored" and not harmless and not (success and standing == "misled"):
+            changed += _record(workspace, trial, "helped" if success else "misled", "result")
+    retention.review_run(workspace, run)
+    return changed
+
+
+def late_result(workspace: Workspace, run: str, success: bool, about: str) -> list[Outcome]:
+    if not workspace.evidence.trials(run) and not workspace.runs.exists(run):
+        raise InvalidInputError(f"No run has the id {run[:60]!r}. `hardwon show ID --json` lists a lesson's runs.")
+    return run_result(workspace, run, success, about)
+
+
+def test_report(workspace: Workspace, path: str, run: str) -> list[Outcome]:
+    """By default it is about the latest run that was shown a lesson."""
+    from hardwon.evidence import junit
+
+    report = junit.read(path)
+    if not run:
+        latest = workspace.evidence.last_shown()
+        run = workspace.evidence.run_of_report(report.digest, latest.run) if latest else ""
+    workspace.evidence.set_result(run, not report.failed)
+    changed = []
+    for trial, lesson, standing in _shown(workspace, run):
+        if standing == "ignored":
+            continue
+        if any(bears_on(lesson, case) for case in report.failed):
+            changed += _record(workspace, trial, "misled", "result")
+        elif any(bears_on(lesson, case) for case in report.passed) or (trial.followed and not report.failed):
+            changed += _record(workspace, trial, "helped", "result")
+    retention.review_run(workspace, run)
+    return changed
+
+
+def correction(workspace: Workspace, run: str, words: str) -> None:
+    """A person who says the lesson again has seen it ignored. One who says the opposite has seen it mislead."""
+    from hardwon.capture.stance import opposed, stance, supports
+
+    for trial, lesson, _ in _shown(workspace, run):
+        if bears_on(lesson, words):
+            said, rule = stance(words[:2_000]), stance(lesson.rule)
+            if opposed(said, rule):
+                _record(workspace, trial, "misled", "correction")
+            elif supports(said, rule):
+                _record(workspace, trial, "ignored", "correction")
+
+
+def _shown(workspace: Workspace, run: str) -> list[tuple[Trial, Lesson, str]]:
+    verdicts = workspace.evidence.verdicts(run)
+    trials = [trial for trial in workspace.evidence.trials(run) if not trial.withheld]
+    return [(trial, workspace.lessons.require(trial.lesson), verdicts.get(trial.lesson, "")) for trial in trials]
+
+
+def _record(workspace: Workspace, trial: Trial, verdict: str, source: str) -> list[Outcome]:
+    outcome = Outcome(trial.lesson, trial.run, verdict, source, trial.context)
+    return [outcome] if workspace.evidence.add_outcome(outcome) else []

@@ -1,0 +1,50 @@
+"""What is kept, on the two kinds of evidence that show cause: a replay, and a holdout. Untested is never retired."""
+
+from hardwon.evidence import betting
+from hardwon.lesson import Lesson
+from hardwon.workspace import Workspace
+
+
+def finding(workspace: Workspace, lesson: Lesson) -> tuple[str, str]:
+    """`bad`, `good` or nothing, and why. A holdout speaks for many tasks, so it outweighs a replay of one."""
+    tallies = workspace.evidence.tallies(lesson.id, lesson.edition)
+    if (verdict := betting.verdict(tallies)) in ("helps", "harms"):
+        return "good" if verdict == "helps" else "bad", f"in a holdout it {betting.effect(tallies)}"
+    decided = [
+        each for each in workspace.evidence.replays(lesson.id, lesson.edition) if each["verdict"] != "inconclusive"
+    ]
+    if not decided:
+        return "", ""
+    return "good" if decided[-1]["verdict"] == "confirmed" else "bad", f"in a replay it was {decided[-1]['summary']}"
+
+
+def review_run(workspace: Workspace, run: str) -> None:
+    for lesson in workspace.lessons.by_ids([t.lesson for t in workspace.evidence.trials(run) if t.propensity < 1]):
+        review(workspace, lesson, run)
+
+
+def review(workspace: Workspace, lesson: Lesson, run: str = "") -> None:
+    """Retire a machine's lesson that is refuted or harmful, unless a person has overruled that before."""
+    if lesson.reviewed or lesson.status != "active":
+        return
+    quality, reason = finding(workspace, lesson)
+    if quality == "bad" and not workspace.evidence.is_kept(lesson.id, lesson.edition):
+        workspace.lessons.save(lesson._replace(status="retired"), f"retired: {reason}")
+        workspace.runs.add_notice(
+            run, f"hardwon retired lesson {lesson.id}: {reason}. Undo: hardwon restore {lesson.id}"
+        )
+
+
+def awaiting_decision(workspace: Workspace) -> list[Lesson]:
+    """Active lessons that a person should look at, each with the reason as `why`."""
+    reasons: dict[str, str] = {}
+    for lesson in workspace.lessons.by_ids(workspace.evidence.tested()):
+        quality, reason = finding(workspace, lesson) if lesson.status == "active" else ("", "")
+        if quality == "good" and not lesson.reviewed:
+            reasons[lesson.id] = f"proposed for {workspace.lessons_name}: {reason}"
+        elif quality == "bad" and not workspace.evidence.is_kept(lesson.id, lesson.edition):
+            reasons[lesson.id] = f"consider retiring: {reason}"
+    for newer, older in workspace.evidence.contradictions():
+        reasons[newer] = f'contradicts {older}, "{workspace.lessons.require(older).rule[:80]}"'
+    flagged = [lesson._replace(why=reasons[lesson.id]) for lesson in workspace.lessons.by_ids(list(reasons))]
+    return flagged + [lesson for lesson in workspace.lessons.unreviewed("active") if lesson.id not in reasons]

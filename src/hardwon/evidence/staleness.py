@@ -1,0 +1,106 @@
+"""Lessons that may have outlived what they are about. They are only listed: a person decides."""
+
+import json
+import os
+import re
+import shutil
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+
+from hardwon.lesson import Lesson
+from hardwon.matching import shell
+from hardwon.matching.triggers import glob_fits
+from hardwon.workspace import Workspace
+
+_NOT_SEARCHED = frozenset({".git", "node_modules", ".venv", "venv", "__pycache__"})
+_BUILT_INS = frozenset({"cd", "export", "source", ".", "set", "unset", "alias", "eval"})
+_MAX_FILES = 100_000
+
+
+def stale(workspace: Workspace) -> list[Lesson]:
+    """Each with the reason as `why`."""
+    tree, days = _Tree(Path(workspace.project.root)), workspace.settings.stale_days
+    silent = workspace.lessons.silent_since(time.time() - days * 86_400)
+    found = []
+    for lesson in workspace.lessons.active():
+        if reason := tree.missing(lesson) or (lesson.id in silent and f"it has not applied in {days} days"):
+            found.append(lesson._replace(why=f"stale: {reason}"))
+    return found
+
+
+class _Tree:
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self._globs: dict[str, bool] = {}
+
+    def missing(self, lesson: Lesson) -> str:
+        """What the lesson names that the project no longer has."""
+        for trigger in lesson.when:
+            if trigger.kind == "path" and not self._has(trigger.value):
+                return f"no file matches {trigger.value}"
+        commands = [trigger.value for trigger in lesson.when if trigger.kind == "command"]
+        # A mined rule quotes errors and failed commands, which were never the project's.
+        spans = [] if lesson.origin == "recovery" else re.findall(r"`([^`\n]+)`", lesson.rule)
+        for text in commands + spans:
+            for command in shell.parse(text):
+                if gone := self._gone(command, is_trigger=text in commands):
+                    return f"{gone} is gone"
+        return ""
+
+    def _gone(self, command: shell.Command, is_trigger: bool) -> str:
+        for word in command.words:
+            is_file = re.fullmatch(r"\./[\w./-]+|\w[\w.-]*(/[\w.-]+)*/[\w-]+\.[a-z]{1,4}", word)
+            if (
+                is_file
+                and "." not in word.removeprefix("./").rpartition("/")[0]
+                and not self._has(f"**/{word.removeprefix('./')}")
+            ):
+                return word
+        match command.words:
+            case ("make", target, *_) if target[0].isalpha() and "=" not in target:
+                defined = any(
+                    re.search(rf"(?m)^[^#\t\n=]*(?<![\w-]){re.escape(target)}(?![\w-])[^=\n]*:", text)
+                    for text in self._makefiles
+                )
+                return "" if defined else f"make {target}"
+            case ("npm" | "pnpm" | "yarn" | "bun", "run", script, *_) if script not in self._scripts:
+                return f"the script {script}"
+        is_program = is_trigger and "/" not in command.words[0] and "*" not in command.program
+        return (
+            command.program
+            if is_program and command.program not in _BUILT_INS and not shutil.which(command.program)
+            else ""
+        )
+
+    def _has(self, glob: str) -> bool:
+        if glob not in self._globs:
+            literal = max(re.split(r"\{.*\}|\[.*\]|[*?/]", glob), key=len)
+            self._globs[glob] = any(literal in path and glob_fits(path, glob) for path in self._paths)
+        return self._globs[glob]
+
+    @cached_property
+    def _paths(self) -> list[str]:
+        paths: list[str] = []
+        for folder, folders, files in os.walk(self.root):
+            paths += [Path(folder, name).relative_to(self.root).as_posix() for name in (*folders, *files)]
+            folders[:] = [name for name in folders if name not in _NOT_SEARCHED and len(paths) < _MAX_FILES]
+        return paths
+
+    @cached_property
+    def _makefiles(self) -> list[str]:
+        return self._texts(lambda name: name.lower() in ("makefile", "gnumakefile") or name.endswith(".mk"))
+
+    @cached_property
+    def _scripts(self) -> set[str]:
+        scripts: set[str] = set()
+        for text in self._texts(lambda name: name == "package.json"):
+            with suppress(ValueError, AttributeError, TypeError):
+                scripts.update(json.loads(text).get("scripts", ()))
+        return scripts
+
+    def _texts(self, wanted: Callable[[str], bool]) -> list[str]:
+        files = [self.root / path for path in self._paths if wanted(path.rpartition("/")[2])]
+        return [file.read_text(encoding="utf-8-sig", errors="replace") for file in files if file.is_file()]

@@ -1,0 +1,81 @@
+"""How far to trust a lesson here: a Rescorla–Wagner strength that generalizes to contexts like each outcome's.
+
+It orders recall, and quiets a lesson where it misled. It never retires one: on its own it cannot tell a bad lesson
+from a hard task.
+"""
+
+import time
+from typing import NamedTuple
+
+from hardwon.lesson import Lesson
+from hardwon.matching.words import fingerprint, terms
+from hardwon.store.evidence import Outcome
+from hardwon.workspace import Workspace
+
+UNTRIED = 0.6
+_QUIET_BELOW = 0.45
+_ALIKE = 0.3
+_CARRIES_ANYWHERE = 0.25  # the share of an outcome that counts in a context with nothing in common
+_RATE_UP, _RATE_DOWN = 0.2, 0.6
+# A failed check or task has many possible causes, and an agent's own word is not proof. Each counts for a third.
+_INDIRECT = ("check", "result", "agent")
+_HALF_LIFE = 30 * 86_400  # of a failure, so that a quiet lesson gets another chance
+_REMEMBERED = 30
+_CONTEXT_TERMS = 60
+
+
+class Strength(NamedTuple):
+    value: float
+    quiet: bool
+
+
+def context_of(text: str) -> list[int]:
+    """Checksums of its terms: enough to compare two situations without keeping either."""
+    return [fingerprint(term) for term in list(terms(text[:4_000]))[:_CONTEXT_TERMS]]
+
+
+def strength(workspace: Workspace, lesson: Lesson, situation: str = "") -> Strength:
+    outcomes = workspace.evidence.telling(lesson.id, _REMEMBERED)
+    if not outcomes:
+        return Strength(UNTRIED, False)
+    from hardwon.evidence import holdout
+
+    own = set(context_of(" ".join([lesson.rule, *(trigger.value for trigger in lesson.triggers)])))
+    learned: list[tuple[set[int], float]] = []
+    base_rate = holdout.base_rate(workspace, lesson)
+    for outcome in outcomes:
+        where = set(outcome.context)
+        surprise = (outcome.verdict == "helped") - _predicted(learned, where, own)
+        learned.append((where, _rate(outcome, base_rate) * surprise))
+    here = set(context_of(situation))
+    value = _predicted(learned, here, own)
+    # Quieting on weak evidence would end a holdout early, and would let an agent mute a person's rule.
+    unheard = _INDIRECT if holdout.covers(workspace, lesson) else ("agent",) * lesson.reviewed
+    misled = [set(each.context) for each in outcomes if each.verdict == "misled" and each.source not in unheard]
+    return Strength(value, value < _QUIET_BELOW and any(_likeness(where, here, own) >= _ALIKE for where in misled))
+
+
+def _rate(outcome: Outcome, base_rate: float | None) -> float:
+    helped = outcome.verdict == "helped"
+    rate = _RATE_UP if helped else _RATE_DOWN * 0.5 ** ((time.time() - outcome.at) / _HALF_LIFE)
+    if outcome.source not in _INDIRECT:
+        return rate
+    if base_rate is None:
+        return rate / 3
+    # The withheld arm shows what would have happened anyway, and only the rest is the lesson's doing.
+    return _RATE_UP * (1 - base_rate if helped else base_rate)
+
+
+def _predicted(learned: list[tuple[set[int], float]], here: set[int], own: set[int]) -> float:
+    total = UNTRIED
+    for where, change in learned:
+        likeness = _likeness(where, here, own) if where and here else 1
+        total += change * (_CARRIES_ANYWHERE + (1 - _CARRIES_ANYWHERE) * likeness)
+    return min(1, max(0, total))
+
+
+def _likeness(one: set[int], other: set[int], own: set[int]) -> float:
+    """The lesson's own words are in every context that it fires in, so they say nothing about which are alike."""
+    if one - own and other - own:
+        one, other = one - own, other - own
+    return float(len(one & other) / (len(one) * len(other)) ** 0.5) if one and other else 0

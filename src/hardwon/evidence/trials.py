@@ -1,0 +1,89 @@
+"""Follows each showing in a live run to its outcome."""
+
+import time
+from typing import TYPE_CHECKING, cast
+
+from hardwon.evidence import holdout
+from hardwon.evidence.strength import context_of
+from hardwon.lesson import Lesson
+from hardwon.matching.triggers import Situation
+from hardwon.run import RunState
+from hardwon.step import Step
+from hardwon.store.evidence import Outcome, Trial
+from hardwon.workspace import Workspace
+
+if TYPE_CHECKING:
+    from hardwon.evidence.rules import Open
+
+_ABANDONED_AFTER = 86_400
+
+
+def begin(workspace: Workspace, state: RunState, lessons: list[Lesson], kind: str, situation: str) -> list[Lesson]:
+    """Start a trial for each, and return those that are not withheld. A withheld lesson's place stays empty."""
+    from hardwon.evidence.bearing import advised
+    from hardwon.evidence.rules import Open
+
+    shown = []
+    for lesson in lessons:
+        withheld, propensity = holdout.assign(workspace, lesson, state.run)
+        trial = Trial(lesson.id, lesson.edition, state.run, kind, withheld, propensity, context_of(situation))
+        workspace.evidence.open_trial(trial)
+        shown += [] if withheld else [lesson]
+        if state.trials.get(lesson.id, {}).get("kind") == kind:
+            continue  # shown again because the mistake came back, which the open trial has seen
+        terms, checkable = advised(lesson, situation if kind != "task" else "")
+        watched = Open(
+            kind=kind,
+            at=state.actions,
+            advised=terms,
+            checkable=checkable,
+            alone=len(lessons) == 1,
+            followed=False,
+            acted=False,
+            verdict="unknown",
+            source="check",
+            success=None,
+            done=False,
+        )
+        state.trials[lesson.id] = dict(watched)
+    return shown
+
+
+def observe(workspace: Workspace, state: RunState, step: Step, situation: Situation | None) -> None:
+    """`situation` is given when the step is a call that has just ended. Anything else may be the end of a repair."""
+    from hardwon.evidence import rules
+
+    for lesson in workspace.lessons.by_ids(list(state.trials)):
+        trial = cast(rules.Open, state.trials[lesson.id])
+        if situation:
+            rules.observe(trial, lesson, state, step, situation)
+        if trial["kind"] == "diagnosis" and state.repair_ended[0] >= trial["at"] and state.repair_ended[1]:
+            if state.repair_ended[1] == "recovered":
+                rules.recovered(trial)
+            else:
+                verdict = "misled" if trial["followed"] else "ignored" if trial["checkable"] else "unknown"
+                trial.update({"verdict": verdict, "success": False, "done": True})
+        overdue = trial["kind"] != "task" and state.actions - trial["at"] >= workspace.settings.horizon
+        if trial["done"] or overdue or step.kind in ("stop", "turn"):
+            _close(workspace, state, lesson.id, trial)
+
+
+def end(workspace: Workspace, state: RunState, success: bool | None) -> None:
+    """The agent has stopped, and its caller may know how the task went."""
+    workspace.evidence.close_abandoned(time.time() - _ABANDONED_AFTER)
+    if not workspace.evidence.trials(state.run):
+        return
+    from hardwon.evidence import reports, retention
+
+    if success is None:
+        retention.review_run(workspace, state.run)
+    else:
+        reports.run_result(workspace, state.run, success)
+
+
+def _close(workspace: Workspace, state: RunState, id: str, trial: "Open") -> None:
+    del state.trials[id]
+    workspace.evidence.close_trial(id, state.run, trial["followed"], trial["success"])
+    for stored in workspace.evidence.trials(state.run):
+        if stored.lesson == id and not stored.withheld:
+            workspace.evidence.add_outcome(Outcome(id, state.run, trial["verdict"], trial["source"], stored.context))
