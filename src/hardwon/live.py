@@ -1,6 +1,7 @@
 """Runs the loop for a run in progress, whose state lives in the store between events."""
 
 import os
+import time
 from contextlib import nullcontext, suppress
 from typing import NamedTuple
 
@@ -38,7 +39,7 @@ def answer(workspace: Workspace, run: LiveRun, steps: list[Step], exclusive: Exc
         workspace.runs.save(state, [])
 
     with suppress(StoreBusyError):  # what the rules had to say is worth more than the model's part
-        consult(workspace, run.id, resume, exclusive)
+        consult(workspace, run.id, resume, exclusive, time.monotonic() + workspace.settings.model_timeout)
     return _combined([advice for advice in answers if advice], notices)
 
 

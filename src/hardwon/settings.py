@@ -43,6 +43,12 @@ class Settings(NamedTuple):
     """Withhold the lessons that a person stands behind, too."""
     holdout_salt: str = ""
     stale_days: int = 90
+    escalate: str = "auto"
+    """`auto` moves an operator's recurring lesson up when it is filed again; `propose` leaves that to `review`."""
+    block_tokens: int = 500
+    """The most that hardwon's block in one instruction or skill file may hold."""
+    internal_names: tuple[str, ...] = ()
+    """Names that must not leave the project in an export."""
     model: str = ""
     model_url: str = ""
     model_timeout: float = 7.0
@@ -57,7 +63,7 @@ class Settings(NamedTuple):
         return max(self.window, self.horizon + 6)
 
 
-_CHOICES = {"brief": ("summary", "full", "off"), "guard": ("on", "shadow", "off")}
+_CHOICES = {"brief": ("summary", "full", "off"), "escalate": ("auto", "propose"), "guard": ("on", "shadow", "off")}
 # hardwon.toml comes with a clone, and a clone must not decide where steps are sent or whose key pays.
 _PERSONAL = ("model", "model_url")
 _YES, _NO = ("1", "true", "yes", "on"), ("0", "false", "no", "off")
@@ -109,6 +115,10 @@ def _checked(name: str, value: object, source: str) -> Any:
         if name == "holdout":
             expected, valid = "a share from 0 to 0.9, such as 0.5", valid and float(text) <= 0.9
         value = float(text) if valid else value
+    elif isinstance(default, tuple):
+        names = value.split(",") if isinstance(value, str) else value
+        expected, valid = "a list of names", isinstance(names, list | tuple) and all(isinstance(n, str) for n in names)
+        value = tuple(n.strip() for n in names if n.strip()) if valid and isinstance(names, list | tuple) else value
     elif name in _CHOICES:
         expected, valid, value = "one of " + ", ".join(_CHOICES[name]), text in _CHOICES[name], text
     else:

@@ -133,7 +133,7 @@ class Guard:
         problem = validity.rejected(step, [*self.tools.schemas, *(r.tool for r in earlier if not r.failed)])
         diagnosis = diagnosis or progress.diagnose([*earlier, record], _excerpt(step.text, record))
         if diagnosis:
-            return self.raise_alarm(diagnosis) or self._reject(problem)
+            return self.raise_alarm(diagnosis) or self._reject(problem, record)
         if watch := self._watch:
             if plainly_recovered(state, watch):
                 self.settle(recovered=True)
@@ -141,7 +141,7 @@ class Guard:
                 self._conclude(watch, None, full_horizon=True)
         elif self.judge:
             self.judge.consider(progress.is_suspicious([*earlier, record]))
-        return self._reject(problem)
+        return self._reject(problem, record)
 
     def _from_reasoning(self, step: Step, record: Record) -> Diagnosis | None:
         """The reasoning was written before the call, so it is held to what was known then."""
@@ -211,7 +211,7 @@ class Guard:
         self.state.failed_repairs = self.state.failed_repairs + 1 if outcome == "failed" else 0
         self.workspace.alarms.close(watch.alarm, outcome)
 
-    def _reject(self, problem: str, before_running: bool = False) -> Repair | None:
+    def _reject(self, problem: str, record: Record | None = None, before_running: bool = False) -> Repair | None:
         """A hard repair. It is not watched, and teaches nothing."""
         state = self.state
         if not problem:
@@ -224,7 +224,7 @@ class Guard:
         if times > _INVALID_IN_A_ROW and not before_running:
             return None  # the host says what is wrong each time, and we have said our piece
         self._record(diagnosis, text)
-        return self._deliver(Repair(INVALID_ACTION, text, self._lessons(diagnosis, None), denied=before_running))
+        return self._deliver(Repair(INVALID_ACTION, text, self._lessons(diagnosis, record), denied=before_running))
 
     def _record(self, diagnosis: Diagnosis, text: str) -> int:
         where = (self.state.run, self.state.agent, self.state.actions)

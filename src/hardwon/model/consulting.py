@@ -1,5 +1,6 @@
 """Puts the queued questions, and hands the answers back."""
 
+import time
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any
@@ -11,14 +12,26 @@ Exclusive = Callable[[], AbstractContextManager[object]]
 
 
 def consult(
-    workspace: Workspace, run: str, on_answer: Callable[[Queued, Any], object], exclusive: Exclusive = nullcontext
+    workspace: Workspace,
+    run: str,
+    on_answer: Callable[[Queued, Any], object],
+    exclusive: Exclusive = nullcontext,
+    deadline: float = float("inf"),
 ) -> None:
-    """`on_answer` gets None if the model failed. It is called in a transaction, and may queue further questions."""
+    """`on_answer` gets None if the model failed. It is called in a transaction, and may queue further questions.
+
+    `deadline`, on the monotonic clock, bounds all of them together: a host waits only so long for a hook.
+    """
     while waiting := workspace.questions.take(run):
         from hardwon.model.client import ask
 
         for queued in waiting:
-            answer, outcome = ask(workspace.model, workspace.settings, queued.question)
+            left = min(workspace.settings.model_timeout, deadline - time.monotonic())
+            answer, outcome = (
+                ask(workspace.model, workspace.settings._replace(model_timeout=left), queued.question)
+                if left > 0
+                else (None, "timeout")
+            )
             with exclusive(), workspace.database.transaction():
                 workspace.questions.note_outcome(queued.call, outcome)
                 on_answer(queued, answer)
