@@ -1,0 +1,97 @@
+"""The files of an export, sanitized and still in memory."""
+
+import os
+import zlib
+from typing import NamedTuple
+
+import yaml
+
+from hardwon.errors import InvalidInputError
+from hardwon.export import skills
+from hardwon.export.placeholders import Scrubber
+from hardwon.export.sources import SKILL_FILE, Source
+from hardwon.lesson import Lesson, Trigger
+from hardwon.matching.words import clip
+from hardwon.store.entries.syntax import HEADER
+from hardwon.store.entries.writing import render
+
+
+class File(NamedTuple):
+    parts: tuple[str, ...]
+    text: str
+    mode: int = 0o644
+
+
+def from_lessons(lessons: list[Lesson], skill: str, scrubber: Scrubber) -> File:
+    shareable: dict[str, Lesson] = {}
+    for lesson in lessons:
+        clean = _shareable(lesson, scrubber)
+        while not clean.id or clean.id in shareable:
+            clean = clean._replace(id=f"{zlib.crc32((clean.id + clean.rule).encode()):08x}")
+        shareable[clean.id] = clean
+    # Once more as a whole, since a label in one field can give away a value in the next.
+    text = scrubber.scrub(HEADER + "".join("\n" + "\n".join(render(each)) + "\n" for each in shareable.values()))
+    if not skill:
+        return File(("lessons.md",), text)
+    name = skills.slug(scrubber.scrub(skill))
+    topics = "; ".join(dict.fromkeys(lesson.topic for lesson in shareable.values() if lesson.topic))
+    description = f"Rules learned from earlier mistakes. Use before work on: {clip(topics, 700) or name}"
+    fields = yaml.safe_dump({"name": name, "description": description}, sort_keys=False, allow_unicode=True, width=2000)
+    return File((name, SKILL_FILE), skills.named(f"---\n{scrubber.scrub(fields)}---\n\n{text}", name, SKILL_FILE))
+
+
+def _shareable(lesson: Lesson, scrubber: Scrubber) -> Lesson:
+    """Built from nothing, so that a field added to `Lesson` stays at home until it is named here."""
+    scrub = scrubber.scrub
+
+    def skill_name(name: str) -> str:
+        return name if (clean := scrub(name)) == name else skills.slug(clean)
+
+    def triggers(given: tuple[Trigger, ...]) -> tuple[Trigger, ...]:
+        return tuple(Trigger(kind, skill_name(value) if kind == "skill" else scrub(value)) for kind, value in given)
+
+    rule = scrub(lesson.rule)
+    return Lesson(
+        rule=rule,
+        id=lesson.id if rule == lesson.rule else "",  # an id is a hash of the rule, and could confirm a guess at it
+        category=lesson.category,
+        topic=scrub(lesson.topic),
+        mistake=scrub(lesson.mistake),
+        cause=scrub(lesson.cause),
+        tags=tuple(map(scrub, lesson.tags)),
+        skill=skill_name(lesson.skill),
+        when=triggers(lesson.when),
+        unless=triggers(lesson.unless),
+        date=lesson.date,
+    )
+
+
+def from_sources(sources: list[Source], scrubber: Scrubber) -> list[File]:
+    sources = [_in_its_folder(source) for source in sources]
+    texts = {source.path: scrubber.scrub(source.text) for source in sources}
+    names = {name: scrubber.scrub(name) for name in dict.fromkeys(name for each in sources for name in each.parts)}
+    folders: dict[tuple[str, ...], str] = {}
+    for source in sources:
+        if source.parts[-1] == SKILL_FILE:
+            file = "/".join(names[name] for name in source.parts)
+            declared = skills.front_matter(texts[source.path], file).get("name")
+            name = folders[source.parts[:-1]] = skills.slug(str(declared or names[source.parts[-2]]))
+            texts[source.path] = skills.named(texts[source.path], name, file)
+
+    files: dict[tuple[str, ...], File] = {}
+    for source in sources:
+        parts = tuple(folders.get(source.parts[: at + 1], names[name]) for at, name in enumerate(source.parts))
+        text = texts[source.path]
+        for folder, name in folders.items():  # a skill finds its own scripts through its folder's name
+            text = text.replace(f"skills/{names[folder[-1]]}/", f"skills/{name}/")
+        file_ = File(parts, text, source.mode)
+        if files.setdefault(parts, file_) != file_:
+            raise InvalidInputError(f"Two files would both be written as {'/'.join(parts)}. Export them separately.")
+    return list(files.values())
+
+
+def _in_its_folder(source: Source) -> Source:
+    """A SKILL.md is a skill only inside a folder of its name."""
+    if source.parts != (SKILL_FILE,):
+        return source
+    return source._replace(parts=(os.path.basename(os.path.dirname(os.path.abspath(source.path))), SKILL_FILE))

@@ -1,0 +1,65 @@
+"""Put a numbered placeholder where the scanner finds something, and keep count.
+
+A placeholder is a plain identifier, so it means nothing to Markdown, YAML, JSON, a shell or a file system.
+"""
+
+from typing import Any, NamedTuple
+
+from hardwon.export.ledger import Ledger
+from hardwon.export.scanner import Kind, Scanner
+from hardwon.sanitize.secrets import redact
+
+_MOST_PASSES = 8
+
+
+class Replacement(NamedTuple):
+    kind: Kind
+    placeholder: str
+    times: int
+    original: str
+    """Empty for a secret."""
+
+    def to_json(self) -> dict[str, Any]:
+        original = self.original or None
+        return {"kind": self.kind, "placeholder": self.placeholder, "count": self.times, "original": original}
+
+
+class Scrubber:
+    def __init__(self, scanner: Scanner, ledger: Ledger) -> None:
+        self._scanner, self._ledger = scanner, ledger
+        self._made: dict[tuple[Kind, str], Replacement] = {}
+
+    @property
+    def replacements(self) -> list[Replacement]:
+        return sorted(self._made.values(), key=lambda each: (each.kind, len(each.placeholder), each.placeholder))
+
+    def scrub(self, text: str) -> str:
+        # Taking one value out can expose another, so go on until nothing is left.
+        for _ in range(_MOST_PASSES):
+            if not (hits := self._scanner.scan(text)):
+                break
+            pieces: list[str] = []
+            position = 0
+            for start, end, kind in hits:
+                apart = "_" * text[end : end + 1].isdigit()  # or the digit would join the placeholder's number
+                pieces += text[position:start], self._placeholder(kind, text[start:end]), apart
+                position = end
+            text = "".join(pieces) + text[position:]
+        return text
+
+    def _placeholder(self, kind: Kind, value: str) -> str:
+        identity = self._identity(kind, value)
+        made = self._made.get((kind, identity))
+        if not made:
+            placeholder = f"REDACTED_{kind.upper()}_{self._ledger.number(kind, identity)}"
+            made = Replacement(kind, placeholder, 0, "" if kind == "secret" else redact(value))
+        self._made[kind, identity] = made._replace(times=made.times + 1)
+        return made.placeholder
+
+    def _identity(self, kind: Kind, value: str) -> str:
+        """What the spellings of one value have in common."""
+        if kind == "name":
+            return "".join(filter(str.isalnum, value.casefold()))
+        if kind == "remote":
+            return self._scanner.own_remote(value) or value
+        return value if kind in ("secret", "path") else value.lower()
