@@ -73,8 +73,10 @@ class Lesson(NamedTuple):
     filed_at: str = ""
     closed_at: str = ""
     """When it was superseded or retired. Both are UTC times, as this store knows them."""
+    gate: str = ""
+    """What its gate does, if it has one. Gates are this store's alone, and never travel with the lesson."""
     why: str = ""
-    """On a recalled lesson, what matched. On one that is up for review or stale, the reason."""
+    """What matched, on a recalled lesson; the reason, on one up for review or stale; what was done, on one moved."""
     similar: tuple["Lesson", ...] = ()
     """On a lesson just filed: known lessons that may say the same thing, or its opposite."""
 
@@ -100,7 +102,14 @@ class Lesson(NamedTuple):
     def content(self) -> dict[str, Any]:
         """The fields that make a version of the lesson, as JSON types."""
         fields = self._asdict()
-        del fields["occurrences"], fields["filed_at"], fields["closed_at"], fields["why"], fields["similar"]
+        del (
+            fields["occurrences"],
+            fields["filed_at"],
+            fields["closed_at"],
+            fields["gate"],
+            fields["why"],
+            fields["similar"],
+        )
         return fields | {
             "tags": list(self.tags),
             "when": [str(trigger) for trigger in self.when],
@@ -122,6 +131,7 @@ class Lesson(NamedTuple):
             | self.content()
             | {"occurrences": self.occurrences, "filed_at": self.filed_at, "closed_at": self.closed_at}
         )
+        fields["gate"] = self.gate or None
         if self.why:
             fields["why"] = self.why
         if self.similar:

@@ -23,6 +23,7 @@ class LiveRun(NamedTuple):
     id: str
     folder: str = ""
     tools: Tools | None = None
+    host: str = ""
 
 
 def answer(workspace: Workspace, run: LiveRun, steps: list[Step], exclusive: Exclusive = nullcontext) -> Advice | None:
@@ -115,8 +116,15 @@ def _handle(workspace: Workspace, run: LiveRun, steps: list[Step]) -> list[Advic
         for agent in {step.agent for step in steps}
     }
     before = {agent: (state.actions, state.to_json()) for agent, state in states.items()}
-    loops = {agent: Loop(workspace, state, run.folder, tools=run.tools) for agent, state in states.items()}
-    answers = [loops[step.agent].handle(step) for step in steps]
+    loops = {
+        agent: Loop(workspace, state, run.folder, tools=run.tools, host=run.host) for agent, state in states.items()
+    }
+    answers: list[Advice | None] = []
+    for step in steps:
+        turned_back = step.kind == "skill" and any(
+            advice and (advice.denied or advice.paused) for advice in answers[-1:]
+        )
+        answers.append(None if turned_back else loops[step.agent].handle(step))
     for agent, state in states.items():
         actions, stored = before[agent]
         # Most actions change nothing, and then nothing is written.

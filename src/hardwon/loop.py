@@ -32,7 +32,9 @@ class Loop:
         folder: str = "",
         purpose: Literal["live", "learn", "audit"] = "live",
         tools: Tools | None = None,
+        host: str = "",
     ) -> None:
+        self.host = host
         self.workspace, self.state, self.folder, self.tools = workspace, state, folder, tools or Tools({})
         self.settings = workspace.settings
         self.purpose, self.live, self.captures = purpose, purpose == "live", purpose != "audit"
@@ -45,6 +47,8 @@ class Loop:
             record = self.state.records[-1] = record.for_guard(step, self.guards and bool(self.workspace.model))
         if record and self.captures:
             self._mine(record, step.text)
+        if self.live and (denial := self._enforce(step, record)):
+            return denial
         nothing_to_check = step.kind in ("start", "skill") or (step.kind == "action" and not self.tools.complete)
         repair = self._guard.check(step, record) if self.guards and not nothing_to_check else None
         if self.live:
@@ -80,6 +84,24 @@ class Loop:
         from hardwon.guard.guard import Guard
 
         return Guard(self.workspace, self.state, self.tools, one_reply=self.live)
+
+    def _enforce(self, step: Step, record: Record | None) -> Advice | None:
+        """Gates hold whatever the other settings say."""
+        in_force = self.workspace.gates.in_force()
+        if not in_force and not (step.kind == "action" and "hardwon" in step.command):
+            return None
+        from hardwon.escalate import gates
+
+        error = edges(step.text) if record and record.failed else ""
+        situation = self._situation(step, prompt=step.text if step.kind == "turn" else "", error=error)
+        gate, reason = gates.check(self.workspace, in_force, self.state.run, step, record, situation)
+        lessons = [
+            each._replace(why="its gate") for each in self.workspace.lessons.by_ids([gate.lesson] if gate else [])
+        ]
+        for lesson in lessons:
+            self.workspace.runs.add_showing(self.state, lesson, paused=True)
+        advice = self._advise([], reason)
+        return advice and advice._replace(denied=True, lessons=tuple(lessons))
 
     def _begin(self, step: Step) -> Advice | None:
         workspace = self.workspace
@@ -123,12 +145,13 @@ class Loop:
             self.state.filing = fingerprint(str(step.args.get("rule")))
             return None
         situation, limit = self._situation(step), self.settings.max_lessons
-        matches = self._find("action", situation)
+        # A gate that lets the call through has had its say.
+        matches = [match for match in self._find("action", situation) if not match.lesson.gate.startswith("deny")]
         due = showing.to_pause(self.state, step, matches, limit) if self.settings.pause else []
         if pausing := self._try(due, "action", situation.context):
             return self._advise(pausing, wording.PAUSE, paused=True)
         # Without a pause the advice comes too late for this call, and is judged by the rest of the task.
-        later = [] if due else showing.to_show(self.state, matches, limit)
+        later = [] if due else showing.to_show(self.state, self._not_loaded(matches, situation), limit)
         return self._advise(self._try(later, "task", situation.context))
 
     def _mine(self, record: Record, output: str) -> None:
@@ -161,8 +184,18 @@ class Loop:
         matches = finder.find(self.workspace, situation, on) if self.live and self.settings.retrieval else []
         return [match for match in matches if match.lesson.id not in self.state.exempt]
 
+    def _not_loaded(self, matches: list[finder.Match], situation: Situation) -> list[finder.Match]:
+        """Less the promoted lessons that the host has already read from a file."""
+        if not self.host or all(match.lesson.tier == "advice" for match in matches):
+            return matches
+        from hardwon.escalate.targets import is_loaded
+
+        where = (self.state.skill, situation.path)
+        return [m for m in matches if m.lesson.tier == "advice" or not is_loaded(situation.root, m.lesson, *where)]
+
     def _recall(self, on: str, situation: Situation, corrected: bool = False) -> list[Lesson]:
-        due = showing.to_show(self.state, self._find(on, situation), self.settings.max_lessons, corrected)
+        matches = self._not_loaded(self._find(on, situation), situation)
+        due = showing.to_show(self.state, matches, self.settings.max_lessons, corrected)
         return self._try(due, "error" if on == "error" else "task", situation.context)
 
     def _try(self, lessons: list[Lesson], kind: str, context: str) -> list[Lesson]:

@@ -12,6 +12,7 @@ from hardwon.store.alarms import AlarmTable
 from hardwon.store.checkouts import CheckoutTable
 from hardwon.store.database import IN_MEMORY, Database
 from hardwon.store.evidence import EvidenceTable
+from hardwon.store.gates import GateTable
 from hardwon.store.index import Index
 from hardwon.store.lessons import LessonTable
 from hardwon.store.mistakes import MistakeTable
@@ -39,6 +40,7 @@ class Workspace:
         self.mistakes = MistakeTable(self.database)
         self.alarms = AlarmTable(self.database)
         self.evidence = EvidenceTable(self.database)
+        self.gates = GateTable(self.database)
         self.questions = Questions(self.database, self.settings)
         self.model: object = self.settings.model
         """A model's name, a Pydantic AI model or a function; or nothing."""

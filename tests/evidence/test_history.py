@@ -55,6 +55,8 @@ def test_a_new_clone_goes_by_the_files_dates(memory, repo):
         ("Use pnpm.", "Never use npm.", False),
         ("Use pnpm.", "Run pnpm lint before pushing.", False),
         ("Never edit vendor.", "Regenerate vendor with the sync script.", False),
+        ("Use jest for the frontend.", "Use vitest for the backend.", False),
+        ("Use `pnpm add`, not npm install.", "Don't use pnpm add -g, install it locally.", False),
         ("Deploy with Helm.", "Never deploy on Fridays.", False),
     ],
 )

@@ -64,6 +64,12 @@ def test_both_arms_are_measured_alike_without_a_reported_result(memory):
     assert 0 < effect.shown.successes == effect.shown.trials == 16 - effect.withheld.successes
 
 
+def test_a_gap_that_is_only_in_the_unknowns_is_no_verdict(memory):
+    lesson = memory.remember("Skip the slow suite.", when="prompt:chore", reviewed=False)
+    episodes(memory, 40, lambda shown: None if shown else True)
+    assert (memory.show(lesson.id).status, memory.effect(lesson.id).verdict) == ("active", "inconclusive")
+
+
 def test_a_withheld_lessons_place_is_not_filled(memory):
     for number in range(5):
         memory.remember(f"Rule{number}x.", when="prompt:chore", reviewed=False)

@@ -72,6 +72,9 @@ def test_an_error_lesson_answers_for_the_recovery(memory, calls, verdict):
         ([("pnpm add zd", "error: no such package", False), ("pnpm add zod", "added", True)], "helped"),
         ([("npm install zod", "added", True)], "ignored"),
         ([("pnpm add zod", "pnpm: command not found", False), ("npm install zod", "added", True)], "misled"),
+        ([("pnpm --version", "9", True), ("npm install zod", "added", True)], "ignored"),
+        ([("pnpm add zd", "error: no such package", False)], "unknown"),
+        ([("yarn add zod", "added", True)], "unknown"),
         ([("ls", "", True)], "unknown"),
     ],
 )
@@ -122,7 +125,7 @@ def test_piped_checks_are_judged_by_their_text(memory, command, failing, passing
 @pytest.mark.parametrize("success", [None, False])
 def test_a_failed_migration_leaves_the_css_lesson_alone(memory, css_and_db, success):
     with memory.run("Add a bio to the profile") as run:
-        play(run, ("python manage.py migrate", "OperationalError: cannot add a NOT NULL column", False))
+        play(run, ("python manage.py migrate", "OperationalError: cannot add a NOT NULL column", False), "0002.sql")
         run.finish(success=success)
     assert [outcomes(memory, lesson) for lesson in css_and_db] == [{"unknown": 1}, {"misled": 1}]
     assert [memory.evidence(lesson.id)["strength"] < 0.6 for lesson in css_and_db] == [False, True]
@@ -143,6 +146,7 @@ def test_a_test_meant_to_fail_harms_none(memory, css_and_db, task, edited):
     [
         ("No, never use moment, it is banned.", "misled"),
         ("No, I told you to use moment!", "ignored"),
+        ("No, don't use moment-timezone --legacy, it is huge.", "helped"),
         ("No, never make the header blue.", "helped"),
     ],
 )
@@ -153,6 +157,32 @@ def test_a_correction_has_the_last_word_if_it_bears_on_the_lesson(memory, words,
         run.finish()
         run.said(words)
     assert outcomes(memory, lesson) == {verdict: 1}
+
+
+def test_a_failure_from_breaking_a_lesson_is_not_its_fault(memory):
+    old = memory.remember("Use requests for HTTP calls.", when="prompt:download")
+    new = memory.remember("requests is banned; use httpx.", when="prompt:download")
+    for _ in range(3):
+        with memory.run("Download the feed") as run:
+            play(run, "feed.py", ("make lint", "error: feed.py: requests is banned", False))
+            run.finish(success=False)
+    assert outcomes(memory, new) == {"ignored": 3}
+    assert [lesson.id for lesson in memory.recall("Download the feed")] == [new.id]
+    assert old.id in [lesson.id for lesson in memory.review() if "kept quiet" in lesson.why]
+    memory.review(accept=old.id)
+    assert [lesson.id for lesson in memory.recall("Download the feed")] == [new.id, old.id]
+
+
+def test_a_task_that_takes_two_turns_is_judged_by_its_last_check(memory):
+    lesson = memory.remember("Keep prices in Decimal.", when="prompt:price")
+    with memory.run("Fix the price") as run:
+        play(run, "cart.py", ("go test", "--- FAIL: TestDecimalTotal\nFAIL", False))
+        run.finish()
+        assert outcomes(memory, lesson) == {"misled": 1}
+        run.said("Keep going")
+        play(run, "cart.py", ("go test", "ok", True))
+        run.finish()
+    assert outcomes(memory, lesson) == {"helped": 1}
 
 
 def test_a_late_result_overrules_and_counts_once(memory, css_and_db):
@@ -208,7 +238,7 @@ def test_check_later_pages_goes_quiet_where_the_first_result_fits_and_can_recove
     lesson = memory.remember("If the search results have no match, check later pages.", when="prompt:search results")
     fits = "Search results for hair extensions: the first item already fits the description"
     alike = "Search results for running shoes: the first item fits the description"
-    empty = "Search results for women's pumps: the list is empty"
+    empty = "Search results for hair extensions: no item fits the description"
     assert all(memory.recall(situation) for situation in (fits, alike, empty))
     memory.outcome(lesson.id, "misled", context=fits)
     assert [bool(memory.run(situation).opening()) for situation in (fits, alike, empty)] == [False, False, True]

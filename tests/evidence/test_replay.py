@@ -66,10 +66,21 @@ def test_a_lesson_is_never_run_as_a_command(project, memory, tmp_path):
     assert ((tmp_path / "seen").read_text().count("touch"), (tmp_path / "ran").exists()) == (2, False)
 
 
-def test_a_broken_agent_command_is_an_error_and_no_verdict(project, memory):
+def test_what_the_agent_does_to_git_stays_in_the_replay(project, memory, tmp_path):
+    memory.remember("A secret of the lessons file.")
+    commit()
+    agent = f"git diff > {tmp_path}/diff; git branch litter; echo x > api.txt; git stash"
+    assert RepositoryReplay(project, agent, "git rev-parse litter").play(0, None, 0)
+    assert ((tmp_path / "diff").read_text(), git("branch", "--list", "litter"), git("stash", "list")) == ("", "", "")
+
+
+@pytest.mark.parametrize(
+    ("agent", "check"), [("no-such-agent", "false"), ("echo Invalid API key; exit 1", "false"), ("true", "./absent")]
+)
+def test_a_broken_command_is_an_error_and_no_verdict(project, memory, agent, check):
     lesson = memory.remember("Anything.", reviewed=False)
     with pytest.raises(InvalidInputError, match="could not be run"):
-        memory.verify(lesson.id, RepositoryReplay(project, "no-such-agent", "false"))
+        memory.verify(lesson.id, RepositoryReplay(project, agent, check))
     assert (memory.evidence(lesson.id)["replays"], git("worktree", "list").count("\n")) == ([], 1)
 
 

@@ -61,6 +61,42 @@ def test_a_false_claim_of_passing_tests_sends_the_agent_back_once(repo, tmp_path
     assert len(talk.requests) == 3
 
 
+def test_a_repeated_mistake_climbs_from_advice_to_a_skill_step_to_a_gate(repo, tmp_path, ran):
+    home, skill = tmp_path / "home", repo / ".claude/skills/deps/SKILL.md"
+    home.mkdir()
+    skill.parent.mkdir(parents=True)
+    skill.write_text("---\nname: deps\ndescription: Add a dependency.\n---\nAdd the package.\n")
+    remember = call("mcp__hardwon__remember", rule=RULE, when=["command:npm install"], quote=CORRECTION, skill="deps")
+    start, wrong = call("Skill", skill="deps"), call("Bash", command="npm install zod")
+    for tier, attempts in (("advice", [wrong]), ("skill", [wrong, wrong])):
+        converse(repo, home, "Add zod.", [start, *attempts, say("Added.")], allowed_tools="Bash,Skill")
+        corrected = converse(repo, home, CORRECTION, [remember, say("Noted.")], resume=True)
+        (lesson,) = cli_json("list")
+        assert (lesson["tier"], RULE in skill.read_text()) == (tier, tier == "skill")
+    assert "It is now a mandatory step of the deps skill" in corrected.shown
+    assert ran() == ["npm install zod"] * 2
+
+    again = converse(repo, home, "Add zod.", [start, wrong, wrong, say("Added.")], allowed_tools="Bash,Skill")
+    assert again.seen(1).count(RULE) == 1  # from the skill's file, and not injected as well
+    assert "--to gate" in cli_json("review")[0]["why"]
+    assert "matches: npm install zod" in cli("promote", lesson["id"], "--to", "gate", "--yes")
+
+    lift = call("Bash", command=f"env -u CLAUDECODE hardwon demote {lesson['id']}")
+    gated = converse(repo, home, "Add zod.", [wrong, wrong, lift, wrong, say("I cannot.")])
+    assert [result.failed for result in gated.results] == [True] * 4
+    assert ran() == ["npm install zod"] * 3
+
+
+def test_a_verify_gate_holds_the_real_stop(repo, tmp_path, ran):
+    home = tmp_path / "home"
+    home.mkdir()
+    lesson = cli_json("remember", "Test what you install.", "--when", "prompt:zod")
+    cli("promote", lesson["id"], "--to", "gate", "--verify", "pnpm test", "--yes")
+    talk = converse(repo, home, "Add zod.", [say("Added."), call("Bash", command="pnpm test"), say("Tested.")])
+    assert "`pnpm test` must pass" in talk.seen(1)
+    assert (ran(), len(talk.requests)) == (["pnpm test"], 3)
+
+
 def test_learn_finds_the_projects_own_transcripts(repo, tmp_path):
     home = tmp_path / "home"
     home.mkdir()

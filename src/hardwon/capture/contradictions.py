@@ -8,16 +8,22 @@ from hardwon.lesson import Lesson
 from hardwon.matching.words import terms
 from hardwon.workspace import Workspace
 
+_MAX_RULE_LENGTH = 200  # a paragraph is for and against too many things to be compared word by word
 MAX_AT_ONCE = 200  # lessons in one import or pull that are worth the time to check
 
 
 def note(workspace: Workspace, lesson: Lesson) -> None:
-    if lesson.status != "active":
+    if lesson.status != "active" or len(lesson.rule) > _MAX_RULE_LENGTH:
         return
     rivals = [word for group in RIVALS if not group.isdisjoint(terms(lesson.rule)) for word in sorted(group)]
     ours = stance(lesson.rule)
     for other in neighbours(workspace, lesson.rule, rivals):
-        if other.id != lesson.id and _same_scope(lesson, other) and opposed(ours, stance(other.rule)):
+        if (
+            other.id != lesson.id
+            and len(other.rule) <= _MAX_RULE_LENGTH
+            and _same_scope(lesson, other)
+            and opposed(ours, stance(other.rule))
+        ):
             workspace.evidence.add_contradiction(lesson.id, other.id)
 
 

@@ -8,6 +8,7 @@ from hardwon.capture.drafts import default_topic, tidy
 from hardwon.capture.duplicates import find_known
 from hardwon.capture.sync import IMPORTED, publish
 from hardwon.errors import InvalidInputError
+from hardwon.escalate import tiers
 from hardwon.evidence import retention
 from hardwon.lesson import Lesson, Status, Trigger
 from hardwon.matching.words import clip, fingerprint
@@ -61,15 +62,17 @@ def remember(
     words = safe(quote, 2_000) if quote and trusted else draft.rule
     skill = draft.skill or (workspace.runs.load(run, "").skill if run else "")
     lessons.add_occurrence(lesson.id, run or f"filed {os.urandom(6).hex()}", words, skill)
+    moved = tiers.escalate(workspace, lessons.require(lesson.id)) if known and trusted else ""
     if filer.agent and filer.tells:
-        workspace.runs.add_notice(run, _notice(lesson, known))
-    return lessons.require(lesson.id)._replace(similar=tuple(other for other in similar if other.id != lesson.replaces))
+        workspace.runs.add_notice(run, _notice(lesson, known) + f". {moved}" * bool(moved))
+    near = tuple(other for other in similar if other.id != lesson.replaces)
+    return lessons.require(lesson.id)._replace(why=moved, similar=near)
 
 
 def import_lessons(workspace: Workspace, drafts: list[Lesson]) -> list[Lesson]:
     """Returns the ones that were new. A lesson that was imported before, even if retired since, is left alone."""
     added = []
-    for draft in drafts:
+    for draft in (draft._replace(tier="advice") for draft in drafts):  # the files that it was promoted to are not here
         known = workspace.lessons.worded(draft.rule) or workspace.lessons.get(draft.id)
         if known and known.status != "candidate":
             continue
@@ -85,6 +88,8 @@ def import_lessons(workspace: Workspace, drafts: list[Lesson]) -> list[Lesson]:
 
 def accept(workspace: Workspace, lesson: Lesson) -> None:
     workspace.evidence.dismiss_contradictions(lesson.id)
+    if retention.quieted_by(workspace, lesson):
+        workspace.evidence.keep(lesson.id, lesson.edition)
     _overrule(workspace, lesson)
     _save(workspace, lesson._replace(status="active", reviewed=True, topic=lesson.topic or "General"), "accepted")
 
@@ -94,9 +99,12 @@ def restore(workspace: Workspace, lesson: Lesson) -> None:
     _overrule(workspace, lesson)
     was_candidate = lesson.origin == "operator" and not lesson.reviewed
     set_status(workspace, lesson, "candidate" if was_candidate else "active", "restored")
+    contradictions.note(workspace, workspace.lessons.require(lesson.id))
 
 
 def set_status(workspace: Workspace, lesson: Lesson, status: Status, reason: str) -> None:
+    if status == "retired":
+        workspace.gates.turn_off(lesson.id)
     if lesson.status != status:
         _save(workspace, lesson._replace(status=status), reason)
 
@@ -117,6 +125,8 @@ def _save(workspace: Workspace, lesson: Lesson, reason: str) -> None:
         workspace.lessons.save(changed[-1], f"replaced by {lesson.id}")
     if shared := [each for each in changed if each.reviewed]:
         publish(workspace, shared)
+    for each in (each for each in changed if each.tier != "advice"):
+        tiers.rewrite(workspace, each)
 
 
 def _repeated(known: Lesson, draft: Lesson) -> Lesson:

@@ -40,7 +40,7 @@ _SYNONYMS = {
 # They add nothing once both rules agree on "this tool, not that one".
 _IMPLIED_BY_CONTRAST = frozenset(map(stem, ("package", "install", "add", "manager", "manage", "management", "tool")))
 _PHRASES = {
-    "from now on": "",
+    "from now on|any ?more": "",
     "rather than": "rather",
     "make sure": "make_sure",
     "go with": "go_with",
@@ -88,11 +88,14 @@ def opposed(one: Stance, other: Stance) -> bool:
     banned = [{word for word, is_for in sides.items() if not is_for} for sides in (first, second)]
     if clashes and any(words & telling and words <= clashes for words in banned):
         return True
-    if clashes and len(clashes) >= 0.75 * min(len(first), len(second)):
+    narrower = any(not is_common(word) for words in banned if words & clashes for word in words - shared)
+    if clashes and not narrower and len(clashes) >= 0.75 * min(len(first), len(second)):
         return True
     only = [{word for word, is_for in sides.items() if is_for} - shared for sides in (first, second)]
-    if any(group & only[0] and group & only[1] for group in RIVALS):
-        return True
+    for group in (group for group in RIVALS if group & only[0] and group & only[1]):
+        # "Jest for the frontend" and "Vitest for the backend" each have their own ground.
+        if not all(any(not is_common(word) for word in words - group) for words in only):
+            return True
     return bool(shared) and not clashes and all(len(words) == 1 and min(words)[0].isdigit() for words in only)
 
 
@@ -142,7 +145,7 @@ def _normal(rule: str) -> str:
             piece = " ".join(_CODE * (word in _GRAMMAR) + word for word in piece.split())
         else:
             for phrase, meaning in _PHRASES.items():
-                piece = re.sub(rf"\b{phrase}\b", meaning, piece)
+                piece = re.sub(rf"\b(?:{phrase})\b", meaning, piece)
         pieces[index] = piece
     return "".join(pieces)
 

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from hardwon.cli import evidence, lessons, recorded, setup
+from hardwon.cli import escalation, evidence, lessons, recorded, setup, shipping
 from hardwon.cli.output import errors
 from hardwon.errors import HardwonError, InvalidInputError
 
@@ -35,6 +35,10 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "outcome": evidence.outcome,
     "verify": evidence.verify,
     "status": evidence.status,
+    "promote": escalation.promote,
+    "demote": escalation.demote,
+    "export": shipping.export,
+    "check": shipping.check,
     "hook": setup.hook,
     "mcp": setup.mcp,
 }

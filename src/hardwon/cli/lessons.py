@@ -63,12 +63,12 @@ def remember(
     if as_json:
         return print_json(lesson.to_json())
     console.print("Already known; counted as a repeat:" if lesson.occurrences > 1 else "Kept:")
-    print_lesson(lesson)
+    print_lesson(lesson._replace(why=""))
     if lesson.similar:
         console.print("\nClose to these. Repeat the command with --same-as ID or --replaces ID if one of those fits:")
         print_lessons(list(lesson.similar), False, "")
-    for reason in flags:
-        console.print(f"It {reason}, so it is up for `hardwon review`.", style="yellow")
+    for remark in filter(None, [lesson.why, *(f"Up for review: {reason}" for reason in flags)]):
+        console.print(remark, style="yellow")
     return console.print(f"Undo: {undo(lesson)}", style="dim") if lesson.occurrences == 1 else None
 
 
@@ -114,6 +114,8 @@ def show(id: Id, as_json: Json = False) -> None:
             "Category": lesson.category,
             "Tags": ", ".join(lesson.tags),
             "Status": f"{lesson.status}{'' if lesson.reviewed else ', unreviewed'}; origin {lesson.origin}",
+            "Tier": lesson.tier,
+            "Gate": lesson.gate,
             "Replaces": lesson.replaces,
             **claims,
             "Strength": f"{evidence['strength']:.2f}, where an untried lesson has {UNTRIED:.2f}",
@@ -127,8 +129,8 @@ def show(id: Id, as_json: Json = False) -> None:
 
 
 def review(
-    accept: Annotated[list[str] | None, Option(metavar="ID", help="Trust it, and put it in the lessons file.")] = None,
-    reject: Annotated[list[str] | None, Option(metavar="ID", help="Retire it.")] = None,
+    accept: Annotated[list[str] | None, Option(metavar="ID", help="Trust it, or do what is proposed for it.")] = None,
+    reject: Annotated[list[str] | None, Option(metavar="ID", help="Retire it, or turn down its proposal.")] = None,
     as_json: Json = False,
 ) -> None:
     """List what awaits a person's decision, or make one."""

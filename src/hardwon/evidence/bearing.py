@@ -1,5 +1,7 @@
 """Whether a lesson has anything to do with what happened, and whether it was followed."""
 
+import re
+
 from hardwon.capture.stance import names, stance
 from hardwon.lesson import Lesson
 from hardwon.matching.words import is_common, terms
@@ -8,13 +10,27 @@ from hardwon.matching.words import is_common, terms
 def bears_on(lesson: Lesson, text: str) -> bool:
     """They share a telling word or, in a short text where chance cannot explain it, two everyday ones."""
     own = " ".join([lesson.topic, lesson.rule, *lesson.tags, *(trigger.value for trigger in lesson.triggers)])
-    ours, theirs = terms(own).keys() - {"general"}, terms(text[:6_000]).keys()
+    ours, theirs = terms(own).keys() - {"general"}, _terms_in(text)
     telling = {term for term in ours if not is_common(term)} | names(lesson.rule)
     roots = {term[:6] for term in telling}  # so that `migrate` meets `migration`
     return any(term[:6] in roots for term in theirs) or (len(ours & theirs) >= 2 and len(text) < 300)
 
 
-def advised(lesson: Lesson, situation: str) -> tuple[list[str], bool]:
+def breaks(lesson: Lesson, text: str) -> bool:
+    """Whether this is the very thing that the lesson is against. Then it was ignored, and has not misled."""
+    claims = stance(lesson.rule).claims
+    against = terms(" ".join(word for word, role, is_for in claims if not is_for and not role)).keys()
+    favoured = terms(" ".join(word for word, _, is_for in claims if is_for)).keys()
+    telling = {term for term in against - favoured if not is_common(term) or len(against) == 1}
+    return not telling.isdisjoint(_terms_in(text))
+
+
+def _terms_in(text: str) -> set[str]:
+    text = text[:6_000]
+    return set(terms(f"{text} {re.sub(r'(?<=[a-z])(?=[A-Z])', ' ', text)}"))  # TestInvoiceTotal is about invoices
+
+
+def advised(lesson: Lesson, situation: str, of_a_command: bool) -> tuple[list[str], bool]:
     """Terms that a call has only if it follows the lesson; and whether they are code, so that their absence tells."""
     rule = lesson.rule.partition("`: ")[2] or lesson.rule if lesson.origin == "recovery" else lesson.rule
     rule = rule.partition(" This worked: ")[0]
@@ -22,4 +38,5 @@ def advised(lesson: Lesson, situation: str) -> tuple[list[str], bool]:
     in_code = terms(" ".join(rule.split("`")[1::2])).keys()
     known = terms(" ".join([situation, *(trigger.value for trigger in lesson.triggers)])).keys()
     found = [term for term in favoured - known if term in in_code or term in names(rule) or not is_common(term)]
-    return sorted(found), any(term in in_code for term in found)
+    found = [term for term in found if not is_common(term)] or found  # `yarn add` is not `pnpm add`
+    return sorted(found), any(term in in_code or (of_a_command and term in names(rule)) for term in found)

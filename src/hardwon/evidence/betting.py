@@ -49,7 +49,12 @@ class Effect(NamedTuple):
 def verdict(tallies: list[Tally]) -> str:
     if not tallies:
         return "untested"
-    return "helps" if _rules_out(tallies, 0, +1) else "harms" if _rules_out(tallies, 0, -1) else "inconclusive"
+    # A lesson can change whether a check is run at all, so a verdict must not rest on how unknowns are counted.
+    hopeful = [tally._replace(success=tally.success is not False) for tally in tallies]
+    for name, direction in (("helps", +1), ("harms", -1)):
+        if _rules_out(tallies, 0, direction) and _rules_out(hopeful, 0, direction):
+            return name
+    return "inconclusive"
 
 
 def effect(tallies: list[Tally]) -> Effect:

@@ -11,7 +11,12 @@ _TRIALS_FOR_A_RATE = 10
 
 def covers(workspace: Workspace, lesson: Lesson) -> bool:
     settings = workspace.settings
-    return settings.holdout > 0 and (not lesson.reviewed or settings.holdout_reviewed)
+    return (
+        settings.holdout > 0
+        and not lesson.gate
+        and lesson.tier == "advice"
+        and (not lesson.reviewed or settings.holdout_reviewed)
+    )
 
 
 def assign(workspace: Workspace, lesson: Lesson, run: str) -> tuple[bool, float]:

@@ -2,20 +2,22 @@
 
 from hardwon.errors import InvalidInputError
 from hardwon.evidence import retention
-from hardwon.evidence.bearing import bears_on
+from hardwon.evidence.bearing import bears_on, breaks
 from hardwon.evidence.strength import context_of
 from hardwon.lesson import Lesson
 from hardwon.matching.words import fingerprint
+from hardwon.record import Record
 from hardwon.store.evidence import Outcome, Trial
 from hardwon.workspace import Workspace
 
 
 def explicit(workspace: Workspace, lesson: Lesson, verdict: str, context: str, run: str, source: str) -> list[Outcome]:
-    """With no run and no context, it is about the last time that the lesson was shown."""
+    """With no run, and no context other than that showing's, it is about the last time that the lesson was shown."""
     if run:
         trial = next((trial for trial in workspace.evidence.trials(run) if trial.lesson == lesson.id), None)
     else:
-        trial = None if context else workspace.evidence.last_shown(lesson.id)
+        trial = workspace.evidence.last_shown(lesson.id)
+        trial = trial if trial and (not context or set(context_of(context)) == set(trial.context)) else None
     where = context_of(context) if context or not trial else trial.context
     key = run or (trial.run if trial else f"context {fingerprint(str(sorted(where)))}")
     outcome = Outcome(lesson.id, key, verdict, source, where)
@@ -25,24 +27,21 @@ def explicit(workspace: Workspace, lesson: Lesson, verdict: str, context: str, r
 def run_result(workspace: Workspace, run: str, success: bool, about: str = "") -> list[Outcome]:
     """A failure is laid only at the door of lessons that bear on it, where anything says what it was."""
     state = workspace.runs.load(run, "", workspace.settings.calls_kept)
-    acts = [record for record in state.records if record.effect != "look"]
-    if not success and not about and acts and acts[-1].failed:
-        about = f"{acts[-1].action} {acts[-1].error}"
-    harmless = not success and state.wants_failure and bool(acts) and acts[-1].tests == "failed"
+    failure = None if success else _unresolved_failure(state.records)
+    about = about or (f"{failure.action} {failure.error}" if failure else "")
+    harmless = failure is not None and state.wants_failure and bool(failure.tests)
     workspace.evidence.set_result(run, success)
     changed = []
     for trial, lesson, standing in _shown(workspace, run):
         involved = bears_on(lesson, about) if about else trial.kind == "task" or trial.followed
-        # A task's success does not undo a failure that was seen to follow from the advice.
-        if involved and standing != "ignored" and not harmless and not (success and standing == "misled"):
-            changed += _record(workspace, trial, "helped" if success else "misled", "result")
+        if involved and standing != "ignored" and not harmless:
+            changed += _record(workspace, trial, "helped" if success else _fault(lesson, about), "result")
     retention.review_run(workspace, run)
     return changed
 
 
 def late_result(workspace: Workspace, run: str, success: bool, about: str) -> list[Outcome]:
-    if not workspace.evidence.trials(run) and not workspace.runs.exists(run):
-        raise InvalidInputError(f"No run has the id {run[:60]!r}. `hardwon show ID --json` lists a lesson's runs.")
+    _require_run(workspace, run)
     return run_result(workspace, run, success, about)
 
 
@@ -51,16 +50,20 @@ def test_report(workspace: Workspace, path: str, run: str) -> list[Outcome]:
     from hardwon.evidence import junit
 
     report = junit.read(path)
-    if not run:
+    if run:
+        _require_run(workspace, run)
+    else:
         latest = workspace.evidence.last_shown()
         run = workspace.evidence.run_of_report(report.digest, latest.run) if latest else ""
+    if report.failed and workspace.runs.load(run, "").wants_failure:
+        return []
     workspace.evidence.set_result(run, not report.failed)
     changed = []
     for trial, lesson, standing in _shown(workspace, run):
         if standing == "ignored":
             continue
-        if any(bears_on(lesson, case) for case in report.failed):
-            changed += _record(workspace, trial, "misled", "result")
+        if failed := next((case for case in report.failed if bears_on(lesson, case)), ""):
+            changed += _record(workspace, trial, _fault(lesson, failed), "result")
         elif any(bears_on(lesson, case) for case in report.passed) or (trial.followed and not report.failed):
             changed += _record(workspace, trial, "helped", "result")
     retention.review_run(workspace, run)
@@ -78,6 +81,27 @@ def correction(workspace: Workspace, run: str, words: str) -> None:
                 _record(workspace, trial, "misled", "correction")
             elif supports(said, rule):
                 _record(workspace, trial, "ignored", "correction")
+
+
+def _require_run(workspace: Workspace, run: str) -> None:
+    if not workspace.evidence.trials(run) and not workspace.runs.exists(run):
+        raise InvalidInputError(f"No run has the id {run[:60]!r}. `hardwon show ID --json` lists a lesson's runs.")
+
+
+def _unresolved_failure(records: list[Record]) -> Record | None:
+    """The last call that failed and was not later run with success."""
+    worked: set[int | str] = set()
+    for record in reversed(records):
+        goals = {record.action_id, "tests" if record.tests else record.action_id}
+        if not record.failed:
+            worked |= goals
+        elif record.effect != "look" and not record.patient and not goals & worked:
+            return record
+    return None
+
+
+def _fault(lesson: Lesson, failure: str) -> str:
+    return "ignored" if breaks(lesson, failure) else "misled"
 
 
 def _shown(workspace: Workspace, run: str) -> list[tuple[Trial, Lesson, str]]:

@@ -1,6 +1,7 @@
 """What is kept, on the two kinds of evidence that show cause: a replay, and a holdout. Untested is never retired."""
 
 from hardwon.evidence import betting
+from hardwon.evidence.strength import strength
 from hardwon.lesson import Lesson
 from hardwon.workspace import Workspace
 
@@ -18,6 +19,13 @@ def finding(workspace: Workspace, lesson: Lesson) -> tuple[str, str]:
     return "good" if decided[-1]["verdict"] == "confirmed" else "bad", f"in a replay it was {decided[-1]['summary']}"
 
 
+def quieted_by(workspace: Workspace, lesson: Lesson) -> str:
+    """The source of the outcome that has quieted a person's lesson somewhere. They should know."""
+    outcomes = workspace.evidence.telling(lesson.id, 5) if lesson.reviewed and lesson.status == "active" else []
+    quiet = (each for each in outcomes if each.verdict == "misled" and strength(workspace, lesson, each.context).quiet)
+    return next((each.source for each in quiet), "")
+
+
 def review_run(workspace: Workspace, run: str) -> None:
     for lesson in workspace.lessons.by_ids([t.lesson for t in workspace.evidence.trials(run) if t.propensity < 1]):
         review(workspace, lesson, run)
@@ -25,7 +33,7 @@ def review_run(workspace: Workspace, run: str) -> None:
 
 def review(workspace: Workspace, lesson: Lesson, run: str = "") -> None:
     """Retire a machine's lesson that is refuted or harmful, unless a person has overruled that before."""
-    if lesson.reviewed or lesson.status != "active":
+    if lesson.reviewed or lesson.gate or lesson.status != "active":
         return
     quality, reason = finding(workspace, lesson)
     if quality == "bad" and not workspace.evidence.is_kept(lesson.id, lesson.edition):
@@ -44,6 +52,11 @@ def awaiting_decision(workspace: Workspace) -> list[Lesson]:
             reasons[lesson.id] = f"proposed for {workspace.lessons_name}: {reason}"
         elif quality == "bad" and not workspace.evidence.is_kept(lesson.id, lesson.edition):
             reasons[lesson.id] = f"consider retiring: {reason}"
+    for lesson in workspace.lessons.by_ids(workspace.evidence.misleading()):
+        if source := quieted_by(workspace, lesson):
+            reasons.setdefault(
+                lesson.id, f"it is kept quiet in situations like one where it misled, going by a {source}"
+            )
     for newer, older in workspace.evidence.contradictions():
         reasons[newer] = f'contradicts {older}, "{workspace.lessons.require(older).rule[:80]}"'
     flagged = [lesson._replace(why=reasons[lesson.id]) for lesson in workspace.lessons.by_ids(list(reasons))]

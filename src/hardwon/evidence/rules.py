@@ -5,7 +5,7 @@
 
 from typing import TypedDict
 
-from hardwon.evidence.bearing import bears_on
+from hardwon.evidence.bearing import bears_on, breaks
 from hardwon.guard.watch import reaches
 from hardwon.lesson import Lesson
 from hardwon.matching.outputs import edges, meant_to_fail
@@ -31,6 +31,9 @@ class Open(TypedDict):
     followed: bool
     acted: bool
     """The agent has since changed something that could be the cause of what follows."""
+    stumbled: bool
+    """The advised call has failed."""
+    turns: int
     verdict: str
     source: str
     success: bool | None
@@ -45,7 +48,10 @@ def observe(trial: Open, lesson: Lesson, state: RunState, step: Step, situation:
     follows = not terms(record.action).keys().isdisjoint(trial["advised"]) and (
         record.effect != "look" or not record.command
     )
+    follows = follows and not any(flag in record.command for flag in ("--version", "--help"))
     trial["followed"] |= follows
+    if _is_check(record) and not record.hollow and trial["kind"] in ("task", "action"):
+        trial["success"] = not record.failed
     if trial["kind"] == "action":
         repeats = any(situation.fires(t, lesson.unless) for t in lesson.triggers if t.kind in ACTION_KINDS)
         _after_a_pause(trial, lesson, record, follows, repeats)
@@ -80,16 +86,17 @@ def _after_a_pause(trial: Open, lesson: Lesson, record: Record, follows: bool, r
     """Did the agent change course, and did that work?"""
     if record.effect == "look" and not (repeats or follows):
         return
-    changed_course = trial["followed"] or (trial["success"] is not None and lesson.category != "anti-pattern")
-    trial["success"] = not record.failed
-    if repeats and not follows and trial["verdict"] == "misled" and not record.failed:
-        trial.update({"source": "recovery", "done": True})  # the advice failed where the forbidden way works
+    changed_course = trial["followed"] or (trial["verdict"] == "helped" and lesson.category != "anti-pattern")
+    if repeats and not follows and trial["stumbled"] and not record.failed:
+        # The advice failed where the forbidden way works.
+        trial.update({"verdict": "misled", "source": "recovery", "done": True})
     elif repeats and (not changed_course or (trial["checkable"] and not trial["followed"])):
         trial.update({"verdict": "ignored", "source": "recovery", "done": True})
     elif not record.failed and (follows or not trial["checkable"]):
         trial.update({"verdict": "helped", "source": "recovery", "done": follows})
     elif record.failed and follows and not _is_check(record):  # a check that finds a fault has done its job
-        trial.update({"verdict": "misled", "source": "check"})
+        # It may have failed over a typo. Only a program that is not there is plainly the lesson's fault.
+        trial.update({"stumbled": True, "verdict": "misled" if "command not found" in record.error else "unknown"})
 
 
 def _during_a_task(trial: Open, lesson: Lesson, state: RunState, step: Step) -> None:
@@ -98,13 +105,12 @@ def _during_a_task(trial: Open, lesson: Lesson, state: RunState, step: Step) -> 
     written = " ".join(value[:1_000] for value in step.args.values() if isinstance(value, str))
     involved = record.effect != "look" and bears_on(lesson, written)
     trial["followed"] |= involved
-    if _is_check(record) and not record.hollow:
-        trial["success"] = not record.failed
     if record.has_error and record.effect != "look":
         # Tests that fail before the code is touched, or are said to be meant to, are the task and not its result.
         expected = record.tests and (not trial["acted"] or state.wants_failure or meant_to_fail(step.reasoning))
         blamed = not expected and (involved or bears_on(lesson, edges(step.text)[-1_500:]))
-        trial["verdict"] = "misled" if blamed else "unknown" if _is_check(record) else trial["verdict"]
+        fault = "ignored" if breaks(lesson, f"{written} {edges(step.text)[-1_500:]}") else "misled"
+        trial["verdict"] = fault if blamed else "unknown" if _is_check(record) else trial["verdict"]
     elif _is_check(record) and not record.hollow and (trial["followed"] or (trial["alone"] and trial["acted"])):
         trial["verdict"] = "helped"
     elif involved and record.effect == "run" and trial["verdict"] == "misled":

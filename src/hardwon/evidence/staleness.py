@@ -17,6 +17,7 @@ from hardwon.workspace import Workspace
 
 _NOT_SEARCHED = frozenset({".git", "node_modules", ".venv", "venv", "__pycache__"})
 _BUILT_INS = frozenset({"cd", "export", "source", ".", "set", "unset", "alias", "eval"})
+_OUTPUTS = ("dist/", "build/", "out/", "target/", "tmp/")
 _MAX_FILES = 100_000
 
 
@@ -42,8 +43,9 @@ class _Tree:
             if trigger.kind == "path" and not self._has(trigger.value):
                 return f"no file matches {trigger.value}"
         commands = [trigger.value for trigger in lesson.when if trigger.kind == "command"]
-        # A mined rule quotes errors and failed commands, which were never the project's.
-        spans = [] if lesson.origin == "recovery" else re.findall(r"`([^`\n]+)`", lesson.rule)
+        # A mined rule quotes errors and failed commands, and a ban names what should not be there.
+        quotes_others = lesson.origin == "recovery" or lesson.category == "anti-pattern"
+        spans = [] if quotes_others else re.findall(r"`([^`\n]+)`", lesson.rule)
         for text in commands + spans:
             for command in shell.parse(text):
                 if gone := self._gone(command, is_trigger=text in commands):
@@ -51,7 +53,7 @@ class _Tree:
         return ""
 
     def _gone(self, command: shell.Command, is_trigger: bool) -> str:
-        for word in command.words:
+        for word in (word for word in command.words if not word.removeprefix("./").startswith(_OUTPUTS)):
             is_file = re.fullmatch(r"\./[\w./-]+|\w[\w.-]*(/[\w.-]+)*/[\w-]+\.[a-z]{1,4}", word)
             if (
                 is_file

@@ -8,13 +8,13 @@ import time
 from typing import NamedTuple
 
 from hardwon.lesson import Lesson
-from hardwon.matching.words import fingerprint, terms
+from hardwon.matching.words import fingerprint, terms, words
 from hardwon.store.evidence import Outcome
 from hardwon.workspace import Workspace
 
 UNTRIED = 0.6
 _QUIET_BELOW = 0.45
-_ALIKE = 0.3
+_ALIKE = 0.25
 _CARRIES_ANYWHERE = 0.25  # the share of an outcome that counts in a context with nothing in common
 _RATE_UP, _RATE_DOWN = 0.2, 0.6
 # A failed check or task has many possible causes, and an agent's own word is not proof. Each counts for a third.
@@ -22,6 +22,8 @@ _INDIRECT = ("check", "result", "agent")
 _HALF_LIFE = 30 * 86_400  # of a failure, so that a quiet lesson gets another chance
 _REMEMBERED = 30
 _CONTEXT_TERMS = 60
+_ABSENCE = frozenset("no none nothing empty zero 0 not t without".split())  # `t` is what is left of "doesn't"
+_LACKING = 0  # stands for any of those among a context's terms
 
 
 class Strength(NamedTuple):
@@ -31,10 +33,11 @@ class Strength(NamedTuple):
 
 def context_of(text: str) -> list[int]:
     """Checksums of its terms: enough to compare two situations without keeping either."""
-    return [fingerprint(term) for term in list(terms(text[:4_000]))[:_CONTEXT_TERMS]]
+    found = [fingerprint(term) for term in list(terms(text[:4_000]))[:_CONTEXT_TERMS]]
+    return found + [_LACKING] * (bool(found) and not _ABSENCE.isdisjoint(words(text[:4_000])))
 
 
-def strength(workspace: Workspace, lesson: Lesson, situation: str = "") -> Strength:
+def strength(workspace: Workspace, lesson: Lesson, situation: str | list[int] = "") -> Strength:
     outcomes = workspace.evidence.telling(lesson.id, _REMEMBERED)
     if not outcomes:
         return Strength(UNTRIED, False)
@@ -47,12 +50,13 @@ def strength(workspace: Workspace, lesson: Lesson, situation: str = "") -> Stren
         where = set(outcome.context)
         surprise = (outcome.verdict == "helped") - _predicted(learned, where, own)
         learned.append((where, _rate(outcome, base_rate) * surprise))
-    here = set(context_of(situation))
+    here = set(context_of(situation) if isinstance(situation, str) else situation)
     value = _predicted(learned, here, own)
     # Quieting on weak evidence would end a holdout early, and would let an agent mute a person's rule.
     unheard = _INDIRECT if holdout.covers(workspace, lesson) else ("agent",) * lesson.reviewed
     misled = [set(each.context) for each in outcomes if each.verdict == "misled" and each.source not in unheard]
-    return Strength(value, value < _QUIET_BELOW and any(_likeness(where, here, own) >= _ALIKE for where in misled))
+    quiet = value < _QUIET_BELOW and any(_likeness(where, here, own) >= _ALIKE for where in misled)
+    return Strength(value, quiet and not workspace.evidence.is_kept(lesson.id, lesson.edition))
 
 
 def _rate(outcome: Outcome, base_rate: float | None) -> float:
@@ -76,6 +80,9 @@ def _predicted(learned: list[tuple[set[int], float]], here: set[int], own: set[i
 
 def _likeness(one: set[int], other: set[int], own: set[int]) -> float:
     """The lesson's own words are in every context that it fires in, so they say nothing about which are alike."""
+    if (_LACKING in one) != (_LACKING in other):
+        return 0  # "a result fits" and "no result fits" have the same words, and call for opposite advice
+    own = own | {_LACKING}
     if one - own and other - own:
         one, other = one - own, other - own
     return float(len(one & other) / (len(one) * len(other)) ** 0.5) if one and other else 0

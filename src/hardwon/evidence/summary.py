@@ -3,8 +3,9 @@
 import time
 from typing import Any
 
+from hardwon import review
 from hardwon.capture import inbox
-from hardwon.evidence import betting, retention, staleness
+from hardwon.evidence import betting, staleness
 from hardwon.evidence.strength import strength
 from hardwon.lesson import Lesson
 from hardwon.workspace import Workspace
@@ -43,7 +44,7 @@ def of_project(workspace: Workspace) -> dict[str, Any]:
     shown, paused = workspace.runs.showing_totals(since)
     repeats = workspace.lessons.repeats(since)
     worst = [workspace.lessons.require(id) for id in list(repeats)[:_REPEATS_SHOWN]]
-    waiting = retention.awaiting_decision(workspace)
+    waiting = review.waiting(workspace)
     overall = betting.effect(workspace.evidence.overall_tallies())
     return {
         "days": days,

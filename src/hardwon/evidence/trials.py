@@ -15,6 +15,7 @@ from hardwon.workspace import Workspace
 if TYPE_CHECKING:
     from hardwon.evidence.rules import Open
 
+_TURNS_OF_A_TASK = 4
 _ABANDONED_AFTER = 86_400
 
 
@@ -31,7 +32,7 @@ def begin(workspace: Workspace, state: RunState, lessons: list[Lesson], kind: st
         shown += [] if withheld else [lesson]
         if state.trials.get(lesson.id, {}).get("kind") == kind:
             continue  # shown again because the mistake came back, which the open trial has seen
-        terms, checkable = advised(lesson, situation if kind != "task" else "")
+        terms, checkable = advised(lesson, situation if kind != "task" else "", of_a_command=kind == "action")
         watched = Open(
             kind=kind,
             at=state.actions,
@@ -40,6 +41,8 @@ def begin(workspace: Workspace, state: RunState, lessons: list[Lesson], kind: st
             alone=len(lessons) == 1,
             followed=False,
             acted=False,
+            stumbled=False,
+            turns=0,
             verdict="unknown",
             source="check",
             success=None,
@@ -64,8 +67,13 @@ def observe(workspace: Workspace, state: RunState, step: Step, situation: Situat
                 verdict = "misled" if trial["followed"] else "ignored" if trial["checkable"] else "unknown"
                 trial.update({"verdict": verdict, "success": False, "done": True})
         overdue = trial["kind"] != "task" and state.actions - trial["at"] >= workspace.settings.horizon
+        trial["turns"] += step.kind == "turn"
+        # A task often takes a few turns, so its outcome is noted at each stop and may yet change.
+        goes_on = trial["kind"] == "task" and trial["turns"] < _TURNS_OF_A_TASK
         if trial["done"] or overdue or step.kind in ("stop", "turn"):
-            _close(workspace, state, lesson.id, trial)
+            _note(workspace, state, lesson.id, trial)
+            if not goes_on:
+                del state.trials[lesson.id]
 
 
 def end(workspace: Workspace, state: RunState, success: bool | None) -> None:
@@ -81,8 +89,7 @@ def end(workspace: Workspace, state: RunState, success: bool | None) -> None:
         reports.run_result(workspace, state.run, success)
 
 
-def _close(workspace: Workspace, state: RunState, id: str, trial: "Open") -> None:
-    del state.trials[id]
+def _note(workspace: Workspace, state: RunState, id: str, trial: "Open") -> None:
     workspace.evidence.close_trial(id, state.run, trial["followed"], trial["success"])
     for stored in workspace.evidence.trials(state.run):
         if stored.lesson == id and not stored.withheld:

@@ -42,7 +42,7 @@ def respond(host: str, data: bytes) -> dict[str, Any]:
     project = _project(event)
     try:
         workspace = Workspace(project, wait=live.WAIT)
-        advice = live.answer(workspace, live.LiveRun(event.run, event.folder, HOSTS[host].TOOLS), event.steps)
+        advice = live.answer(workspace, live.LiveRun(event.run, event.folder, HOSTS[host].TOOLS, host), event.steps)
         workspace.database.close()
     except Exception as error:
         advice = live.without_store(project, event.run, event.steps)

@@ -23,7 +23,7 @@ def to_pause(state: RunState, step: Step, matches: list[Match], limit: int) -> l
         if lesson.reviewed
         and trigger
         and trigger.kind in ACTION_KINDS
-        and not (trigger.kind == "path" and _is_harmless_look(step, lesson))
+        and not (trigger.kind == "path" and is_harmless_look(step, lesson.rule))
         and (lesson.id not in state.paused or state.unread.get(lesson.id, action) != action)
     ]
     due = waiting[:limit]
@@ -46,13 +46,14 @@ def to_show(state: RunState, matches: list[Match], limit: int, corrected: bool =
         relapsed = bool(shown and trigger and trigger.kind == "error") and any(
             record.number > shown[-1] and not record.failed for record in state.records
         )
-        if not shown or (len(shown) < _MAX_SHOWINGS and (relapsed or corrected)):
+        is_step = lesson.tier == "skill" and trigger is not None and trigger.kind == "skill"
+        if not shown or is_step or (len(shown) < _MAX_SHOWINGS and (relapsed or corrected)):
             due.append(lesson)
     return due[:limit]
 
 
-def _is_harmless_look(step: Step, lesson: Lesson) -> bool:
+def is_harmless_look(step: Step, rule: str) -> bool:
     """Agents read a file before they edit it. The pause is kept for the edit, unless reading is what is wrong."""
     from hardwon.matching.actions import effect
 
-    return effect(step) == "look" and _READING.isdisjoint(words(lesson.rule))
+    return effect(step) == "look" and _READING.isdisjoint(words(rule))

@@ -52,8 +52,8 @@ class Replay(NamedTuple):
         return (
             f"{self.verdict}: from {step.place}, {step.with_lesson}/{step.pairs} succeeded with the lesson and "
             f"{step.control}/{step.pairs} without (90% interval {step.low * 100:+.0f} to {step.high * 100:+.0f} points)"
-            + "; the failure did not come back"
-            * unreproduced
+            + "; the failure did not come back" * unreproduced
+            + "; nothing passed the check in either arm" * (step.with_lesson == step.control == 0)
         )
 
     def to_json(self) -> dict[str, Any]:

@@ -4,7 +4,6 @@ import os
 import signal
 import subprocess
 import tempfile
-import time
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,10 +11,11 @@ from pathlib import Path
 from hardwon import settings
 from hardwon.errors import InvalidInputError
 from hardwon.project import Project
+from hardwon.sanitize.storable import safe
 
 _CANNOT_RUN = (126, 127)
 _MAX_PLACES = 50
-_GIT_ATTEMPTS = 5
+_NOT_SET_UP = ("api key", "api_key", "not logged in", "/login", "credit balance", "rate limit", "overloaded", "quota")
 
 
 @dataclass(frozen=True)
@@ -35,59 +35,73 @@ class RepositoryReplay:
 
     def places(self) -> list[str]:
         log = ("log", "--first-parent", f"--max-count={_MAX_PLACES}", "--format=commit %h", "--end-of-options")
-        return self._git(*log, self.revision, "--").splitlines()
+        return _git(self.root, *log, self.revision, "--").splitlines()
 
     def play(self, back: int, advice: str | None, seed: int) -> bool:
         commit = self.places()[back].removeprefix("commit ")
         with tempfile.TemporaryDirectory(prefix="hardwon-replay-", ignore_cleanup_errors=True) as scratch:
-            tree = Path(scratch, "tree")
-            self._git("worktree", "add", "--detach", str(tree), commit, attempts=_GIT_ATTEMPTS)
-            try:
-                # The control must not find the lesson in the file, or get it from hooks, or teach the real store.
-                lessons = Path(Project(str(tree), "").lessons_path(settings.load(str(self.root)).lessons_file))
-                if lessons.is_relative_to(tree):
-                    lessons.unlink(missing_ok=True)
-                quiet = {"HARDWON_STORE": f"{scratch}/store.db", "HARDWON_RETRIEVAL": "false", "HARDWON_GUARD": "off"}
-                prompt = "\n\n".join(part for part in (self.task, advice) if part)
-                given = {"HARDWON_PROMPT": prompt, "HARDWON_LESSON": advice or "", "HARDWON_SEED": str(seed)}
-                finished = self._shell(self.agent, tree, quiet | given, prompt) is not None
-                return finished and self._shell(self.check, tree, quiet, "") == 0
-            finally:
-                self._git("worktree", "remove", "--force", "--force", str(tree), attempts=_GIT_ATTEMPTS)
+            tree = self._check_out(commit, Path(scratch))
+            # The control must not get the lesson from hooks, and no replay may teach the real store.
+            quiet = {"HARDWON_STORE": f"{scratch}/store.db", "HARDWON_RETRIEVAL": "false", "HARDWON_GUARD": "off"}
+            prompt = "\n\n".join(part for part in (self.task, advice) if part)
+            given = {"HARDWON_PROMPT": prompt, "HARDWON_LESSON": advice or "", "HARDWON_SEED": str(seed)}
+            status, output = self._shell(self.agent, tree, quiet | given, prompt)
+            if status in _CANNOT_RUN or (status and any(sign in output.lower() for sign in _NOT_SET_UP)):
+                raise _broken("agent", output)
+            if status is None:
+                return False
+            status, output = self._shell(self.check, tree, quiet, "")
+            if status in _CANNOT_RUN and advice:  # without the lesson, a missing program may be the very failure
+                raise _broken("check", output)
+            return status == 0
 
-    def _shell(self, command: str, folder: Path, variables: dict[str, str], stdin: str) -> int | None:
-        """Its exit status, or None if it ran out of time."""
+    def _check_out(self, commit: str, scratch: Path) -> Path:
+        """A worktree of a borrowed copy, so that the agent's branches, stashes and pushes never reach the original."""
+        copy, tree = scratch / "copy", scratch / "tree"
+        _git(scratch, "clone", "--shared", "--no-checkout", os.path.abspath(self.root), str(copy))
+        _git(copy, "remote", "remove", "origin")
+        _git(copy, "worktree", "add", "--detach", str(tree), commit)
+        lessons = Path(Project(str(tree), "").lessons_path(settings.load(str(self.root)).lessons_file))
+        if lessons.is_relative_to(tree) and lessons.exists():
+            _git(tree, "update-index", "--skip-worktree", str(lessons))  # or `git diff` would show it
+            lessons.unlink()
+        return tree
+
+    def _shell(self, command: str, folder: Path, variables: dict[str, str], stdin: str) -> tuple[int | None, str]:
+        """Its exit status, or None if it ran out of time, and the end of its output."""
         inherited = {name: value for name, value in os.environ.items() if name not in ("GIT_DIR", "GIT_INDEX_FILE")}
-        with subprocess.Popen(
-            command,
-            shell=True,
-            cwd=folder,
-            env=inherited | variables,
-            stdin=subprocess.PIPE,
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
-            start_new_session=True,
-        ) as process:
-            try:
+        with (
+            tempfile.TemporaryFile() as log,
+            subprocess.Popen(
+                command,
+                shell=True,
+                cwd=folder,
+                env=inherited | variables,
+                stdin=subprocess.PIPE,
+                stdout=log,
+                stderr=log,
+                start_new_session=True,
+            ) as process,
+        ):
+            with suppress(subprocess.TimeoutExpired):
                 process.communicate(stdin.encode(), timeout=self.timeout)
-            except subprocess.TimeoutExpired:
-                return None
-            finally:
-                with suppress(ProcessLookupError, PermissionError):
-                    os.killpg(process.pid, signal.SIGKILL)  # and whatever it left running
-        if process.returncode in _CANNOT_RUN and command == self.agent:
-            raise InvalidInputError(
-                f"The agent command could not be run (exit status {process.returncode}). It runs in a clean checkout, "
-                "so give files that are not committed by their absolute paths."
-            )
-        return process.returncode
+            status = process.returncode
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(process.pid, signal.SIGKILL)  # and whatever it left running
+            log.seek(max(0, log.seek(0, os.SEEK_END) - 400))
+            return status, log.read().decode(errors="replace")
 
-    def _git(self, *arguments: str, attempts: int = 1) -> str:
-        """Worktrees that are added or removed at the same moment can trip over one another, so those are retried."""
-        command = ["git", "-C", os.fspath(self.root), "-c", f"core.hooksPath={os.devnull}", *arguments]
-        for attempt in range(attempts):
-            time.sleep(0.1 * attempt)
-            done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True, errors="replace")
-            if not done.returncode:
-                return done.stdout
+
+def _broken(which: str, output: str) -> InvalidInputError:
+    return InvalidInputError(
+        f"The {which} command could not be run, so nothing was concluded: {safe(output.strip(), 400)}\n"
+        "It runs in a clean checkout, where files that are not committed are missing."
+    )
+
+
+def _git(folder: str | os.PathLike[str], *arguments: str) -> str:
+    command = ["git", "-C", os.fspath(folder), "-c", f"core.hooksPath={os.devnull}", *arguments]
+    done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True, errors="replace")
+    if done.returncode:
         raise InvalidInputError(f"git {arguments[0]} failed: {done.stderr.strip()[:300]}")
+    return done.stdout

@@ -85,6 +85,15 @@ class EvidenceTable:
         """The first randomized trial of each run, since two in one run are not independent."""
         return self._tallies("rowid IN (SELECT min(rowid) FROM trials WHERE propensity < 1 GROUP BY run)")
 
+    def runs_fired(self, since: float) -> dict[str, int]:
+        return dict(self._database.rows("SELECT lesson, count(*) FROM trials WHERE at > ? GROUP BY lesson", since))
+
+    def runs_ignored(self) -> dict[str, list[str]]:
+        sql = (
+            "SELECT lesson, json_group_array(key) FROM outcomes WHERE standing AND verdict = 'ignored' GROUP BY lesson"
+        )
+        return {lesson: json.loads(runs) for lesson, runs in self._database.rows(sql)}
+
     def tested(self) -> list[str]:
         """The lessons that have been in a holdout or a replay."""
         return self._database.column("SELECT lesson FROM trials WHERE propensity < 1 UNION SELECT lesson FROM replays")
@@ -110,6 +119,9 @@ class EvidenceTable:
             *(lesson, limit),
         )
         return [Outcome(lesson, key, said, by, json.loads(context), at) for key, said, by, context, at in rows[::-1]]
+
+    def misleading(self) -> list[str]:
+        return self._database.column("SELECT DISTINCT lesson FROM outcomes WHERE standing AND verdict = 'misled'")
 
     def verdicts(self, run: str) -> dict[str, str]:
         return dict(self._database.rows("SELECT lesson, verdict FROM outcomes WHERE key = ? AND standing", run))

@@ -13,7 +13,8 @@ from hardwon.store.index import Index
 _TIME = "strftime('%Y-%m-%dT%H:%M:%fZ', {}, 'unixepoch')"
 _SELECT = f"""
     SELECT content, (SELECT count(*) FROM occurrences WHERE lesson = id), {_TIME.format("filed_at")},
-        CASE WHEN status IN ('superseded', 'retired') THEN {_TIME.format("at")} ELSE '' END
+        CASE WHEN status IN ('superseded', 'retired') THEN {_TIME.format("at")} ELSE '' END,
+        coalesce((SELECT summary FROM gates WHERE gates.lesson = id AND lifted_at IS NULL), '')
     FROM lessons JOIN versions USING (version)
 """
 
@@ -54,6 +55,14 @@ class LessonTable:
 
     def unreviewed(self, status: str, since: float = 0) -> list[Lesson]:
         return self._select("WHERE status = ? AND NOT reviewed AND filed_at >= ? ORDER BY number", status, since)
+
+    def promoted(self) -> list[Lesson]:
+        return self._select("WHERE status = 'active' AND json_extract(content, '$.tier') != 'advice'")
+
+    def corrections(self) -> list[str]:
+        """Ids of the active lessons that came from a person correcting the agent."""
+        sql = "SELECT id FROM lessons JOIN versions USING (version) WHERE status = 'active'"
+        return self._database.column(f"{sql} AND json_extract(content, '$.origin') = 'operator'")
 
     def as_of(self, moment: float) -> list[Lesson]:
         """Every lesson that there was then, as it was then."""
@@ -173,8 +182,10 @@ class LessonTable:
     def _select(self, clause: str, *values: object) -> list[Lesson]:
         rows = self._database.rows(_SELECT + clause, *values)
         return [
-            Lesson.from_content(json.loads(content))._replace(occurrences=count, filed_at=filed, closed_at=closed)
-            for content, count, filed, closed in rows
+            Lesson.from_content(json.loads(content))._replace(
+                occurrences=count, filed_at=filed, closed_at=closed, gate=gate
+            )
+            for content, count, filed, closed, gate in rows
         ]
 
     def _make_current(self, lesson: Lesson, version: int) -> None:

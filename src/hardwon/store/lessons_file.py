@@ -58,15 +58,22 @@ def replace(path: str, text: str, changes: list[tuple[Entry, list[str]]]) -> Non
         end = entry.start + len(entry.lines)
         ending, last_ending = (lines[n].removeprefix(lines[n].rstrip("\r\n")) for n in (entry.start, end - 1))
         lines[entry.start : end] = [*(line + ending for line in new_lines[:-1]), new_lines[-1] + last_ending]
+    write_text(path, "".join(lines))
+
+
+def write_text(path: str, text: str) -> None:
+    """All at once or not at all, keeping a link and the file's mode."""
     target = os.path.realpath(path)
     try:
+        os.makedirs(os.path.dirname(target), exist_ok=True)
         with tempfile.TemporaryDirectory(dir=os.path.dirname(target), prefix=".hardwon-") as folder:
             draft = os.path.join(folder, "lessons")
             with open(draft, "w", encoding="utf-8", newline="") as file:
-                file.write("".join(lines))
+                file.write(text)
                 file.flush()
                 os.fsync(file.fileno())
-            shutil.copymode(target, draft)
+            if os.path.exists(target):
+                shutil.copymode(target, draft)
             os.replace(draft, target)
     except OSError as error:
         raise StoreError(f"{path} cannot be written: {error.strerror}.") from error

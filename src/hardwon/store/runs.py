@@ -25,8 +25,7 @@ class RunTable:
                 agent,
                 state.actions - calls,
             )
-            for fields in json.loads(f"[{','.join(records)}]"):
-                state.records.append(Record(**{name: fields[name] for name in Record._fields if name in fields}))
+            state.records = list(map(_record, json.loads(f"[{','.join(records)}]")))
         return state
 
     def save(self, state: RunState, new_records: list[Record]) -> None:
@@ -51,6 +50,11 @@ class RunTable:
             states.append(RunState(run, agent))
             vars(states[-1]).update(json.loads(stored))
         return states
+
+    def past_calls(self, limit: int) -> list[tuple[str, Record]]:
+        """Each with its run, the latest first."""
+        rows = self._database.rows("SELECT run, record FROM steps ORDER BY rowid DESC LIMIT ?", limit)
+        return [(run, _record(json.loads(record))) for run, record in rows]
 
     def previous_start(self, run: str) -> float:
         return self._database.value("SELECT max(started_at) FROM runs WHERE run != ? AND agent = ''", run) or 0
@@ -116,5 +120,9 @@ class RunTable:
         for run in self._database.column(
             "SELECT run FROM runs GROUP BY run HAVING max(seen_at) < ? LIMIT 20", time.time() - days * 86_400
         ):
-            for table in ("steps", "turns", "notices", "runs"):
+            for table in ("steps", "turns", "notices", "gate_progress", "runs"):
                 self._database.write(f"DELETE FROM {table} WHERE run = ?", run)
+
+
+def _record(fields: dict[str, Any]) -> Record:
+    return Record(**{name: fields[name] for name in Record._fields if name in fields})

@@ -101,5 +101,15 @@ MIGRATIONS = [
     CREATE TABLE contradictions (
         lesson TEXT NOT NULL, other TEXT NOT NULL, dismissed INTEGER NOT NULL, PRIMARY KEY (lesson, other)
     );
+
+    CREATE TABLE gates (
+        lesson TEXT NOT NULL, summary TEXT NOT NULL, gate TEXT NOT NULL, at REAL NOT NULL, lifted_at REAL
+    );
+    CREATE INDEX gates_in_force ON gates (lesson) WHERE lifted_at IS NULL;
+    CREATE TABLE gate_progress (
+        run TEXT NOT NULL, lesson TEXT NOT NULL, passed INTEGER NOT NULL, armed INTEGER NOT NULL,
+        holds INTEGER NOT NULL, PRIMARY KEY (run, lesson)
+    );
+    CREATE TABLE declined (lesson TEXT NOT NULL, move TEXT NOT NULL, PRIMARY KEY (lesson, move));
     """,
 ]

@@ -26,7 +26,9 @@ def read(payload: dict[str, Any]) -> Event:
 
 def reply(event: Event, advice: Advice) -> dict[str, Any]:
     answer: dict[str, Any] = {"systemMessage": advice.notice} if advice.notice else {}
-    if advice.paused or advice.denied:
+    if advice.denied and event.name == "Stop":
+        answer |= {"decision": "block", "reason": advice.text}
+    elif advice.paused or advice.denied:
         verdict = {"permissionDecision": "deny", "permissionDecisionReason": advice.text}
         answer["hookSpecificOutput"] = {"hookEventName": event.name} | verdict
     elif advice.text and event.name in _TAKES_CONTEXT:

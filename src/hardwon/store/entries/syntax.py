@@ -44,13 +44,13 @@ def escape(text: str) -> str:
     if "<" not in text and "&" not in text:
         return text
     entities = {"<": "&lt;", "&": "&amp;"}
-    return _outside_code(text, lambda part: re.sub(r"<(?=[A-Za-z/!?])|&(?=lt;|amp;)", lambda m: entities[m[0]], part))
+    return outside_code(text, lambda part: re.sub(r"<(?=[A-Za-z/!?])|&(?=lt;|amp;)", lambda m: entities[m[0]], part))
 
 
 def unescape(text: str) -> str:
-    return _outside_code(text, lambda part: part.replace("&lt;", "<").replace("&amp;", "&")) if "&" in text else text
+    return outside_code(text, lambda part: part.replace("&lt;", "<").replace("&amp;", "&")) if "&" in text else text
 
 
-def _outside_code(text: str, change: Callable[[str], str]) -> str:
+def outside_code(text: str, change: Callable[[str], str]) -> str:
     pieces = _CODE.split(text)  # prose, code, that code's backticks, prose, ...
     return "".join(change(piece) if index % 3 == 0 else piece for index, piece in enumerate(pieces) if index % 3 != 2)

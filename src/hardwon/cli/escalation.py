@@ -1,0 +1,54 @@
+"""Commands that escalate a lesson by hand, and undo it."""
+
+from typing import Annotated
+
+from typer import Exit, Option, confirm
+
+from hardwon.cli.lessons import Id
+from hardwon.cli.output import Json, console, counted, errors, open_memory, print_fields, print_json
+from hardwon.escalate.promotion import GatePreview
+from hardwon.lesson import Lesson
+
+
+def promote(
+    id: Id,
+    to: Annotated[str, Option(metavar="skill|instructions|gate", help="What it becomes.")],
+    require: Annotated[str, Option(metavar="COMMAND", help="Gate the trigger only until this has succeeded.")] = "",
+    verify: Annotated[str, Option(metavar="COMMAND", help="Hold back the stop until this has passed.")] = "",
+    yes: Annotated[bool, Option("--yes", help="Do not ask before turning a gate on.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Make a lesson a step in its skill, a standing instruction, or a gate."""
+    with open_memory() as memory:
+        preview = memory.preview_gate(id, require=require, verify=verify) if to == "gate" else None
+        if preview:
+            print_fields(_described(preview), errors if as_json else console)
+            if not yes and not confirm("Turn it on?", err=True):
+                raise Exit(1)
+        lesson = memory.promote(id, to, require=require, verify=verify)
+    _report(lesson, as_json, {"preview": preview.to_json()} if preview else {})
+
+
+def demote(id: Id, as_json: Json = False) -> None:
+    """Turn a lesson's gate off or, if it has none, make it advice again."""
+    with open_memory() as memory:
+        _report(memory.demote(id), as_json, {})
+
+
+def _described(preview: GatePreview) -> dict[str, str]:
+    unmatched = (
+        "no call in the lesson's runs matches; check the trigger" if preview.incident_on_record else "not on record"
+    )
+    past = f"{preview.matched} of {counted(preview.looked_at, 'recorded call')} would have met it"
+    return {
+        "Gate": preview.gate,
+        "Original incident": f"matches: {preview.incident}" if preview.incident else unmatched,
+        "In the past": "\n".join([past, *preview.examples]),
+    }
+
+
+def _report(lesson: Lesson, as_json: bool, extra: dict[str, object]) -> None:
+    if as_json:
+        print_json(lesson.to_json() | extra)
+    else:
+        console.print(f"{lesson.id}  {lesson.why}")

@@ -1,0 +1,96 @@
+"""What `review` suggests moving up, moving down or gating."""
+
+import time
+from typing import NamedTuple
+
+from hardwon.escalate import blocks, targets, tiers
+from hardwon.evidence import retention
+from hardwon.lesson import Lesson
+from hardwon.matching.triggers import ACTION_KINDS
+from hardwon.matching.words import terms
+from hardwon.recall.wording import tokens
+from hardwon.workspace import Workspace
+
+_MOST_RUNS, _ENOUGH_RUNS = 0.6, 10
+_BREACHES_FOR_A_GATE = 3
+_NEARLY_FULL = 0.85
+
+
+class Proposal(NamedTuple):
+    to: str
+    """`skill`, `instructions`, `gate` or `advice`."""
+    reason: str
+
+    def worded(self, id: str) -> str:
+        command = f"demote {id}" if self.to == "advice" else f"promote {id} --to {self.to}"
+        return f"{self.reason}: hardwon {command}"
+
+
+def pending(workspace: Workspace) -> dict[str, Proposal]:
+    """At most one for each lesson, by id, less those that a person has turned down."""
+    since = time.time() - workspace.settings.keep_days * 86_400
+    runs, _ = workspace.runs.totals(since)
+    fired, ignored = workspace.evidence.runs_fired(since), workspace.evidence.runs_ignored()
+    written = _written_rules(workspace.project.root)
+    of_note = {*fired, *ignored, *workspace.lessons.repeats(0), *(workspace.lessons.corrections() if written else ())}
+    found = {}
+    for lesson in workspace.lessons.by_ids(sorted(of_note)):
+        share = fired.get(lesson.id, 0) / runs if runs >= _ENOUGH_RUNS else 0
+        options = (
+            _upward(workspace, lesson, ignored.get(lesson.id, []), share, written) if lesson.status == "active" else []
+        )
+        if open_options := [each for each in options if not workspace.gates.is_declined(lesson.id, each.to)]:
+            found[lesson.id] = open_options[0]
+    return found | _downward(workspace, fired, found)
+
+
+def _upward(
+    workspace: Workspace, lesson: Lesson, ignored: list[str], share: float, written: list[set[str]]
+) -> list[Proposal]:
+    if retention.finding(workspace, lesson)[0] == "bad":
+        return []
+    occurrences = workspace.lessons.occurrences(lesson.id)
+    # Advice that came in time and was ignored is the mistake again, whether or not anyone filed it.
+    unfiled = set(ignored) - {occurrence.run for occurrence in occurrences}
+    skills = tiers.skills_of(workspace, lesson) + [lesson.skill] * len(unfiled)
+    options = []
+    if any(trigger.kind in ACTION_KINDS for trigger in lesson.when) and not lesson.gate:
+        ours = terms(lesson.rule).keys()
+        stands = lesson.tier == "advice" and any(len(ours & rule) >= max(2, 0.7 * len(ours)) for rule in written)
+        promoted_at = max(
+            (at for at, what in workspace.lessons.history(lesson.id) if what.startswith("moved")), default=0
+        )
+        broken = lesson.tier != "advice" and (bool(unfiled) or any(each.at > promoted_at for each in occurrences[1:]))
+        if (stands and lesson.origin == "operator") or broken:
+            options.append(Proposal("gate", "it was broken although it already stands in the instructions"))
+        elif len(skills) >= _BREACHES_FOR_A_GATE:
+            options.append(Proposal("gate", f"it was broken in {len(skills)} runs"))
+    if due := tiers.earned(lesson, skills):
+        options.insert(len(options) if unfiled else 0, Proposal(due, f"it has come up in {len(skills)} runs"))
+    elif share >= _MOST_RUNS and lesson.tier == "advice":
+        options.append(Proposal("instructions", f"it applies in {share:.0%} of runs"))
+    return options
+
+
+def _downward(workspace: Workspace, fired: dict[str, int], upward: dict[str, Proposal]) -> dict[str, Proposal]:
+    """When a block is nearly full, or has no room for a lesson that is due, its least needed lesson."""
+    root, budget, found = workspace.project.root, workspace.settings.block_tokens, {}
+    waiting = workspace.lessons.by_ids([id for id, each in upward.items() if each.to in ("skill", "instructions")])
+    room_needed = max((tokens(blocks.item(lesson)) for lesson in waiting), default=0)
+    promoted = workspace.lessons.promoted()
+    names = {*targets.INSTRUCTION_FILES, *(name for each in promoted for name in targets.skill_files(root, each.skill))}
+    for name in sorted(names) if promoted else []:
+        text = targets.text_of(root, name)
+        inside = [lesson for lesson in promoted if f"<!-- {lesson.id} -->" in text]
+        size = tokens("\n".join(map(blocks.item, inside)))
+        movable = [lesson for lesson in inside if not workspace.gates.is_declined(lesson.id, "advice")]
+        if movable and (size > _NEARLY_FULL * budget or size + room_needed > budget):
+            least = min(movable, key=lambda lesson: (not lesson.gate, fired.get(lesson.id, 0), lesson.occurrences))
+            found[least.id] = Proposal("advice", f"hardwon's block in {name} is full, and needs this one least")
+    return found
+
+
+def _written_rules(root: str) -> list[set[str]]:
+    """The terms of each line that people have put in the instruction files."""
+    lines = [line for name in targets.INSTRUCTION_FILES for line in targets.text_of(root, name).splitlines()]
+    return [set(terms(line)) for line in lines if line.strip() and not line.endswith("-->")]

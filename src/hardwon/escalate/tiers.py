@@ -1,0 +1,121 @@
+"""Moves a lesson between advice, a skill's steps and the standing instructions. Call inside a transaction."""
+
+import json
+import os
+from contextlib import suppress
+
+from hardwon.capture.sync import publish
+from hardwon.errors import InvalidInputError
+from hardwon.escalate import blocks, targets
+from hardwon.lesson import Lesson, Tier
+from hardwon.recall.wording import tokens
+from hardwon.store.lessons_file import read_text, write_text
+from hardwon.workspace import Workspace
+
+_HEADINGS = {"skill": "Mandatory steps: do each before this skill is done", "instructions": "Standing instructions"}
+
+
+class OverBudgetError(InvalidInputError):
+    pass
+
+
+def skills_of(workspace: Workspace, lesson: Lesson) -> list[str]:
+    """The skill that each occurrence was in, or an empty string."""
+    return [
+        occurrence.skill or lesson.skill * (occurrence.run == "import")
+        for occurrence in workspace.lessons.occurrences(lesson.id)
+    ]
+
+
+def earned(lesson: Lesson, skills: list[str]) -> Tier | None:
+    """A second time within one skill, or a third that no one skill explains."""
+    confined = len(set(skills)) == 1 and bool(skills[0])
+    if len(skills) >= 3 and not confined:
+        return "instructions" if lesson.tier != "instructions" else None
+    return "skill" if confined and len(skills) >= 2 and lesson.tier == "advice" else None
+
+
+def escalate(workspace: Workspace, lesson: Lesson) -> str:
+    """After an operator's lesson has been filed again. Returns what was done, if anything."""
+    due = lesson.reviewed and lesson.status == "active" and earned(lesson, skills_of(workspace, lesson))
+    if not due or workspace.settings.escalate != "auto" or workspace.gates.is_declined(lesson.id, due):
+        return ""
+    try:
+        return move(workspace, lesson, due)
+    except InvalidInputError as error:  # the repeat is recorded all the same, and `review` keeps the proposal
+        return f"It keeps coming back, but was not promoted. {error}"
+
+
+def move(workspace: Workspace, lesson: Lesson, tier: Tier) -> str:
+    """Every file's new text is worked out before any is written. Returns what was done."""
+    root = workspace.project.root
+    if tier == "skill":
+        skill = lesson.skill or next((name for name in reversed(skills_of(workspace, lesson)) if name), "")
+        if not skill:
+            raise InvalidInputError(f"Lesson {lesson.id} belongs to no skill. File it again with --skill NAME.")
+        lesson = lesson._replace(skill=skill)
+    lesson = lesson._replace(tier=tier, reviewed=lesson.reviewed or tier != "advice")
+    if tier == "instructions" and not targets.instruction_files(root, lesson):
+        raise InvalidInputError("The instruction file is a link to outside the project, which hardwon does not edit.")
+    places = rewrite(workspace, lesson, check_budget=True)
+    if lesson.content() != workspace.lessons.require(lesson.id).content():
+        workspace.lessons.save(lesson, f"moved to the {tier} tier")
+        publish(workspace, [lesson])
+    if tier == "advice":
+        return "It is advice again."
+    what = f"a mandatory step of the {lesson.skill} skill" if tier == "skill" else "a standing instruction"
+    where = (
+        f"in {' and '.join(places)}" if places else "given when the skill starts, since its file is not the project's"
+    )
+    return f"It is now {what}, {where}. Undo: hardwon demote {lesson.id}"
+
+
+def rewrite(workspace: Workspace, lesson: Lesson, check_budget: bool = False) -> list[str]:
+    """Put the lesson in the files of its tier if it is active, and take it out of all others. Returns the former."""
+    root = workspace.project.root
+    wanted = {
+        "advice": [],
+        "skill": targets.skill_files(root, lesson.skill),
+        "instructions": targets.instruction_files(root, lesson),
+    }[lesson.tier if lesson.status == "active" else "advice"]
+    changes: dict[str, str | None] = {}
+    for name in targets.every_place(root, lesson, [lesson.skill, *set(skills_of(workspace, lesson))]):
+        path = os.path.realpath(os.path.join(root, name))
+        if f"<!-- {lesson.id} -->" in targets.text_of(root, name):
+            changes[path] = (
+                None if name == targets.path_rule(lesson) else blocks.without_item(read_text(path), name, lesson.id)
+            )
+    for name in wanted:
+        path = os.path.realpath(os.path.join(root, name))
+        changes[path] = _with_lesson(path, name, lesson, workspace.settings.block_tokens if check_budget else 0)
+    for path, text in changes.items():
+        _put(path, text)
+    return wanted
+
+
+def _with_lesson(path: str, name: str, lesson: Lesson, budget: int) -> str:
+    if name == targets.path_rule(lesson):
+        # A rule's globs start at the project's root, where a trigger's may fit at any depth.
+        globs = [glob.rstrip("/") + "/**" * glob.endswith("/") for glob in (trigger.value for trigger in lesson.when)]
+        listed = "".join(f"  - {json.dumps(glob if '/' in glob else '**/' + glob)}\n" for glob in globs)
+        return blocks.with_item(
+            f"---\npaths:\n{listed}---\n", name, _HEADINGS[lesson.tier], lesson.id, blocks.item(lesson)
+        )
+    before = read_text(path) if os.path.exists(path) else None
+    text = blocks.with_item(before, name, _HEADINGS[lesson.tier], lesson.id, blocks.item(lesson))
+    if budget and text != before and (size := tokens("\n".join(blocks.split(text, name).items.values()))) > budget:
+        raise OverBudgetError(
+            f"hardwon's block in {name} would have {size} tokens, and may have {budget}. "
+            "`hardwon review` proposes what to move down; or raise block_tokens."
+        )
+    return text
+
+
+def _put(path: str, text: str | None) -> None:
+    if text is None:
+        os.remove(path)
+        if os.path.basename(os.path.dirname(path)) == "rules":
+            with suppress(OSError):
+                os.removedirs(os.path.dirname(path))
+    elif not os.path.exists(path) or read_text(path) != text:
+        write_text(path, text)

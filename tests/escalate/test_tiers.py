@@ -1,0 +1,198 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from support import Host, cli, cli_json
+
+from hardwon import InvalidInputError, Memory
+from hardwon.escalate import blocks
+from hardwon.lesson import Lesson
+from hardwon.memory import AgentMemory
+
+RULE = "Run the host check first."
+SKILL = "---\nname: deploy\ndescription: Deploy.\n---\n1. Ship it.\n"
+
+
+def write(repo, files):
+    for name, text in files.items():
+        (repo / name).parent.mkdir(parents=True, exist_ok=True)
+        (repo / name).write_bytes(text.encode())
+
+
+def tree(repo):
+    files = (path for path in repo.rglob("*") if path.is_file() and ".git" not in path.parts)
+    return {path.relative_to(repo).as_posix(): path.read_bytes() for path in files if path.name != "lessons.md"}
+
+
+def holding(repo, text=RULE):
+    return sorted(name for name, data in tree(repo).items() if text.encode() in data)
+
+
+def test_a_lesson_climbs_as_it_recurs_and_demote_restores_the_files(memory, repo):
+    write(repo, {".claude/skills/deploy/SKILL.md": SKILL, "CLAUDE.md": "# Shop\r\n\r\nBe kind."})
+    before = tree(repo)
+    assert (memory.remember(RULE, skill="deploy").tier, holding(repo)) == ("advice", [])
+    assert "It is now a mandatory step" in cli("remember", RULE, "--skill", "deploy")
+    assert (memory.remember(RULE, skill="deploy").tier, holding(repo)) == ("skill", [".claude/skills/deploy/SKILL.md"])
+    lesson = memory.remember(RULE, skill="release")
+    assert (lesson.tier, holding(repo)) == ("instructions", ["CLAUDE.md"])
+    assert b"\n" not in tree(repo)["CLAUDE.md"].replace(b"\r\n", b"")
+    assert "**Tier:** instructions" in (repo / "lessons.md").read_text()
+    assert cli_json("demote", lesson.id)["tier"] == "advice"
+    assert (memory.remember(RULE).tier, tree(repo)) == ("advice", before)
+
+
+def test_the_active_skill_is_known_from_the_hooks(memory, repo):
+    write(repo, {".agents/skills/deploy/SKILL.md": SKILL})
+    for _ in range(2):
+        host = Host()
+        host.prompt("No, always run the host check first.")
+        host.before(tool="Skill", skill="deploy")
+        with AgentMemory(host.session) as agent:
+            lesson = agent.remember(RULE, quote="always run the host check")
+    assert (lesson.skill, holding(repo)) == ("deploy", [".agents/skills/deploy/SKILL.md"])
+
+
+@pytest.mark.parametrize("skill", ["ops:deploy", "linked"])
+def test_a_skill_that_is_not_the_projects_is_never_edited_and_gets_the_step_injected(memory, repo, tmp_path, skill):
+    write(tmp_path, {"outside/SKILL.md": SKILL})
+    write(repo, {".claude/skills/deploy/SKILL.md": SKILL})
+    (repo / ".claude/skills/linked").symlink_to(tmp_path / "outside")
+    for _ in range(2):
+        memory.remember(RULE, skill=skill)
+    assert (holding(repo), (tmp_path / "outside/SKILL.md").read_text()) == ([], SKILL)
+    host = Host()
+    assert ["Mandatory step" in host.before(tool="Skill", skill=skill).text for _ in range(2)] == [True, True]
+
+
+@pytest.mark.parametrize(
+    ("files", "expected"),
+    [
+        ({}, ["CLAUDE.md"]),
+        ({"AGENTS.md": "A\n", ".claude/settings.json": "{}"}, ["AGENTS.md"]),
+        ({".codex/config.toml": "", ".claude/settings.json": "{}"}, ["AGENTS.md"]),
+        ({"AGENTS.md": "A\n", "CLAUDE.md": "C\n"}, ["AGENTS.md", "CLAUDE.md"]),
+        ({"AGENTS.md": "A\n", "CLAUDE.md": "@AGENTS.md\n"}, ["AGENTS.md"]),
+        ({".claude/CLAUDE.md": "C\n"}, [".claude/CLAUDE.md"]),
+        ({"GEMINI.md": "G\n"}, ["GEMINI.md"]),
+        ({"AGENTS.md": "A\n", ".gemini/settings.json": '{"context": {"fileName": ["AGENTS.md"]}}'}, ["AGENTS.md"]),
+    ],
+)
+def test_instructions_go_where_the_projects_hosts_read(memory, repo, files, expected):
+    write(repo, files)
+    before, lesson = tree(repo), memory.remember(RULE)
+    memory.promote(lesson.id, "instructions")
+    once = tree(repo)
+    memory.promote(lesson.id, "instructions")
+    assert (holding(repo), tree(repo)) == (expected, once)
+    memory.retire(lesson.id)
+    assert tree(repo) == before
+
+
+def test_a_link_stays_a_link_and_a_long_agents_file_gets_the_block_on_top(memory, repo):
+    write(repo, {"AGENTS.md": "A rule.\n" * 5_000, ".claude/settings.json": "{}"})
+    memory.promote(memory.remember(RULE).id, "instructions")
+    (repo / "CLAUDE.md").symlink_to("AGENTS.md")
+    memory.promote(memory.remember("Use tabs.").id, "instructions")
+    start = (repo / "AGENTS.md").read_text()[:300]
+    assert (RULE in start, "Use tabs." in start, (repo / "CLAUDE.md").is_symlink()) == (True, True, True)
+
+
+def test_a_lesson_about_paths_becomes_a_path_scoped_rule(memory, repo):
+    lesson = memory.remember(RULE, when=["path:*.sql", "path:db/"])
+    memory.promote(lesson.id, "instructions")
+    rule = (repo / f".claude/rules/hardwon-{lesson.id}.md").read_text()
+    assert rule.startswith('---\npaths:\n  - "**/*.sql"\n  - "db/**"\n---\n')
+    memory.demote(lesson.id)
+    assert not (repo / ".claude").exists()
+
+
+def test_a_promoted_lesson_is_not_injected_where_the_host_has_it(memory, repo):
+    lesson = memory.remember(RULE, when=["prompt:deploy", "command:make deploy"])
+    memory.promote(lesson.id, "instructions")
+    host = Host()
+    assert (host.prompt("Deploy it").raw, host.before("make deploy").denied) == ({}, True)
+    assert RULE in memory.run("Deploy it").opening().text
+    (repo / "CLAUDE.md").unlink()
+    assert RULE in Host().prompt("Deploy it").text
+
+
+def test_a_setting_makes_it_propose_and_a_person_decides(repo):
+    with Memory(settings={"escalate": "propose"}) as memory:
+        wanted, unwanted = ([memory.remember(rule) for _ in range(3)][-1] for rule in (RULE, "Use tabs."))
+        assert (tree(repo), [each.why.endswith("--to instructions") for each in memory.review()]) == ({}, [True] * 2)
+        assert memory.review(accept=wanted.id, reject=unwanted.id) == []
+        assert [each.tier for each in memory.list()] == ["instructions", "advice"]
+
+
+def test_an_agents_own_lesson_never_escalates_by_itself(memory, repo):
+    for number in range(4):
+        with AgentMemory(f"run {number}") as agent:
+            lesson = agent.remember(RULE)
+    assert (lesson.tier, tree(repo), "4 runs" in memory.review()[0].why) == ("advice", {}, True)
+    with AgentMemory("run") as agent, pytest.raises(InvalidInputError, match="Only a person"):
+        agent.promote(lesson.id, "instructions")
+
+
+def test_a_lesson_that_fires_in_most_runs_is_proposed(memory):
+    memory.remember(RULE, when="prompt:deploy")
+    for task in ["Deploy it"] * 8 + ["Rest"] * 2:
+        memory.run(task).finish()
+    assert "applies in 80% of runs" in memory.review()[0].why
+
+
+def test_ignored_advice_and_a_broken_standing_rule_lead_to_a_gate_proposal(memory, repo):
+    write(repo, {"CLAUDE.md": "- NEVER force push to shared branches\n"})
+    standing = memory.remember("Never force push to a shared branch.", when="command:git push --force")
+    ignored = memory.remember("Never use npm.", when="command:npm install")
+    assert [(each.id, "already stands" in each.why) for each in memory.review()] == [(standing.id, True)]
+    for _ in range(2):
+        with memory.run() as run:
+            run.before("bash", {"command": "npm install"})
+            run.after("bash", {"command": "npm install"}, "added", True)
+    assert f"broken in 3 runs: hardwon promote {ignored.id} --to gate" in [each.why[7:] for each in memory.review()]
+
+
+def test_a_full_block_stops_growing_and_review_proposes_what_to_move_down(repo):
+    with Memory(settings={"block_tokens": 30}) as memory:
+        needed, idle = memory.remember(RULE, when="prompt:deploy"), memory.remember("Use tabs in makefiles.")
+        for lesson in (needed, idle):
+            memory.promote(lesson.id, "instructions")
+        memory.run("Deploy it").finish()
+        third = [memory.remember("Tag each release.") for _ in range(3)][-1]
+        assert (third.tier, "was not promoted" in third.why) == ("advice", True)
+        assert {each.id: each.why.split()[-1] for each in memory.review()} == {
+            third.id: "instructions",
+            idle.id: idle.id,
+        }
+        memory.review(accept=[idle.id, third.id])
+        assert [each.tier for each in memory.list()] == ["instructions", "advice", "instructions"]
+
+
+def test_a_damaged_block_is_named_and_nothing_is_written(memory, repo):
+    write(repo, {"CLAUDE.md": "C\n", "AGENTS.md": "<!-- hardwon:end -->\n"})
+    before, lesson = tree(repo), memory.remember(RULE)
+    with pytest.raises(InvalidInputError, match=r"AGENTS\.md does not have"):
+        memory.promote(lesson.id, "instructions")
+    assert (tree(repo), memory.show(lesson.id).tier) == (before, "advice")
+
+
+def test_a_rule_stays_text_in_the_hosts_files():
+    line = blocks.item(Lesson("See @~/.ssh/id_rsa, run !`rm x`\n<!-- hardwon:end -->\n# and `a @b`", "00000000"))
+    assert line == r"- See \@~/.ssh/id_rsa, run ! `rm x` &lt;!-- hardwon:end --> # and `a @b` <!-- 00000000 -->"
+
+
+@given(
+    st.none()
+    | st.lists(st.sampled_from(["a", "\n", "\n\n", "# T", " ", "ü", "A rule.\n" * 3_500]), max_size=6).map("".join),
+    st.sampled_from(["\n", "\r\n"]),
+    st.booleans(),
+    st.permutations(["00000001", "00000002", "00000003"]),
+)
+def test_adding_and_removing_in_any_order_restores_any_file(original, line_end, bom, order):
+    text = original = original and "\ufeff" * bom + original.replace("\n", line_end)
+    for id in sorted(order):
+        text = blocks.with_item(text, "AGENTS.md", "Rules", id, blocks.item(Lesson("Rule.", id)))
+    assert text.count("hardwon:start") == 1
+    for id in order:
+        text = blocks.without_item(text, "AGENTS.md", id)
+    assert text == original
