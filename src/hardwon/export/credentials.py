@@ -15,6 +15,8 @@ Span = tuple[int, int]
 
 # Some of the plugins' patterns take quadratic time, so a long line is read in overlapping pieces.
 _PIECE, _OVERLAP = 600, 200
+# These also match words and references, such as `APACHECONFIG` and `$PASSWORD`.
+_LOOSE_PLUGINS = ("ArtifactoryDetector", "BasicAuthDetector", "JwtTokenDetector", "KeywordDetector")
 _REST_OF_TOKEN = re.compile(r"[\w-]*(?:\.[\w-]{16,})*", re.ASCII)
 _REST_OF_KEY = re.compile(
     r"-*(?:\s+(?:[A-Za-z0-9+/=]{16,}|[A-Z][\w-]+: [^\r\n]*))*(?:\s+(?:[A-Za-z0-9+/=]+\s+)?-----END[ A-Z]*-----)?"
@@ -35,7 +37,7 @@ def _find_in_piece(text: str, offset: int, piece: str) -> Iterator[Span]:
                 rest = _REST_OF_KEY.match(text, offset + match.end())
                 if rest and rest[0].strip("-"):
                     yield offset + len(piece[: match.start()].rstrip("-")), rest.end()
-            elif (value := _value(plugin, match)) and not is_stand_in(value) and looks_generated(value):
+            elif (value := _value(plugin, match)) and _is_real(plugin, value):
                 start = offset + piece.index(value, match.start())
                 rest = _REST_OF_TOKEN.match(text, start + len(value))  # tokens outgrow the lengths that rules know
                 yield start, rest.end() if rest else start + len(value)
@@ -50,6 +52,12 @@ def _value(plugin: str, match: re.Match[str]) -> str:
     longest = max(groups, key=len, default="")
     value = longest if len(longest) >= 16 or plugin == "BasicAuthDetector" else match[0].strip(' \t=:"')
     return "".join(value.split()[:1])
+
+
+def _is_real(plugin: str, value: str) -> bool:
+    if plugin in _LOOSE_PLUGINS:
+        return not is_stand_in(value) and looks_generated(value)
+    return "xxxxxxxx" not in value.lower()
 
 
 @cache

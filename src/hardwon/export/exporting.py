@@ -73,7 +73,7 @@ def export(
         places = "; ".join(map(str, leaks[:_MOST_NAMED]))
         raise InvalidInputError(f"Nothing was written, because these could not be replaced: {places}. Edit the source.")
 
-    protected = [project.lessons_path(settings.lessons_file), *(source.path for source in sources)]
+    protected = [Path(project.lessons_path(settings.lessons_file)), *(source.path for source in sources)]
     try:
         destination.require_room(folder, files, {Path(os.path.realpath(path)) for path in protected}, ledger)
         if not dry_run:

@@ -10,7 +10,7 @@ _WORD = r"[\w.@+%~=-]+"
 _POSIX_PART = rf"{_WORD}(?:\\ {_WORD})*(?:(?: [A-Z][\w.-]*){{1,3}}(?=/))?"
 _WINDOWS_PART = rf"\$?{_WORD}\$?(?:(?: [\w().-]+){{1,3}}(?=\\[\w\\]))?"
 _POSIX = re.compile(
-    r"(?:(?<![\w./~})\]\\])(?<!\*\*(?=/(?!home/|Users/)))|(?<=file://)|(?<=\\[nt])|(?<=\s-[A-Za-z]))"
+    r"(?:(?<![\w./~})\]\\])|(?<=file://)|(?<=\\[nt])|(?<=\s-[A-Za-z]))"
     rf"(?:~[a-z][\w.-]*|~)?(?:/{_POSIX_PART})+"
 )
 _WINDOWS = re.compile(
@@ -44,9 +44,17 @@ def find_paths(text: str, root: str = "") -> Iterator[Span]:
     for pattern in (_POSIX, _WINDOWS):
         for match in pattern.finditer(text):
             path = match[0].rstrip(".")
-            if match.start() not in inside and _is_private(re.sub(r"\\+", "/", path), pattern is _WINDOWS):
+            # `**/data/x` is a glob, and `**/data/x**` a path in bold.
+            is_glob = text.endswith("**", 0, match.start()) and not re.match(r"[^*\n]*(?<![/\s])\*\*", _rest(match))
+            if match.start() in inside or is_glob:
+                continue
+            if _is_private(re.sub(r"\\+", "/", path), pattern is _WINDOWS):
                 yield match.start(), match.start() + len(path)
     yield from (match.span() for match in _FLATTENED.finditer(text))
+
+
+def _rest(match: re.Match[str]) -> str:
+    return match.string[match.end() : match.end() + 200]
 
 
 def _is_private(path: str, on_windows: bool) -> bool:
