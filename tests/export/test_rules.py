@@ -64,6 +64,7 @@ HARMLESS = [
     "host.docker.internal", "com.sun.internal", "docs.python.org", "127.0.0.1", "0.0.0.0", "8.8.8.8", "172.32.0.1",
     "10.0.0.0/8", "v10.1.2.3", "10.1.2.3.4", "10.1.2.300", "::1", "2001:4860::8888", "fe80::/10", "face:b00c",
     "https://github.com/psf/requests.git", "the region option", "password: $DB_PASSWORD", 'api_key = "<your-key>"',
+    "Authorization: Bearer &lt;TOKEN>",
     "APACHECONFIG is set", "It begins with BEGIN RSA PRIVATE" + " KEY.", "Internationalization takes considerable care",
 ]  # fmt: skip
 

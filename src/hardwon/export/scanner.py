@@ -77,7 +77,7 @@ def _masked(text: str) -> str:
 
 
 def _credentials(text: str) -> Iterator[Span]:
-    masked = _masked(text)
+    masked = _masked(text).replace("&lt;", "<***")  # a lessons file spells `<your-key>` that way
     return ((start, end) for start, end in find_credentials(masked) if masked[start:end].strip("*_"))
 
 
