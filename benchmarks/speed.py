@@ -69,7 +69,10 @@ def events(number):
         "action: quoted command": ("PreToolUse", bash('git commit -m "Add a retry to the login handler"')),
         "action: edit": ("PreToolUse", edit),
         "action: paused": ("PreToolUse", bash("cd web && npm install zod") | fresh),
-        "action: paused, needs the grammar": ("PreToolUse", bash('npm install "zod@^3"') | {"session_id": str(number)}),
+        "action: paused, needs the grammar": (
+            "PreToolUse",
+            bash("(cd web; npm install zod)") | {"session_id": str(number)},
+        ),
         "result": ("PostToolBatch", {"tool_calls": [bash("ls src") | {"tool_response": "app.py\nviews.py"}]}),
         "failure": ("PostToolUseFailure", bash("python a.py") | {"error": traceback}),
     }

@@ -147,7 +147,7 @@ class Loop:
         situation, limit = self._situation(step), self.settings.max_lessons
         # A gate that lets the call through has had its say.
         matches = [match for match in self._find("action", situation) if not match.lesson.gate.startswith("deny")]
-        due = showing.to_pause(self.state, step, matches, limit) if self.settings.pause else []
+        due = showing.to_pause(self.state, step, situation, matches, limit) if self.settings.pause else []
         if pausing := self._try(due, "action", situation.context):
             return self._advise(pausing, wording.PAUSE, paused=True)
         # Without a pause the advice comes too late for this call, and is judged by the rest of the task.

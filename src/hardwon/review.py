@@ -9,7 +9,7 @@ from hardwon.workspace import Workspace
 
 
 def waiting(workspace: Workspace) -> list[Lesson]:
-    """The active lessons that do, each with its reason as `why`. One that is only unreviewed has none."""
+    """The lessons that do, each with its reason as `why`. One that is only unreviewed has none."""
     flagged = {lesson.id: lesson for lesson in retention.awaiting_decision(workspace)}
     proposed = {
         id: each for id, each in proposals.pending(workspace).items() if not (id in flagged and flagged[id].why)
@@ -28,6 +28,8 @@ def accept(workspace: Workspace, lesson: Lesson) -> None:
         filing.accept(workspace, lesson)
     elif proposal.to == "gate":
         raise InvalidInputError(f"A gate shows what it would block first. Run: hardwon promote {lesson.id} --to gate")
+    elif proposal.to == "advice" and lesson.status != "active":
+        promotion.demote(workspace, lesson)
     elif proposal.to == "advice":
         workspace.gates.decline(lesson.id, lesson.tier)
         tiers.move(workspace, lesson, "advice")

@@ -21,6 +21,8 @@ class RunState:
         self.answered = False
         """Whether the agent has done anything yet that a person could be correcting."""
         self.skill = ""
+        self.previous_skill = ""
+        """The one that the last turn ended in, which is what a correction in this turn is about."""
         self.filing = 0
         """Fingerprint of the rule that the agent is about to file, which ties the MCP call to this run."""
         self.shown: dict[str, list[int]] = {}
@@ -79,6 +81,7 @@ class RunState:
         self.unread, self.filing = {}, 0
         self.answered |= step.kind in ("result", "reply", "stop")
         if step.kind in ("skill", "stop"):
+            self.previous_skill = self.skill if step.kind == "stop" else ""
             self.skill = step.text if step.kind == "skill" else ""
         if step.kind in ("start", "compaction"):
             self.shown, self.paused = {}, []  # a fresh context has none of what was shown

@@ -35,6 +35,9 @@ def gated(memory, when, **kind):
         "echo origin | xargs git push -f",
         "echo $(git push --force)",
         "echo `git push -f`",
+        "git push origin +main",
+        "bash <<EOF\ngit push -f\nEOF",
+        "find . -name .git -execdir git push -f \\;",
         "git commit -m x; git push '--force'",
     ],
 )
@@ -48,7 +51,13 @@ def test_a_gate_denies_every_time(no_force, command):
 
 @pytest.mark.parametrize(
     "command",
-    ["echo 'git push --force'", "cat > a <<EOF\ngit push --force\nEOF", "git push --force-with-lease", "git push"],
+    [
+        "echo 'git push --force'",
+        "cat > a <<EOF\ngit push --force\nEOF",
+        "git push --force-with-lease",
+        "git push",
+        "git push -f --dry-run",
+    ],
 )
 def test_a_gate_allows_mentions_and_neighbours(no_force, command):
     assert Host().before(command).raw == {}
@@ -59,7 +68,29 @@ def test_paths_and_tools_can_be_gated(memory):
     with memory.run() as run:
         calls = [("Edit", {"file_path": "gen/a.py"}), ("bash", {"command": "echo x > gen/a.py"}), ("WebFetch", {})]
         assert [run.before(*call).denied for call in calls] == [True] * 3
-        assert run.before("Read", {"file_path": "gen/a.py"}) is None
+        looks = [("bash", {"command": f"{verb} gen/a.py > /tmp/x"}) for verb in ("pytest", "git add", "cat")]
+        advice = [run.before(*call) for call in (("Read", {"file_path": "gen/a.py"}), *looks)]
+        assert advice == [None] * 4
+
+
+def test_a_gate_sees_through_launchers_except_the_one_that_its_rule_asks_for(memory):
+    memory.promote(memory.remember("Run tests with uv run.", when="command:pytest").id, "gate")
+    commands = ("python -m pytest", ".venv/bin/pytest", "uv run pytest")
+    assert [Host().before(command).denied for command in commands] == [True, True, False]
+
+
+@pytest.mark.parametrize(
+    ("command", "counts"),
+    [
+        *[(command, True) for command in ("uv run pytest -q", "ruff .; python -m pytest", "pytest 2>&1 | tail")],
+        *[(command, False) for command in ("pytest --collect-only", "! pytest", "true || pytest", "pytest &")],
+    ],
+)
+def test_what_counts_as_the_check(memory, command, counts):
+    gated(memory, "command:git push", require="pytest")
+    host = Host()
+    host.after(command, "fine")
+    assert host.before("git push").denied is not counts
 
 
 def test_a_gate_holds_whatever_the_settings_the_evidence_and_the_lock(no_force, memory, repo, monkeypatch):
@@ -78,8 +109,9 @@ def test_require_opens_only_on_a_real_pass_in_this_run(memory):
         host.after(command, output)
         assert "`make test` must succeed" in host.before("make deploy").text
     assert host.before("make test; make deploy").denied
-    assert not host.before("make test && make deploy").denied
+    assert not host.before('make test && git commit -m "fix(x); y" && make deploy 2>&1 | tail').denied
     Host(host.session, agent_id="helper").after("cd . && make test", "ok")
+    host.fail("make test && git commit", "nothing to commit")
     assert not host.before("make deploy").denied
     assert Host().before("make deploy").denied
     host.fail("make test", "1 failed")
@@ -96,6 +128,7 @@ def test_verify_holds_the_stop_until_the_check_has_passed_since_the_last_edit(me
     held = host.send("Stop").raw
     assert (held["decision"], "`make check` must pass" in held["reason"]) == ("block", True)
     host.after("make check", "ok again")
+    host.after("git diff > /tmp/changes", "")
     assert host.send("Stop").raw == {}
     host.prompt("Now something else")
     host.after(tool="Edit", file_path="b.py")
@@ -148,6 +181,15 @@ def test_no_change_to_the_file_lifts_a_gate_and_none_brings_one(no_force, repo, 
     assert [Host("run").before("git push -f").denied for _ in range(2)] == [True, True]
     with Memory(root=tmp_path) as clone, clone.run() as run:
         assert not run.before("bash", {"command": "git push -f"}).denied
+
+
+def test_a_gate_that_outlasts_its_lesson_is_pointed_out(no_force, memory):
+    memory.remember("Force pushing is fine now.", replaces=no_force.id)
+    assert [each.why for each in memory.review()] == [
+        f"it is superseded, but its gate is still on: hardwon demote {no_force.id}"
+    ]
+    memory.review(accept=no_force.id)
+    assert Host().before("git push -f").denied is False
 
 
 def test_the_agent_can_neither_lift_nor_make_a_gate(no_force, memory):

@@ -45,8 +45,9 @@ def test_the_active_skill_is_known_from_the_hooks(memory, repo):
     write(repo, {".agents/skills/deploy/SKILL.md": SKILL})
     for _ in range(2):
         host = Host()
-        host.prompt("No, always run the host check first.")
         host.before(tool="Skill", skill="deploy")
+        host.send("Stop")
+        host.prompt("No, always run the host check first.")
         with AgentMemory(host.session) as agent:
             lesson = agent.remember(RULE, quote="always run the host check")
     assert (lesson.skill, holding(repo)) == ("deploy", [".agents/skills/deploy/SKILL.md"])
@@ -166,6 +167,27 @@ def test_a_full_block_stops_growing_and_review_proposes_what_to_move_down(repo):
         }
         memory.review(accept=[idle.id, third.id])
         assert [each.tier for each in memory.list()] == ["instructions", "advice", "instructions"]
+
+
+def test_hand_edits_in_and_around_a_block_lose_nothing(memory, repo):
+    write(repo, {"CLAUDE.md": "```\n<!-- hardwon:start -->\n<!-- hardwon:end -->\n```\n"})
+    first = memory.promote(memory.remember(RULE).id, "instructions")
+    path = repo / "CLAUDE.md"
+    path.write_text(path.read_text().replace("## Standing instructions\n", "") + "Ours.\n")
+    memory.promote(memory.remember("Use tabs.").id, "instructions")
+    assert all(text in path.read_text() for text in (RULE, "Use tabs.", "Ours."))
+    (repo / "lessons.md").write_text("")
+    assert "still stands in CLAUDE.md" in memory.review()[0].why
+    memory.demote(first.id)
+    assert holding(repo) == []
+
+
+def test_notes_in_a_path_rule_outlast_its_lesson(memory, repo):
+    lesson = memory.promote(memory.remember(RULE, when="path:*.sql").id, "instructions")
+    path = repo / f".claude/rules/hardwon-{lesson.id}.md"
+    path.write_text(path.read_text() + "Ours.\n")
+    memory.demote(lesson.id)
+    assert path.read_text().endswith("---\nOurs.\n")
 
 
 def test_a_damaged_block_is_named_and_nothing_is_written(memory, repo):

@@ -41,7 +41,7 @@ PRIVATE = {
         r"C:\\Users\\dana\\app", "D:/work/billing", r"\\files01\share\plans", "-Users-dana-src-shop", r"D:\tools\x",
         r"/Users/dana/My\ notes/x", "/usr/bin/../../home/dana",
     ],
-    "email": ["dana@bank.com", "dana.roe+ci@mail.bank.co.uk", "дана@почта.рф", "deploy@db.internal"],
+    "email": ["dana@bank.com", "dana.roe+ci@mail.bank.co.uk", "дана@почта.рф", "deploy@db.internal", "dana%40bank.com"],
     "host": [
         "db.internal", "Build-01.eu.CORP", "printer.local", "nas.lan", "router.home.arpa", "jira.corp.bank.com",
         "api.prod.svc.cluster.local", "laptop.tail1234.ts.net",
@@ -64,7 +64,7 @@ HARMLESS = [
     "host.docker.internal", "com.sun.internal", "docs.python.org", "127.0.0.1", "0.0.0.0", "8.8.8.8", "172.32.0.1",
     "10.0.0.0/8", "v10.1.2.3", "10.1.2.3.4", "10.1.2.300", "::1", "2001:4860::8888", "fe80::/10", "face:b00c",
     "https://github.com/psf/requests.git", "the region option", "password: $DB_PASSWORD", 'api_key = "<your-key>"',
-    "Authorization: Bearer &lt;TOKEN>",
+    "Authorization: Bearer &lt;TOKEN>", "http://localhost:3000/x", "ssh user@host", "redis://redis:6379", "ssh into it",
     "APACHECONFIG is set", "It begins with BEGIN RSA PRIVATE" + " KEY.", "Internationalization takes considerable care",
 ]  # fmt: skip
 
@@ -86,6 +86,8 @@ def test_harmless_text_is_left(text):
         ("getAcmeClient(acme_id) on acmecorp.com with newIonPool", ["Acme", "acme", "acme", "Ion"]),
         ("/code/team/shop/src/app.py", ["/code/team/shop"]),
         ("file:///home/dana/x -I/opt/sdk/inc", ["/home/dana/x", "/opt/sdk/inc"]),
+        ("ssh -p 22 dana@prod-db-1 ls; scp f dana@stage:/tmp", ["dana@prod-db-1", "dana@stage"]),
+        ("curl http://buildbox:8080/x https://wiki/page", ["buildbox", "wiki"]),
         ("PATH=/usr/bin:/home/dana/bin", ["/home/dana/bin"]),
         (r"first\n/home/dana/x", ["/home/dana/x"]),
         ("postgres://app:hunter" + "2blue@db.internal:5432/shop", ["hunter" + "2blue", "db.internal"]),

@@ -203,7 +203,14 @@ def test_quoted_arguments_come_back_whole_and_are_never_commands(arguments):
     assert [command.words for command in parsed] == [("show", *arguments)]
 
 
-@given(st.lists(st.sampled_from(["a", "-x", "b=c", "cd", "sudo", "./d", "*", "2>&1", "&&", "|"]), min_size=1))
+@given(
+    st.lists(
+        st.sampled_from(
+            ["a", "-x", "b=c", "cd", "sudo", "./d", "*", "2>&1", "&&", "|", "'e && $f'", 'g="h | i"', '""']
+        ),
+        min_size=1,
+    )
+)
 def test_the_shortcut_for_plain_commands_agrees_with_the_grammar(words):
     script = " ".join(["a", *(f"{word} a" if word in ("&&", "|") else word for word in words)])
     assert [c.words for c in shell._split_plain(script)] == [c.words for c in shell._split_with_grammar(script)]

@@ -60,7 +60,8 @@ def remember(
     if candidate:
         lessons.drop_candidate(candidate)
     words = safe(quote, 2_000) if quote and trusted else draft.rule
-    skill = draft.skill or (workspace.runs.load(run, "").skill if run else "")
+    state = workspace.runs.load(run, "")
+    skill = draft.skill or (state.skill or state.previous_skill if run else "")
     lessons.add_occurrence(lesson.id, run or f"filed {os.urandom(6).hex()}", words, skill)
     moved = tiers.escalate(workspace, lessons.require(lesson.id)) if known and trusted else ""
     if filer.agent and filer.tells:

@@ -40,14 +40,11 @@ _SYNONYMS = {
 # They add nothing once both rules agree on "this tool, not that one".
 _IMPLIED_BY_CONTRAST = frozenset(map(stem, ("package", "install", "add", "manager", "manage", "management", "tool")))
 _PHRASES = {
-    "from now on|any ?more": "",
     "rather than": "rather",
     "make sure": "make_sure",
     "go with": "go_with",
-    "(?:dont|do not|never) forget": "",
-    "(?:dont|do not|doesnt|does not) (?:have|need) to": "optionally",
-    r"stop(?= \w+ing\b)": "never",
-    r"first(?=\W*$)": "",
+    **dict.fromkeys(("from now on", "any more", "anymore", "dont forget", "do not forget", "never forget"), ""),
+    **{f"{no} {must} to": "optionally" for no in ("dont", "do not", "doesnt", "does not") for must in ("have", "need")},
 }
 _GRAMMAR = _FILLER | _NEGATIONS | _CONTRASTS | _ROLES | set(_SYNONYMS)
 RIVALS = [
@@ -145,7 +142,9 @@ def _normal(rule: str) -> str:
             piece = " ".join(_CODE * (word in _GRAMMAR) + word for word in piece.split())
         else:
             for phrase, meaning in _PHRASES.items():
-                piece = re.sub(rf"\b(?:{phrase})\b", meaning, piece)
+                piece = piece.replace(phrase, meaning)
+            piece = re.sub(r"\bstop(?= \w+ing\b)", "never", piece) if "stop" in piece else piece
+            piece = re.sub(r"\bfirst(?=\W*$)", "", piece) if "first" in piece else piece
         pieces[index] = piece
     return "".join(pieces)
 

@@ -25,29 +25,39 @@ class Block(NamedTuple):
 def item(lesson: Lesson) -> str:
     """One line that a host reads as text. In these files `@path` pulls a file in, and !`…` runs a command."""
     scope = ", ".join(trigger.value for trigger in lesson.when if trigger.kind == "path")
-    text = " ".join(f"{lesson.rule}{f' (For {scope}.)' * bool(scope)}".split()).replace("!`", "! `")
+    spared = ", ".join(trigger.value for trigger in lesson.unless if trigger.kind == "path")
+    limits = f" (For {scope}.)" * bool(scope) + f" (Not for {spared}.)" * bool(spared)
+    text = " ".join(f"{lesson.rule}{limits}".split()).replace("!`", "! `")
     text = outside_code(escape(text), lambda prose: re.sub(r"(?<!\S)@(?=\S)", r"\\@", prose))
     return f"- {text.replace('```!', '``` !')} <!-- {lesson.id} -->"
 
 
-def split(text: str, name: str) -> Block:
-    starts = list(re.finditer(rf"(?m)(?:^|(?<=\A\ufeff)){_START}([ \w-]*)-->\r?\n", text))
-    end = re.search(rf"(?m)^{_END}(?:\r?\n|\Z)", text)
-    if not starts and not end:
-        return Block(text, {}, "")
-    if len(starts) != 1 or not end or end.start() < starts[0].end():
+def split(text: str, name: str) -> Block | None:
+    """None if the file has no block. Markers in a code fence are an example of one."""
+
+    def outside_fences(pattern: str) -> list[re.Match[str]]:
+        found = re.finditer(pattern, text)
+        return [each for each in found if len(re.findall(r"(?m)^```", text[: each.start()])) % 2 == 0]
+
+    starts = outside_fences(rf"(?m)(?:^|(?<=\A\ufeff)){_START}([ \w-]*)-->\r?\n")
+    ends = outside_fences(rf"(?m)^{_END}(?:\r?\n|\Z)")
+    if not starts and not ends:
+        if f"\n{_START}" in text and len(re.findall(r"(?m)^```", text)) % 2:
+            raise InvalidInputError(f"{name} has a code fence that is never closed. Close it, and try again.")
+        return None
+    if len(starts) != 1 or len(ends) != 1 or ends[0].start() < starts[0].end():
         raise InvalidInputError(f"{name} does not have exactly one hardwon:start line before its hardwon:end line.")
-    lines = [line for line in text[starts[0].end() : end.start()].splitlines()[1:] if line.strip()]
+    lines = [
+        line for line in text[starts[0].end() : ends[0].start()].splitlines() if line.strip() and line[:3] != "## "
+    ]
     items = {found[1] if (found := re.search(r"<!-- (\w{8}) -->$", line)) else line: line for line in lines}
-    return Block(text[: starts[0].start()], items, text[end.end() :], tuple(starts[0][1].split()))
+    return Block(text[: starts[0].start()], items, text[ends[0].end() :], tuple(starts[0][1].split()))
 
 
 def with_item(text: str | None, name: str, heading: str, id: str, line: str) -> str:
     """`text` is None for a file that is not there yet."""
-    block = split(text or "", name)
     newline = "\r\n" if "\r\n" in (text or "") else "\n"
-    if not block.items:
-        block = _placed(text, newline, is_agents_file=name.startswith("AGENTS"))
+    block = split(text or "", name) or _placed(text, newline, is_agents_file=name.startswith("AGENTS"))
     lines = [" ".join([_START, *block.notes, "-->"]), f"## {heading}", *(block.items | {id: line}).values(), _END]
     return block.before + "".join(each + newline for each in lines) + block.after
 
@@ -55,7 +65,7 @@ def with_item(text: str | None, name: str, heading: str, id: str, line: str) -> 
 def without_item(text: str, name: str, id: str) -> str | None:
     """None if the file was made for the block, and now holds nothing."""
     block = split(text, name)
-    if id not in block.items:
+    if not block or id not in block.items:
         return text
     if len(block.items) > 1:
         return re.sub(rf"(?m)^{re.escape(block.items[id])}\r?\n", "", text, count=1)

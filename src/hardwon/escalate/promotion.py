@@ -81,6 +81,9 @@ def demote(workspace: Workspace, lesson: Lesson) -> str:
         workspace.gates.turn_off(lesson.id)
         workspace.gates.decline(lesson.id, "gate")
         return "Its gate is off." + (f" It is still at the {lesson.tier} tier." if lesson.tier != "advice" else "")
+    if lesson.status != "active":
+        tiers.rewrite(workspace, lesson)
+        return f"It is {lesson.status}, and in no instruction or skill file."
     if lesson.tier == "advice":
         return "It is only advice, and has no gate."
     workspace.gates.decline(lesson.id, lesson.tier)

@@ -41,7 +41,23 @@ def pending(workspace: Workspace) -> dict[str, Proposal]:
         )
         if open_options := [each for each in options if not workspace.gates.is_declined(lesson.id, each.to)]:
             found[lesson.id] = open_options[0]
-    return found | _downward(workspace, fired, found)
+    return found | _downward(workspace, fired, found) | _left_behind(workspace)
+
+
+def _left_behind(workspace: Workspace) -> dict[str, Proposal]:
+    """Hooks never write tracked files and only a person moves a gate, so both can outlast a change to the lesson."""
+    root, found = workspace.project.root, {}
+    for lesson in workspace.lessons.promoted(active=False):
+        places = targets.every_place(root, lesson, [lesson.skill])
+        if names := [name for name in places if f"<!-- {lesson.id} -->" in targets.text_of(root, name)]:
+            found[lesson.id] = Proposal("advice", f"it is {lesson.status}, but still stands in {names[0]}")
+    for gate in workspace.gates.in_force():
+        lesson = workspace.lessons.require(gate.lesson)
+        if lesson.status != "active":
+            found[lesson.id] = Proposal("advice", f"it is {lesson.status}, but its gate is still on")
+        elif any(trigger.kind in ACTION_KINDS and trigger not in gate.triggers for trigger in lesson.when):
+            found[lesson.id] = Proposal("gate", "it has a trigger that its gate does not cover")
+    return {id: each for id, each in found.items() if not workspace.gates.is_declined(id, each.to)}
 
 
 def _upward(

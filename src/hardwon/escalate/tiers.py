@@ -2,6 +2,7 @@
 
 import json
 import os
+import stat
 from contextlib import suppress
 
 from hardwon.capture.sync import publish
@@ -13,10 +14,6 @@ from hardwon.store.lessons_file import read_text, write_text
 from hardwon.workspace import Workspace
 
 _HEADINGS = {"skill": "Mandatory steps: do each before this skill is done", "instructions": "Standing instructions"}
-
-
-class OverBudgetError(InvalidInputError):
-    pass
 
 
 def skills_of(workspace: Workspace, lesson: Lesson) -> list[str]:
@@ -82,29 +79,30 @@ def rewrite(workspace: Workspace, lesson: Lesson, check_budget: bool = False) ->
     for name in targets.every_place(root, lesson, [lesson.skill, *set(skills_of(workspace, lesson))]):
         path = os.path.realpath(os.path.join(root, name))
         if f"<!-- {lesson.id} -->" in targets.text_of(root, name):
-            changes[path] = (
-                None if name == targets.path_rule(lesson) else blocks.without_item(read_text(path), name, lesson.id)
-            )
+            rest = blocks.without_item(read_text(path), name, lesson.id)
+            only_front_matter = name == targets.path_rule(lesson) and (rest or "").rstrip().endswith("---")
+            changes[path] = None if only_front_matter else rest
     for name in wanted:
         path = os.path.realpath(os.path.join(root, name))
         changes[path] = _with_lesson(path, name, lesson, workspace.settings.block_tokens if check_budget else 0)
+    for path in (path for path in changes if os.path.exists(path) and not os.stat(path).st_mode & stat.S_IWUSR):
+        raise InvalidInputError(f"{path} is read-only.")
     for path, text in changes.items():
         _put(path, text)
     return wanted
 
 
 def _with_lesson(path: str, name: str, lesson: Lesson, budget: int) -> str:
-    if name == targets.path_rule(lesson):
+    before = read_text(path) if os.path.exists(path) else None
+    if before is None and name == targets.path_rule(lesson):
         # A rule's globs start at the project's root, where a trigger's may fit at any depth.
         globs = [glob.rstrip("/") + "/**" * glob.endswith("/") for glob in (trigger.value for trigger in lesson.when)]
         listed = "".join(f"  - {json.dumps(glob if '/' in glob else '**/' + glob)}\n" for glob in globs)
-        return blocks.with_item(
-            f"---\npaths:\n{listed}---\n", name, _HEADINGS[lesson.tier], lesson.id, blocks.item(lesson)
-        )
-    before = read_text(path) if os.path.exists(path) else None
+        before = f"---\npaths:\n{listed}---\n"
     text = blocks.with_item(before, name, _HEADINGS[lesson.tier], lesson.id, blocks.item(lesson))
-    if budget and text != before and (size := tokens("\n".join(blocks.split(text, name).items.values()))) > budget:
-        raise OverBudgetError(
+    block = blocks.split(text, name)
+    if budget and block and text != before and (size := tokens("\n".join(block.items.values()))) > budget:
+        raise InvalidInputError(
             f"hardwon's block in {name} would have {size} tokens, and may have {budget}. "
             "`hardwon review` proposes what to move down; or raise block_tokens."
         )

@@ -4,7 +4,7 @@ import re
 
 from hardwon.capture.stance import names, stance
 from hardwon.lesson import Lesson
-from hardwon.matching.words import is_common, terms
+from hardwon.matching.words import fingerprint, is_common, terms
 
 
 def bears_on(lesson: Lesson, text: str) -> bool:
@@ -30,13 +30,14 @@ def _terms_in(text: str) -> set[str]:
     return set(terms(f"{text} {re.sub(r'(?<=[a-z])(?=[A-Z])', ' ', text)}"))  # TestInvoiceTotal is about invoices
 
 
-def advised(lesson: Lesson, situation: str, of_a_command: bool) -> tuple[list[str], bool]:
+def advised(lesson: Lesson, context: list[int], of_a_command: bool) -> tuple[list[str], bool]:
     """Terms that a call has only if it follows the lesson; and whether they are code, so that their absence tells."""
     rule = lesson.rule.partition("`: ")[2] or lesson.rule if lesson.origin == "recovery" else lesson.rule
     rule = rule.partition(" This worked: ")[0]
     favoured = terms(" ".join(word for word, _, is_for in stance(rule).claims if is_for)).keys()
     in_code = terms(" ".join(rule.split("`")[1::2])).keys()
-    known = terms(" ".join([situation, *(trigger.value for trigger in lesson.triggers)])).keys()
+    known = set(terms(" ".join(trigger.value for trigger in lesson.triggers)))
+    known |= {term for term in favoured if fingerprint(term) in context}
     found = [term for term in favoured - known if term in in_code or term in names(rule) or not is_common(term)]
     found = [term for term in found if not is_common(term)] or found  # `yarn add` is not `pnpm add`
     return sorted(found), any(term in in_code or (of_a_command and term in names(rule)) for term in found)

@@ -1,6 +1,5 @@
 """Withholds a lesson from some runs, at random, so that its effect can be told from the difficulty of its tasks."""
 
-from hardwon.evidence import betting
 from hardwon.lesson import Lesson
 from hardwon.workspace import Workspace
 
@@ -27,6 +26,8 @@ def assign(workspace: Workspace, lesson: Lesson, run: str) -> tuple[bool, float]
         if (trial.lesson, trial.edition) == (lesson.id, lesson.edition):
             return bool(trial.withheld), trial.propensity
     from hashlib import sha256
+
+    from hardwon.evidence import betting
 
     tallies = workspace.evidence.tallies(lesson.id, lesson.edition)
     settled = betting.verdict(tallies) == "helps" or sum(tally.trials for tally in tallies) >= _ENOUGH_TRIALS

@@ -5,7 +5,7 @@
 
 from typing import TypedDict
 
-from hardwon.evidence.bearing import bears_on, breaks
+from hardwon.evidence.bearing import advised, bears_on, breaks
 from hardwon.guard.watch import reaches
 from hardwon.lesson import Lesson
 from hardwon.matching.outputs import edges, meant_to_fail
@@ -24,7 +24,9 @@ class Open(TypedDict):
     kind: str
     at: int
     """The number of the last call before it."""
-    advised: list[str]
+    context: list[int]
+    advised: list[str] | None
+    """Worked out at the next call, so that the hook that shows a lesson is not kept waiting for it."""
     checkable: bool
     alone: bool
     """It was the only lesson for its prompt, so the work that follows is what it was for."""
@@ -45,7 +47,9 @@ def observe(trial: Open, lesson: Lesson, state: RunState, step: Step, situation:
     record = state.records[-1]
     if record.patient or record.effect == "think":
         return  # an outage is nobody's fault
-    follows = not terms(record.action).keys().isdisjoint(trial["advised"]) and (
+    if trial["advised"] is None:
+        trial["advised"], trial["checkable"] = advised(lesson, trial["context"], trial["kind"] == "action")
+    follows = not terms(record.action).keys().isdisjoint(trial["advised"] or ()) and (
         record.effect != "look" or not record.command
     )
     follows = follows and not any(flag in record.command for flag in ("--version", "--help"))

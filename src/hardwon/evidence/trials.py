@@ -21,33 +21,31 @@ _ABANDONED_AFTER = 86_400
 
 def begin(workspace: Workspace, state: RunState, lessons: list[Lesson], kind: str, situation: str) -> list[Lesson]:
     """Start a trial for each, and return those that are not withheld. A withheld lesson's place stays empty."""
-    from hardwon.evidence.bearing import advised
-    from hardwon.evidence.rules import Open
-
+    context = context_of(situation)
     shown = []
     for lesson in lessons:
         withheld, propensity = holdout.assign(workspace, lesson, state.run)
-        trial = Trial(lesson.id, lesson.edition, state.run, kind, withheld, propensity, context_of(situation))
+        trial = Trial(lesson.id, lesson.edition, state.run, kind, withheld, propensity, context)
         workspace.evidence.open_trial(trial)
         shown += [] if withheld else [lesson]
         if state.trials.get(lesson.id, {}).get("kind") == kind:
             continue  # shown again because the mistake came back, which the open trial has seen
-        terms, checkable = advised(lesson, situation if kind != "task" else "", of_a_command=kind == "action")
-        watched = Open(
-            kind=kind,
-            at=state.actions,
-            advised=terms,
-            checkable=checkable,
-            alone=len(lessons) == 1,
-            followed=False,
-            acted=False,
-            stumbled=False,
-            turns=0,
-            verdict="unknown",
-            source="check",
-            success=None,
-            done=False,
-        )
+        watched: Open = {
+            "kind": kind,
+            "at": state.actions,
+            "context": [] if kind == "task" else context,
+            "advised": None,
+            "checkable": False,
+            "alone": len(lessons) == 1,
+            "followed": False,
+            "acted": False,
+            "stumbled": False,
+            "turns": 0,
+            "verdict": "unknown",
+            "source": "check",
+            "success": None,
+            "done": False,
+        }
         state.trials[lesson.id] = dict(watched)
     return shown
 

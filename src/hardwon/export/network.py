@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from hardwon.export.credentials import Span
 
-_EMAIL = re.compile(r"(?<![\w.%+-])[^\W_][\w.%+-]{0,63}@((?:[^\W_][\w-]*\.)+([^\W\d_]{2,}))(?![^\W_])")
+_EMAIL = re.compile(r"(?<![\w.%+-])[^\W_][\w.%+-]{0,63}(?:@|%40)((?:[^\W_][\w-]*\.)+([^\W\d_]{2,}))(?![^\W_])")
 _EXAMPLE_DOMAIN = re.compile(r"(?:.*\.)?(?:example\.(?:com|org|net)|example|invalid)")
 _FILE_TYPES = frozenset("png jpg jpeg gif svg webp js ts json css service socket timer patch tgz".split())
 _HOST = re.compile(
@@ -23,6 +23,17 @@ _CODE = re.compile(
     r"|.*\.(?:storage|settings)\.local|(?:com|org|java|jdk)\..*"
 )
 _EVERYONES_HOST = re.compile(r"(?i)\w+\.docker\.internal|(?:svc\.)?cluster\.local|localhost\.localdomain")
+# A name with no domain resolves only on a private network. Only its place shows that it is a host.
+_BARE_NAME = r"((?:[\w.-]{1,64}@)?[a-z][a-z0-9-]{1,62})"
+_BARE_HOSTS = (
+    re.compile(rf"\b(?:https?|wss?|ftp|postgres(?:ql)?|mysql|redis|mongodb|amqp)://{_BARE_NAME}(?=:[0-9]|/|[\s`]|$)"),
+    re.compile(rf"\b(?:ssh|sftp|mosh)(?: +-\w(?: +\S+)??){{0,6}} +(?=[\w.-]+@){_BARE_NAME}(?![\w@-]|\.\w)"),
+    re.compile(rf"(?<![\w./-])(?=[\w.-]{{1,64}}@){_BARE_NAME}(?=:[/~])"),
+)
+_STAND_IN_HOST = re.compile(
+    r"(?:(?:my|your|remote)-?)?(?:localhost|host|hostname|server|remote|example|test|testserver|app|api|web|db|backend"
+    r"|frontend|postgres|mysql|redis|mongo)"
+)
 _IPV4 = re.compile(r"(?:(?<![A-Za-z0-9.])|(?<=\\[nt]))(?:[0-9]{1,3}\.){3}[0-9]{1,3}(?![0-9]|\.[0-9])")
 _IPV6 = re.compile(r"(?<![0-9a-z])f[cde][0-9a-f]{2}:[0-9a-f:]{1,40}(?![0-9a-z])", re.IGNORECASE)
 _PRIVATE_NETWORKS = tuple(
@@ -49,6 +60,10 @@ def find_hosts(text: str) -> Iterator[Span]:
         is_addressed = before.endswith(("//", "@"))
         if not _EVERYONES_HOST.fullmatch(match[1]) and (is_addressed or not (is_dotfile or _CODE.fullmatch(match[1]))):
             yield match.span(1)
+    for pattern in _BARE_HOSTS:
+        for match in pattern.finditer(text):
+            if not _STAND_IN_HOST.fullmatch(match[1].rpartition("@")[2]):
+                yield match.span(1)
 
 
 def find_addresses(text: str) -> Iterator[Span]:

@@ -2,6 +2,7 @@
 
 import posixpath
 from fnmatch import fnmatchcase
+from itertools import pairwise
 
 from hardwon.matching.shell import Command
 
@@ -28,6 +29,8 @@ def runs(command: Command, wanted: Command) -> bool:
 
     Launchers are not seen through: a lesson that says "`uv run pytest`, not `pytest`" must leave the first alone.
     """
+    if "--dry-run" in command.words and "--dry-run" not in wanted.words:
+        return False
     if not set(wanted.variables) <= set(command.variables):
         return False
     if wanted.wrappers and wanted.wrappers[0] not in command.wrappers:
@@ -56,8 +59,11 @@ def _fits(word: str, pattern: str) -> bool:
 
 def _flags(command: Command) -> set[str]:
     flags = set()
-    for flag in command.flags:
-        if flag[1:].isalpha() and command.program not in _ONE_DASH_OPTIONS:
+    messages = [word for flag, word in pairwise(command.words) if flag in ("-m", "--message")]
+    for flag in (flag for flag in command.flags if flag not in messages or command.flags.count(flag) > 1):
+        if flag.startswith("+"):
+            flags.add("-f" if command.program == "git" else flag)  # `git push origin +main` forces
+        elif flag[1:].isalpha() and command.program not in _ONE_DASH_OPTIONS:
             flags |= {"-" + letter for letter in flag[1:]}
         else:
             flags |= {flag, flag.partition("=")[0], flag.partition(".")[0]}

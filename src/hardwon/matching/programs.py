@@ -27,6 +27,15 @@ def edits(command: Command) -> bool:
     return in_place or command.program in _EDITORS or (command.program in VIEWERS and bool(command.writes))
 
 
+def files_changed(command: Command) -> list[str]:
+    if command.program in ("cp", "ln", "install", "rsync"):
+        return [*command.operands[-1:], *command.writes]
+    makes = command.program in ("touch", "mkdir", "chmod", "vi", "vim", "nano") or {"--fix", "--write"} & set(
+        command.flags
+    )
+    return [*(command.operands if makes or edits(command._replace(writes=())) else ()), *command.writes]
+
+
 def views(command: Command) -> bool:
     """It changes nothing, and proves nothing by succeeding."""
     if command.program == "git" and GIT_VIEWERS.intersection(command.operands[:1]):

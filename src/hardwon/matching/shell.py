@@ -11,6 +11,7 @@ MAX_SCRIPT_LENGTH = 20_000  # the grammar takes quadratic time over a very long 
 _MAX_NESTING = 3
 _SYNTAX = frozenset("\"'`\\$;|&<>(){}#!\n")
 _ASCII_ONLY = bytes(range(128)) + b"x" * 128
+_FIND_RUNS = ("-exec", "-execdir")
 _SHELLS = frozenset({"bash", "sh", "zsh", "dash", "ksh"})
 # Programs that run the rest of their arguments, with their options that take a value.
 _WRAPPERS = {
@@ -70,7 +71,7 @@ def parse(script: str, depth: int = 0) -> list[Command]:
         commands.append(command._replace(folder=folder))
         if command.program in ("cd", "pushd") and command.operands:
             folder = posixpath.normpath(posixpath.join(folder, command.operands[0]))
-        elif depth < _MAX_NESTING and (inner := _inner_script(command)):
+        elif depth < _MAX_NESTING and (inner := _inner_script(command, script)):
             commands += [c._replace(folder=posixpath.join(folder, c.folder)) for c in parse(inner, depth + 1)]
     return commands
 
@@ -90,11 +91,19 @@ def without_heredocs(script: str) -> str:
 
 
 def _split_plain(script: str) -> list[Command]:
-    """Most commands are bare words joined by `&&` or `|`, and need not pay for loading the grammar."""
-    parts = script.replace(" 2>&1", "").replace(" && ", " | ").split(" | ")
-    if any(_SYNTAX.intersection(part) for part in parts):
-        return []
-    return [Command(tuple(part.split()), source=part.strip()) for part in parts]
+    """Most commands are plain or quoted words joined by `&&` or `|`, and need not pay for loading the grammar."""
+    words: list[str] = []
+    commands, start = [], 0
+    for token in re.finditer(r"""(?:"[^"$`\\!]*"|'[^']*'|[^ \t"'])+|["']""", f"{script} |"):
+        pieces = re.split(r"""("[^"]*"|'[^']*')""", token[0]) if "'" in token[0] or '"' in token[0] else [token[0]]
+        if token[0] in ("&&", "|"):
+            commands.append(Command(tuple(words), source=script[start : token.start()].replace(" 2>&1", "").strip()))
+            words, start = [], token.end()
+        elif token[0] != "2>&1":
+            if any(_SYNTAX.intersection(bare) for bare in pieces[::2]):
+                return []
+            words.append("".join(piece[1:-1] if index % 2 else piece for index, piece in enumerate(pieces)))
+    return commands
 
 
 def _split_with_grammar(script: str) -> list[Command]:
@@ -182,7 +191,11 @@ def _wrapped_position(words: tuple[str, ...], start: int) -> int | None:
     return position if position < len(words) else None
 
 
-def _inner_script(command: Command) -> str:
+def _inner_script(command: Command, whole: str) -> str:
+    if command.program == "find" and (starts := [n for n, word in enumerate(command.words) if word in _FIND_RUNS]):
+        return " ".join(word for word in command.words[starts[0] + 1 :] if word not in ("{}", ";", "+"))
+    if command.program in _SHELLS and not command.operands and (opening := f"{command.source} <<") in whole:
+        return whole.partition(opening)[2].partition("\n")[2]  # a heredoc that a shell reads is a script
     if command.program == "eval":
         return " ".join(command.words[1:])
     if command.program in _SHELLS:

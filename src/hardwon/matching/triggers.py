@@ -72,10 +72,21 @@ class Situation:
         name = getattr(self, kind)
         return {*words(name), *words(name.rpartition("__")[2])}
 
+    def may_fire(self, trigger: Trigger) -> bool:
+        """The cheap check, for a trigger that is not in the index."""
+        return self.keys(trigger.kind).issuperset(required_words(trigger))
+
+    def changes(self, glob: str) -> bool:
+        """Whether the shell command writes, moves or removes a file that fits, as far as its words show."""
+        from hardwon.matching.programs import files_changed
+
+        changed = (self._relative(each.folder, path) for each in self.commands for path in files_changed(each))
+        return any(glob_fits(path, glob) for path in changed)
+
     def fires(self, trigger: Trigger, unless: tuple[Trigger, ...] = ()) -> bool:
         """Whether the trigger fires for something here that no exception covers."""
         if trigger.kind == "command":
-            return any(not self.excepted(unless, command) for command in self._matching(trigger.value))
+            return any(not self.excepted(unless, command) for command in self.matching(trigger.value))
         if trigger.kind == "path":
             paths = [path for path in self._paths(self.commands) if glob_fits(path, trigger.value)]
             spared = [exception.value for exception in unless if exception.kind == "path"]
@@ -88,7 +99,7 @@ class Situation:
         """Whether an exception covers this command or, with none given, anything here."""
         for exception in unless:
             if exception.kind == "command":
-                matching = self._matching(exception.value)
+                matching = self.matching(exception.value)
                 covered = command in matching if command else bool(matching)
             elif exception.kind == "path":
                 commands = [command] if command else self.commands
@@ -114,7 +125,7 @@ class Situation:
         short_name = name.rpartition(":")[2].rpartition("__")[2]
         return bool(name) and (fnmatchcase(name, pattern) or short_name == pattern)
 
-    def _matching(self, value: str) -> list[shell.Command]:
+    def matching(self, value: str) -> list[shell.Command]:
         """The commands that match the last one in `value`, provided that the others are there too."""
         matching: list[shell.Command] = []
         for wanted in shell.parse(value) if self.command else []:

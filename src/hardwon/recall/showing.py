@@ -1,17 +1,23 @@
 """Which of the lessons that apply are shown now, and whether the action waits for them."""
 
-from hardwon.lesson import Lesson
-from hardwon.matching.triggers import ACTION_KINDS
-from hardwon.matching.words import fingerprint, words
+import re
+
+from hardwon.lesson import Lesson, Trigger
+from hardwon.matching.actions import effect
+from hardwon.matching.triggers import ACTION_KINDS, Situation
+from hardwon.matching.words import fingerprint
 from hardwon.recall.finder import Match
 from hardwon.run import RunState
 from hardwon.step import Step
 
 _MAX_SHOWINGS = 3
-_READING = frozenset("read reading open opening cat print view look grep search access".split())
+_FORBIDS_USE = (
+    r"(?:never|not|n['’]t|avoid)(?: \w+,?){0,3} "
+    r"(?:read|open|cat|print|view|look|grep|access|run|commit|add)(?:ing)?\b(?!-)"
+)
 
 
-def to_pause(state: RunState, step: Step, matches: list[Match], limit: int) -> list[Lesson]:
+def to_pause(state: RunState, step: Step, situation: Situation, matches: list[Match], limit: int) -> list[Lesson]:
     """Trusted lessons whose trigger is this very action, and that have not had their one pause.
 
     An agent may ask for several calls in one reply. Until it has seen the pause, its other calls are held too.
@@ -23,7 +29,7 @@ def to_pause(state: RunState, step: Step, matches: list[Match], limit: int) -> l
         if lesson.reviewed
         and trigger
         and trigger.kind in ACTION_KINDS
-        and not (trigger.kind == "path" and is_harmless_look(step, lesson.rule))
+        and not is_harmless(step, lesson.rule, trigger, situation)
         and (lesson.id not in state.paused or state.unread.get(lesson.id, action) != action)
     ]
     due = waiting[:limit]
@@ -52,8 +58,8 @@ def to_show(state: RunState, matches: list[Match], limit: int, corrected: bool =
     return due[:limit]
 
 
-def is_harmless_look(step: Step, rule: str) -> bool:
-    """Agents read a file before they edit it. The pause is kept for the edit, unless reading is what is wrong."""
-    from hardwon.matching.actions import effect
-
-    return effect(step) == "look" and _READING.isdisjoint(words(rule))
+def is_harmless(step: Step, rule: str, trigger: Trigger, situation: Situation) -> bool:
+    """A rule about a path is about changing it, unless it says otherwise. Agents read a file before they edit it."""
+    if trigger.kind != "path" or re.search(_FORBIDS_USE, rule.lower()):
+        return False
+    return not situation.changes(trigger.value) if step.command else effect(step) == "look"

@@ -56,8 +56,8 @@ class LessonTable:
     def unreviewed(self, status: str, since: float = 0) -> list[Lesson]:
         return self._select("WHERE status = ? AND NOT reviewed AND filed_at >= ? ORDER BY number", status, since)
 
-    def promoted(self) -> list[Lesson]:
-        return self._select("WHERE status = 'active' AND json_extract(content, '$.tier') != 'advice'")
+    def promoted(self, active: bool = True) -> list[Lesson]:
+        return self._select("WHERE (status = 'active') = ? AND json_extract(content, '$.tier') != 'advice'", active)
 
     def corrections(self) -> list[str]:
         """Ids of the active lessons that came from a person correcting the agent."""

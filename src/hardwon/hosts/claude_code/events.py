@@ -49,7 +49,7 @@ def _steps(name: str, payload: dict[str, Any]) -> list[Step]:
             action = _action(payload)
             skill = action.args.get("skill") if action.tool == "Skill" else None
             return [action, Step("skill", skill)] if isinstance(skill, str) else [action]
-        case "PostToolUse":
+        case "PostToolUse" if not _went_to_the_background(payload.get("tool_response")):
             return result_steps(_action(payload), _output(payload.get("tool_response")), False)
         case "PostToolUseFailure" if not payload.get("is_interrupt"):
             return result_steps(_action(payload), payload.get("error"), True)
@@ -65,6 +65,10 @@ def _action(call: dict[str, Any]) -> Step:
     args = call.get("tool_input")
     tool, id = _text(call, "tool_name"), _text(call, "tool_use_id")
     return Step("action", tool=tool, args=args if isinstance(args, dict) else {}, call=id)
+
+
+def _went_to_the_background(response: object) -> bool:
+    return isinstance(response, dict) and "backgroundTaskId" in response
 
 
 def _output(response: object) -> str:
