@@ -1,11 +1,13 @@
 """The `hardwon` command. `hook` runs on every tool call, so it is dispatched before the CLI's libraries load."""
 
+import gc
 import sys
 
 
 def main() -> None:
     arguments = sys.argv[1:]
     if arguments[:1] == ["hook"] and "--help" not in arguments:
+        gc.disable()  # the process ends in milliseconds, so searching for cycles only delays the agent
         from hardwon.hosts.hook import serve
 
         serve(arguments[1] if len(arguments) > 1 else "")
