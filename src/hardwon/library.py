@@ -161,8 +161,9 @@ class Library:
     def retire(self, id: str) -> Lesson:
         """Stop showing a lesson. Nothing is erased."""
         with self._writing() as workspace:
-            self._mind_gate(bool(workspace.lessons.require(id).gate))
-            filing.set_status(workspace, workspace.lessons.require(id), "retired", "retired")
+            lesson = workspace.lessons.require(id)
+            self._mind_gate(bool(lesson.gate))
+            filing.set_status(workspace, lesson, "retired", "retired")
             return workspace.lessons.require(id)
 
     def restore(self, id: str) -> Lesson:

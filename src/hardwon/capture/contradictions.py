@@ -15,7 +15,8 @@ MAX_AT_ONCE = 200  # lessons in one import or pull that are worth the time to ch
 def note(workspace: Workspace, lesson: Lesson) -> None:
     if lesson.status != "active" or len(lesson.rule) > _MAX_RULE_LENGTH:
         return
-    rivals = [word for group in RIVALS if not group.isdisjoint(terms(lesson.rule)) for word in sorted(group)]
+    said = terms(lesson.rule)
+    rivals = [word for group in RIVALS if not group.isdisjoint(said) for word in sorted(group)]
     ours = stance(lesson.rule)
     for other in neighbours(workspace, lesson.rule, rivals):
         if (

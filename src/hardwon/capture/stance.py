@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from hardwon.matching.words import is_common, is_unspaced, plain_case, split_scripts, stem
+from hardwon.matching.words import is_common, is_unspaced, plain_case, split_scripts, stem, terms
 
 
 def _set(text: str) -> frozenset[str]:
@@ -99,6 +99,11 @@ def opposed(one: Stance, other: Stance) -> bool:
 def supports(one: Stance, other: Stance) -> bool:
     first, second = _sides(one), _sides(other)
     return any(first[word] == second[word] and _tells(word, one, other) for word in first.keys() & second.keys())
+
+
+def favoured_terms(of: Stance) -> set[str]:
+    """What the rule is for, as search terms."""
+    return set(terms(" ".join(word for word, _, is_for in of.claims if is_for)))
 
 
 def names(rule: str) -> frozenset[str]:

@@ -22,6 +22,11 @@ class Block(NamedTuple):
     """What adding the block did to the file, so that taking it out can undo that, in any clone."""
 
 
+def marker(lesson: Lesson) -> str:
+    """Ends the lesson's line, however it is worded."""
+    return f"<!-- {lesson.id} -->"
+
+
 def item(lesson: Lesson) -> str:
     """One line that a host reads as text. In these files `@path` pulls a file in, and !`…` runs a command."""
     scope = ", ".join(trigger.value for trigger in lesson.when if trigger.kind == "path")
@@ -29,7 +34,7 @@ def item(lesson: Lesson) -> str:
     limits = f" (For {scope}.)" * bool(scope) + f" (Not for {spared}.)" * bool(spared)
     text = " ".join(f"{lesson.rule}{limits}".split()).replace("!`", "! `")
     text = outside_code(escape(text), lambda prose: re.sub(r"(?<!\S)@(?=\S)", r"\\@", prose))
-    return f"- {text.replace('```!', '``` !')} <!-- {lesson.id} -->"
+    return f"- {text.replace('```!', '``` !')} {marker(lesson)}"
 
 
 def split(text: str, name: str) -> Block | None:

@@ -39,7 +39,7 @@ def result(check: str, step: Step, record: Record, commands: list[Command]) -> b
         is_last = all(map(programs.views, commands[position + 1 :]))
         return False if is_last or outputs.tests_failed(step.text[-2_000:]) else None
     # In `check || true` and `check; echo done`, the call's success says nothing of the check's.
-    hidden = re.search(r"\|\||;|\n|&(?!&)", after.replace("&&", "")) or re.search(r"(\|\||!|\$\(|`)\s*$", ahead)
+    hidden = re.search(r"\|\||;|\n|&(?!&)", after.replace("&&", "")) or _hides_status(ahead)
     return None if hidden or record.hollow else True
 
 
@@ -50,7 +50,7 @@ def guards(check: str, script: str, commands: list[Command], gated: Command) -> 
         return False
     ahead, _ = _around(script, gated)
     before_check, between = _around(ahead, commands[position])
-    return not re.search(r"[;|&\n]", between.replace("&&", "")) and not re.search(r"(\|\||!|\$\(|`)\s*$", before_check)
+    return not re.search(r"[;|&\n]", between.replace("&&", "")) and not _hides_status(before_check)
 
 
 def edits_after(check: str, step: Step, record: Record, commands: list[Command]) -> bool:
@@ -83,6 +83,11 @@ def _only_pretends(command: Command, wanted: Command) -> bool:
     added = set(command.flags) - set(wanted.flags)
     pretending = {"--help", "-h", "--version", "--collect-only", "--co", "--no-run", "--list"}
     return bool(added & pretending) or (command.program == "make" and "-n" in added)
+
+
+def _hides_status(ahead: str) -> bool:
+    """Whether the command that follows may be skipped, or has its status turned round or thrown away."""
+    return re.search(r"(\|\||!|\$\(|`)\s*$", ahead) is not None
 
 
 def _around(script: str, command: Command) -> tuple[str, str]:

@@ -49,7 +49,7 @@ def _left_behind(workspace: Workspace) -> dict[str, Proposal]:
     root, found = workspace.project.root, {}
     for lesson in workspace.lessons.promoted(active=False):
         places = targets.every_place(root, lesson, [lesson.skill])
-        if names := [name for name in places if f"<!-- {lesson.id} -->" in targets.text_of(root, name)]:
+        if names := [name for name in places if blocks.marker(lesson) in targets.text_of(root, name)]:
             found[lesson.id] = Proposal("advice", f"it is {lesson.status}, but still stands in {names[0]}")
     for gate in workspace.gates.in_force():
         lesson = workspace.lessons.require(gate.lesson)
@@ -97,7 +97,7 @@ def _downward(workspace: Workspace, fired: dict[str, int], upward: dict[str, Pro
     names = {*targets.INSTRUCTION_FILES, *(name for each in promoted for name in targets.skill_files(root, each.skill))}
     for name in sorted(names) if promoted else []:
         text = targets.text_of(root, name)
-        inside = [lesson for lesson in promoted if f"<!-- {lesson.id} -->" in text]
+        inside = [lesson for lesson in promoted if blocks.marker(lesson) in text]
         size = tokens("\n".join(map(blocks.item, inside)))
         movable = [lesson for lesson in inside if not workspace.gates.is_declined(lesson.id, "advice")]
         if movable and (size > _NEARLY_FULL * budget or size + room_needed > budget):

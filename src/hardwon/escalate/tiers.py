@@ -5,7 +5,7 @@ import os
 import stat
 from contextlib import suppress
 
-from hardwon.capture.sync import publish
+from hardwon.capture.sync import IMPORTED, publish
 from hardwon.errors import InvalidInputError
 from hardwon.escalate import blocks, targets
 from hardwon.lesson import Lesson, Tier
@@ -19,7 +19,7 @@ _HEADINGS = {"skill": "Mandatory steps: do each before this skill is done", "ins
 def skills_of(workspace: Workspace, lesson: Lesson) -> list[str]:
     """The skill that each occurrence was in, or an empty string."""
     return [
-        occurrence.skill or lesson.skill * (occurrence.run == "import")
+        occurrence.skill or lesson.skill * (occurrence.run == IMPORTED)
         for occurrence in workspace.lessons.occurrences(lesson.id)
     ]
 
@@ -78,7 +78,7 @@ def rewrite(workspace: Workspace, lesson: Lesson, check_budget: bool = False) ->
     changes: dict[str, str | None] = {}
     for name in targets.every_place(root, lesson, [lesson.skill, *set(skills_of(workspace, lesson))]):
         path = os.path.realpath(os.path.join(root, name))
-        if f"<!-- {lesson.id} -->" in targets.text_of(root, name):
+        if blocks.marker(lesson) in targets.text_of(root, name):
             rest = blocks.without_item(read_text(path), name, lesson.id)
             only_front_matter = name == targets.path_rule(lesson) and (rest or "").rstrip().endswith("---")
             changes[path] = None if only_front_matter else rest

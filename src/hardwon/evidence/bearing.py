@@ -2,7 +2,7 @@
 
 import re
 
-from hardwon.capture.stance import names, stance
+from hardwon.capture.stance import favoured_terms, names, stance
 from hardwon.lesson import Lesson
 from hardwon.matching.words import fingerprint, is_common, terms
 
@@ -18,10 +18,9 @@ def bears_on(lesson: Lesson, text: str) -> bool:
 
 def breaks(lesson: Lesson, text: str) -> bool:
     """Whether this is the very thing that the lesson is against. Then it was ignored, and has not misled."""
-    claims = stance(lesson.rule).claims
-    against = terms(" ".join(word for word, role, is_for in claims if not is_for and not role)).keys()
-    favoured = terms(" ".join(word for word, _, is_for in claims if is_for)).keys()
-    telling = {term for term in against - favoured if not is_common(term) or len(against) == 1}
+    ours = stance(lesson.rule)
+    against = terms(" ".join(word for word, role, is_for in ours.claims if not is_for and not role)).keys()
+    telling = {term for term in against - favoured_terms(ours) if not is_common(term) or len(against) == 1}
     return not telling.isdisjoint(_terms_in(text))
 
 
@@ -34,7 +33,7 @@ def advised(lesson: Lesson, context: list[int], of_a_command: bool) -> tuple[lis
     """Terms that a call has only if it follows the lesson; and whether they are code, so that their absence tells."""
     rule = lesson.rule.partition("`: ")[2] or lesson.rule if lesson.origin == "recovery" else lesson.rule
     rule = rule.partition(" This worked: ")[0]
-    favoured = terms(" ".join(word for word, _, is_for in stance(rule).claims if is_for)).keys()
+    favoured = favoured_terms(stance(rule))
     in_code = terms(" ".join(rule.split("`")[1::2])).keys()
     known = set(terms(" ".join(trigger.value for trigger in lesson.triggers)))
     known |= {term for term in favoured if fingerprint(term) in context}

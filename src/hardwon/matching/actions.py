@@ -82,15 +82,11 @@ def test_result(step: Step, failed: bool) -> str:
     if step.command and outputs.only_views(step.command):
         return ""
     if _starts_tests(step.command) if step.command else {"test", "tests", "pytest"} & set(name_words(step.tool)):
-        return (
-            ""
-            if effect(step) == "look"
-            else "failed"
-            if failed
-            else ""
-            if outputs.ran_no_tests(step.text)
-            else "passed"
-        )
+        if effect(step) == "look":
+            return ""
+        if failed:
+            return "failed"
+        return "" if outputs.ran_no_tests(step.text) else "passed"
     ending = step.text[-600:] if step.command else ""
     if failed:
         return "failed" if " failed" in ending.lower() and outputs.tests_failed(ending) else ""

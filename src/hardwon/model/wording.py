@@ -2,7 +2,7 @@
 
 from hardwon.capture.category import infer_category
 from hardwon.capture.drafts import tidy
-from hardwon.capture.stance import stance
+from hardwon.capture.stance import favoured_terms, stance
 from hardwon.lesson import Lesson
 from hardwon.matching.words import is_common, terms
 from hardwon.model.questions import Question, fenced
@@ -41,7 +41,7 @@ def apply(workspace: Workspace, id: str, rule: str) -> None:
     point = lesson.rule.rpartition("it: ")[2].partition("`: ")[2] or lesson.rule.rpartition("it: ")[2]
     wanted = terms(" ".join(point.split("`")[1:2]) if lesson.origin == "recovery" else lesson.rule)
     telling = {term for term in wanted if not is_common(term)} or set(wanted)
-    favoured = terms(" ".join(word for word, _, is_for in stance(rule).claims if is_for))
+    favoured = favoured_terms(stance(rule))
     if telling and telling.isdisjoint(favoured if lesson.origin == "recovery" else terms(rule)):
         return
     workspace.lessons.save(tidy(lesson._replace(rule=rule, category=infer_category(rule))), "worded by the model")

@@ -16,9 +16,9 @@ class RunTable:
 
     def load(self, run: str, agent: str, calls: int = 0) -> RunState:
         """With the records of its last `calls` calls."""
-        state = RunState(run, agent)
-        if stored := self._database.value("SELECT state FROM runs WHERE run = ? AND agent = ?", run, agent):
-            vars(state).update(json.loads(stored))
+        stored = self._database.value("SELECT state FROM runs WHERE run = ? AND agent = ?", run, agent)
+        state = _state(run, agent, stored or "{}")
+        if stored:
             records = self._database.column(
                 "SELECT record FROM steps WHERE run = ? AND agent = ? AND number > ? ORDER BY number",
                 run,
@@ -43,13 +43,8 @@ class RunTable:
 
     def recent(self, seconds: float) -> list[RunState]:
         """The agents seen lately, the latest first, without their records."""
-        states = []
-        for run, agent, stored in self._database.rows(
-            "SELECT run, agent, state FROM runs WHERE seen_at > ? ORDER BY seen_at DESC LIMIT 50", time.time() - seconds
-        ):
-            states.append(RunState(run, agent))
-            vars(states[-1]).update(json.loads(stored))
-        return states
+        sql = "SELECT run, agent, state FROM runs WHERE seen_at > ? ORDER BY seen_at DESC LIMIT 50"
+        return [_state(*row) for row in self._database.rows(sql, time.time() - seconds)]
 
     def past_calls(self, limit: int) -> list[tuple[str, Record]]:
         """Each with its run, the latest first."""
@@ -122,6 +117,12 @@ class RunTable:
         ):
             for table in ("steps", "turns", "notices", "gate_progress", "runs"):
                 self._database.write(f"DELETE FROM {table} WHERE run = ?", run)
+
+
+def _state(run: str, agent: str, stored: str) -> RunState:
+    state = RunState(run, agent)
+    vars(state).update(json.loads(stored))
+    return state
 
 
 def _record(fields: dict[str, Any]) -> Record:
