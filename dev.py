@@ -4,6 +4,7 @@ python3 dev.py demo | test [PYTEST ARGS] | lint | bench NAME [ARGS]
 """
 
 import os
+import shutil
 import subprocess
 import sys
 import venv
@@ -11,6 +12,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent
 VENV = ROOT / ".venv"
+CLIENTS = ROOT / "tests/clients"
 PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 
 
@@ -33,6 +35,16 @@ def install(target: str) -> None:
     stamp.write_bytes(project)
 
 
+def install_clients() -> None:
+    """Codex, Gemini CLI and OpenCode. Without npm, their tests skip."""
+    wanted, stamp = CLIENTS / "package.json", CLIENTS / "node_modules/installed"
+    if (npm := shutil.which("npm")) and not (stamp.exists() and stamp.read_bytes() == wanted.read_bytes()):
+        print("Installing the hosts' programs ...", file=sys.stderr, flush=True)
+        options = ["--ignore-scripts", "--no-package-lock", "--no-audit", "--no-fund", "--loglevel=error"]
+        subprocess.run([npm, "install", *options], cwd=CLIENTS, check=True)
+        stamp.write_bytes(wanted.read_bytes())
+
+
 def main() -> None:
     match sys.argv[1:]:
         case ["demo"]:
@@ -40,6 +52,7 @@ def main() -> None:
             run("examples/correct_once.py")
         case ["test", *args]:
             install(".[dev]")
+            install_clients()
             run("-m", "pytest", "-n", "auto", *args)
         case ["lint"]:
             install(".[dev]")

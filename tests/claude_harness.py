@@ -45,12 +45,12 @@ class Conversation:
 
     def seen(self, index=None):
         """Every string in one request, or in all. Where added context travels depends on the model."""
-        return "\n".join(_strings(self.requests if index is None else self.requests[index]))
+        return "\n".join(strings(self.requests if index is None else self.requests[index]))
 
     @property
     def shown(self):
         """Every string that the CLI printed, hooks' messages to the person included."""
-        return "\n".join(_strings(self.events))
+        return "\n".join(strings(self.events))
 
     @property
     def start(self):
@@ -87,11 +87,11 @@ def converse(project, home, prompt, script, *, allowed_tools="Bash", resume=Fals
     command += ["--permission-mode", "default"]
     command += ["--allowedTools", allowed_tools] if allowed_tools else []
     command += ["--continue"] if resume else []
-    with _scripted_model(script) as model:
+    with scripted_model(script) as model:
         done = subprocess.run(
             command,
             cwd=project,
-            env=_environment(home, model.server_port) | (env or {}),
+            env=environment(home, model.server_port) | (env or {}),
             stdin=subprocess.DEVNULL,
             capture_output=True,
             encoding="utf-8",
@@ -110,7 +110,7 @@ def claude_binary():
     return binary
 
 
-def _environment(home, port):
+def environment(home, port):
     return {
         "PATH": os.environ["PATH"],
         "LANG": "C.UTF-8",
@@ -131,7 +131,7 @@ def _environment(home, port):
 
 
 @contextmanager
-def _scripted_model(script):
+def scripted_model(script):
     with ThreadingHTTPServer(("127.0.0.1", 0), _Messages) as model:
         model.replies, model.requests = iter(script), []
         thread = threading.Thread(target=model.serve_forever, args=(0.05,))
@@ -191,9 +191,9 @@ def _text(content):
     return content if isinstance(content, str) else "\n".join(block.get("text", "") for block in content)
 
 
-def _strings(value):
+def strings(value):
     if isinstance(value, str):
         yield value
     elif isinstance(value, dict | list):
         for item in value.values() if isinstance(value, dict) else value:
-            yield from _strings(item)
+            yield from strings(item)

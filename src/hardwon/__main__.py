@@ -10,7 +10,7 @@ def main() -> None:
         gc.disable()  # the process ends in milliseconds, so searching for cycles only delays the agent
         from hardwon.hosts.hook import serve
 
-        serve(arguments[1] if len(arguments) > 1 else "")
+        serve(arguments[1] if len(arguments) > 1 else "", user="--user" in arguments)
     else:
         from hardwon.cli import run
 

@@ -5,9 +5,9 @@ import os
 import time
 from pathlib import Path
 
-from hardwon import settings
+from hardwon import installation, settings
 from hardwon.errors import HardwonError
-from hardwon.hosts.claude_code import doctor as claude_code
+from hardwon.hosts import host
 from hardwon.hosts.hook import LAST_FAILURE
 from hardwon.hosts.wiring import Check
 from hardwon.lesson import MAX_LESSON_LENGTH
@@ -28,7 +28,17 @@ def check(project: Project) -> list[Check]:
         except HardwonError as error:
             checks.append(Check(name, False, str(error)))
             break  # each needs the one before
-    return checks + _last_failure(project) + claude_code.check(Path(project.root), Path(project.state_folder))
+    return checks + _last_failure(project) + _hosts(project)
+
+
+def _hosts(project: Project) -> list[Check]:
+    """Each that is wired, here or else for the user. With none, what the hosts on this machine lack."""
+    here, everywhere = (installation.site_of(project, user) for user in (False, True))
+    sites = {each: site for site in (everywhere, here) for each in host.every() if installation.is_wired(each, site)}
+    sites = sites or dict.fromkeys(installation.chosen([], here), here)
+    return [
+        found._replace(host=each.name) for each, site in sites.items() for found in each.module("doctor").check(site)
+    ]
 
 
 def _settings(project: Project) -> str:

@@ -1,40 +1,80 @@
 """`init` and `uninstall`: the project's own files, and each host's."""
 
+import os
+import shutil
 from pathlib import Path
 
 from hardwon.errors import InvalidInputError
-from hardwon.hosts.claude_code import install as claude_code
-from hardwon.hosts.wiring import Change
-from hardwon.project import Project, make_private_folder
+from hardwon.hosts import host
+from hardwon.hosts.host import Host
+from hardwon.hosts.wiring import Change, Site
+from hardwon.project import Project, make_private_folder, user_folder
 from hardwon.settings import load
 from hardwon.store import git
 from hardwon.workspace import Workspace
 
-HOSTS = {"claude-code": claude_code}
+
+def site_of(project: Project, user: bool) -> Site:
+    if user:
+        return Site(Path.home(), Path(user_folder(), "wiring"), user=True)
+    return Site(Path(project.root), Path(project.state_folder))
 
 
-def init(project: Project, hosts: list[str]) -> list[Change]:
-    if unknown := [name for name in hosts if name not in HOSTS]:
-        raise InvalidInputError(f"{unknown[0]!r} is not a host that this version can wire. Use: {', '.join(HOSTS)}.")
-    path, _ = lessons_kept(project)  # bad settings or an unreadable lessons file stop us before anything is changed
-    root, changes = Path(project.root), []
-    make_private_folder(project.state_folder)
-    for name in hosts or HOSTS:
-        changes += HOSTS[name].install(root, Path(project.state_folder))
-    if (name := _name_in_git(project, path)) and (line := git.merge_by_union(project.root, name)):
-        changes.append(Change(root / ".gitattributes", "keep both branches' lessons in a merge", f"+{line}\n"))
+def chosen(names: list[str], site: Site) -> list[Host]:
+    """With no names, the hosts that are on this machine or wired already; failing that, Claude Code."""
+    if unknown := [name for name in names if name not in host.NAMES]:
+        raise InvalidInputError(f"{unknown[0]!r} is not a host. Use: {', '.join(host.NAMES)}.")
+    found = names or [each.name for each in host.every() if _is_on_this_machine(each) or is_wired(each, site)]
+    return [host.named(name) for name in dict.fromkeys(found or host.NAMES[:1])]
+
+
+def is_wired(each: Host, site: Site) -> bool:
+    return each.is_named_in(str(site.hook_file(each)))
+
+
+def init(project: Project, hosts: list[str], user: bool = False) -> list[Change]:
+    """All of the hosts or, if one's settings are refused, none that was not wired before."""
+    site = site_of(project, user)
+    wanted, changes = chosen(hosts, site), []
+    # Bad settings or an unreadable lessons file stop us before anything is changed.
+    path = "" if user else lessons_kept(project)[0]
+    added: list[Host] = []
+    try:
+        for each in wanted:
+            is_new = not is_wired(each, site)
+            changes += each.module("install").install(site)
+            added += [each] * is_new
+    except InvalidInputError:
+        for each in reversed(added):
+            each.module("install").uninstall(site)
+        raise
+    if not user:
+        make_private_folder(project.state_folder)
+        if (name := _name_in_git(project, path)) and (line := git.merge_by_union(project.root, name)):
+            changes.append(Change(site.root / ".gitattributes", "keep both branches' lessons in a merge", f"+{line}\n"))
     return changes
 
 
-def uninstall(project: Project) -> list[Change]:
-    root, state = Path(project.root), Path(project.state_folder)
-    changes = [change for host in HOSTS.values() for change in host.uninstall(root, state)]
+def uninstall(project: Project, hosts: list[str] | None = None, user: bool = False) -> list[Change]:
+    site, changes = site_of(project, user), []
+    for each in reversed(chosen(hosts or list(host.NAMES), site)):
+        try:
+            changes += each.module("install").uninstall(site)
+        except InvalidInputError:
+            if is_wired(each, site):  # another host's broken settings are none of our business
+                raise
+    if user or any(is_wired(each, site) for each in host.every()):
+        return changes
     # While there is a lessons file, teammates' merges rely on the line.
     path = project.lessons_path(load(project.root).lessons_file)
     name = "" if Path(path).exists() else _name_in_git(project, path)
     if name and (line := git.stop_merging_by_union(project.root, name)):
-        changes.append(Change(root / ".gitattributes", "there is no lessons file to merge", f"-{line}\n"))
+        changes.append(Change(site.root / ".gitattributes", "there is no lessons file to merge", f"-{line}\n"))
     return changes
+
+
+def _is_on_this_machine(each: Host) -> bool:
+    return any(map(shutil.which, each.programs)) or os.path.isdir(each.user_folder())
 
 
 def _name_in_git(project: Project, path: str) -> str:

@@ -99,6 +99,11 @@ class Lesson(NamedTuple):
         )
         return zlib.crc32("\n".join(told).encode())
 
+    @property
+    def version(self) -> str:
+        """The edition, as people see it."""
+        return f"{self.edition:08x}"
+
     def content(self) -> dict[str, Any]:
         """The fields that make a version of the lesson, as JSON types."""
         fields = self._asdict()
@@ -131,7 +136,7 @@ class Lesson(NamedTuple):
             | self.content()
             | {"occurrences": self.occurrences, "filed_at": self.filed_at, "closed_at": self.closed_at}
         )
-        fields["gate"] = self.gate or None
+        fields |= {"gate": self.gate or None, "version": self.version}
         if self.why:
             fields["why"] = self.why
         if self.similar:

@@ -10,7 +10,7 @@ from hardwon.loop import Loop
 from hardwon.model.consulting import Exclusive, consult
 from hardwon.model.questions import Queued
 from hardwon.project import Project
-from hardwon.recall import wording
+from hardwon.recall import delivery, wording
 from hardwon.step import Advice, Step, Tools
 from hardwon.workspace import SPOOL, Workspace
 
@@ -24,6 +24,9 @@ class LiveRun(NamedTuple):
     folder: str = ""
     tools: Tools | None = None
     host: str = ""
+    mute: bool = False
+    """Whether plain advice cannot reach the agent now, and must be held for an event at which it can."""
+    can_file: bool = True
 
 
 def answer(workspace: Workspace, run: LiveRun, steps: list[Step], exclusive: Exclusive = nullcontext) -> Advice | None:
@@ -36,7 +39,8 @@ def answer(workspace: Workspace, run: LiveRun, steps: list[Step], exclusive: Exc
 
     def resume(queued: Queued, reply: object) -> None:
         state = workspace.runs.load(run.id, queued.agent, workspace.settings.calls_kept)
-        answers.append(Loop(workspace, state, run.folder, tools=run.tools).resume(queued.question, reply))
+        advice = Loop(workspace, state, run.folder, tools=run.tools).resume(queued.question, reply)
+        answers.append(delivery.hold(state, advice) if run.mute else advice)
         workspace.runs.save(state, [])
 
     with suppress(StoreBusyError):  # what the rules had to say is worth more than the model's part
@@ -50,7 +54,7 @@ def _recorded(workspace: Workspace, run: LiveRun, steps: list[Step]) -> tuple[li
         warning = _refresh(workspace, starting)
         spooled = _spooled(workspace.spool_folder)
         for _, spooled_run, step in spooled:
-            _handle(workspace, run._replace(id=spooled_run, tools=None), [step])
+            _handle(workspace, run._replace(id=spooled_run, tools=None, mute=False), [step])
         answers = _handle(workspace, run, steps)
         notices = workspace.runs.take_notices(run.id) if any(step.kind != "action" for step in steps) else []
     if spooled:
@@ -117,14 +121,16 @@ def _handle(workspace: Workspace, run: LiveRun, steps: list[Step]) -> list[Advic
     }
     before = {agent: (state.actions, state.to_json()) for agent, state in states.items()}
     loops = {
-        agent: Loop(workspace, state, run.folder, tools=run.tools, host=run.host) for agent, state in states.items()
+        agent: Loop(workspace, state, run.folder, tools=run.tools, host=run.host, can_file=run.can_file)
+        for agent, state in states.items()
     }
     answers: list[Advice | None] = []
     for step in steps:
         turned_back = step.kind == "skill" and any(
             advice and (advice.denied or advice.paused) for advice in answers[-1:]
         )
-        answers.append(None if turned_back else loops[step.agent].handle(step))
+        advice, state = None if turned_back else loops[step.agent].handle(step), states[step.agent]
+        answers.append(delivery.hold(state, advice) if run.mute else delivery.release(state, step, advice))
     for agent, state in states.items():
         actions, stored = before[agent]
         # Most actions change nothing, and then nothing is written.
@@ -137,7 +143,7 @@ def _combined(answers: list[Advice], notices: list[str]) -> Advice | None:
     if not answers and not notices:
         return None
     return Advice(
-        "\n".join(advice.text for advice in answers),
+        "\n".join(advice.text for advice in answers if advice.text),
         any(advice.paused for advice in answers),
         any(advice.denied for advice in answers),
         tuple(lesson for advice in answers for lesson in advice.lessons),

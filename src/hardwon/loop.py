@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 _MAX_PROMPT_LENGTH = 50_000
 _MAX_OPENING_RULE_LENGTH = 1_200
+_PAUSES_KEPT = 5
 
 
 class Loop:
@@ -33,14 +34,18 @@ class Loop:
         purpose: Literal["live", "learn", "audit"] = "live",
         tools: Tools | None = None,
         host: str = "",
+        can_file: bool = True,
     ) -> None:
-        self.host = host
+        """`can_file` is whether the agent has a `remember` to be nudged towards."""
+        self.host, self.can_file = host, can_file
         self.workspace, self.state, self.folder, self.tools = workspace, state, folder, tools or Tools({})
         self.settings = workspace.settings
         self.purpose, self.live, self.captures = purpose, purpose == "live", purpose != "audit"
         self.guards = purpose != "learn" and self.settings.guard != "off"
 
     def handle(self, step: Step) -> Advice | None:
+        if step.kind == "request" or (self.live and self.state.is_replay(step)):
+            return None
         step = step._replace(text=wording.without_ours(step.text))
         record = self.state.advance(step, self.settings)
         if record and self.purpose != "learn":
@@ -138,18 +143,23 @@ class Loop:
 
             correction(self.workspace, state.run, words)
         lessons = self._recall("prompt", self._situation(prompt=words), corrected)
-        return self._advise(lessons, wording.NUDGE if corrected and self.settings.nudge else "")
+        return self._advise(lessons, wording.NUDGE if corrected and self.settings.nudge and self.can_file else "")
 
     def _before(self, step: Step) -> Advice | None:
         if step.tool.endswith("hardwon__remember"):
             self.state.filing = fingerprint(str(step.args.get("rule")))
             return None
+        if reason := self.state.refused.get(key := f"{step.call} {step.path}"):
+            return Advice(reason, paused=True)
         situation, limit = self._situation(step), self.settings.max_lessons
         # A gate that lets the call through has had its say.
         matches = [match for match in self._find("action", situation) if not match.lesson.gate.startswith("deny")]
         due = showing.to_pause(self.state, step, situation, matches, limit) if self.settings.pause else []
         if pausing := self._try(due, "action", situation.context):
-            return self._advise(pausing, wording.PAUSE, paused=True)
+            advice = self._advise(pausing, wording.PAUSE, paused=True)
+            if advice and step.call:
+                self.state.refused = dict([*self.state.refused.items(), (key, advice.text)][-_PAUSES_KEPT:])
+            return advice
         # Without a pause the advice comes too late for this call, and is judged by the rest of the task.
         later = [] if due else showing.to_show(self.state, self._not_loaded(matches, situation), limit)
         return self._advise(self._try(later, "task", situation.context))
@@ -190,8 +200,8 @@ class Loop:
             return matches
         from hardwon.escalate.targets import is_loaded
 
-        where = (self.state.skill, situation.path)
-        return [m for m in matches if m.lesson.tier == "advice" or not is_loaded(situation.root, m.lesson, *where)]
+        where = (self.host, situation.root, self.state.skill, situation.path)
+        return [m for m in matches if m.lesson.tier == "advice" or not is_loaded(m.lesson, *where)]
 
     def _recall(self, on: str, situation: Situation, corrected: bool = False) -> list[Lesson]:
         matches = self._not_loaded(self._find(on, situation), situation)

@@ -2,6 +2,7 @@
 
 import builtins
 import os
+import time
 import uuid
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import Executor
@@ -9,7 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from hardwon import live
+from hardwon import live, tracing
 from hardwon.capture import filing
 from hardwon.diagnosis import Alarm
 from hardwon.errors import InvalidInputError
@@ -18,7 +19,7 @@ from hardwon.guard.validity import read_tools
 from hardwon.library import Library, PathLike
 from hardwon.recall.wording import describe
 from hardwon.replay import experiment
-from hardwon.session import AsyncRun, Run
+from hardwon.session import AsyncRun, Run, shielded
 from hardwon.step import Advice, Step
 from hardwon.store.evidence import Outcome
 
@@ -124,15 +125,20 @@ class Memory(Library):
         Pass the `id` of an earlier run to carry on with it.
         """
         run = live.LiveRun(id or uuid.uuid4().hex, tools=read_tools(tools or ()))
-
-        def answer(steps: builtins.list[Step]) -> Advice | None:
-            return live.answer(self._workspace, run, steps, self._briefly)
-
-        return Run(run.id, task, answer)
+        return Run(run.id, task, lambda steps: self.answer(run, steps))
 
     def arun(self, task: str = "", *, tools: ToolDefinitions = None, id: str | None = None) -> AsyncRun:
         """`run` for `async with`. The work is done in threads, so the event loop is never held up."""
         return AsyncRun(lambda: self.run(task, tools=tools, id=id))
+
+    def answer(self, run: live.LiveRun, steps: builtins.list[Step]) -> Advice | None:
+        """For adapters: the loop's answer to one event."""
+        started = time.time_ns()
+        advice = live.answer(self._workspace, run, steps, self._briefly)
+        if advice and (advice.lessons or advice.diagnosis or advice.denied):
+            with shielded():
+                tracing.emit(run.id, steps[0].kind, advice, started)
+        return advice
 
     @contextmanager
     def _briefly(self) -> Iterator[None]:

@@ -53,6 +53,15 @@ class Project(NamedTuple):
         return os.path.join(self.root, _LESSONS_NAMES[0])
 
 
+def user_folder() -> str:
+    """Holds what is the user's in every project."""
+    return os.path.join(os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config"), "hardwon")
+
+
+def user_lessons_path() -> str:
+    return os.path.join(user_folder(), _LESSONS_NAMES[0])
+
+
 def make_private_folder(folder: str) -> None:
     """Create a folder for the store that only its owner can read, and that git ignores."""
     if not os.path.isdir(folder):

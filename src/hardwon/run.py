@@ -4,11 +4,12 @@ import json
 from typing import Any
 
 from hardwon.matching.actions import effect
-from hardwon.matching.words import clip, words
+from hardwon.matching.words import clip, fingerprint, words
 from hardwon.record import Record
 from hardwon.settings import Settings
 from hardwon.step import Step
 
+_IDS_KEPT = 200
 _MAY_RUN_TESTS = frozenset("make ci verify agent task test tests".split())
 
 
@@ -39,6 +40,14 @@ class RunState:
         self.wants_failure = False
         """Whether the person has asked for a failing test."""
         self.tokens = 0
+        self.held: list[str] = []
+        """Advice that was due when the agent could not be reached."""
+        self.last_request = ("", "")
+        """Its id and the advice that went with it, for when it is retried."""
+        self.seen: list[int] = []
+        """Fingerprints of the ids of the latest turns and results."""
+        self.refused: dict[str, str] = {}
+        """The reason for each pause, by its call's id. Replaying that call is not the agent insisting."""
 
         # The guard's part.
         self.ticks = 0
@@ -70,6 +79,15 @@ class RunState:
         self.last_reply = ""
         self.judged_at = 0
         self.stop_judged_at = 0
+
+    def is_replay(self, step: Step) -> bool:
+        """Whether this turn or result has been taken in before. From now on it has."""
+        if not step.call or step.kind not in ("turn", "result") or not step.ran:
+            return False
+        if (key := fingerprint(f"{step.kind} {step.call}")) in self.seen:
+            return True
+        self.seen = [*self.seen[1 - _IDS_KEPT :], key]
+        return False
 
     def advance(self, step: Step, settings: Settings) -> Record | None:
         """Take a step in. Returns its record if it is the result of a call, and has not been reported before."""

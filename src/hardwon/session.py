@@ -5,14 +5,16 @@ import json
 import logging
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager
 from contextvars import copy_context
-from typing import Any, Self, TypeVar
+from typing import Any, ParamSpec, Self, TypeVar
 
 from hardwon.errors import HardwonError
 from hardwon.model.client import CALLERS_LOOP
 from hardwon.step import Advice, Step, read_arguments
 
 _Result = TypeVar("_Result")
+_Arguments = ParamSpec("_Arguments")
 # Not the event loop's own pool, which runs that wait on a slow judge would fill. Threads start only when needed.
 _THREADS = ThreadPoolExecutor(64, thread_name_prefix="hardwon")
 _logger = logging.getLogger("hardwon")
@@ -43,7 +45,7 @@ class Run:
 
     def before(self, tool: str, args: Mapping[str, Any] | str | None = None) -> Advice | None:
         """Call before running a tool. If the advice is `paused` or `denied`, give the agent its text as the result."""
-        return self._handle(lambda: Step("action", tool=tool, args=_arguments(args)))
+        return self._handle(lambda: action_step(tool, args))
 
     def after(
         self,
@@ -54,10 +56,7 @@ class Run:
         reasoning: str | None = "",
     ) -> Advice | None:
         """Call with a tool's result. Without `ok`, the output decides whether it failed."""
-        worked = False if ok is None and isinstance(output, BaseException) else ok
-        return self._handle(
-            lambda: Step("result", _text(output), tool, _arguments(args), worked, reasoning=reasoning or "")
-        )
+        return self._handle(lambda: result_step(tool, args, output, ok, reasoning or ""))
 
     def said(self, text: str) -> Advice | None:
         """Call with each thing that the person says. A probable correction waits in `review`."""
@@ -79,12 +78,9 @@ class Run:
         return advice
 
     def _handle(self, step: Callable[[], Step]) -> Advice | None:
-        try:
+        advice = None
+        with shielded():
             advice = self._answer([step()])
-        except Exception as error:
-            # A bug's message may quote the agent's data, which does not belong in a log.
-            _logger.warning("No advice for this step: %s", error if isinstance(error, HardwonError) else type(error))
-            advice = None
         if advice and advice.notice:
             _logger.info("%s", advice.notice)
         earlier = self.opening()
@@ -104,18 +100,18 @@ class AsyncRun:
         self._start = start
 
     async def __aenter__(self) -> Self:
-        self._run = await _in_thread(self._start)
+        self._run = await off_loop(self._start)
         self.id = self._run.id
         return self
 
     async def __aexit__(self, error: type[BaseException] | None, *_: object) -> None:
-        await _in_thread(lambda: self._run.__exit__(error))
+        await off_loop(lambda: self._run.__exit__(error))
 
     async def opening(self) -> Advice | None:
         return self._run.opening()
 
     async def before(self, tool: str, args: Mapping[str, Any] | str | None = None) -> Advice | None:
-        return await _in_thread(lambda: self._run.before(tool, args))
+        return await off_loop(lambda: self._run.before(tool, args))
 
     async def after(
         self,
@@ -125,27 +121,49 @@ class AsyncRun:
         ok: bool | None = None,
         reasoning: str | None = "",
     ) -> Advice | None:
-        return await _in_thread(lambda: self._run.after(tool, args, output, ok, reasoning))
+        return await off_loop(lambda: self._run.after(tool, args, output, ok, reasoning))
 
     async def said(self, text: str) -> Advice | None:
-        return await _in_thread(lambda: self._run.said(text))
+        return await off_loop(lambda: self._run.said(text))
 
     async def skill(self, name: str) -> Advice | None:
-        return await _in_thread(lambda: self._run.skill(name))
+        return await off_loop(lambda: self._run.skill(name))
 
     async def replied(self, text: str) -> Advice | None:
-        return await _in_thread(lambda: self._run.replied(text))
+        return await off_loop(lambda: self._run.replied(text))
 
     async def finish(self, success: bool | None = None, reply: str = "") -> Advice | None:
-        return await _in_thread(lambda: self._run.finish(success, reply))
+        return await off_loop(lambda: self._run.finish(success, reply))
 
 
-async def _in_thread(work: Callable[[], _Result]) -> _Result:
-    token = CALLERS_LOOP.set(asyncio.get_running_loop())
+async def off_loop(work: Callable[_Arguments, _Result], *args: _Arguments.args, **kwargs: _Arguments.kwargs) -> _Result:
+    """Run it in a thread, so that the event loop is never held up."""
+    token, loop = CALLERS_LOOP.set(asyncio.get_running_loop()), asyncio.get_running_loop()
     try:
-        return await asyncio.get_running_loop().run_in_executor(_THREADS, copy_context().run, work)
+        return await loop.run_in_executor(_THREADS, copy_context().run, lambda: work(*args, **kwargs))
     finally:
         CALLERS_LOOP.reset(token)
+
+
+class shielded(AbstractContextManager[None]):
+    """Logs an exception in the block, and keeps it from the agent."""
+
+    def __exit__(self, _: object, error: BaseException | None, __: object) -> bool:
+        if isinstance(error, Exception):
+            # A bug's message may quote the agent's data, which does not belong in a log.
+            _logger.warning("No advice for this step: %s", error if isinstance(error, HardwonError) else type(error))
+        return isinstance(error, Exception)
+
+
+def action_step(tool: str, args: Mapping[str, Any] | str | None, call: str = "") -> Step:
+    return Step("action", tool=tool, args=_arguments(args), call=call)
+
+
+def result_step(
+    tool: str, args: Mapping[str, Any] | str | None, output: object, ok: bool | None, reasoning: str, call: str = ""
+) -> Step:
+    worked = False if ok is None and isinstance(output, BaseException) else ok
+    return Step("result", _text(output), tool, _arguments(args), worked, call=call, reasoning=reasoning)
 
 
 def _arguments(args: Mapping[str, Any] | str | None) -> Mapping[str, Any]:

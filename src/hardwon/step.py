@@ -18,6 +18,7 @@ Kind = Literal[
     "result",  # that call ended and printed `text`
     "reply",  # the agent says `text` and calls nothing
     "compaction",  # the agent's context was summarized, so it has lost what it was shown
+    "request",  # the agent's model is about to be called, so advice that was held can be given
     "stop",  # the agent ends its turn; `text` is its last message, if no reply step carried it
 ]
 
@@ -43,7 +44,7 @@ class Step(NamedTuple):
     On a stop, False when the agent is gone and cannot be sent back.
     """
     call: str = ""
-    """The source's id for the call. A result that is reported twice counts once."""
+    """The source's id for the call, the turn or the request. One that is reported twice counts once."""
     agent: str = ""
     """The subagent that took this step. Empty for the main agent."""
     reasoning: str = ""

@@ -7,7 +7,10 @@ from pathlib import Path
 import pytest
 
 from hardwon.hosts.claude_code import doctor
-from hardwon.hosts.claude_code.install import SETTINGS, install
+from hardwon.hosts.claude_code.install import install
+from hardwon.hosts.wiring import Site, probes
+
+SETTINGS = ".claude/settings.local.json"
 
 
 @pytest.fixture
@@ -23,7 +26,7 @@ def python(tmp_path, monkeypatch):
 
 
 def failures(root, state):
-    return {check.name: check.detail for check in doctor.check(root, state) if not check.ok}
+    return {check.name: check.detail for check in doctor.check(Site(root, state)) if not check.ok}
 
 
 def update(path, **members):
@@ -43,16 +46,16 @@ def test_a_sound_install_passes_from_any_path(repo, state, tmp_path, monkeypatch
     monkeypatch.setattr(sys, "executable", str(environment / "bin" / "python"))
     if shares_servers:
         update(repo / ".mcp.json", mcpServers={})
-    install(repo, state)
+    install(Site(repo, state))
 
-    checks = doctor.check(repo, state)
+    checks = doctor.check(Site(repo, state))
 
     assert [check for check in checks if not check.ok] == []
     assert {"hook answers", "MCP server answers"} <= {check.name for check in checks}
 
 
 def test_the_probe_leaves_the_real_project_alone(repo, state, monkeypatch):
-    install(repo, state)
+    install(Site(repo, state))
     (repo / "tmp").mkdir()
     monkeypatch.setattr(tempfile, "tempdir", str(repo / "tmp"))
     monkeypatch.setenv("CLAUDE_PROJECT_DIR", str(repo))
@@ -66,7 +69,7 @@ def test_the_probe_leaves_the_real_project_alone(repo, state, monkeypatch):
 def test_a_project_s_own_way_to_start_the_server_is_tried(repo, state):
     own = {"command": "${PYTHON:-python}", "args": ["-m", "hardwon", "mcp"]}
     update(repo / ".mcp.json", mcpServers={"hardwon": own})
-    install(repo, state)
+    install(Site(repo, state))
 
     assert failures(repo, state) == {}
 
@@ -80,14 +83,14 @@ def test_before_init_it_says_to_run_init(repo, state):
 
 @pytest.mark.parametrize("name", [SETTINGS, ".claude/settings.json", ".mcp.json"])
 def test_a_file_that_does_not_parse_is_named(repo, state, name):
-    install(repo, state)
+    install(Site(repo, state))
     (repo / name).write_text("{")
 
     assert f"{name}: not valid JSON" in failures(repo, state)["settings"]
 
 
 def test_a_missing_hook_is_named(repo, state, python):
-    install(repo, state)
+    install(Site(repo, state))
     hooks = json.loads((repo / SETTINGS).read_text())["hooks"]
     update(repo / SETTINGS, hooks=hooks | {"PostToolBatch": []})
 
@@ -105,7 +108,7 @@ def test_a_missing_hook_is_named(repo, state, python):
     ],
 )
 def test_a_setting_that_shuts_hardwon_out_is_traced_to_its_file(repo, state, python, name, setting, check):
-    install(repo, state)
+    install(Site(repo, state))
     path = repo / Path(name).expanduser()
     update(path, **setting)
 
@@ -113,7 +116,7 @@ def test_a_setting_that_shuts_hardwon_out_is_traced_to_its_file(repo, state, pyt
 
 
 def test_the_personal_settings_can_turn_hooks_back_on(repo, state, python):
-    install(repo, state)
+    install(Site(repo, state))
     update(repo / ".claude/settings.json", disableAllHooks=True)
     update(repo / SETTINGS, disableAllHooks=False)
 
@@ -121,7 +124,7 @@ def test_the_personal_settings_can_turn_hooks_back_on(repo, state, python):
 
 
 def test_an_interpreter_that_is_gone_is_named(repo, state, python):
-    install(repo, state)
+    install(Site(repo, state))
 
     found = failures(repo, state)
 
@@ -132,7 +135,7 @@ def test_an_interpreter_that_is_gone_is_named(repo, state, python):
 def test_an_interpreter_without_hardwon_says_so(repo, state, tmp_path, monkeypatch):
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", tmp_path / "bare"], check=True)
     monkeypatch.setattr(sys, "executable", str(tmp_path / "bare" / "bin" / "python"))
-    install(repo, state)
+    install(Site(repo, state))
 
     found = failures(repo, state)
 
@@ -143,15 +146,15 @@ def test_an_interpreter_without_hardwon_says_so(repo, state, tmp_path, monkeypat
 @pytest.mark.parametrize(("body", "said"), [("true", "nothing"), ("""echo '{"systemMessage": "sick"}'""", "sick")])
 def test_a_hook_that_runs_but_gives_no_lesson_fails(repo, state, python, body, said):
     script(python, body)
-    install(repo, state)
+    install(Site(repo, state))
 
     assert said in failures(repo, state)["hook answers"]
 
 
 def test_a_program_that_hangs_is_given_up_on(repo, state, python, monkeypatch):
-    monkeypatch.setattr(doctor, "_PATIENCE_SECONDS", 0.2)
+    monkeypatch.setattr(probes, "PATIENCE_SECONDS", 0.2)
     script(python, "exec sleep 5")
-    install(repo, state)
+    install(Site(repo, state))
 
     found = failures(repo, state)
 

@@ -14,6 +14,7 @@ from hypothesis import strategies as st
 
 from hardwon.errors import InvalidInputError
 from hardwon.hosts.claude_code.install import EVENTS, install, is_installed, uninstall
+from hardwon.hosts.wiring import Site
 
 SETTINGS = ".claude/settings.local.json"
 THEIR_HOOK = {"type": "command", "command": "notify --key hunter2hunter2"}
@@ -68,11 +69,11 @@ def move_interpreter(monkeypatch, folder):
 
 
 def test_a_fresh_project_gets_hooks_server_and_permissions_and_git_sees_none_of_it(repo, state):
-    assert not is_installed(repo)
+    assert not is_installed(Site(repo, state))
 
-    changes = install(repo, state)
+    changes = install(Site(repo, state))
 
-    assert is_installed(repo)
+    assert is_installed(Site(repo, state))
     assert [change.path for change in changes] == [repo / SETTINGS, repo / ".mcp.json", repo / ".git/info/exclude"]
     settings = read(repo / SETTINGS)
     assert list(settings["hooks"]) == list(EVENTS)
@@ -92,17 +93,17 @@ def test_uninstall_leaves_no_trace(repo, prepare):
     state = repo / ".hardwon"
     before = snapshot(repo)
 
-    install(repo, state)
-    assert uninstall(repo, state)
+    install(Site(repo, state))
+    assert uninstall(Site(repo, state))
 
     assert snapshot(repo) == before
-    assert uninstall(repo, state) == []
+    assert uninstall(Site(repo, state)) == []
 
 
 def test_the_folder_made_for_the_record_is_fit_for_the_store(repo):
     write(repo / SETTINGS, "{}")
 
-    install(repo, repo / ".hardwon")
+    install(Site(repo, repo / ".hardwon"))
 
     assert (repo / ".hardwon").stat().st_mode & 0o777 == 0o700
     assert git("status", "--porcelain") == ""
@@ -110,10 +111,10 @@ def test_the_folder_made_for_the_record_is_fit_for_the_store(repo):
 
 def test_a_second_install_changes_nothing(repo, state):
     write(repo / SETTINGS, THEIR_SETTINGS)
-    install(repo, state)
+    install(Site(repo, state))
     once = snapshot(repo)
 
-    assert install(repo, state) == []
+    assert install(Site(repo, state)) == []
     assert snapshot(repo) == once
 
 
@@ -121,14 +122,14 @@ def test_other_tools_are_kept_and_their_secrets_are_neither_shown_nor_copied(rep
     write(repo / SETTINGS, json.dumps(THEIR_SETTINGS | {"enabledMcpjsonServers": []}))
     write(repo / ".mcp.json", json.dumps(THEIR_SERVERS))
 
-    changes = install(repo, state)
+    changes = install(Site(repo, state))
 
     assert commands(repo, "PreToolUse")[0] == THEIR_HOOK["command"]
     assert read(repo / ".mcp.json")["mcpServers"]["db"] == THEIR_SERVERS["mcpServers"]["db"]
     holders = {str(path) for path, (_, content) in snapshot(repo).items() if b"hunter2" in (content or b"")}
     assert holders == {SETTINGS, ".mcp.json"}
     assert '+"mcp__hardwon__remember"' in changes[0].diff
-    assert "hunter2" not in str(changes + uninstall(repo, state))
+    assert "hunter2" not in str(changes + uninstall(Site(repo, state)))
 
 
 @pytest.mark.parametrize("indent", [2, 4, "\t"])
@@ -139,7 +140,7 @@ def test_additions_are_laid_out_like_the_rest(repo, state, indent, bom, newline)
 
     path = write(repo / SETTINGS, laid_out(THEIR_SETTINGS))
 
-    install(repo, state)
+    install(Site(repo, state))
 
     assert path.read_bytes().decode() == laid_out(read(path))
     assert list(read(path))[:3] == list(THEIR_SETTINGS)
@@ -164,10 +165,10 @@ def test_settings_come_back_byte_for_byte(repo, state, text):
     write(repo / ".git/info/exclude", "# caf\udce9\r\n*.log")
     before = snapshot(repo)
 
-    install(repo, state)
-    assert is_installed(repo)
-    uninstall(repo, state)
-    uninstall(repo, state)
+    install(Site(repo, state))
+    assert is_installed(Site(repo, state))
+    uninstall(Site(repo, state))
+    uninstall(Site(repo, state))
 
     assert snapshot(repo) == before
 
@@ -214,11 +215,11 @@ def test_any_settings_are_installed_once_and_restored(settings, servers):
                 write(root / name, text)
         before = snapshot(root)
 
-        install(root, state)
+        install(Site(root, state))
         assert all(sum("hardwon" in str(group) for group in read(root / SETTINGS)["hooks"][e]) == 1 for e in EVENTS)
         assert "hardwon" in read(root / ".mcp.json")["mcpServers"]
-        assert install(root, state) == []
-        uninstall(root, state)
+        assert install(Site(root, state)) == []
+        uninstall(Site(root, state))
 
         assert snapshot(root) == before
 
@@ -230,12 +231,12 @@ def test_mode_and_symlink_survive(repo, state, tmp_path):
     (repo / SETTINGS).symlink_to(target)
     before = snapshot(tmp_path)
 
-    install(repo, state)
+    install(Site(repo, state))
 
     assert (repo / SETTINGS).is_symlink()
     assert target.stat().st_mode & 0o777 == 0o640
     assert "hardwon" in target.read_text()
-    uninstall(repo, state)
+    uninstall(Site(repo, state))
     assert snapshot(tmp_path) == before
 
 
@@ -260,22 +261,22 @@ def test_a_malformed_file_is_named_and_nothing_is_touched(repo, state, name, tex
     before = snapshot(repo)
 
     with pytest.raises(InvalidInputError) as refusal:
-        install(repo, state)
+        install(Site(repo, state))
 
     assert name in str(refusal.value)
     assert cause in str(refusal.value)
     assert snapshot(repo) == before
-    assert not is_installed(repo)
+    assert not is_installed(Site(repo, state))
 
 
 def test_uninstall_refuses_settings_that_broke_since(repo, state):
-    install(repo, state)
+    install(Site(repo, state))
     write(repo / SETTINGS, (repo / SETTINGS).read_text() + ",")
     before = snapshot(repo)
 
-    assert is_installed(repo)
+    assert is_installed(Site(repo, state))
     with pytest.raises(InvalidInputError, match="not valid JSON"):
-        uninstall(repo, state)
+        uninstall(Site(repo, state))
     assert snapshot(repo) == before
 
 
@@ -287,7 +288,7 @@ def test_one_file_that_cannot_be_written_stops_them_all(repo, state):
     resource.setrlimit(resource.RLIMIT_FSIZE, (1000, limits[1]))
     try:
         with pytest.raises(InvalidInputError, match=r"settings\.local\.json cannot be written"):
-            install(repo, state)
+            install(Site(repo, state))
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
 
@@ -295,7 +296,7 @@ def test_one_file_that_cannot_be_written_stops_them_all(repo, state):
 
 
 def test_what_the_person_changed_in_between_is_kept(repo, state):
-    install(repo, state)
+    install(Site(repo, state))
     settings, servers = read(repo / SETTINGS), read(repo / ".mcp.json")
     settings["hooks"]["Stop"][0]["hooks"].append(THEIR_HOOK)
     settings["permissions"]["allow"].append("Read")
@@ -305,7 +306,7 @@ def test_what_the_person_changed_in_between_is_kept(repo, state):
     exclude = repo / ".git/info/exclude"
     write(exclude, exclude.read_text() + "notes.txt\n")
 
-    uninstall(repo, state)
+    uninstall(Site(repo, state))
 
     kept = {"hooks": {"Stop": [{"hooks": [THEIR_HOOK]}]}, "permissions": {"allow": ["Read"]}, "model": "opus"}
     assert (repo / SETTINGS).read_text() == json.dumps(kept, indent=2) + "\n"
@@ -317,12 +318,12 @@ def test_what_the_person_changed_in_between_is_kept(repo, state):
 @pytest.mark.parametrize("record", [None, "{", "[1]"])
 def test_without_its_record_uninstall_loses_only_empty_containers(repo, state, record):
     write(repo / SETTINGS, THEIR_SETTINGS | {"enabledMcpjsonServers": []})
-    install(repo, state)
+    install(Site(repo, state))
     shutil.rmtree(state)
     if record:
         write(state / "undo.json", record)
 
-    uninstall(repo, state)
+    uninstall(Site(repo, state))
 
     assert read(repo / SETTINGS) == THEIR_SETTINGS
     assert not (repo / ".mcp.json").exists()
@@ -333,14 +334,14 @@ def test_a_moved_interpreter_replaces_the_old_one(repo, state, tmp_path, monkeyp
     if shares_servers:
         write(repo / ".mcp.json", THEIR_SERVERS)
     before, old = snapshot(repo), sys.executable
-    install(repo, state)
+    install(Site(repo, state))
     move_interpreter(monkeypatch, tmp_path / "new")
 
-    assert install(repo, state)
+    assert install(Site(repo, state))
 
     assert all(len(commands(repo, event)) == 1 for event in EVENTS)
     assert old not in (repo / SETTINGS).read_text() + (repo / ".mcp.json").read_text()
-    uninstall(repo, state)
+    uninstall(Site(repo, state))
     assert snapshot(repo) == before
 
 
@@ -356,7 +357,7 @@ def test_a_moved_interpreter_replaces_the_old_one(repo, state, tmp_path, monkeyp
 def test_no_path_of_this_machine_can_be_committed(repo, state, prepare):
     subprocess.run(prepare, shell=True, check=True)
 
-    install(repo, state)
+    install(Site(repo, state))
     git("add", "--all")
 
     assert "hardwon" in git("diff", "--cached", ".mcp.json")
@@ -367,26 +368,26 @@ def test_personal_settings_that_git_tracks_are_refused(repo, state):
     commit(write(repo / SETTINGS, {}))
 
     with pytest.raises(InvalidInputError, match="git rm --cached"):
-        install(repo, state)
+        install(Site(repo, state))
 
 
 def test_a_file_that_is_already_ignored_gets_no_second_rule(repo, state):
     write(repo / ".gitignore", ".claude/\n")
 
-    install(repo, state)
+    install(Site(repo, state))
 
     assert "settings.local" not in (repo / ".git/info/exclude").read_text()
 
 
 def test_an_entry_that_a_teammate_committed_is_used_and_stays(repo, state, tmp_path):
     write(repo / ".mcp.json", THEIR_SERVERS)
-    install(repo, state)
+    install(Site(repo, state))
     commit(".mcp.json")
     clone = tmp_path / "clone"
     git("clone", repo, clone)
 
     for step in (install, uninstall, uninstall):
-        step(clone, clone / ".git/hardwon")
+        step(Site(clone, clone / ".git/hardwon"))
         assert git("-C", clone, "status", "--porcelain") == ""
 
 
@@ -395,7 +396,7 @@ def test_a_project_s_own_way_to_start_hardwon_is_left_alone(repo, state):
     write(repo / ".mcp.json", servers)
 
     for step in (install, uninstall):
-        step(repo, state)
+        step(Site(repo, state))
         assert read(repo / ".mcp.json") == servers
 
 
@@ -404,12 +405,12 @@ def test_worktrees_share_the_ignore_rules_until_the_last_one_leaves(repo, state,
     git("worktree", "add", other)
     write(other / SETTINGS, '{"hooks": { }}')
     before = snapshot(tmp_path)
-    install(repo, state)
-    install(other, state)
+    install(Site(repo, state))
+    install(Site(other, state))
 
-    uninstall(repo, state)
+    uninstall(Site(repo, state))
     assert git("-C", other, "check-ignore", SETTINGS, ".mcp.json").split() == [SETTINGS, ".mcp.json"]
-    uninstall(other, state)
+    uninstall(Site(other, state))
 
     assert snapshot(tmp_path) == before
 
@@ -419,7 +420,7 @@ def test_the_hook_fails_open(repo, state, tmp_path, monkeypatch, interpreter):
     monkeypatch.setattr(sys, "executable", str(tmp_path / "python"))
     if interpreter:
         write(tmp_path / "python", f"#!/bin/sh\n{interpreter}\n").chmod(0o755)
-    install(repo, state)
+    install(Site(repo, state))
 
     done = subprocess.run(commands(repo, "PreToolUse")[0], shell=True, input=b"{}", capture_output=True)
 
@@ -428,7 +429,7 @@ def test_the_hook_fails_open(repo, state, tmp_path, monkeypatch, interpreter):
 
 def test_claude_code_carries_on_when_the_interpreter_is_gone(repo, state, tmp_path, monkeypatch):
     monkeypatch.setattr(sys, "executable", str(tmp_path / "gone"))
-    install(repo, state)
+    install(Site(repo, state))
 
     talk = converse(repo, tmp_path / "home", "Greet me", [call("Bash", command="echo hello"), say("Done.")])
 
@@ -447,7 +448,7 @@ def test_claude_code_saves_a_lesson_unprompted_from_any_path(
     if shares_servers:
         write(repo / ".mcp.json", {"mcpServers": {}})
     write(repo / "json.py", "raise SystemExit('the project is on the import path')\n")
-    install(repo, state)
+    install(Site(repo, state))
     script = [call("mcp__hardwon__remember", rule="Use pnpm here."), say("Noted.")]
 
     # A PATH without hardwon, so that only the installed interpreter can have answered.

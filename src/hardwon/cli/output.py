@@ -1,7 +1,6 @@
 """What the commands share: the memory they open, and how they print."""
 
 import json
-import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Annotated, Any
@@ -12,6 +11,7 @@ from rich.progress import Progress
 from rich.table import Table
 from rich.text import Text
 
+from hardwon.hosts.host import agents_run
 from hardwon.lesson import Lesson
 from hardwon.matching.words import clip
 from hardwon.memory import AgentMemory, Memory
@@ -25,9 +25,8 @@ Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 def open_memory() -> Memory:
     """In an agent's own shell, the agent is who files."""
-    if os.environ.get("CLAUDECODE"):
-        return AgentMemory(os.environ.get("CLAUDE_CODE_SESSION_ID", ""))
-    return Memory()
+    run = agents_run()
+    return Memory() if run is None else AgentMemory(run)
 
 
 def print_json(value: Any) -> None:

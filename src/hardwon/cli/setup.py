@@ -8,38 +8,52 @@ from rich.text import Text
 from typer import Argument, Exit, Option
 
 from hardwon.cli.output import Json, console, counted, print_json, progress_bar
-from hardwon.project import Project
+from hardwon.hosts.host import NAMES, every
+from hardwon.project import Project, user_lessons_path
 
 if TYPE_CHECKING:
     from hardwon.hosts.wiring import Change
 
 
-def init(
-    host: Annotated[list[str] | None, Option(metavar="NAME", help="claude-code, which is the default.")] = None,
-    as_json: Json = False,
-) -> None:
-    """Set up the lessons file, and wire this project's coding agent to it."""
+Hosts = Annotated[list[str] | None, Option(metavar="NAME", help=f"{', '.join(NAMES)}. May be repeated.")]
+ForUser = Annotated[bool, Option("--user", help="In your own settings, for every project.")]
+
+
+def init(host: Hosts = None, user: ForUser = False, as_json: Json = False) -> None:
+    """Set up the lessons file, and wire the coding agents to it: those named, or else those on this machine."""
     from hardwon import installation
 
     project = Project.around(".")
+    hosts = installation.chosen(host or [], installation.site_of(project, user))
     with progress_bar("Setting up"):
-        changes = installation.init(project, host or [])
-        path, count = installation.lessons_kept(project)
+        changes = installation.init(project, [each.name for each in hosts], user)
+        path, count = (user_lessons_path(), None) if user else installation.lessons_kept(project)
+    steps = [each.next_step for each in hosts if each.next_step]
     if as_json:
-        return print_json({"changes": _as_json(changes), "lessons_file": path, "lessons": count})
+        wired = {"hosts": [each.name for each in hosts], "next_steps": steps}
+        return print_json({"changes": _as_json(changes), "lessons_file": path, "lessons": count} | wired)
     _print_changes(changes, "Already set up; nothing changed.")
-    console.print(f"Lessons go to {os.path.relpath(path)}, which holds {counted(count, 'lesson')}.")
-    return console.print("Start a new session to use them. `hardwon doctor` checks, and `hardwon uninstall` undoes.")
+    console.print(f"Wired {'for every project' if user else 'here'}: {', '.join(each.title for each in hosts)}.")
+    if count is not None:
+        console.print(f"Lessons go to {os.path.relpath(path)}, which holds {counted(count, 'lesson')}.")
+    for step in steps:
+        console.print(step, style="yellow")
+    undo = f"hardwon uninstall{' --user' * user}"
+    return console.print(f"Start a new session to use them. `hardwon doctor` checks, and `{undo}` undoes.")
 
 
-def uninstall(as_json: Json = False) -> None:
-    """Take hardwon out of the hosts' settings. Your lessons stay."""
+def uninstall(host: Hosts = None, user: ForUser = False, as_json: Json = False) -> None:
+    """Take hardwon out of the settings of the hosts named, or of all. Your lessons stay."""
     from hardwon import installation
 
-    changes = installation.uninstall(Project.around("."))
+    project = Project.around(".")
+    changes = installation.uninstall(project, host, user)
     if as_json:
         return print_json({"changes": _as_json(changes)})
-    return _print_changes(changes, "Nothing was installed here.")
+    _print_changes(changes, "Nothing was installed here.")
+    if any(installation.is_wired(each, installation.site_of(project, user=True)) for each in every()):
+        console.print("It is still in your own settings: `hardwon uninstall --user` takes it out.", style="yellow")
+    return None
 
 
 def doctor(as_json: Json = False) -> None:
@@ -53,16 +67,17 @@ def doctor(as_json: Json = False) -> None:
     else:
         for check in checks:
             mark = ("ok  ", "green") if check.ok else ("FAIL", "bold red")
-            console.print(Text.assemble(mark, f"  {check.name}", (f": {check.detail}" if check.detail else "", "dim")))
+            name = f"  {check.host}{', ' * bool(check.host)}{check.name}"
+            console.print(Text.assemble(mark, name, (f": {check.detail}" if check.detail else "", "dim")))
     if not all(check.ok for check in checks):
         raise Exit(1)
 
 
-def hook(host: Annotated[str, Argument(help="claude-code")]) -> None:
+def hook(host: Annotated[str, Argument(help=", ".join(NAMES))], user: ForUser = False) -> None:
     """Answer one hook event from stdin. The host calls this."""
     from hardwon.hosts.hook import serve
 
-    serve(host)
+    serve(host, user)
 
 
 def mcp() -> None:
@@ -76,9 +91,13 @@ def _as_json(changes: "list[Change]") -> list[dict[str, str]]:
     return [{"path": str(change.path), "summary": change.summary, "diff": change.diff} for change in changes]
 
 
+def _shown(path: Path) -> Path:
+    return path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
+
+
 def _print_changes(changes: "list[Change]", when_none: str) -> None:
     for change in changes:
-        console.print(f"{os.path.relpath(change.path, Path.cwd())}: {change.summary}", style="bold")
+        console.print(f"{_shown(change.path)}: {change.summary}", style="bold")
         for line in change.diff.splitlines():
             console.print(f"  {line}", style={"+": "green", "-": "red"}.get(line[:1], "dim"))
     if not changes:

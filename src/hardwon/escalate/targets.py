@@ -7,6 +7,14 @@ from hardwon.lesson import Lesson
 _SKILL_FOLDERS = (".claude", ".agents", ".codex", ".gemini", ".opencode", ".cursor")
 _READ_AGENTS_FILE = (".codex", ".opencode", "opencode.json", ".cursor")
 _CLAUDE_FILES = ("CLAUDE.md", ".claude/CLAUDE.md")
+# Each host's skill folders, and the instruction files of which it reads the first that exists.
+_READ_BY = {
+    "claude-code": ((".claude",), ()),
+    "codex": ((".agents", ".codex"), ("AGENTS.override.md", "AGENTS.md")),
+    "gemini": ((".agents", ".gemini"), ("GEMINI.md",)),
+    "opencode": ((".claude", ".agents", ".opencode"), ("AGENTS.md", "CLAUDE.md")),
+    "cursor": ((".claude", ".agents", ".cursor"), ("AGENTS.md",)),
+}
 INSTRUCTION_FILES = (*_CLAUDE_FILES, "AGENTS.md", "AGENTS.override.md", "GEMINI.md")
 
 
@@ -27,7 +35,7 @@ def instruction_files(root: str, lesson: Lesson) -> list[str]:
         return _ours(root, [path_rule(lesson)])
     names = [claude_file(root, others)] * claude
     names += ["AGENTS.override.md" if _has(root, "AGENTS.override.md") else "AGENTS.md"] * others
-    names += ["AGENTS.md" if "AGENTS.md" in text_of(root, ".gemini/settings.json") else "GEMINI.md"] * gemini
+    names += ["AGENTS.md" if _gemini_reads_agents_file(root) else "GEMINI.md"] * gemini
     return _ours(root, names)
 
 
@@ -50,16 +58,24 @@ def every_place(root: str, lesson: Lesson, skills: list[str]) -> list[str]:
     return _ours(root, [name for name in names if _has(root, name)])
 
 
-def is_loaded(root: str, lesson: Lesson, skill: str, path: str) -> bool:
-    """Whether Claude Code has this lesson, as it is worded now, in context from a file."""
+def is_loaded(lesson: Lesson, host: str, root: str, skill: str, path: str) -> bool:
+    """Whether the host has this lesson, as it is worded now, in context from a file."""
     from hardwon.escalate.blocks import item
 
+    folders, files = _READ_BY[host]
     if lesson.tier == "skill":
-        names = [name for name in skill_files(root, skill) if name.startswith(".claude")]
-        names += [f".claude/skills/{skill}/SKILL.md"] * bool(skill)
-    else:
+        names = [f"{folder}/skills/{skill}/SKILL.md" for folder in folders if skill]
+        names += [f".claude/commands/{skill}.md"] * (host == "claude-code" and bool(skill))
+    elif host == "claude-code":
         names = [claude_file(root), *[path_rule(lesson)] * bool(path)]
+    else:
+        names = [name for name in files if _has(root, name)][:1]
+        names += ["AGENTS.md"] * (host == "gemini" and _gemini_reads_agents_file(root))
     return any(item(lesson) in text_of(root, name) for name in names)
+
+
+def _gemini_reads_agents_file(root: str) -> bool:
+    return "AGENTS.md" in text_of(root, ".gemini/settings.json")
 
 
 def text_of(root: str, name: str) -> str:

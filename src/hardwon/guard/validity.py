@@ -14,8 +14,16 @@ if TYPE_CHECKING:
 
 _SCHEMA_KEYS = ("parameters", "input_schema", "inputSchema", "parameters_json_schema")
 _MAX_PROBLEMS = 3
-_UNKNOWN_TOOL = ("no such tool", "unknown tool", "is not a valid tool", "tool not found")
-_BAD_ARGUMENTS = ("inputvalidationerror", "input validation error", "invalid arguments for tool")
+_UNKNOWN_TOOL = ("no such tool", "unknown tool", "is not a valid tool", "tool not found", "call unavailable tool")
+_BAD_ARGUMENTS = (
+    "inputvalidationerror",
+    "input validation error",
+    "invalid arguments for tool",
+    "called with invalid arguments",
+    "invalid input for tool",
+    "params must ",
+    "params/",
+)
 
 
 def read_tools(tools: Iterable[Any] | Mapping[str, Any]) -> Tools:
@@ -69,7 +77,10 @@ def rejected(step: Step, known_tools: list[str]) -> str:
     opening = step.text[:120].lower()
     if UNPARSED in step.args and (step.ok is False or "error" in opening or "invalid" in opening):
         return _unparsed(step)
-    if any(sign in opening for sign in _UNKNOWN_TOOL) and step.tool.lower() in step.text.lower():
+    if (
+        any(sign in opening for sign in (*_UNKNOWN_TOOL, f'tool "{step.tool.lower()}" not found'))
+        and step.tool.lower() in step.text.lower()
+    ):
         return _unknown_tool(step.tool, [name for name in known_tools if name != step.tool])
     if any(sign in opening for sign in _BAD_ARGUMENTS):
         missing = step.text.partition("The required parameter `")[2].partition("`")[0]

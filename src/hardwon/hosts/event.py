@@ -1,6 +1,6 @@
 """A host's hook payload, translated."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from hardwon.step import Step
 
@@ -14,3 +14,16 @@ class Event(NamedTuple):
     """Where the agent's shell is now."""
     project_folder: str
     """Where the host was started."""
+    mute: bool = False
+    """Whether the host has no way to give the agent plain advice on this event. It may still turn a call back."""
+
+
+def text_at(fields: dict[str, Any], name: str) -> str:
+    """A payload's field if it is text, less any half of a surrogate pair."""
+    value = fields.get(name)
+    return value.encode(errors="replace").decode() if isinstance(value, str) else ""
+
+
+def object_at(fields: dict[str, Any], name: str) -> dict[str, Any]:
+    value = fields.get(name)
+    return value if isinstance(value, dict) else {}

@@ -8,20 +8,20 @@ from typing import Any
 
 from hardwon import live
 from hardwon.errors import HardwonError
-from hardwon.hosts.claude_code import events as claude_code
 from hardwon.hosts.event import Event
+from hardwon.hosts.host import NAMES, Host, named
 from hardwon.project import Project, make_private_folder
 from hardwon.step import Advice
 from hardwon.workspace import Workspace
 
-HOSTS = {"claude-code": claude_code}
+PLUGIN = "plugin"  # stands for whichever host has loaded it
 MAX_PAYLOAD = 64 * 2**20
 LAST_FAILURE = "last-failure.json"
 
 
-def serve(host: str) -> None:
+def serve(host: str, user: bool = False) -> None:
     try:
-        if answer := respond(host, sys.stdin.buffer.read(MAX_PAYLOAD + 1)):
+        if answer := respond(host, sys.stdin.buffer.read(MAX_PAYLOAD + 1), user):
             print(json.dumps(answer), flush=True)
     except BaseException as error:  # any other status could block the person's prompt or the agent's tool
         with suppress(BaseException):
@@ -30,25 +30,53 @@ def serve(host: str) -> None:
     os._exit(0)  # everything is committed, and tearing the interpreter down would take a tenth of the hook's time
 
 
-def respond(host: str, data: bytes) -> dict[str, Any]:
-    if host not in HOSTS:
-        raise HardwonError(f"{host!r} is not a host. Use one of: {', '.join(HOSTS)}.")
+def respond(name: str, data: bytes, user: bool = False) -> dict[str, Any]:
+    """`user` says that the hook is from the user's own settings, and so runs in every project."""
+    if name not in (*NAMES, PLUGIN):
+        raise HardwonError(f"{name!r} is not a host. Use one of: {', '.join(NAMES)}.")
     if len(data) > MAX_PAYLOAD:
         raise HardwonError(f"it is over {MAX_PAYLOAD // 2**20} MB.")
     payload = json.loads(data.decode("utf-8-sig", errors="replace"))
-    event = HOSTS[host].read(payload if isinstance(payload, dict) else {})
-    if not event.steps:
-        return {}
-    project = _project(event)
+    payload = payload if isinstance(payload, dict) else {}
+    host = _sender(name, payload)
+    events = host.module("events")
+    event: Event = events.read(payload)
+    advice = None
+    if event.steps:
+        project = _project(event)
+        if not any(wired.is_named_in(path) for path, wired in _nearer_hooks(name, user, host, project)):
+            advice = _advice(project, event, live.LiveRun(event.run, event.folder, events.TOOLS, host.name, event.mute))
+    answer: dict[str, Any] = events.reply(event, advice or Advice())
+    return answer
+
+
+def _advice(project: Project, event: Event, run: live.LiveRun) -> Advice | None:
     try:
         workspace = Workspace(project, wait=live.WAIT)
-        advice = live.answer(workspace, live.LiveRun(event.run, event.folder, HOSTS[host].TOOLS, host), event.steps)
+        advice = live.answer(workspace, run, event.steps)
         workspace.database.close()
     except Exception as error:
         advice = live.without_store(project, event.run, event.steps)
-        advice = advice._replace(notice=_warning(project, event, error))
-    answer: dict[str, Any] = HOSTS[host].reply(event, advice or Advice())
-    return answer
+        return advice._replace(notice=_warning(project, event, error))
+    return advice
+
+
+def _sender(name: str, payload: dict[str, Any]) -> Host:
+    """Cursor runs Claude Code's hooks too, and Codex loads its plugins."""
+    if "cursor_version" in payload:
+        return named("cursor")
+    return named(name if name != PLUGIN else "codex" if "PLUGIN_ROOT" in os.environ else "claude-code")
+
+
+def _nearer_hooks(name: str, user: bool, host: Host, project: Project) -> list[tuple[str, Host]]:
+    """The places, each with the host that it names, whose hook would answer this event in this one's stead."""
+    hosts = [host] if name in (host.name, PLUGIN) else [host, named(name)]
+    places = [
+        (path, each)
+        for each in hosts
+        for path in (os.path.join(project.root, each.hook_file), os.path.join(each.user_folder(), each.user_hook_file))
+    ]
+    return places if name == PLUGIN else places[: len(places) - 2 + user]
 
 
 def _project(event: Event) -> Project:

@@ -1,7 +1,6 @@
 """`hardwon mcp`: remember, recall, show and outcome, for the agent, over stdio."""
 
 import json
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Annotated, Any, Literal
@@ -12,6 +11,7 @@ from mcp.types import ToolAnnotations
 from pydantic import Field
 
 from hardwon.errors import HardwonError
+from hardwon.hosts.host import agents_run
 from hardwon.memory import AgentMemory
 
 INSTRUCTIONS = (
@@ -106,7 +106,7 @@ def outcome(
 def _memory() -> Iterator[AgentMemory]:
     """Opened for each call, so that the server outlives a store that is locked, moved or rebuilt."""
     try:
-        with AgentMemory(os.environ.get("CLAUDE_CODE_SESSION_ID", "")) as memory:
+        with AgentMemory(agents_run() or "") as memory:
             yield memory
     except HardwonError as error:
         raise ToolError(str(error)) from error

@@ -10,6 +10,7 @@ from hardwon.matching import shell
 from hardwon.matching.commands import ALIAS_WORDS, runs
 from hardwon.matching.outputs import error_line
 from hardwon.matching.signatures import anchors, contains, plain, signature
+from hardwon.matching.tools import spellings
 from hardwon.matching.words import fold, is_common, stem, words
 
 ACTION_KINDS = ("command", "path", "tool")
@@ -69,6 +70,8 @@ class Situation:
                 return set(words(plain(self.error))) | ({"command"} if "not found" in self.error else set())
             case "prompt":
                 return self.prompt_stems
+            case "tool":
+                return {word for name in spellings(self.tool) for word in words(f"{name} {name.rpartition('__')[2]}")}
         name = getattr(self, kind)
         return {*words(name), *words(name.rpartition("__")[2])}
 
@@ -123,7 +126,8 @@ class Situation:
         name, pattern = getattr(self, trigger.kind).lower(), trigger.value.lower().removeprefix("/")
         # Plugins and MCP servers put their own name in front: `tools:deploy`, `mcp__github__create_issue`.
         short_name = name.rpartition(":")[2].rpartition("__")[2]
-        return bool(name) and (fnmatchcase(name, pattern) or short_name == pattern)
+        names = spellings(name) if trigger.kind == "tool" else [name]
+        return bool(name) and (short_name == pattern or any(fnmatchcase(each, pattern) for each in names))
 
     def matching(self, value: str) -> list[shell.Command]:
         """The commands that match the last one in `value`, provided that the others are there too."""

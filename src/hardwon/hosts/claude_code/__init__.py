@@ -1,1 +1,16 @@
-"""Claude Code: its hooks, its settings and its wording."""
+"""Claude Code."""
+
+import os
+
+from hardwon.hosts.host import Host
+
+HOST = Host(
+    name="claude-code",
+    title="Claude Code",
+    programs=("claude",),
+    hook_file=".claude/settings.local.json",
+    user_folder=lambda: os.environ.get("CLAUDE_CONFIG_DIR") or os.path.expanduser("~/.claude"),
+    user_hook_file="settings.json",
+    shell_marks=("CLAUDECODE",),
+    session_variable="CLAUDE_CODE_SESSION_ID",
+)

@@ -4,7 +4,7 @@ import os
 from typing import Any
 
 from hardwon.hosts.claude_code.messages import persons_words, result_steps, text_of
-from hardwon.hosts.event import Event
+from hardwon.hosts.event import Event, object_at, text_at
 from hardwon.step import Advice, Step, Tools
 
 # The ones that every session has, to suggest when the agent calls one that does not exist.
@@ -19,9 +19,9 @@ _TAKES_CONTEXT = frozenset(
 
 
 def read(payload: dict[str, Any]) -> Event:
-    name, agent, folder = _text(payload, "hook_event_name"), _text(payload, "agent_id"), _text(payload, "cwd")
+    name, agent, folder = text_at(payload, "hook_event_name"), text_at(payload, "agent_id"), text_at(payload, "cwd")
     steps = [step._replace(agent=agent) for step in _steps(name, payload)]
-    return Event(name, _text(payload, "session_id"), steps, folder, os.environ.get("CLAUDE_PROJECT_DIR", folder))
+    return Event(name, text_at(payload, "session_id"), steps, folder, os.environ.get("CLAUDE_PROJECT_DIR", folder))
 
 
 def reply(event: Event, advice: Advice) -> dict[str, Any]:
@@ -40,11 +40,11 @@ def _steps(name: str, payload: dict[str, Any]) -> list[Step]:
     match name:
         case "SessionStart" | "SubagentStart":
             kinds: dict[str, Any] = {"compact": "compaction", "resume": None}  # a resumed run has kept its context
-            return [Step(kind)] if (kind := kinds.get(_text(payload, "source"), "start")) else []
+            return [Step(kind)] if (kind := kinds.get(text_at(payload, "source"), "start")) else []
         case "UserPromptSubmit":
-            return [Step("turn", words)] if (words := persons_words(_text(payload, "prompt"))) else []
+            return [Step("turn", words)] if (words := persons_words(text_at(payload, "prompt"))) else []
         case "UserPromptExpansion":
-            return [Step("skill", _text(payload, "command_name"))]
+            return [Step("skill", text_at(payload, "command_name"))]
         case "PreToolUse":
             action = _action(payload)
             skill = action.args.get("skill") if action.tool == "Skill" else None
@@ -57,14 +57,13 @@ def _steps(name: str, payload: dict[str, Any]) -> list[Step]:
             calls = [call for call in calls if isinstance(call, dict)]
             return [step for call in calls for step in result_steps(_action(call), call.get("tool_response"), None)]
         case "Stop":
-            return [Step("stop", _text(payload, "last_assistant_message"))]
+            return [Step("stop", text_at(payload, "last_assistant_message"))]
     return []
 
 
 def _action(call: dict[str, Any]) -> Step:
-    args = call.get("tool_input")
-    tool, id = _text(call, "tool_name"), _text(call, "tool_use_id")
-    return Step("action", tool=tool, args=args if isinstance(args, dict) else {}, call=id)
+    tool, id = text_at(call, "tool_name"), text_at(call, "tool_use_id")
+    return Step("action", tool=tool, args=object_at(call, "tool_input"), call=id)
 
 
 def _went_to_the_background(response: object) -> bool:
@@ -73,10 +72,5 @@ def _went_to_the_background(response: object) -> bool:
 
 def _output(response: object) -> str:
     if isinstance(response, dict) and "stdout" in response:
-        return f"{_text(response, 'stdout')}\n{_text(response, 'stderr')}".strip()
+        return f"{text_at(response, 'stdout')}\n{text_at(response, 'stderr')}".strip()
     return text_of(response)
-
-
-def _text(fields: dict[str, Any], name: str) -> str:
-    value = fields.get(name)
-    return value.encode(errors="replace").decode() if isinstance(value, str) else ""

@@ -3,6 +3,25 @@
 from pathlib import Path
 from typing import NamedTuple
 
+from hardwon.hosts.host import Host
+
+
+class Site(NamedTuple):
+    """Where a host is wired: in one project, or for the user in all of them."""
+
+    root: Path
+    """The project's root, or the user's home."""
+    state: Path
+    """hardwon's own folder for it, where the undo record is kept."""
+    user: bool = False
+
+    def hook_file(self, host: Host) -> Path:
+        return Path(host.user_folder(), host.user_hook_file) if self.user else self.root / host.hook_file
+
+    def run_init(self, host: Host) -> str:
+        """The cure for most of what `doctor` finds."""
+        return f"Run `hardwon init --host {host.name}{' --user' * self.user}`."
+
 
 class Change(NamedTuple):
     """What was done to one file. The diff holds only hardwon's entries: their neighbours may be secrets."""
@@ -18,3 +37,4 @@ class Check(NamedTuple):
     name: str
     ok: bool
     detail: str
+    host: str = ""

@@ -23,7 +23,7 @@ class ExcludeFile(TextFile):
         """None unless `root` is the top of a checkout."""
         if not (root / ".git").exists():
             return None
-        path = _git(root, "rev-parse", "--git-path", "info/exclude").removesuffix("\n")
+        path = git_output(root, "rev-parse", "--git-path", "info/exclude").removesuffix("\n")
         return cls(root / path, root) if path else None
 
     def can_hide(self, path: Path) -> bool:
@@ -31,11 +31,17 @@ class ExcludeFile(TextFile):
         name = self._name(path)
         if name is None:
             return True
-        return not _git(self._root, "ls-files", "--", f":(literal){name}") and not self._rule(name).startswith("!")
+        return not git_output(self._root, "ls-files", "--", f":(literal){name}") and not self._rule(name).startswith(
+            "!"
+        )
+
+    def hides(self, path: Path) -> bool:
+        name = self._name(path)
+        return name is None or bool(self._rule(name))
 
     def hide(self, path: Path) -> None:
         name = self._name(path)
-        if name is None or self._rule(name):
+        if name is None or self._rule(name) or _pattern(name) in (self.text or "").splitlines():
             return
         if self.text == "":
             self.notes[_WAS_EMPTY] = ""
@@ -56,8 +62,12 @@ class ExcludeFile(TextFile):
         if _MARKER not in self.text and self.notes.pop(_WAS_EMPTY, None) is None and not self.text:
             self.discard(leaving="")
 
+    def needed_by_another_worktree(self, path: Path) -> bool:
+        copies = [folder / path.relative_to(self._root) for folder in self.other_worktrees()]
+        return any(copy.is_file() and b"hardwon" in copy.read_bytes() for copy in copies)
+
     def other_worktrees(self) -> list[Path]:
-        lines = _git(self._root, "worktree", "list", "--porcelain").split("\n")
+        lines = git_output(self._root, "worktree", "list", "--porcelain").split("\n")
         folders = [Path(line.removeprefix("worktree ")) for line in lines if line.startswith("worktree ")]
         return [folder for folder in folders if folder.resolve() != self._root.resolve()]
 
@@ -68,7 +78,7 @@ class ExcludeFile(TextFile):
 
     def _rule(self, name: str) -> str:
         """The ignore rule that decides about this file, if any."""
-        match = _git(self._root, "check-ignore", "--verbose", "-z", "--stdin", stdin=name + "\0")
+        match = git_output(self._root, "check-ignore", "--verbose", "-z", "--stdin", stdin=name + "\0")
         return match.split("\0")[2] if match else ""
 
 
@@ -76,7 +86,7 @@ def _pattern(name: str) -> str:
     return "/" + re.sub(r"[][*?\\ ]", r"\\\g<0>", name)
 
 
-def _git(root: Path, *arguments: str, stdin: str = "") -> str:
+def git_output(root: Path, *arguments: str, stdin: str = "") -> str:
     """What git prints, which is nothing if it fails or is not installed."""
     try:
         done = subprocess.run(["git", *arguments], cwd=root, input=os.fsencode(stdin), capture_output=True)

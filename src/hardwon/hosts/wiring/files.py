@@ -37,6 +37,9 @@ class TextFile:
         has_bom = (self.original or "").startswith(_BOM)
         return _BOM + self.text if has_bom and self.text is not None else self.text
 
+    def revert(self) -> None:
+        self.text = self.original and self.original.removeprefix(_BOM)
+
     def discard(self, *, leaving: str) -> None:
         """Delete the emptied file. A symlink is someone's arrangement, so it stays and holds `leaving`."""
         self.text = leaving if self.path.is_symlink() else None
@@ -60,17 +63,22 @@ class Edits:
         for file in files:
             file.notes = self._notes.get(self._key(file.path), {})
 
+    def notes(self, name: str) -> bool:
+        """Whether any file has this note: another host's or another worktree's too."""
+        return any(name in notes for notes in self._notes.values())
+
     def save(self) -> None:
         """Write the files in the order given, after the record: an interrupted install can still be undone."""
         changed = [file for file in self._files if file.content != file.original]
-        if not changed:
+        if not changed and not self._record.text and not any(file.notes for file in self._files):
             return
         for file in changed:
-            if file.original is None and _is_empty_folder(file.path.parent):
-                self._notes[self._key(file.path.parent)] = {_WAS_EMPTY: ""}
+            for folder in _folders_of(file):
+                if file.original is None and _is_empty_folder(folder):
+                    self._notes[self._key(folder)] = {_WAS_EMPTY: ""}
         for file in self._files:
             self._notes[self._key(file.path)] = file.notes
-        emptied = [file.path.parent for file in changed if file.text is None]
+        emptied = [*dict.fromkeys(folder for file in changed if file.text is None for folder in _folders_of(file))]
         emptied = [folder for folder in emptied if not self._notes.pop(self._key(folder), None)]
         notes = {key: value for key, value in self._notes.items() if value}
         self._record.text = json.dumps(notes, indent=2) + "\n" if notes else None
@@ -121,7 +129,7 @@ def _parse_record(text: str | None) -> dict[str, dict[str, str]]:
 
 def _write_together(files: Sequence[TextFile]) -> None:
     """Draft every file before replacing any, so that a full disk or a read-only folder changes nothing."""
-    new_folders = [file.path.parent for file in files if not file.path.parent.exists()]
+    new_folders = [folder for file in files for folder in _folders_of(file) if not folder.exists()]
     drafts: dict[Path, Path] = {}
     try:
         for file in files:
@@ -153,6 +161,11 @@ def _draft(path: Path, content: str, *, like: Path) -> None:
         os.fsync(draft.fileno())
     if like.exists():
         shutil.copymode(like, path)
+
+
+def _folders_of(file: TextFile) -> list[Path]:
+    """Those that may have been made for it, the innermost first."""
+    return list(file.path.parents[: 2 if file.path.parent.name == "plugins" else 1])
 
 
 def _is_empty_folder(path: Path) -> bool:

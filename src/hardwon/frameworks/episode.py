@@ -1,0 +1,89 @@
+"""What every framework's adapter translates to. Advice waits in the store for the agent's next request."""
+
+import threading
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+from hardwon.guard.validity import read_tools
+from hardwon.live import LiveRun
+from hardwon.memory import Memory, ToolDefinitions
+from hardwon.session import action_step, off_loop, result_step, shielded
+from hardwon.step import Advice, Step
+
+__all__ = ["Episode", "Follower", "needs_extra", "off_loop", "shielded"]
+
+Arguments = Mapping[str, Any] | str | None
+
+
+class Follower:
+    """One for each adapter object. Without a `memory` it opens the current project's, when first needed."""
+
+    def __init__(self, memory: Memory | None = None) -> None:
+        self._memory = memory
+        self._opening = threading.Lock()
+
+    def episode(self, run: str, tools: ToolDefinitions = None, agent: str = "") -> "Episode":
+        """Give `tools` only if they are all that the agent has. `agent` names a subagent within the run."""
+        return Episode(self, run, tools, agent)
+
+    @property
+    def memory(self) -> Memory:
+        with self._opening:
+            self._memory = self._memory or Memory()
+            return self._memory
+
+
+class Episode:
+    """Holds no state, so make one whenever it is needed. No method raises; in async code, call them with `off_loop`."""
+
+    def __init__(self, follower: Follower, run: str, tools: ToolDefinitions, agent: str) -> None:
+        self._follower, self.id, self._tools, self._agent = follower, run, tools, agent
+
+    def heard(self, text: str, id: str = "") -> None:
+        """The task, or anything else that the user says. A message with an `id` counts once."""
+        self.answer([Step("turn", text, call=id)])
+
+    def before(self, tool: str, args: Arguments, call: str = "") -> str:
+        """The reason for not running this call, to give the agent as its result. Empty if it may run."""
+        with shielded():
+            return self.answer([action_step(tool, args, call)]).text
+        return ""
+
+    def after(
+        self, tool: str, args: Arguments, output: object, ok: bool | None = None, call: str = "", reasoning: str = ""
+    ) -> None:
+        """A call's result, or its exception. Report nothing for one that was interrupted or that `before` refused."""
+        with shielded():
+            self.answer([result_step(tool, args, output, ok, reasoning, call)])
+
+    def turned_back(self, tool: str, args: Arguments, reason: str, call: str = "") -> None:
+        """A call that a person or the framework did not let run. It neither failed nor worked."""
+        with shielded():
+            self.answer([result_step(tool, args, reason, None, "", call)._replace(ran=False)])
+
+    def advice(self, request: str = "") -> str:
+        """What to add to the model request that is about to be made. A retry, with the same id, gets the same."""
+        return self.answer([Step("request", call=request)], mute=False).text
+
+    def finish(self, reply: str = "", success: bool | None = None, *, can_go_on: bool = False) -> str:
+        """The agent has stopped. If it `can_go_on`, a text that is returned is the reason why it should."""
+        return self.answer([Step("stop", reply, ok=success, ran=can_go_on)], mute=False).text
+
+    def answer(self, steps: list[Step], mute: bool = True) -> Advice:
+        """With `mute`, advice that does not turn a call back is held for `advice`."""
+        with shielded():
+            run = LiveRun(self.id, tools=read_tools(self._tools or ()), mute=mute, can_file=False)
+            steps = [step._replace(agent=step.agent or self._agent) for step in steps]
+            advice = self._follower.memory.answer(run, steps)
+            return advice or Advice()
+        return Advice()
+
+
+@contextmanager
+def needs_extra(extra: str) -> Iterator[None]:
+    """Put around the imports of a framework."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise ImportError(f"This needs hardwon's `{extra}` extra: pip install 'hardwon[{extra}]'") from error

@@ -1,0 +1,84 @@
+"""The commands that start hardwon from a host's settings. Each does nothing if the package is gone.
+
+A personal file names this interpreter. A shared file may name no path, and is read on every system, so it goes through
+git: `init` gives the clone an alias, and git runs aliases in its own POSIX shell, on Windows too.
+"""
+
+import os
+import re
+import shlex
+import sys
+from pathlib import PureWindowsPath
+from typing import Literal
+
+Shell = Literal["sh", "powershell", "cmd"]
+
+ALIAS = "hardwon"
+# -P keeps the project's own files, such as a json.py, off the import path.
+MODULE = ["-P", "-m", "hardwon"]
+# Python exits 2 on some start-up errors, and a shell 127 when Python is gone. Hosts take those as "block".
+_FAIL_OPEN: dict[Shell, str] = {
+    "sh": " 2>/dev/null || true",
+    "powershell": " 2>$null; exit 0",
+    "cmd": " 2>NUL || exit /b 0",
+}
+_PYTHON: dict[Shell, str] = {
+    "sh": r"""(?:[\w@%+=:,./-]|'[^']*'|"'")+""",
+    "powershell": "& (?:'[^']*')+",
+    "cmd": '"[^"]+"',
+}
+
+
+def hook_command(host: str, *, shared: bool = False, user: bool = False, on_windows: Shell = "sh") -> str:
+    """`on_windows` is the shell that the host runs its hooks in there."""
+    if shared:
+        # Between double quotes, with no `$` or `%`, this reads the same to sh, PowerShell and cmd.
+        return f'git -c "alias.quietly=!git {ALIAS} hook {host}{_FAIL_OPEN["sh"]}" quietly'
+    return personal_command(sys.executable, f"hook {host}{' --user' * user}", on_windows if os.name == "nt" else "sh")
+
+
+def personal_command(python: str, arguments: str, shell: Shell) -> str:
+    return f"{_quoted(python, shell)} {' '.join(MODULE)} {arguments}{_FAIL_OPEN[shell]}"
+
+
+def is_our_hook(command: object, host: str) -> bool:
+    """Whichever interpreter and system it was written for. A pipeline that someone built around it is theirs."""
+    middle = re.escape(f" {' '.join(MODULE)} hook {host}") + "(?: --user)?"
+    forms = [_PYTHON[shell] + middle + re.escape(tail) for shell, tail in _FAIL_OPEN.items()]
+    return command == hook_command(host, shared=True) or bool(re.fullmatch("|".join(forms), str(command)))
+
+
+def failing_aloud(command: str) -> str:
+    """A hook's command without what hides its errors."""
+    return re.sub("|".join(map(re.escape, _FAIL_OPEN.values())), "", command)
+
+
+def server_command(*, shared: bool = False) -> list[str]:
+    """The MCP server's program and arguments."""
+    return ["git", ALIAS, "mcp"] if shared else [sys.executable, *MODULE, "mcp"]
+
+
+def is_our_server(words: list[object]) -> bool:
+    return words == server_command(shared=True) or words[1:] == [*MODULE, "mcp"]
+
+
+def runs_hardwon(words: list[object]) -> bool:
+    """Whether a server that someone else entered is hardwon started their own way, such as `uvx hardwon mcp`."""
+    return words[-1:] == ["mcp"] and any("hardwon" in str(word) for word in words)
+
+
+def uses_alias(text: str | None) -> bool:
+    """Whether a settings file, JSON or TOML, starts hardwon through git."""
+    return re.search(rf"git\W+(?:args\W+)?{ALIAS}\W+(?:hook|mcp)", text or "") is not None
+
+
+def alias_value() -> str:
+    python = PureWindowsPath(sys.executable).as_posix() if os.name == "nt" else sys.executable
+    return "!" + shlex.join([python, *MODULE])
+
+
+def _quoted(python: str, shell: Shell) -> str:
+    """Not resolved: a virtual environment's interpreter is a symlink to one that does not have hardwon."""
+    if shell == "powershell":
+        return "& '" + python.replace("'", "''") + "'"
+    return f'"{python}"' if shell == "cmd" else shlex.quote(python)

@@ -1,0 +1,83 @@
+"""hardwon's entries under `hooks` and `mcpServers` in a JSON settings file."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
+
+from hardwon.hosts.wiring import commands
+from hardwon.hosts.wiring.json_text import Place
+from hardwon.hosts.wiring.settings import SettingsFile
+
+SERVER = "hardwon"
+TOOLS = ("remember", "recall", "show", "outcome")
+TIMEOUT_SECONDS = 10
+
+
+class Hook(NamedTuple):
+    """One of our hooks, as found in the settings."""
+
+    event: str
+    place: Place
+    command: str
+
+
+class HookTable:
+    """Each event lists groups of handlers or, in a `flat` table, the handlers themselves."""
+
+    def __init__(self, file: SettingsFile, host: str, *, flat: bool = False) -> None:
+        self._file, self._host, self._flat = file, host, flat
+
+    def __iter__(self) -> Iterator[Hook]:
+        for event in self._file.object_at("hooks"):
+            for place in self._handlers(event):
+                if commands.is_our_hook(command := self._file.object_at(*place).get("command"), self._host):
+                    yield Hook(event, place, str(command))
+
+    def add(self, events: Iterable[str], handler: dict[str, Any]) -> None:
+        """Once for each event. One that is there keeps its other keys, and gets the handler's command."""
+        for event in events:
+            if present := [hook for hook in self if hook.event == event]:
+                self._file.put(present[0].place, "command", handler["command"])
+                self._remove(present[1:])
+            else:
+                self._file.append(("hooks", event), handler if self._flat else {"hooks": [handler]})
+
+    def clear(self) -> None:
+        self._remove(list(self))
+
+    def _handlers(self, event: str) -> Iterator[Place]:
+        for entry in range(len(self._file.list_at("hooks", event))):
+            if self._flat:
+                yield "hooks", event, entry
+            else:
+                group = ("hooks", event, entry, "hooks")
+                yield from ((*group, index) for index in range(len(self._file.list_at(*group))))
+
+    def _remove(self, hooks: list[Hook]) -> None:
+        # Last first, so that the places of the others hold.
+        for hook in reversed(hooks):
+            entry = hook.place[:3]
+            alone = self._flat or len(self._file.list_at(*entry, "hooks")) == 1
+            self._file.remove(entry if alone else hook.place, shown=hook.command)
+
+
+def server_words(file: SettingsFile) -> list[Any]:
+    """The program and arguments of the server that has our name. Empty if there is none."""
+    if SERVER not in file.object_at("mcpServers"):
+        return []
+    return [file.object_at("mcpServers", SERVER).get("command"), *file.list_at("mcpServers", SERVER, "args")]
+
+
+def add_server(file: SettingsFile, *, shared: bool, **other_keys: object) -> None:
+    found, (program, *arguments) = server_words(file), commands.server_command(shared=shared)
+    if not found:
+        file.put(("mcpServers",), SERVER, {"command": program, "args": arguments} | other_keys)
+    elif commands.is_our_server(found):
+        file.put(("mcpServers", SERVER), "command", program)
+        file.put(("mcpServers", SERVER), "args", arguments)
+    elif not commands.runs_hardwon(found):
+        file.refuse(f"the server {SERVER!r} does not run `hardwon mcp`. Rename or remove it")
+
+
+def remove_server(file: SettingsFile) -> None:
+    if commands.is_our_server(found := server_words(file)):
+        file.remove(("mcpServers", SERVER), shown={"command": found[0], "args": found[1:]})

@@ -1,0 +1,23 @@
+"""The hosts' names for one and the same tool, so that a `tool:` trigger learned in one fires in the others."""
+
+_ALIKE = (
+    "bash shell run_shell_command exec_command",
+    "read read_file",
+    "write write_file",
+    "edit replace apply_patch",
+    "grep grep_search search_file_content",
+    "websearch web_search google_web_search",
+    "webfetch web_fetch",
+    "agent task spawn_agent",
+    "skill activate_skill",
+    "todowrite write_todos update_plan",
+)
+
+
+def spellings(tool: str) -> list[str]:
+    """In lower case, its own first. An MCP tool's are with its server's name as each host joins them, and without."""
+    name = tool.lower()
+    if name.startswith("mcp__"):
+        server, _, short = name.removeprefix("mcp__").partition("__")
+        return [name, f"mcp_{server}_{short}", f"{server}_{short}", short]
+    return [name, *next((names.split() for names in _ALIKE if name in names.split()), [])]
