@@ -1,0 +1,113 @@
+"""Find out whether Codex can reach hardwon, and whether the person has let it."""
+
+import re
+import shutil
+from pathlib import Path
+from typing import Any
+
+from hardwon.errors import InvalidInputError
+from hardwon.hosts.codex import HOST, app_server
+from hardwon.hosts.codex.config import ConfigFile
+from hardwon.hosts.codex.install import EVENTS, ON_WINDOWS, files, hooks_site
+from hardwon.hosts.wiring import Check, Site, commands, probes
+from hardwon.hosts.wiring.hook_table import SERVER, TOOLS, Hook, HookTable
+
+_APPROVED = "hooks approved"
+_APPROVE = "Start `codex` and approve hardwon's hooks when it asks, or in /hooks."
+
+
+def check(site: Site) -> list[Check]:
+    """Every finding, good or bad. A broken set-up does not raise."""
+    cure, main = site.run_init(HOST), hooks_site(site)
+    try:
+        hooks, config = list(HookTable(files(main)[0], HOST.name)), files(site)[1]
+        user = ConfigFile(Path(HOST.user_folder(), "config.toml"))
+        checks = [
+            Check("settings", True, "hooks.json and config.toml parse."),
+            probes.hooks_installed(hooks, EVENTS, cure),
+            *([] if site.user else [_project_trusted({site.root, main.root}, user)]),
+            _hooks_enabled([config, user]),
+        ]
+        if all(each.ok for each in checks):
+            checks.append(_approved_by_codex(site, main.hook_file(HOST)) or _approved_on_record(main, hooks, user))
+        checks.append(_tools_allowed(config, cure))
+    except InvalidInputError as error:
+        return [Check("settings", False, f"{error} Repair it, then run `hardwon doctor` again.")]
+    for hook in [hook for hook in hooks if hook.event == "PreToolUse"][:1]:
+        checks.append(probes.hook_answers(hook.command, site.root, _announce, _refusal, cure, on_windows=ON_WINDOWS))
+    return [*checks, probes.server_answers(config.server_words, site.root, cure)]
+
+
+def _project_trusted(roots: set[Path], user: ConfigFile) -> Check:
+    folders = {root.resolve() for root in roots}
+    ours = [name for name in user.table_at("projects") if Path(name).resolve() in folders]
+    if any(user.table_at("projects", name).get("trust_level") == "trusted" for name in ours):
+        return Check("project trusted", True, "Codex loads this project's .codex folder.")
+    return Check("project trusted", False, "Codex ignores .codex until you start `codex` here and trust the folder.")
+
+
+def _hooks_enabled(layers: list[ConfigFile]) -> Check:
+    deciding = next((layer for layer in layers if "hooks" in layer.table_at("features")), None)
+    if deciding and not deciding.table_at("features")["hooks"]:
+        return Check("hooks enabled", False, f"Remove `hooks = false` from [features] in {deciding.path}.")
+    return Check("hooks enabled", True, "Your settings do not turn hooks off.")
+
+
+def _approved_by_codex(site: Site, file: Path) -> Check | None:
+    """None if there is no Codex on PATH to ask, as when it is only an editor's extension."""
+    program = shutil.which("codex")
+    if not (listing := app_server.list_hooks(program, site.root) if program else {}):
+        return None
+    ours = [
+        hook
+        for hook in listing.get("hooks", [])
+        if commands.is_our_hook(hook.get("command"), HOST.name) and Path(hook["sourcePath"]).resolve() == file.resolve()
+    ]
+    if len(ours) < len(EVENTS):
+        problems = [*listing.get("warnings", []), *(error["message"] for error in listing.get("errors", []))]
+        return Check(_APPROVED, False, f"Codex does not load {file}. It says: {'; '.join(problems) or 'nothing'}.")
+    if any(hook.get("trustStatus") == "modified" for hook in ours):
+        return Check(_APPROVED, False, f"The hooks have changed since you approved them. {_APPROVE}")
+    return _verdict([hook.get("enabled") and hook.get("trustStatus") == "trusted" for hook in ours], "Codex runs them.")
+
+
+def _approved_on_record(site: Site, hooks: list[Hook], user: ConfigFile) -> Check:
+    states = []
+    for hook in hooks:
+        event = re.sub("(?<=[a-z])(?=[A-Z])", "_", hook.event).lower()
+        states.append(
+            user.table_at("hooks", "state", f"{site.hook_file(HOST)}:{event}:{hook.place[2]}:{hook.place[4]}")
+        )
+    approved = [state.get("enabled", True) and "trusted_hash" in state for state in states]
+    return _verdict(approved, "Each was approved once. With no `codex` on PATH to ask, that may be out of date.")
+
+
+def _verdict(approved: list[Any], if_all_are: str) -> Check:
+    if skipped := sum(not each for each in approved):
+        return Check(_APPROVED, False, f"Codex skips {skipped} that are not approved, or are turned off. {_APPROVE}")
+    return Check(_APPROVED, True, if_all_are)
+
+
+def _tools_allowed(config: ConfigFile, cure: str) -> Check:
+    name, server, where = "MCP tools allowed", config.server, f"[mcp_servers.{SERVER}] in {config.path}"
+    if not server:
+        return Check(name, False, f"There is no {where}. {cure}")
+    if server.get("enabled") is False:
+        return Check(name, False, f"Remove `enabled = false` from {where}.")
+    for tool in TOOLS:
+        if tool not in str(server.get("enabled_tools", tool)) or tool in str(server.get("disabled_tools")):
+            return Check(name, False, f"`enabled_tools` or `disabled_tools` keeps {tool} out, under {where}.")
+        own = config.table_at("mcp_servers", SERVER, "tools", tool)
+        if own.get("approval_mode", server.get("default_tools_approval_mode")) != "approve":
+            return Check(name, False, f'{tool} may need a prompt. Set its approval mode to "approve" under {where}.')
+    return Check(name, True, f"{', '.join(TOOLS)} need no approval prompt.")
+
+
+def _announce(project: str) -> dict[str, Any]:
+    call = {"tool_name": "Bash", "tool_input": {"command": probes.COMMAND}, "tool_use_id": "probe"}
+    return {"hook_event_name": "PreToolUse", "session_id": "doctor", "transcript_path": None, "cwd": project} | call
+
+
+def _refusal(answer: Any) -> str:
+    fields = answer["hookSpecificOutput"]
+    return str(fields["permissionDecisionReason"]) if fields["permissionDecision"] == "deny" else ""
