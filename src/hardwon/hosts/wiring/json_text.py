@@ -1,7 +1,8 @@
 """Edit JSON as text, so that every byte outside the edit stays as its author wrote it.
 
 Each function takes a valid document and returns a new one. `remove` is the exact inverse of `append`, except that
-the white space inside an empty container is lost; `padding` reads it beforehand.
+the white space inside an empty container is lost; `padding` reads it beforehand. Comments may stand wherever white
+space may, and stay beside what they describe.
 """
 
 import json
@@ -13,6 +14,8 @@ Place = tuple[str | int, ...]
 
 SPACE = " \t\r\n"
 _BETWEEN_TOKENS = re.compile(r"[ \t\r\n,:]*")
+_STRING_OR_COMMENT = re.compile(r'"(?:[^"\\]|\\.)*"?|(//[^\r\n]*|/\*.*?\*/)', re.DOTALL)
+_LINE_END = re.compile(r"[ \t]*\r?\n")
 _DECODER = json.JSONDecoder()
 
 
@@ -25,25 +28,40 @@ class _Item(NamedTuple):
     end: int
 
 
+def without_comments(text: str) -> str:
+    """Comments become spaces, so that everything else keeps its line and column."""
+    return _STRING_OR_COMMENT.sub(lambda found: re.sub(r"[^\r\n]", " ", found[1]) if found[1] else found[0], text)
+
+
+def has_comments(text: str, place: Place) -> bool:
+    """Whether removing this value would take a comment with it. The top level goes with the whole file."""
+    item = _find(text, place)
+    part = text[item.start : item.end] if place else text
+    return part != without_comments(part)
+
+
 def append(text: str, container: Place, value: object, *, key: str | None = None) -> str:
     """Add a last element to an array or, with `key`, a last member to an object, laid out like its neighbours."""
     box = _find(text, container)
-    items = _items(text, box)
+    items = _items(without_comments(text), box)
     indent = _indent_unit(text)
     newline = "\r\n" if "\r\n" in text else "\n"
+    end = _space_before(text, box.end - 1)  # past any closing comments
     if items:
-        before = text[: items[-1].start]
-        gap = before[len(before.rstrip(SPACE)) :]
-        if "\n" in gap:
-            margin = newline + gap.rpartition("\n")[2]
-            return _splice(text, items[-1].end, items[-1].end, "," + margin + _render(key, value, indent, margin))
-        return _splice(text, items[-1].end, items[-1].end, ", " + _render(key, value))
-    if container and "\n" not in text.strip():
-        return _splice(text, box.value_start + 1, box.end - 1, _render(key, value))
+        last = items[-1]
+        gap = text[_space_before(text, last.start) : last.start]
+        if "\n" not in gap:
+            return _splice(text, last.end, last.end, ", " + _render(key, value))
+        margin = newline + gap.rpartition("\n")[2]
+        return _splice(text, last.end, end, "," + text[last.end : end] + margin + _render(key, value, indent, margin))
+    commented = end > box.value_start + 1
+    if container and "\n" not in text.strip() and not commented:
+        return _splice(text, end, box.end - 1, _render(key, value))
     line = text[: box.value_start].rpartition("\n")[2]
     outer = newline + line[: len(line) - len(line.lstrip())]
     inner = outer + indent
-    return _splice(text, box.value_start + 1, box.end - 1, inner + _render(key, value, indent, inner) + outer)
+    new = inner + _render(key, value, indent, inner)
+    return _splice(text, end, end, new) if commented else _splice(text, end, box.end - 1, new + outer)
 
 
 def replace(text: str, place: Place, value: object) -> str:
@@ -53,22 +71,46 @@ def replace(text: str, place: Place, value: object) -> str:
 
 def remove(text: str, place: Place, *, padding: str = "") -> str:
     """Take a value out of its container. If it was the only one, `padding` is what is left between the brackets."""
-    box = _find(text, place[:-1])
-    items = _items(text, box)
-    index = items.index(_find(text, place))
+    bare, box, item = without_comments(text), _find(text, place[:-1]), _find(text, place)
+    items = _items(bare, box)
+    index = items.index(item)
     if len(items) == 1:
-        return _splice(text, box.value_start + 1, box.end - 1, padding)
-    if index == 0:
-        return _splice(text, items[0].start, items[1].start, "")
-    return _splice(text, items[index - 1].end, items[index].end, "")
+        start, end, left = box.value_start + 1, box.end - 1, padding
+    elif index == 0:
+        start, end, left = item.start, items[1].start, ""
+    else:
+        start, end, left = items[index - 1].end, item.end, ""
+    if text[start : item.start] == bare[start : item.start] and text[item.end : end] == bare[item.end : end]:
+        return _splice(text, start, end, left)
+    return _remove_among_comments(text, item, bare.find(",", *((start, item.start) if index else (item.end, end))))
 
 
 def padding(text: str, empty_container: Place) -> str:
     box = _find(text, empty_container)
-    return text[box.value_start + 1 : box.end - 1]
+    inside = text[box.value_start + 1 : box.end - 1]
+    return "" if inside.strip(SPACE) else inside  # `append` leaves comments, and the space around them, in place
+
+
+def _remove_among_comments(text: str, item: _Item, comma: int) -> str:
+    """Only the item, its comma (-1 for none) and its lead-in go."""
+    start = _space_before(text, item.start)
+    # The line break that ends a // comment stays, unless another takes its place.
+    ends_a_comment = "\n" in text[start : item.start] and "//" in text[:start].rpartition("\n")[2]
+    if ends_a_comment and not _LINE_END.match(text, item.end + (comma == item.end)):
+        start = item.start
+    cuts = [(start, item.end), (comma, comma + 1)] if comma >= 0 else [(start, item.end)]
+    for cut in sorted(cuts, reverse=True):
+        text = _splice(text, *cut, "")
+    return text
+
+
+def _space_before(text: str, position: int) -> int:
+    """Where the white space that ends at `position` starts."""
+    return len(text[:position].rstrip(SPACE))
 
 
 def _find(text: str, place: Place) -> _Item:
+    text = without_comments(text)
     start = _next_token(text, 0)
     item = _Item("", start, start, len(text.rstrip(SPACE)))
     for key in place:

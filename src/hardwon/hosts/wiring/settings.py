@@ -17,8 +17,10 @@ _BLANK_FILE = "blank file"
 class SettingsFile(TextFile):
     """Reads check the shape of what they pass through. Writes note what undoing them will need."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, *, comments: bool = False) -> None:
+        """`comments` says that the host accepts // and /* */ in this file."""
         super().__init__(path)
+        self._comments = comments
         self.object_at()
 
     def object_at(self, *place: str | int) -> dict[str, Any]:
@@ -55,7 +57,7 @@ class SettingsFile(TextFile):
             parent = place[:-1]
             padding = self.notes.get(_name(parent))
             self.text = json_text.remove(self._json, place, padding=padding or "")
-            if padding is not None or self._value_at(parent):
+            if padding is not None or self._value_at(parent) or json_text.has_comments(self._json, parent):
                 return
             place = parent
         if _BLANK_FILE in self.notes:
@@ -77,7 +79,8 @@ class SettingsFile(TextFile):
     def _parse(self) -> Any:
         try:
             self._json.encode()
-            return json.loads(self._json, parse_constant=lambda word: self.refuse(f"not valid JSON: {word}"))
+            bare = json_text.without_comments(self._json) if self._comments else self._json
+            return json.loads(bare, parse_constant=lambda word: self.refuse(f"not valid JSON: {word}"))
         except UnicodeError:
             self.refuse("not UTF-8 text")
         except json.JSONDecodeError as error:
