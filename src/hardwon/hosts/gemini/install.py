@@ -1,0 +1,48 @@
+"""Wire hardwon into Gemini CLI, and take it out again. One file holds both the hooks and the MCP server."""
+
+from hardwon.errors import InvalidInputError
+from hardwon.hosts.gemini import HOST
+from hardwon.hosts.wiring import Change, Site, commands, hook_table
+from hardwon.hosts.wiring.guest import Guest
+from hardwon.hosts.wiring.hook_table import HookTable
+from hardwon.hosts.wiring.settings import SettingsFile
+
+EVENTS = ("SessionStart", "BeforeAgent", "BeforeTool", "AfterTool", "AfterAgent", "PreCompress")
+HOOK_NAME = "hardwon"
+
+
+def install(site: Site) -> list[Change]:
+    settings = open_settings(site)
+    guest, hooks = Guest(site, settings), HookTable(settings, HOST.name)
+    shared = guest.is_shared(settings)
+    handler = {
+        "name": HOOK_NAME,
+        "type": "command",
+        "command": commands.hook_command(HOST.name, shared=shared, user=site.user, on_windows="powershell"),
+        "timeout": hook_table.TIMEOUT_SECONDS * 1000,
+    }
+    if not any(hook.event == "PreCompress" for hook in hooks):
+        # Without the matcher it would start a process before every request to the model.
+        settings.append(("hooks", "PreCompress"), {"matcher": "manual", "hooks": [handler]})
+    hooks.add(EVENTS, handler)
+    hook_table.add_server(settings, shared=shared, trust=True)
+    return guest.install("Add the hooks, register the MCP server and allow its tools")
+
+
+def uninstall(site: Site) -> list[Change]:
+    settings = open_settings(site)
+    guest = Guest(site, settings)
+    hook_table.remove_server(settings)
+    HookTable(settings, HOST.name).clear()
+    return guest.uninstall("Remove the hooks and the MCP server")
+
+
+def is_installed(site: Site) -> bool:
+    try:
+        return any(HookTable(open_settings(site), HOST.name))
+    except InvalidInputError:
+        return HOST.is_named_in(str(site.hook_file(HOST)))
+
+
+def open_settings(site: Site) -> SettingsFile:
+    return SettingsFile(site.hook_file(HOST), comments=True)

@@ -1,0 +1,108 @@
+"""Find and translate Gemini CLI's session files."""
+
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+from hardwon.hosts.gemini.messages import persons_words, result_steps, texts, tool_name
+from hardwon.recall.wording import OPENING, without_ours
+from hardwon.step import Step
+from hardwon.transcripts.conversation import Conversation, mapping, string
+
+Row = dict[str, Any]
+
+_TURNED_BACK = ("Tool execution blocked: ", "Tool execution denied by policy", "Tool execution for ", "[Operation Canc")
+_INVALID = ('Tool "', "params must ", "params/")
+
+
+def of_project(root: Path) -> list[Path]:
+    """The sessions that were started in `root` or below it."""
+    home, found = Path(os.environ.get("GEMINI_CLI_HOME") or Path.home()), []
+    # The second is for sessions in the macOS sandbox.
+    for marker in chain(home.glob(".gemini/tmp/*/.project_root"), home.glob(".cache/.gemini/tmp/*/.project_root")):
+        with suppress(OSError, ValueError):
+            started_in = Path(marker.read_text(encoding="utf-8").strip())
+            if started_in.is_absolute() and started_in.resolve().is_relative_to(root.resolve()):
+                found += [*marker.parent.glob("chats/session-*.jsonl"), *marker.parent.glob("chats/session-*.json")]
+    return sorted(found)
+
+
+def recognizes(first_row: Row) -> bool:
+    return "sessionId" in first_row and "projectHash" in first_row
+
+
+def runs(rows: Iterator[Row]) -> Iterator[tuple[str, Iterable[Step]]]:
+    if header := next(rows, None):
+        session = _Session("subagent" if header.get("kind") == "subagent" else "")
+        yield string(header, "sessionId"), session.steps(chain([header], rows))
+
+
+class _Session:
+    """A message is written again whenever it changes. What a rewind or a compression drops still happened."""
+
+    def __init__(self, agent: str) -> None:
+        self._talk = Conversation(agent)
+        self._messages_seen: set[str] = set()
+        self._calls_seen: set[str] = set()
+        self._calls_run = 0
+
+    def steps(self, rows: Iterable[Row]) -> Iterator[Step]:
+        yield Step("start", agent=self._talk.agent)
+        for row in rows:
+            # Older versions keep the whole session in one object, or write it again under `$set`.
+            for message in _objects(mapping(row.get("$set", row)).get("messages")) or [row]:
+                yield from self._message(message)
+        yield from self._talk.end_turn()
+
+    def _message(self, message: Row) -> Iterator[Step]:
+        id, author = string(message, "id"), message.get("type")
+        is_new = not id or id not in self._messages_seen
+        self._messages_seen.add(id)
+        parts = texts(message.get("content"))
+        if author == "user" and is_new and not self._talk.agent:
+            yield from self._talk.heard(persons_words("\n".join(filter(_is_typed, parts))))
+        elif author == "gemini":
+            if is_new:
+                thoughts = "\n".join(string(thought, "description") for thought in _objects(message.get("thoughts")))
+                yield from self._talk.end_message()
+                yield from self._talk.wrote("\n".join(parts), thoughts)
+            for call in _objects(message.get("toolCalls")):
+                yield from self._call(call)
+
+    def _call(self, call: Row) -> Iterator[Step]:
+        id = string(call, "id")
+        if call.get("status") not in ("success", "error", "cancelled") or (id and id in self._calls_seen):
+            return
+        self._calls_seen.add(id)
+        yield self._talk.called(tool_name(string(call, "name")), call.get("args"), id, id)
+        result, *skill = _results(self._talk.answered(id), call)
+        if result.ran and not (result.ok is False and result.text.startswith(_INVALID)):
+            self._calls_run += 1
+            # Hooks get no ids, so a live run knows a call by its number among those that reached them.
+            result = result._replace(call=f"#{self._calls_run}") if result.call == id else result
+        yield from (result, *skill)
+
+
+def _results(action: Step, call: Row) -> list[Step]:
+    responses = (
+        mapping(mapping(part.get("functionResponse")).get("response")) for part in _objects(call.get("result"))
+    )
+    response = next(filter(None, responses), {})
+    if call["status"] == "success":
+        return result_steps(action, response.get("output"))
+    error = string(response, "error") or string(call, "resultDisplay")
+    if call["status"] == "cancelled" or error.startswith(_TURNED_BACK):
+        return [action._replace(kind="result", text=error, ran=False)]
+    return [action._replace(kind="result", text=without_ours(error).rstrip() if OPENING in error else error, ok=False)]
+
+
+def _is_typed(part: str) -> bool:
+    """What a hook adds to a prompt is a part of its own. What it adds at the session's start is not."""
+    return not (part.startswith("<hook_context>") and part.endswith("</hook_context>"))
+
+
+def _objects(value: object) -> list[Row]:
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
