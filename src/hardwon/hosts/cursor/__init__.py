@@ -1,0 +1,17 @@
+"""Cursor."""
+
+import os
+
+from hardwon.hosts.host import Host
+
+HOST = Host(
+    name="cursor",
+    title="Cursor",
+    programs=("cursor", "cursor-agent"),
+    hook_file=".cursor/hooks.json",
+    user_folder=lambda: os.path.expanduser("~/.cursor"),
+    user_hook_file="hooks.json",
+    shell_marks=("CURSOR_AGENT",),
+    session_variable="CURSOR_CONVERSATION_ID",
+    next_step="In Cursor, enable the MCP server `hardwon` and allow its tools.",
+)
