@@ -1,0 +1,53 @@
+"""For the Claude Agent SDK: `query(prompt=..., options=with_hardwon(options))`.
+
+The SDK drives Claude Code, so its hooks' payloads and answers are those of that host.
+"""
+
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from hardwon.frameworks.episode import Follower, needs_extra, off_loop, shielded
+from hardwon.hosts.claude_code import events
+from hardwon.memory import Memory
+from hardwon.step import Step
+
+with needs_extra("claude-agent-sdk"):
+    from claude_agent_sdk import ClaudeAgentOptions, HookMatcher
+
+__all__ = ["with_hardwon"]
+
+# The SDK's types omit some of these, but it passes any name on.
+_EVENTS = (
+    *("UserPromptSubmit", "UserPromptExpansion", "SubagentStart", "PreCompact"),
+    *("PreToolUse", "PostToolUse", "PostToolUseFailure", "PostToolBatch", "Stop"),
+)
+
+
+def with_hardwon(options: ClaudeAgentOptions | None = None, memory: Memory | None = None) -> ClaudeAgentOptions:
+    """A copy of the options with hardwon's hooks after your own. Each session is one run."""
+    options = options or ClaudeAgentOptions()
+    hooks: dict[Any, list[HookMatcher]] = dict(options.hooks or {})
+    ours = _Matcher(hooks=[partial(_hook, Follower(memory))])
+    for event in _EVENTS:
+        hooks[event] = [*(each for each in hooks.get(event, []) if not isinstance(each, _Matcher)), ours]
+    return replace(options, hooks=hooks)
+
+
+class _Matcher(HookMatcher):
+    """Known by its type, so that options that pass through twice are not followed twice."""
+
+
+async def _hook(follower: Follower, payload: Any, _call: str | None, _context: object) -> Any:
+    with shielded():
+        return await off_loop(_respond, follower, payload)
+    return {}
+
+
+def _respond(follower: Follower, payload: dict[str, Any]) -> dict[str, Any]:
+    event = events.read(payload)
+    if event.name == "PreCompact":  # the host's own sign of a compaction, SessionStart, never reaches a callback
+        event = event._replace(steps=[Step("compaction", agent=payload.get("agent_id", ""))], mute=True)
+    if not event.steps:
+        return {}
+    return events.reply(event, follower.episode(event.run).answer(event.steps, mute=event.mute))

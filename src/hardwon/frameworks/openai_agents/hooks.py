@@ -1,0 +1,56 @@
+"""The SDK has one slot each for a run's hooks, input filter and error formatter. Ours call the user's own."""
+
+import inspect
+from dataclasses import replace
+from typing import Any
+
+from agents import Agent, ItemHelpers, ModelResponse, RunConfig, RunHooks, ToolErrorFormatterArgs
+from agents.run import CallModelData, ModelInputData
+from agents.tool_context import ToolContext
+
+from hardwon.frameworks.episode import off_loop, shielded
+from hardwon.frameworks.openai_agents.tools import fit
+from hardwon.frameworks.openai_agents.turn import Turn
+
+
+class Hooks(RunHooks[Any]):
+    def __init__(self, turn: Turn, own: RunHooks[Any] | None, config: RunConfig) -> None:
+        self._turn, self._own, self._config = turn, own or RunHooks(), config
+        self.config = replace(config, call_model_input_filter=self._filter, tool_error_formatter=self._format)
+        for name in dir(RunHooks()):
+            if name.startswith("on_") and name not in vars(Hooks):
+                setattr(self, name, getattr(self._own, name))
+
+    async def on_agent_start(self, context: Any, agent: Agent[Any]) -> None:
+        await self._own.on_agent_start(context, agent)
+        self._turn.agent = agent
+        with shielded():
+            fit(agent)
+
+    async def on_llm_end(self, context: Any, agent: Agent[Any], response: ModelResponse) -> None:
+        with shielded():
+            self._turn.reasoning = "\n".join(filter(None, map(ItemHelpers.extract_last_text, response.output)))
+        await self._own.on_llm_end(context, agent, response)
+
+    async def _filter(self, data: CallModelData[Any]) -> ModelInputData:
+        own = self._config.call_model_input_filter
+        request: ModelInputData = await _settled(own(data)) if own else data.model_data
+        with shielded():
+            fit(data.agent)  # its own hooks may have given it tools since it started
+            if advice := await off_loop(self._turn.advice, data.agent):
+                return replace(request, input=[*request.input, {"role": "user", "content": advice}])
+        return request
+
+    async def _format(self, failure: ToolErrorFormatterArgs[Any]) -> str | None:
+        with shielded():
+            if failure.error:
+                self._turn.errors[failure.call_id] = failure.error
+            # An agent that is called as a tool has that call's context, and we are not told which agent it is.
+            elif failure.kind == "tool_not_found" and not isinstance(failure.run_context, ToolContext):
+                await off_loop(self._turn.repair, self._turn.agent, failure.tool_name, {}, failure.call_id)
+        own = self._config.tool_error_formatter
+        return await _settled(own(failure)) if own else None
+
+
+async def _settled(value: Any) -> Any:
+    return await value if inspect.isawaitable(value) else value

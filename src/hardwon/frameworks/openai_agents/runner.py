@@ -1,0 +1,134 @@
+"""`Runner`'s three methods, with hardwon following each run."""
+
+import uuid
+from collections.abc import Iterator
+from contextlib import aclosing, contextmanager
+from typing import Any, Unpack
+
+import openai
+from agents import Agent, RunConfig, Runner, RunResult, RunResultStreaming, RunState, TResponseInputItem
+from agents.run_config import DEFAULT_MAX_TURNS, RunOptions
+
+from hardwon.frameworks.episode import Follower, off_loop, shielded
+from hardwon.frameworks.openai_agents.conversations import Conversations, digest
+from hardwon.frameworks.openai_agents.hooks import Hooks
+from hardwon.frameworks.openai_agents.items import split_off_prompts
+from hardwon.frameworks.openai_agents.tools import fit
+from hardwon.frameworks.openai_agents.turn import CURRENT, Turn
+from hardwon.memory import Memory
+
+Input = str | list[TResponseInputItem] | RunState[Any]
+
+
+class HardwonRunner:
+    """Takes the same arguments as `Runner`. Make one and share it: it recognizes the conversations that it has run."""
+
+    def __init__(self, memory: Memory | None = None) -> None:
+        self._follower = Follower(memory)
+        self._conversations = Conversations()
+
+    async def run(self, starting_agent: Agent[Any], input: Input, **options: Unpack[RunOptions[Any]]) -> RunResult:
+        with self._following(starting_agent, input, options) as (turn, ours):
+            try:
+                result = await Runner.run(starting_agent, input, **ours)
+                while rest := await off_loop(self._stopped, turn, result, ours):
+                    result = _joined(result, await Runner.run(result.last_agent, **rest))
+            except Exception as error:
+                await off_loop(_failed, turn, error)
+                raise
+        return result
+
+    def run_sync(self, starting_agent: Agent[Any], input: Input, **options: Unpack[RunOptions[Any]]) -> RunResult:
+        with self._following(starting_agent, input, options) as (turn, ours):
+            try:
+                result = Runner.run_sync(starting_agent, input, **ours)
+                while rest := self._stopped(turn, result, ours):
+                    result = _joined(result, Runner.run_sync(result.last_agent, **rest))
+            except Exception as error:
+                _failed(turn, error)
+                raise
+        return result
+
+    def run_streamed(
+        self, starting_agent: Agent[Any], input: Input, **options: Unpack[RunOptions[Any]]
+    ) -> RunResultStreaming:
+        """The answer has reached the caller by the time that it is complete, so the stop cannot be held."""
+        with self._following(starting_agent, input, options) as (turn, ours):
+            result = Runner.run_streamed(starting_agent, input, **ours)
+        events = result.stream_events
+
+        async def stream_events() -> Any:
+            try:
+                async with aclosing(events()) as stream:
+                    async for event in stream:
+                        yield event
+            except Exception as error:
+                await off_loop(_failed, turn, error)
+                raise
+            await off_loop(self._stopped, turn, result, None)
+
+        result.stream_events = stream_events  # type: ignore[method-assign]
+        return result
+
+    @contextmanager
+    def _following(self, agent: Agent[Any], input: Input, options: Any) -> Iterator[tuple[Turn, dict[str, Any]]]:
+        given = options.get("run_config") or {}
+        config = given if isinstance(given, RunConfig) else RunConfig(**given)
+        turn = Turn(self._follower, uuid.uuid4().hex, [], "")
+        with shielded():
+            resumed = isinstance(input, RunState)
+            history, prompts = split_off_prompts(input.pending_input if isinstance(input, RunState) else input)
+            run = self._conversations.find(input, options, config)
+            # Only a history that is passed in tells a retry from the same words said again.
+            turn = Turn(self._follower, run, prompts, digest(input) if history and not resumed else uuid.uuid4().hex)
+            # Approved calls run before any hook does.
+            for waiting in input.get_interruptions() if isinstance(input, RunState) else []:
+                fit(waiting.agent)
+            fit(agent)
+        hooks = Hooks(turn, options.get("hooks"), config)
+        token = CURRENT.set(turn)
+        try:
+            yield turn, options | {"hooks": hooks, "run_config": hooks.config}
+        finally:
+            CURRENT.reset(token)
+
+    def _stopped(self, turn: Turn, result: RunResult | RunResultStreaming, options: Any) -> dict[str, Any] | None:
+        """If the stop is held, the arguments for going on."""
+        with shielded():
+            self._conversations.note(turn.run, result)
+            if result.interruptions or (isinstance(result, RunResultStreaming) and result.final_output is None):
+                return None  # it awaits an approval, or was cancelled
+            rest = options and _continuation(result, options)
+            if reason := turn.episode().finish(turn.reasoning, can_go_on=bool(rest)):
+                turn.pending[""].append(reason)
+                return rest
+        return None
+
+
+def _continuation(result: RunResult | RunResultStreaming, options: dict[str, Any]) -> dict[str, Any] | None:
+    limit = options.get("max_turns", DEFAULT_MAX_TURNS)
+    left = None if limit is None else limit - len(result.raw_responses)
+    if left is not None and left <= 0:
+        return None
+    rest = options | {"input": [], "max_turns": left, "context": result.context_wrapper}
+    if options.get("previous_response_id") or options.get("auto_previous_response_id"):
+        return rest | {"previous_response_id": result.last_response_id}
+    if options.get("session") is not None or options.get("conversation_id"):
+        return rest
+    return rest | {"input": result.to_input_list(mode="normalized")}
+
+
+def _joined(first: RunResult, later: RunResult) -> RunResult:
+    """To the caller, a run that was sent back to work is still one run."""
+    if later.interruptions:
+        return later  # it has to be resumed just as the SDK left it
+    later.input = first.input
+    for name in ("new_items", "raw_responses", "tool_input_guardrail_results", "tool_output_guardrail_results"):
+        setattr(later, name, [*getattr(first, name), *getattr(later, name)])
+    return later
+
+
+def _failed(turn: Turn, error: Exception) -> None:
+    # A provider's outage says nothing about the lessons that were shown.
+    if not isinstance(error, openai.APIError):
+        turn.episode().finish(success=False)

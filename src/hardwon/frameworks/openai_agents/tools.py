@@ -1,0 +1,137 @@
+"""Gets between an agent and its tools.
+
+The SDK has no hook that can refuse a call, only guardrails on each tool. Copies of the tools would need copies of the
+agents, which `last_agent`, handoffs and saved states know by identity. So the tools themselves are fitted, once, with
+parts that do nothing outside a `HardwonRunner`'s run.
+"""
+
+import inspect
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from agents import (
+    Agent,
+    ApplyPatchOperation,
+    ApplyPatchResult,
+    ApplyPatchTool,
+    FunctionTool,
+    LocalShellTool,
+    ShellResult,
+    ShellTool,
+    ToolGuardrailFunctionOutput,
+    ToolInputGuardrail,
+    ToolInputGuardrailData,
+    ToolOutputGuardrail,
+    ToolOutputGuardrailData,
+)
+
+from hardwon.frameworks.episode import Arguments, off_loop, shielded
+from hardwon.frameworks.openai_agents.items import text_of
+from hardwon.frameworks.openai_agents.turn import CURRENT
+
+
+def fit(agent: Agent[Any], done: tuple[int, ...] = ()) -> None:
+    if id(agent) in done:
+        return
+    for server in agent.mcp_servers:
+        _add_guardrails(server)
+    for tool in agent.tools:
+        if isinstance(tool, FunctionTool):
+            _add_guardrails(tool)
+            # No hook is told that such an agent starts, and its servers' tools are listed before its first request.
+            if isinstance(inner := getattr(tool, "_agent_instance", None), Agent):
+                fit(inner, (*done, id(agent)))
+        elif isinstance(tool, ShellTool | LocalShellTool) and tool.executor and not isinstance(tool.executor, _Shell):
+            tool.executor = _Shell(tool.name, tool.executor)
+        elif isinstance(tool, ApplyPatchTool) and not isinstance(tool.editor, _Editor):
+            tool.editor = _Editor(tool.name, tool.editor)
+
+
+def _add_guardrails(owner: Any) -> None:
+    """A pause is not spent on a call that the user's guardrail refuses, and theirs cannot hide a result from ours."""
+    if _BEFORE not in (own := owner.tool_input_guardrails or []):
+        owner.tool_input_guardrails = [*own, _BEFORE]
+    if _AFTER not in (own := owner.tool_output_guardrails or []):
+        owner.tool_output_guardrails = [_AFTER, *own]
+
+
+async def _before(data: ToolInputGuardrailData) -> ToolGuardrailFunctionOutput:
+    call = data.context
+    reason = await _refusal(data.agent, call.tool_name, call.tool_arguments, call.tool_call_id)
+    return ToolGuardrailFunctionOutput.reject_content(reason) if reason else ToolGuardrailFunctionOutput.allow()
+
+
+async def _after(data: ToolOutputGuardrailData) -> ToolGuardrailFunctionOutput:
+    call = data.context
+    await _report(data.agent, call.tool_name, call.tool_arguments, data.output, call.tool_call_id)
+    return ToolGuardrailFunctionOutput.allow()
+
+
+_BEFORE: ToolInputGuardrail[Any] = ToolInputGuardrail(_before, "hardwon")
+_AFTER: ToolOutputGuardrail[Any] = ToolOutputGuardrail(_after, "hardwon")
+
+
+class _Shell:
+    """Built-in tools take no guardrails, so what does their work is wrapped."""
+
+    def __init__(self, name: str, executor: Callable[[Any], Any]) -> None:
+        self._name, self._executor = name, executor
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(object.__getattribute__(self, "_executor"), name)
+
+    async def __call__(self, request: Any) -> Any:
+        action = request.data.action
+        args = {"command": "\n".join(action.commands) if hasattr(action, "commands") else action.command}
+        return await _run(self._name, args, request.data.call_id, partial(self._executor, request), str)
+
+
+class _Editor:
+    def __init__(self, name: str, editor: Any) -> None:
+        self._name, self._editor = name, editor
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(object.__getattribute__(self, "_editor"), name)
+
+    async def _apply(self, operation: ApplyPatchOperation) -> Any:
+        args = {"file_path": operation.path, "diff": operation.diff or ""}
+        call = f"{operation.call_id} {operation.path}" if operation.call_id else ""
+        work = partial(getattr(self._editor, operation.type), operation)
+        return await _run(self._name, args, call, work, partial(ApplyPatchResult, "failed"))
+
+    create_file = update_file = delete_file = _apply
+
+
+async def _run(tool: str, args: Arguments, call: str, work: Callable[[], Any], refuse: Callable[[str], Any]) -> Any:
+    if reason := await _refusal(None, tool, args, call):
+        return refuse(reason)
+    try:
+        result = await result if inspect.isawaitable(result := work()) else result
+    except Exception as error:
+        await _report(None, tool, args, error, call)
+        raise
+    await _report(None, tool, args, result, call)
+    return result
+
+
+async def _refusal(agent: object, tool: str, args: Arguments, call: str) -> str:
+    with shielded():
+        if turn := CURRENT.get():
+            return await off_loop(turn.episode(agent).before, tool, args, call)
+    return ""
+
+
+async def _report(agent: object, tool: str, args: Arguments, result: object, call: str) -> None:
+    with shielded():
+        if turn := CURRENT.get():
+            await off_loop(turn.report, agent, tool, args, *_outcome(result), call)
+
+
+def _outcome(result: object) -> tuple[object, bool | None]:
+    if isinstance(result, ShellResult):
+        failed = any(each.exit_code or each.status == "timeout" for each in result.output)
+        return "\n".join(each.stdout + each.stderr for each in result.output), not failed
+    if isinstance(result, ApplyPatchResult):
+        return result.output, result.status != "failed"
+    return text_of(result), None

@@ -1,0 +1,59 @@
+"""One call to the runner: what its hooks, its filter and its tools have to tell each other."""
+
+from collections import defaultdict
+from contextvars import ContextVar
+from typing import Any
+
+from agents import Agent, ModelBehaviorError
+
+from hardwon.frameworks.episode import Arguments, Episode, Follower
+
+# The SDK's tasks inherit it, those of agents that are called as tools included.
+CURRENT: ContextVar["Turn | None"] = ContextVar("hardwon_turn", default=None)
+
+
+class Turn:
+    """Its methods use the store, so they are called off the event loop."""
+
+    def __init__(self, follower: Follower, run: str, prompts: list[str], id: str) -> None:
+        self._follower, self.run, self._prompts, self._id = follower, run, prompts, id
+        self.agent: Agent[Any] | None = None
+        """The one that has the conversation. Any other is being called as a tool."""
+        self.reasoning = ""
+        self.requests = 0
+        self.errors: dict[str, Exception] = {}
+        """By call id. The model is only told that there was one."""
+        self.pending: defaultdict[str, list[str]] = defaultdict(list)
+        """Hard repairs, and the reason for holding a stop, by the subagent whose next request is to carry them."""
+
+    def episode(self, agent: object = None) -> Episode:
+        return self._follower.episode(self.run, agent=self._subagent(agent))
+
+    def advice(self, agent: Agent[Any]) -> str:
+        subagent, episode = self._subagent(agent), self.episode(agent)
+        self.requests += not subagent
+        prompts, self._prompts = self._prompts, []
+        for number, prompt in enumerate(prompts):
+            episode.heard(prompt, f"{self._id} {number}")
+        advice = episode.advice("" if subagent else f"{self._id} {self.requests}")
+        return "\n".join(filter(None, [*self.pending.pop(subagent, []), advice]))
+
+    def report(self, agent: object, tool: str, args: Arguments, output: object, ok: bool | None, call: str) -> None:
+        error = self.errors.pop(call, None)
+        if isinstance(error, ModelBehaviorError) and self.repair(agent, tool, args, call):
+            return
+        reasoning = "" if self._subagent(agent) else self.reasoning
+        self.episode(agent).after(tool, args, error or output, ok, call, reasoning)
+
+    def repair(self, agent: Any, tool: str, args: Arguments, call: str) -> bool:
+        """Schemas only word what the SDK has refused: it coerces much that they would not allow."""
+        schemas = {each.name: getattr(each, "params_json_schema", {}) for each in agent.tools}
+        if agent.mcp_servers:  # their tools are not known here, so neither is the nearest name
+            schemas.setdefault(tool, {})
+        strict = self._follower.episode(self.run, schemas, self._subagent(agent))
+        if text := strict.before(tool, args, call):
+            self.pending[self._subagent(agent)].append(text)
+        return bool(text)
+
+    def _subagent(self, agent: object) -> str:
+        return agent.name if isinstance(agent, Agent) and self.agent and agent is not self.agent else ""

@@ -1,0 +1,105 @@
+"""The hooks. They keep no state, so one capability serves any number of runs at once."""
+
+from dataclasses import replace
+from typing import Any
+
+from pydantic_ai import CallToolsNode, DeferredToolRequests, RunContext, ToolDefinition, exceptions
+from pydantic_ai.capabilities import AbstractCapability, CapabilityOrdering
+from pydantic_ai.messages import ModelRequest, ToolCallPart
+from pydantic_ai.models import ModelRequestContext
+from pydantic_ai.output import PendingModelResponse
+from pydantic_graph import End
+
+from hardwon.frameworks.episode import Follower, off_loop, shielded
+from hardwon.frameworks.pydantic_ai.exchange import Exchange
+from hardwon.memory import Memory
+
+_NOT_FAILURES = (
+    *(exceptions.ApprovalRequired, exceptions.CallDeferred),
+    *(exceptions.SkipToolExecution, exceptions.RunCancelled),
+)
+
+
+class HardwonCapability(AbstractCapability[Any]):
+    """Learns from the agent's runs and advises them. Runs with the same `conversation_id` are one to hardwon."""
+
+    def __init__(self, memory: Memory | None = None) -> None:
+        self._follower = Follower(memory)
+
+    def get_ordering(self) -> CapabilityOrdering:
+        """Advice goes after what other capabilities add, and gates see arguments as those have left them."""
+        return CapabilityOrdering(position="innermost")
+
+    async def before_model_request(
+        self, ctx: RunContext[Any], request_context: ModelRequestContext
+    ) -> ModelRequestContext:
+        with shielded():
+            # A request that ends in a response resumes it, and can take nothing more.
+            if isinstance(request_context.messages[-1], ModelRequest) and (
+                advice := await off_loop(self._exchange(ctx).advice, request_context.model_request_parameters)
+            ):
+                messages = [*request_context.messages, ModelRequest.user_text_prompt(advice)]
+                return replace(request_context, messages=messages)
+        return request_context
+
+    async def after_tool_validate(
+        self, ctx: RunContext[Any], *, call: ToolCallPart, tool_def: ToolDefinition, args: dict[str, Any]
+    ) -> dict[str, Any]:
+        if tool_def.kind == "external":  # the application runs it, so this is the last hook that it meets
+            await self._admit(ctx, call, args)
+        return args
+
+    async def wrap_tool_execute(
+        self, ctx: RunContext[Any], *, call: ToolCallPart, tool_def: ToolDefinition, args: dict[str, Any], handler: Any
+    ) -> Any:
+        try:
+            result = await handler(args)
+        except _NOT_FAILURES:
+            raise
+        except Exception as error:
+            await self._report(ctx, call, error)
+            raise
+        await self._report(ctx, call, result)
+        return result
+
+    async def before_tool_execute(
+        self, ctx: RunContext[Any], *, call: ToolCallPart, tool_def: ToolDefinition, args: dict[str, Any]
+    ) -> dict[str, Any]:
+        await self._admit(ctx, call, args)
+        return args
+
+    async def after_node_run(self, ctx: RunContext[Any], *, node: Any, result: Any) -> Any:
+        if not isinstance(result, End) or isinstance(result.data.output, DeferredToolRequests | PendingModelResponse):
+            return result
+        with shielded():
+            # `run_stream` ends in another kind of node, and has by then handed its answer to the caller.
+            can_go_on = isinstance(node, CallToolsNode) and _has_requests_left(ctx)
+            if reason := await off_loop(self._exchange(ctx).finish, can_go_on):
+                ctx.enqueue(reason)  # unlike `ModelRetry`, this does not spend the agent's retries
+        return result
+
+    async def on_run_error(self, ctx: RunContext[Any], *, error: BaseException) -> Any:
+        # A provider's outage says nothing about the lessons that were shown.
+        if isinstance(error, Exception) and not isinstance(error, (*_NOT_FAILURES, exceptions.ModelAPIError)):
+            with shielded():
+                await off_loop(self._exchange(ctx).episode.finish, success=False)
+        raise error
+
+    async def _admit(self, ctx: RunContext[Any], call: ToolCallPart, args: dict[str, Any]) -> None:
+        reason = ""
+        with shielded():
+            reason = await off_loop(self._exchange(ctx).refusal, call, args)
+        if reason:
+            raise exceptions.ToolFailed(reason)
+
+    async def _report(self, ctx: RunContext[Any], call: ToolCallPart, result: object) -> None:
+        with shielded():
+            await off_loop(self._exchange(ctx).report, call, result)
+
+    def _exchange(self, ctx: RunContext[Any]) -> Exchange:
+        return Exchange(self._follower, ctx)
+
+
+def _has_requests_left(ctx: RunContext[Any]) -> bool:
+    limit = ctx.usage_limits.request_limit if ctx.usage_limits else None
+    return limit is None or ctx.usage.requests < limit

@@ -1,0 +1,109 @@
+"""The model's latest response and what has been sent back to it, translated."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from pydantic_ai import RunContext, ToolReturn, exceptions
+from pydantic_ai.messages import (
+    ModelResponse,
+    TextContent,
+    ToolCallPart,
+    ToolReturnPart,
+    UserContent,
+    UserPromptPart,
+)
+from pydantic_ai.models import ModelRequestParameters
+
+from hardwon.frameworks.episode import Follower
+from hardwon.matching.words import fingerprint
+from hardwon.recall.wording import without_ours
+
+_INVALID = ("validation_error", "unknown_tool")
+_WORKED = {"success": None, "failed": False, "retried": False}  # a tool may also return its error as text
+
+
+class Exchange:
+    """Made on the event loop, which is cheap. Its methods use the store, so they are called off it."""
+
+    def __init__(self, follower: Follower, ctx: RunContext[Any]) -> None:
+        self._follower, self._ctx = follower, ctx
+        self.episode = follower.episode(ctx.conversation_id or ctx.run_id or "")
+        self._response: ModelResponse | None = None
+        self._sent: list[object] = []
+        for message in reversed(ctx.messages):
+            if isinstance(message, ModelResponse):
+                self._response = message
+                break
+            self._sent[:0] = message.parts
+        self._words = (self._response and self._response.text) or ""
+        # Prefixes every id. It is the same in a replay, and differs where a provider numbers each reply's calls from 0.
+        self._id = self._response.timestamp.isoformat() if self._response else ctx.run_id or ""
+
+    def advice(self, offered: ModelRequestParameters) -> str:
+        """Take in what no tool hook has seen, and return what to add to the request."""
+        repairs = [self._take_in(part, offered) for part in self._sent if isinstance(part, ToolReturnPart)]
+        prompts = self._prompts()
+        for prompt in prompts:
+            self.episode.heard(prompt, f"{self._id} {prompt}")
+        return "\n".join(filter(None, [*repairs, self.episode.advice(f"{self._id} {fingerprint(str(prompts))}")]))
+
+    def refusal(self, call: ToolCallPart, validated: dict[str, Any]) -> str:
+        # Validation turns arguments into objects and adds defaults; only text that a hook has rewritten matters here.
+        written = call.args_as_dict()
+        rewritten = {name: value for name, value in validated.items() if name in written and isinstance(value, str)}
+        return self.episode.before(call.tool_name, written | rewritten, self._call_id(call))
+
+    def report(self, call: ToolCallPart, result: object) -> None:
+        worked = None
+        match result:
+            case exceptions.ToolRetryError(tool_retry=part) | exceptions.ToolFailedError(tool_failed=part):
+                result = part
+            case exceptions.ModelRetry(message=message) | exceptions.ToolFailed(message=message):
+                result, worked = message, False
+            case ToolReturn(return_value=value):
+                result = value
+        if isinstance(result, ToolReturnPart):
+            result, worked = result.model_response_str(wrap_if_error=False), _WORKED[result.outcome]
+        is_our_refusal = worked is False and result and not without_ours(str(result)).strip()
+        if not is_our_refusal:
+            self.episode.after(call.tool_name, call.args, result, worked, self._call_id(call), self._words)
+
+    def finish(self, can_go_on: bool) -> str:
+        return self.episode.finish(self._words, can_go_on=can_go_on)
+
+    def _take_in(self, part: ToolReturnPart, offered: ModelRequestParameters) -> str:
+        """Invalid, denied and deferred calls are answered without being executed. The rest count once."""
+        calls = self._response.tool_calls if self._response else []
+        call = next((each for each in calls if each.tool_call_id == part.tool_call_id), None)
+        if not call or any(tool.name == call.tool_name for tool in offered.output_tools):
+            return ""
+        if part.retry and part.retry.cause in _INVALID:
+            # Schemas only word what the framework has refused: it coerces much that they would not allow.
+            strict = self._follower.episode(self.episode.id, [*offered.function_tools, *offered.output_tools])
+            if repair := strict.before(call.tool_name, call.args, self._call_id(call)):
+                return repair
+        if part.outcome in _WORKED:
+            self.report(call, part)
+        else:
+            self.episode.turned_back(call.tool_name, call.args, part.model_response_str(), self._call_id(call))
+        return ""
+
+    def _prompts(self) -> list[str]:
+        """Only a run's first request holds the user's words. Later prompts come from tools and capabilities."""
+        if self._ctx.run_step > 1:
+            return []
+        if self._ctx.prompt is not None:
+            return [_text(self._ctx.prompt)]
+        if any(isinstance(part, ToolReturnPart) for part in self._sent):
+            return []
+        return [_text(part.content) for part in self._sent if isinstance(part, UserPromptPart)]
+
+    def _call_id(self, call: ToolCallPart) -> str:
+        return f"{self._id} {call.tool_call_id}"
+
+
+def _text(content: str | Sequence[UserContent]) -> str:
+    items = [content] if isinstance(content, str) else content
+    return "\n".join(
+        each if isinstance(each, str) else each.content for each in items if isinstance(each, str | TextContent)
+    )
