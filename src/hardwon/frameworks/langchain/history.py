@@ -1,0 +1,72 @@
+"""Which run a list of messages belongs to, and what is new in it.
+
+Each reply carries its run's id in `response_metadata`. A thread id alone would not do: many runs have none, subagents
+inherit their parent's, and `"1"` names a new conversation each time that an in-memory checkpointer restarts.
+"""
+
+import uuid
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from itertools import takewhile
+from typing import Any
+
+from langchain_core.messages import AIMessage, BaseMessage, HumanMessage
+from langgraph.runtime import get_runtime
+
+_RUN = "hardwon_run"
+
+
+def run_id(messages: Sequence[BaseMessage]) -> str:
+    """The run that these messages came from, for `Memory.outcome(run=...)`. Empty if hardwon did not follow it."""
+    return next((str(run) for reply in _replies(messages) if (run := reply.response_metadata.get(_RUN))), "")
+
+
+def stamped(message: BaseMessage, run: str) -> BaseMessage:
+    if not isinstance(message, AIMessage):
+        return message
+    return message.model_copy(update={"response_metadata": {**message.response_metadata, _RUN: run}})
+
+
+def current_run(messages: Sequence[BaseMessage]) -> str:
+    """Without a thread a run lasts one turn, because any number of runs may set out from the same history."""
+    thread, task = place()
+    run, reply = run_id(messages), last_reply(messages)
+    is_new_turn = reply and not reply.tool_calls and new_words(messages)
+    if run and run.rpartition("/")[0] == thread and (thread or not is_new_turn):
+        return run
+    return f"{thread}/{task}" if thread else task
+
+
+def place() -> tuple[str, str]:
+    """The thread, and LangGraph's id for this visit to a node, which stays the same when it is retried or resumed."""
+    with suppress(RuntimeError, KeyError):  # outside a graph
+        if (runtime := get_runtime()) and (info := runtime.execution_info):
+            return str(info.thread_id or ""), info.task_id
+    return "", uuid.uuid4().hex
+
+
+def last_reply(messages: Sequence[BaseMessage]) -> AIMessage | None:
+    return next(iter(_replies(messages)), None)
+
+
+def new_words(messages: Sequence[BaseMessage]) -> str:
+    """What the person has said since the last reply. LangChain's summaries are in the person's name, with a source."""
+    unanswered = list(takewhile(lambda message: not isinstance(message, AIMessage), reversed(messages)))
+    said = [each for each in unanswered if isinstance(each, HumanMessage) and "lc_source" not in each.additional_kwargs]
+    return "\n".join(each.text for each in reversed(said)).strip()
+
+
+def call_id(reply: AIMessage | None, call: Mapping[str, Any]) -> str:
+    """Some providers number the calls of each reply from zero."""
+    return f"{reply.id if reply else ''} {call['id']}"
+
+
+def messages_in(state: object, key: str) -> list[BaseMessage]:
+    """A graph's state is a list of messages, a mapping or an object."""
+    found = state.get(key) if isinstance(state, Mapping) else getattr(state, key, state)
+    return [each for each in found if isinstance(each, BaseMessage)] if isinstance(found, list | tuple) else []
+
+
+def _replies(messages: Sequence[BaseMessage]) -> list[AIMessage]:
+    """The latest first."""
+    return [message for message in reversed(messages) if isinstance(message, AIMessage)]

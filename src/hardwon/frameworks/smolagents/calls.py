@@ -1,0 +1,97 @@
+"""The calls of tools, whether the model asks for them in JSON or in code."""
+
+import uuid
+from collections.abc import Mapping
+from typing import Any
+
+from smolagents import ActionStep, AgentAudio, AgentImage
+from smolagents.utils import AgentToolCallError
+
+from hardwon.frameworks.episode import Episode, Follower, shielded
+
+FINAL_ANSWER = "final_answer"
+_JSON_TYPES = ("string", "boolean", "integer", "number", "array", "object", "null")
+
+
+class Calls:
+    """One agent's, in its current run."""
+
+    def __init__(self, follower: Follower) -> None:
+        self._follower = follower
+        self.run, self.subagent = uuid.uuid4().hex, ""
+        self.step: ActionStep | None = None
+        self.repairs: list[str] = []
+        """For the next request, so that smolagents' own exceptions are left as they are."""
+
+    @property
+    def episode(self) -> Episode:
+        return self._follower.episode(self.run, agent=self.subagent)
+
+    def before(self, tool: str, args: Mapping[str, Any]) -> str:
+        # With an id, a pause also holds for the other calls of the same reply.
+        return self.episode.before(tool, args, uuid.uuid4().hex)
+
+    def after(self, tool: str, args: Mapping[str, Any], output: object) -> None:
+        with shielded():
+            written = self.step.model_output if self.step else None
+            reasoning = (
+                written.replace(self.step.code_action or "", "") if self.step and isinstance(written, str) else ""
+            )
+            self.episode.after(tool, args, printable(output), reasoning=reasoning)
+
+    def repair(self, tool: str, args: Mapping[str, Any], schemas: Mapping[str, Any]) -> bool:
+        """Whether the schemas show what is wrong with a call. Only one that smolagents has refused is held to them."""
+        if text := self._follower.episode(self.run, schemas, self.subagent).before(tool, args):
+            self.repairs.append(text)
+        return bool(text)
+
+
+def follow_tool_calls(agent: Any, calls: Calls) -> None:
+    execute = agent.execute_tool_call
+
+    def execute_tool_call(tool_name: str, arguments: Any) -> Any:
+        if tool_name == FINAL_ANSWER:
+            return execute(tool_name, arguments)
+        tools, args = {**agent.tools, **agent.managed_agents}, {}
+        with shielded():
+            args = _as_run(tools.get(tool_name), arguments, agent.state)
+        # A result rather than an error, which would lose the results of the reply's other calls.
+        if reason := calls.before(tool_name, args):
+            return reason
+        try:
+            output = execute(tool_name, arguments)
+        except Exception as error:
+            with shielded():
+                was_refused = tool_name not in tools or isinstance(error, AgentToolCallError)
+                if not (was_refused and calls.repair(tool_name, args, {n: schema(t) for n, t in tools.items()})):
+                    calls.after(tool_name, args, error.__cause__ or error)
+            raise
+        calls.after(tool_name, args, output)
+        return output
+
+    agent.execute_tool_call = execute_tool_call
+
+
+def schema(tool: Any, typed: bool = True) -> dict[str, Any]:
+    """What smolagents checks. The schema that it shows to models is stricter: there, `any` is a string."""
+    properties = {
+        name: {"type": field["type"], "nullable": field.get("nullable")}
+        if typed and field["type"] in _JSON_TYPES
+        else {}
+        for name, field in tool.inputs.items()
+    }
+    required = [name for name, field in tool.inputs.items() if not field.get("nullable")]
+    return {"type": "object", "properties": properties, "required": required, "additionalProperties": False}
+
+
+def printable(output: object) -> object:
+    """An image or a sound is left out, because turning it into text writes it to a file."""
+    return type(output).__name__ if isinstance(output, AgentImage | AgentAudio) else output
+
+
+def _as_run(tool: Any, arguments: Any, variables: Mapping[str, Any]) -> dict[str, Any]:
+    """A lone value is the first argument, and the name of a variable stands for its value."""
+    if not isinstance(arguments, dict):
+        return dict(zip(tool.inputs if tool else (), [arguments], strict=False))
+    values = {name: variables.get(value) for name, value in arguments.items() if isinstance(value, str)}
+    return arguments | {name: value for name, value in values.items() if isinstance(value, str)}
