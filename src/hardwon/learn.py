@@ -55,8 +55,8 @@ class Learned(NamedTuple):
 
 def learn(workspace: Workspace, paths: list[Path], progress: Callable[[int, int], None] | None) -> Learned:
     """Everything is stored under its run and step, so reading a run again adds nothing."""
-    files = transcripts.find_files(paths) if paths else transcripts.project_transcripts(Path(workspace.project.root))
-    reading = Reading(files, progress)
+    root = None if paths else Path(workspace.project.root)
+    reading = Reading(transcripts.project_transcripts(root) if root else transcripts.find_files(paths), progress, root)
     known = {lesson.id for lesson in workspace.lessons.unreviewed("candidate")}
     runs, steps, previous = 0, 0, ""
     for run in reading:

@@ -9,6 +9,7 @@ Category = Literal["pattern", "anti-pattern", "convention"]
 Origin = Literal["operator", "agent", "recovery", "import"]
 Status = Literal["candidate", "active", "superseded", "retired"]
 Tier = Literal["advice", "skill", "instructions"]
+Scope = Literal["project", "user"]
 
 TRIGGER_KINDS = ("command", "path", "tool", "error", "diagnosis", "skill", "prompt")
 MAX_TRIGGER_LENGTH = 500
@@ -66,6 +67,8 @@ class Lesson(NamedTuple):
     """The day it was first filed, as YYYY-MM-DD."""
     reviewed: bool = True
     """Whether a person wrote, said or accepted it. Only then is it in the lessons file, and may it pause."""
+    scope: Scope = "project"
+    """`user` for one that is kept in the user's own lessons file, and holds in all of their projects."""
 
     # The rest is worked out when the lesson is read, and is no part of a stored version.
     occurrences: int = 0

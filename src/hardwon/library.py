@@ -90,10 +90,12 @@ class Library:
         same_as: str | None = None,
         replaces: str | None = None,
         reviewed: bool = True,
+        user: bool = False,
     ) -> Lesson:
         """File a lesson, or add an occurrence to the one that says the same. `tag` is the CLI's name for `tags`.
 
         Pass `reviewed=False` for one that a model of yours wrote: it stays out of the file, and must earn its place.
+        With `user`, it goes to your own lessons file, and holds in every project.
         """
         draft = Lesson(
             rule,
@@ -105,6 +107,7 @@ class Library:
             skill=skill or "",
             when=tuple(map(checked_trigger, _several(when))),
             unless=tuple(map(checked_trigger, _several(unless))),
+            scope="user" if user else "project",
         )
         with self._writing() as workspace:
             return filing.remember(
@@ -211,7 +214,7 @@ class Library:
         """Write sanitized copies of these files or, with none, of the lessons that a person stands behind."""
         from hardwon.export import export
 
-        lessons = [] if paths else [lesson for lesson in self.list() if lesson.reviewed]
+        lessons = [] if paths else [lesson for lesson in self.list() if lesson.reviewed and lesson.scope != "user"]
         project, settings = self._workspace.project, self._workspace.settings
         return export(project, settings, lessons, [*map(Path, paths)], Path(out), skill=skill or "", dry_run=dry_run)
 

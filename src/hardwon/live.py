@@ -24,8 +24,6 @@ class LiveRun(NamedTuple):
     folder: str = ""
     tools: Tools | None = None
     host: str = ""
-    mute: bool = False
-    """Whether plain advice cannot reach the agent now, and must be held for an event at which it can."""
     can_file: bool = True
 
 
@@ -40,7 +38,7 @@ def answer(workspace: Workspace, run: LiveRun, steps: list[Step], exclusive: Exc
     def resume(queued: Queued, reply: object) -> None:
         state = workspace.runs.load(run.id, queued.agent, workspace.settings.calls_kept)
         advice = Loop(workspace, state, run.folder, tools=run.tools).resume(queued.question, reply)
-        answers.append(delivery.hold(state, advice) if run.mute else advice)
+        answers.append(delivery.hold(state, advice) if any(step.mute for step in steps) else advice)
         workspace.runs.save(state, [])
 
     with suppress(StoreBusyError):  # what the rules had to say is worth more than the model's part
@@ -54,7 +52,7 @@ def _recorded(workspace: Workspace, run: LiveRun, steps: list[Step]) -> tuple[li
         warning = _refresh(workspace, starting)
         spooled = _spooled(workspace.spool_folder)
         for _, spooled_run, step in spooled:
-            _handle(workspace, run._replace(id=spooled_run, tools=None, mute=False), [step])
+            _handle(workspace, run._replace(id=spooled_run, tools=None), [step])
         answers = _handle(workspace, run, steps)
         notices = workspace.runs.take_notices(run.id) if any(step.kind != "action" for step in steps) else []
     if spooled:
@@ -130,7 +128,7 @@ def _handle(workspace: Workspace, run: LiveRun, steps: list[Step]) -> list[Advic
             advice and (advice.denied or advice.paused) for advice in answers[-1:]
         )
         advice, state = None if turned_back else loops[step.agent].handle(step), states[step.agent]
-        answers.append(delivery.hold(state, advice) if run.mute else delivery.release(state, step, advice))
+        answers.append(delivery.hold(state, advice) if step.mute else delivery.release(state, step, advice))
     for agent, state in states.items():
         actions, stored = before[agent]
         # Most actions change nothing, and then nothing is written.

@@ -44,6 +44,8 @@ class Loop:
         self.guards = purpose != "learn" and self.settings.guard != "off"
 
     def handle(self, step: Step) -> Advice | None:
+        if step.kind == "request":
+            self.state.unread = {}  # the model is about to read the pauses
         if step.kind == "request" or (self.live and self.state.is_replay(step)):
             return None
         step = step._replace(text=wording.without_ours(step.text))
@@ -117,10 +119,10 @@ class Loop:
             return None
         if self.settings.brief == "full":
             lessons = [lesson for lesson in workspace.lessons.active() if lesson.reviewed]
-            return self._advise([], wording.whole_file(workspace.lessons_name, lessons))
+            return self._advise([], wording.whole_file(workspace.kept_in, lessons))
         since = workspace.runs.previous_start(self.state.run)
         new = workspace.lessons.topics(since) if since else {}
-        brief = wording.brief(workspace.lessons_name, workspace.lessons.topics(), new)
+        brief = wording.brief(workspace.kept_in, workspace.lessons.topics(), new)
         return self._advise(self._recall("skill", self._situation()) if step.kind == "compaction" else [], brief)
 
     def _hear(self, words: str) -> Advice | None:
@@ -135,6 +137,8 @@ class Loop:
             candidate = add_candidate(self.workspace, state.run, words)
         if not self.live:
             return None
+        if not self.host and not state.answered:  # a Python agent's run has no start but its task
+            self.workspace.runs.prune(self.settings.keep_days)
         self.workspace.runs.add_turn(state.run, quotes.phrases(words), candidate)
         state.exempt = finder.exempted_by(self.workspace, words)
         state.wants_failure = meant_to_fail(words)

@@ -14,6 +14,8 @@ class Settings(NamedTuple):
     """Relative to the project. Empty means the one that the project already keeps, else `lessons.md`."""
     store: str = ""
     """The SQLite file. Empty means the project's own, which git does not track."""
+    user_lessons: bool = True
+    """Use the lessons that the user keeps for every project."""
     pause: bool = True
     """Turn an action back once when a trusted lesson's trigger fires for it."""
     nudge: bool = True

@@ -49,6 +49,8 @@ class Step(NamedTuple):
     """The subagent that took this step. Empty for the main agent."""
     reasoning: str = ""
     """What the agent wrote along with the call."""
+    mute: bool = False
+    """Whether plain advice cannot reach the agent at this step, and must be held for one at which it can."""
 
     @property
     def command(self) -> str:

@@ -7,9 +7,9 @@ from typing import Any
 from hardwon import settings
 from hardwon.errors import InvalidInputError
 from hardwon.model.questions import Questions
-from hardwon.project import Project
+from hardwon.project import Project, user_lessons_path
 from hardwon.store.alarms import AlarmTable
-from hardwon.store.checkouts import CheckoutTable
+from hardwon.store.checkouts import USER_FILE, CheckoutTable
 from hardwon.store.database import IN_MEMORY, Database
 from hardwon.store.evidence import EvidenceTable
 from hardwon.store.gates import GateTable
@@ -45,27 +45,37 @@ class Workspace:
         self.model: object = self.settings.model
         """A model's name, a Pydantic AI model or a function; or nothing."""
         self.lessons_path = project.lessons_path(self.settings.lessons_file)
+        self.user_lessons_path = user_lessons_path() if self.settings.user_lessons else ""
+        if self.user_lessons_path == self.lessons_path:
+            self.user_lessons_path = ""
 
     @property
     def lessons_name(self) -> str:
         return os.path.relpath(self.lessons_path, self.project.root)
 
+    @property
+    def kept_in(self) -> str:
+        """Where the lessons are, as an agent is told."""
+        return self.lessons_name + " and the user's own file" * bool(file_stamp(self.user_lessons_path))
+
     def refresh(self) -> None:
-        """Take in any edit, pull or branch switch that changed the lessons file. Usually one `stat`."""
+        """Take in any edit, pull or branch switch that changed a lessons file. Usually one `stat` of each."""
         stamp, in_force = self.checkouts.file(self.lessons_path)
         if not stamp or not os.path.exists(self.lessons_path):
             self.lessons_path = self.project.lessons_path(self.settings.lessons_file)
             stamp, in_force = self.checkouts.file(self.lessons_path)
-        if stamp != self.file_stamp() or (stamp and not in_force):
+        changed = stamp != file_stamp(self.lessons_path) or (stamp and not in_force)
+        if changed or self.checkouts.file(USER_FILE)[0] != file_stamp(self.user_lessons_path):
             from hardwon.capture.sync import sync
 
             with self.database.transaction():
                 sync(self)
 
-    def file_stamp(self) -> str:
-        """Changes whenever the lessons file does. Empty when there is none."""
-        try:
-            found = os.stat(self.lessons_path)
-        except OSError:
-            return ""
-        return f"{found.st_ino}:{found.st_size}:{found.st_mtime_ns}:{found.st_ctime_ns}"
+
+def file_stamp(path: str) -> str:
+    """Changes whenever the file does. Empty when there is none."""
+    try:
+        found = os.stat(path)
+    except OSError:
+        return ""
+    return f"{found.st_ino}:{found.st_size}:{found.st_mtime_ns}:{found.st_ctime_ns}"

@@ -34,6 +34,8 @@ def remember(
 ) -> Lesson:
     if same_as and replaces:
         raise InvalidInputError("A lesson cannot both repeat one lesson and replace one. Give same-as or replaces.")
+    if draft.scope == "user" and not workspace.user_lessons_path:
+        raise InvalidInputError("Lessons for every project are not used here (see the user_lessons setting).")
     lessons = workspace.lessons
     run = _filing_run(workspace, draft.rule, quote, filer.run) if filer.agent else filer.run
     candidate = _quoted_turn(workspace, run, quote)
@@ -53,6 +55,8 @@ def remember(
     if known and same_as:
         draft = _withdraw_twin(workspace, draft, known)
     lesson = _repeated(known, draft) if known else draft._replace(id=lessons.new_id(draft.rule))
+    if trusted and (draft.scope, lesson.scope) == ("user", "project"):
+        _copy_to_user(workspace, lesson)
     if lesson != known:
         _save(workspace, lesson, "filed again" if known else f"filed by the {lesson.origin}")
     if not known:
@@ -130,6 +134,11 @@ def _save(workspace: Workspace, lesson: Lesson, reason: str) -> None:
         tiers.rewrite(workspace, each)
 
 
+def _copy_to_user(workspace: Workspace, lesson: Lesson) -> None:
+    """The team keeps its entry, which is the one that counts in this project."""
+    publish(workspace, [lesson._replace(scope="user", tier="advice")])
+
+
 def _repeated(known: Lesson, draft: Lesson) -> Lesson:
     """The known lesson, with what its repeat adds. An unreviewed repeat cannot alter what a person decided."""
     if not draft.reviewed and (known.reviewed or known.status != "active"):
@@ -191,7 +200,7 @@ def _notice(lesson: Lesson, known: Lesson | None) -> str:
         change = "counted a repeat" if lesson.content() == known.content() else f"added to it: hardwon show {lesson.id}"
         return f'hardwon already had lesson {lesson.id} ({lesson.status}), "{rule}", and {change}'
     kept = "lesson" if lesson.reviewed else "unreviewed lesson"
-    return f'hardwon kept {kept} {lesson.id}: "{rule}" Undo: {undo(lesson)}'
+    return f'hardwon kept {kept} {lesson.id}{" for all your projects" * (lesson.scope == "user")}: "{rule}" Undo: {undo(lesson)}'
 
 
 def undo(lesson: Lesson) -> str:

@@ -8,14 +8,14 @@ from hardwon.capture import contradictions
 from hardwon.capture.category import infer_category
 from hardwon.capture.drafts import tidy
 from hardwon.errors import InvalidInputError
-from hardwon.lesson import Lesson
+from hardwon.lesson import Lesson, Scope
 from hardwon.matching.words import fingerprint, terms
 from hardwon.store import lessons_file
-from hardwon.store.checkouts import Sighting
+from hardwon.store.checkouts import USER_FILE, Sighting
 from hardwon.store.entries import finding, reading, writing
 from hardwon.store.entries.syntax import Entry
 from hardwon.store.lessons import plain_wording
-from hardwon.workspace import Workspace
+from hardwon.workspace import Workspace, file_stamp
 
 IMPORTED = "import"  # stands for the run in which an imported lesson's mistake happened
 _MAX_REWORDED = 50
@@ -23,13 +23,18 @@ _MAX_REWORDED = 50
 
 def sync(workspace: Workspace) -> None:
     """Call inside a transaction."""
-    path, stamp = workspace.lessons_path, workspace.file_stamp()
+    path, stamp = workspace.lessons_path, file_stamp(workspace.lessons_path)
     known_stamp, in_force = workspace.checkouts.file(path)
     for version in [] if in_force else workspace.checkouts.displaced(path):
         workspace.lessons.switch_to(version)
     if stamp != known_stamp:
         _Reconciliation(workspace, lessons_file.read_text(path) if stamp else "").run()
     workspace.checkouts.mark_read(path, stamp)
+    # Even if it has not changed: an entry that the project's file has let go of may be in the user's too.
+    stamp = file_stamp(workspace.user_lessons_path)
+    if stamp or workspace.checkouts.file(USER_FILE)[0]:
+        _Reconciliation(workspace, lessons_file.read_text(workspace.user_lessons_path) if stamp else "", "user").run()
+        workspace.checkouts.mark_read(USER_FILE, stamp)
 
 
 def recheck_absent(workspace: Workspace) -> None:
@@ -39,14 +44,22 @@ def recheck_absent(workspace: Workspace) -> None:
 
 
 def publish(workspace: Workspace, lessons: list[Lesson]) -> None:
-    """Write lessons that were just saved to the file. Call inside a transaction, after `refresh`."""
-    path, checkouts = workspace.lessons_path, workspace.checkouts
-    up_to_date = checkouts.file(path)[0] == workspace.file_stamp()
+    """Write lessons that were just saved to their files. Call inside a transaction, after `refresh`."""
+    if ours := [lesson for lesson in lessons if lesson.scope == "project"]:
+        _write(workspace, workspace.lessons_path, workspace.lessons_path, ours)
+    if users := [lesson for lesson in lessons if lesson.scope == "user" and workspace.user_lessons_path]:
+        with lessons_file.locked(workspace.user_lessons_path):  # every project has a store, and so a lock, of its own
+            _write(workspace, workspace.user_lessons_path, USER_FILE, users)
+
+
+def _write(workspace: Workspace, path: str, key: str, lessons: list[Lesson]) -> None:
+    checkouts = workspace.checkouts
+    up_to_date = checkouts.file(key)[0] == file_stamp(path)
     written = {lesson.id: writing.render(lesson) for lesson in lessons}
     added = dict(written)
-    if present := {lesson.id: lesson for lesson in lessons if checkouts.holds(path, lesson.id)}:
+    if present := {lesson.id: lesson for lesson in lessons if checkouts.holds(key, lesson.id)}:
         text = lessons_file.read_text(path)
-        by_digest = {sighting.digest: id for id, sighting in checkouts.sightings(path).items()}
+        by_digest = {sighting.digest: id for id, sighting in checkouts.sightings(key).items()}
         changes = []
         for entry in finding.find(lessons_file.lines_of(text), finding.is_ours(text)):
             if (id := entry.id or by_digest.get(_digest(entry.lines), "")) in present:
@@ -59,9 +72,11 @@ def publish(workspace: Workspace, lessons: list[Lesson]) -> None:
     if added:
         lessons_file.append(path, list(added.values()))
     for id, lines in written.items():
-        checkouts.note(path, id, _digest(lines), "present")
+        # With no digest, a copy of the project's entry is read again if the project drops its own.
+        is_copy = key == USER_FILE and checkouts.holds(workspace.lessons_path, id)
+        checkouts.note(key, id, "" if is_copy else _digest(lines), "present")
     if up_to_date:
-        checkouts.mark_read(path, workspace.file_stamp())
+        checkouts.mark_read(key, file_stamp(path))
 
 
 def read_any_layout(text: str) -> list[Lesson]:
@@ -104,9 +119,9 @@ def _digest(lines: list[str]) -> str:
 class _Reconciliation:
     """Applies what changed in the file since it was last read. Entries that did not change are not even parsed."""
 
-    def __init__(self, workspace: Workspace, text: str) -> None:
-        self.workspace, self.text = workspace, text
-        self.path, self.lessons = workspace.lessons_path, workspace.lessons
+    def __init__(self, workspace: Workspace, text: str, scope: Scope = "project") -> None:
+        self.workspace, self.text, self.scope = workspace, text, scope
+        self.path, self.lessons = USER_FILE if scope == "user" else workspace.lessons_path, workspace.lessons
         self.before = workspace.checkouts.sightings(self.path)
         self.present: set[str] = set()
         self.new: list[Lesson] = []
@@ -137,14 +152,22 @@ class _Reconciliation:
             twin = latest.get(entry.id or entry.start)
             latest[entry.id or entry.start] = twin._replace(lines=twin.lines + entry.lines[1:]) if twin else entry
         found: list[tuple[str, Entry | Lesson]] = [(_digest(entry.lines), entry) for entry in latest.values()]
-        found += [(_digest([repr(lesson)]), lesson) for lesson in others]
+        found += [(_digest([repr(_given(lesson))]), lesson) for lesson in others]
         self.present = {unchanged[digest] for digest, _ in found if digest in unchanged}
         for digest, source in found:
             if digest not in unchanged:
                 yield digest, source.id, reading.read(source) if isinstance(source, Entry) else _given(source)
 
     def _take(self, draft: Lesson, digest: str, dated: bool) -> None:
-        known = self.lessons.get(draft.id)
+        known, checkouts = self.lessons.get(draft.id), self.workspace.checkouts
+        draft = draft._replace(scope=self.scope, tier="advice" if self.scope == "user" else draft.tier)
+        # A lesson that is in both files is the project's here.
+        if self.scope == "user" and checkouts.holds(self.workspace.lessons_path, draft.id):
+            self.present.add(draft.id)
+            checkouts.note(USER_FILE, draft.id, "", "present")
+            return
+        if known and known.scope != self.scope:
+            self._hand_over(known)
         if known:
             draft = draft._replace(origin=known.origin, date=draft.date if dated else known.date)
         self.lessons.save(draft, "changed in the lessons file" if known else "read from the lessons file")
@@ -153,6 +176,12 @@ class _Reconciliation:
             self.new.append(draft)
         self.workspace.checkouts.note(self.path, draft.id, digest, "present")
         self.present.add(draft.id)
+
+    def _hand_over(self, known: Lesson) -> None:
+        if known.scope == "user":
+            self.workspace.checkouts.note(USER_FILE, known.id, "", "present")
+        else:
+            self.workspace.checkouts.forget(self.workspace.lessons_path, known.id)
 
     def _missing(self) -> dict[str, Sighting]:
         return {id: seen for id, seen in self.before.items() if id not in self.present and seen.state != "deleted"}
@@ -171,19 +200,19 @@ class _Reconciliation:
             return
         from hardwon.store.git import history
 
-        patches = history(self.path) if self.workspace.project.git_dir else ("", "")
+        patches = history(self.path) if self.workspace.project.git_dir and self.scope == "project" else ("", "")
         here, elsewhere = (_Patches(text) for text in patches or ("", ""))
-        retired = []
+        name, retired = self.workspace.lessons_name if self.scope == "project" else "your own lessons file", []
         for lesson in self.lessons.by_ids(list(missing)):
             deleted = patches is not None and (here.hold(lesson) or not elsewhere.hold(lesson))
-            if deleted and lesson.status == "active":
-                reason = f"deleted from {os.path.basename(self.path)}"
+            if deleted and lesson.status == "active" and lesson.scope == self.scope:
+                reason = f"deleted from {os.path.basename(name)}"
                 self.lessons.save(lesson._replace(status="retired"), reason)
                 retired.append(lesson.id)
             self.workspace.checkouts.note(self.path, lesson.id, "", "deleted" if deleted else "elsewhere")
         if retired:  # `git reset --hard` deletes entries too, and nobody meant it to
             ids = ", ".join(retired[:5]) + f" and {len(retired) - 5} more" * (len(retired) > 5)
-            notice = f"hardwon retired {ids}: no longer in {self.workspace.lessons_name}. Undo: hardwon restore ID"
+            notice = f"hardwon retired {ids}: no longer in {name}. Undo: hardwon restore ID"
             self.workspace.runs.add_notice("", notice)
 
 

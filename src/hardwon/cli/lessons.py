@@ -41,6 +41,7 @@ def remember(
     quote: Annotated[str, Option(help="The person's own words, when an agent is filing.")] = "",
     same_as: Annotated[str, Option(metavar="ID", help="Count this as a repeat of that lesson.")] = "",
     replaces: Annotated[str, Option(metavar="ID", help="Supersede that lesson.")] = "",
+    user: Annotated[bool, Option("--user", help="Keep it for yourself, in every project.")] = False,
     as_json: Json = False,
 ) -> None:
     """File a lesson."""
@@ -58,6 +59,7 @@ def remember(
             quote=quote,
             same_as=same_as,
             replaces=replaces,
+            user=user,
         )
         flags = [] if as_json else [each.why for each in memory.review() if each.id == lesson.id and each.why]
     if as_json:
@@ -114,6 +116,7 @@ def show(id: Id, as_json: Json = False) -> None:
             "Category": lesson.category,
             "Tags": ", ".join(lesson.tags),
             "Status": f"{lesson.status}{'' if lesson.reviewed else ', unreviewed'}; origin {lesson.origin}",
+            "Scope": "all of your projects" * (lesson.scope == "user"),
             "Tier": lesson.tier,
             "Gate": lesson.gate,
             "Replaces": lesson.replaces,

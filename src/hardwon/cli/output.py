@@ -47,6 +47,7 @@ def print_lesson(lesson: Lesson) -> None:
     facts: list[str] = [lesson.category]
     facts += [lesson.status] if lesson.status != "active" else [] if lesson.reviewed else ["unreviewed"]
     facts += [lesson.tier] * (lesson.tier != "advice") + ["gated"] * bool(lesson.gate)
+    facts += ["every project"] * (lesson.scope == "user")
     facts += [f"seen in {lesson.occurrences} runs"] if lesson.occurrences > 1 else []
     facts += [lesson.why] if lesson.why else [f"when {clip(str(trigger), 60)}" for trigger in lesson.triggers]
     console.print(Text.assemble((lesson.id, "cyan"), "  ", clip(" ".join(lesson.rule.split()), 400)))

@@ -35,7 +35,9 @@ def learn(
     if as_json:
         print_json(learned.to_json())
     elif not learned.runs:
-        console.print("No runs found." if paths else "No Claude Code transcripts of this project found. Give a path.")
+        console.print(
+            "No runs found." if paths else "No coding agent's transcripts of this project found. Give a path."
+        )
     else:
         _print_mistakes(learned)
         console.print(

@@ -26,6 +26,8 @@ def skills_of(workspace: Workspace, lesson: Lesson) -> list[str]:
 
 def earned(lesson: Lesson, skills: list[str]) -> Tier | None:
     """A second time within one skill, or a third that no one skill explains."""
+    if lesson.scope == "user":
+        return None
     confined = len(set(skills)) == 1 and bool(skills[0])
     if len(skills) >= 3 and not confined:
         return "instructions" if lesson.tier != "instructions" else None
@@ -46,6 +48,8 @@ def escalate(workspace: Workspace, lesson: Lesson) -> str:
 def move(workspace: Workspace, lesson: Lesson, tier: Tier) -> str:
     """Every file's new text is worked out before any is written. Returns what was done."""
     root = workspace.project.root
+    if lesson.scope == "user":
+        raise InvalidInputError(f"Lesson {lesson.id} is yours alone, and skills and instructions are the project's.")
     if tier == "skill":
         skill = lesson.skill or next((name for name in reversed(skills_of(workspace, lesson)) if name), "")
         if not skill:

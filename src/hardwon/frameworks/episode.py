@@ -73,8 +73,8 @@ class Episode:
     def answer(self, steps: list[Step], mute: bool = True) -> Advice:
         """With `mute`, advice that does not turn a call back is held for `advice`."""
         with shielded():
-            run = LiveRun(self.id, tools=read_tools(self._tools or ()), mute=mute, can_file=False)
-            steps = [step._replace(agent=step.agent or self._agent) for step in steps]
+            run = LiveRun(self.id, tools=read_tools(self._tools or ()), can_file=False)
+            steps = [step._replace(agent=step.agent or self._agent, mute=mute) for step in steps]
             advice = self._follower.memory.answer(run, steps)
             return advice or Advice()
         return Advice()

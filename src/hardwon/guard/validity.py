@@ -28,6 +28,8 @@ _BAD_ARGUMENTS = (
 
 def read_tools(tools: Iterable[Any] | Mapping[str, Any]) -> Tools:
     """From definitions as OpenAI, Anthropic or MCP give them, from names alone, or from a mapping of schemas."""
+    if isinstance(tools, Tools):
+        return tools
     if isinstance(tools, Mapping):
         tools = [{"name": name} | _holding(schema) for name, schema in tools.items()]
     found: dict[str, Mapping[str, Any]] = {}

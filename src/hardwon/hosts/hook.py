@@ -15,6 +15,7 @@ from hardwon.step import Advice
 from hardwon.workspace import Workspace
 
 PLUGIN = "plugin"  # stands for whichever host has loaded it
+_READ_WHERE_STARTED = ("gemini", "cursor")  # the others find a project's hooks from any folder in it
 MAX_PAYLOAD = 64 * 2**20
 LAST_FAILURE = "last-failure.json"
 
@@ -44,8 +45,9 @@ def respond(name: str, data: bytes, user: bool = False) -> dict[str, Any]:
     advice = None
     if event.steps:
         project = _project(event)
-        if not any(wired.is_named_in(path) for path, wired in _nearer_hooks(name, user, host, project)):
-            advice = _advice(project, event, live.LiveRun(event.run, event.folder, events.TOOLS, host.name, event.mute))
+        folder = event.project_folder if host.name in _READ_WHERE_STARTED else project.root
+        if not any(wired.is_named_in(path) for path, wired in _nearer_hooks(name, user, host, folder)):
+            advice = _advice(project, event, live.LiveRun(event.run, event.folder, events.TOOLS, host.name))
     answer: dict[str, Any] = events.reply(event, advice or Advice())
     return answer
 
@@ -53,7 +55,7 @@ def respond(name: str, data: bytes, user: bool = False) -> dict[str, Any]:
 def _advice(project: Project, event: Event, run: live.LiveRun) -> Advice | None:
     try:
         workspace = Workspace(project, wait=live.WAIT)
-        advice = live.answer(workspace, run, event.steps)
+        advice = live.answer(workspace, run, [step._replace(mute=event.mute) for step in event.steps])
         workspace.database.close()
     except Exception as error:
         advice = live.without_store(project, event.run, event.steps)
@@ -68,13 +70,13 @@ def _sender(name: str, payload: dict[str, Any]) -> Host:
     return named(name if name != PLUGIN else "codex" if "PLUGIN_ROOT" in os.environ else "claude-code")
 
 
-def _nearer_hooks(name: str, user: bool, host: Host, project: Project) -> list[tuple[str, Host]]:
+def _nearer_hooks(name: str, user: bool, host: Host, folder: str) -> list[tuple[str, Host]]:
     """The places, each with the host that it names, whose hook would answer this event in this one's stead."""
     hosts = [host] if name in (host.name, PLUGIN) else [host, named(name)]
     places = [
         (path, each)
         for each in hosts
-        for path in (os.path.join(project.root, each.hook_file), os.path.join(each.user_folder(), each.user_hook_file))
+        for path in (os.path.join(folder, each.hook_file), os.path.join(each.user_folder(), each.user_hook_file))
     ]
     return places if name == PLUGIN else places[: len(places) - 2 + user]
 

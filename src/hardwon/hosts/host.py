@@ -30,7 +30,7 @@ class Host(NamedTuple):
     """What a person must still do after `init`."""
 
     def is_named_in(self, path: str) -> bool:
-        """A quick look for our hook in a settings file. A shared one counts once `init` has given the clone its alias."""
+        """A quick look for our hook in a settings file. A shared one counts once the clone has its alias."""
         text = _read(path)
         if f"git hardwon hook {self.name}" in text:
             return "-m hardwon" in _read(os.path.join(Project.around(os.path.dirname(path)).git_dir, "config"))

@@ -1,6 +1,7 @@
 """`hardwon mcp`: remember, recall, show and outcome, for the agent, over stdio."""
 
 import json
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Annotated, Any, Literal
@@ -58,6 +59,7 @@ def remember(
     skill: Annotated[str | None, Field(description="The skill that this lesson belongs to")] = None,
     same_as: Annotated[str | None, Field(description="Id of a lesson that this repeats")] = None,
     replaces: Annotated[str | None, Field(description="Id of a lesson that this overrules")] = None,
+    user: Annotated[bool, Field(description="Only if the user says that it holds in all their projects")] = False,
 ) -> str:
     """Save a lesson, so that later sessions see it before they repeat the mistake."""
     with _memory() as memory:
@@ -75,6 +77,7 @@ def remember(
             skill=skill,
             same_as=same_as,
             replaces=replaces,
+            user=user,
         )
     notes = [note for note, applies in ((_NEAR_MATCH, lesson.similar), (_UNREVIEWED, not lesson.reviewed)) if applies]
     return _json(lesson.to_json() | ({"note": " ".join(notes)} if notes else {}))
@@ -105,8 +108,10 @@ def outcome(
 @contextmanager
 def _memory() -> Iterator[AgentMemory]:
     """Opened for each call, so that the server outlives a store that is locked, moved or rebuilt."""
+    root = os.environ.get("CURSOR_PROJECT_DIR", "")  # Cursor does not promise to start a server in the project
+    root = root if os.path.isdir(root) else "."
     try:
-        with AgentMemory(agents_run() or "") as memory:
+        with AgentMemory(agents_run() or "", root) as memory:
             yield memory
     except HardwonError as error:
         raise ToolError(str(error)) from error

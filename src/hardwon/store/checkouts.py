@@ -4,6 +4,8 @@ from typing import Literal, NamedTuple
 
 from hardwon.store.database import Database
 
+USER_FILE = "~"  # stands for the path of the user's own lessons file, which holds in every checkout
+
 
 class Sighting(NamedTuple):
     version: int
@@ -25,7 +27,8 @@ class CheckoutTable:
         return stamp, bool(in_force)
 
     def mark_read(self, path: str, stamp: str) -> None:
-        self._database.write("UPDATE files SET in_force = 0 WHERE path != ? AND in_force", path)
+        if path != USER_FILE:
+            self._database.write("UPDATE files SET in_force = 0 WHERE path != ? AND in_force", path)
         self._database.write(
             "INSERT INTO files VALUES (?, ?, 1) ON CONFLICT (path) DO UPDATE SET stamp = excluded.stamp, in_force = 1",
             *(path, stamp),
@@ -39,6 +42,9 @@ class CheckoutTable:
         return "present" in self._database.column(
             "SELECT state FROM entries WHERE path = ? AND lesson = ?", path, lesson
         )
+
+    def forget(self, path: str, lesson: str) -> None:
+        self._database.write("DELETE FROM entries WHERE path = ? AND lesson = ?", path, lesson)
 
     def has_absent(self, path: str) -> bool:
         return bool(self._database.rows("SELECT 1 FROM entries WHERE path = ? AND state = 'elsewhere' LIMIT 1", path))

@@ -3,7 +3,10 @@
 import io
 import os
 import shutil
+import sqlite3
 import tempfile
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 
 from hardwon.errors import InvalidInputError, StoreError
 from hardwon.store.entries.syntax import HEADER, Entry
@@ -26,6 +29,18 @@ def read_text(path: str) -> str:
     if "\0" in text:
         raise InvalidInputError(f"{path} is not UTF-8 text (it has NUL bytes). Save it as UTF-8 and try again.")
     return text
+
+
+@contextmanager
+def locked(path: str) -> Iterator[None]:
+    """Keeps other writers out. SQLite's lock is the one that works on every system, and that dies with its process."""
+    try:
+        os.makedirs(os.path.dirname(path), exist_ok=True)
+        with closing(sqlite3.connect(os.path.join(os.path.dirname(path), ".lock"), timeout=10)) as lock:
+            lock.execute("BEGIN EXCLUSIVE")
+            yield
+    except (OSError, sqlite3.OperationalError) as error:
+        raise StoreError(f"{path} cannot be written: {error}.") from error
 
 
 def lines_of(text: str) -> list[str]:

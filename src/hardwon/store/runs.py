@@ -113,7 +113,9 @@ class RunTable:
     def prune(self, days: int) -> None:
         """Forget the steps of runs that have long been quiet. Lessons and their evidence stay."""
         for run in self._database.column(
-            "SELECT run FROM runs GROUP BY run HAVING max(seen_at) < ? LIMIT 20", time.time() - days * 86_400
+            "SELECT DISTINCT run FROM runs AS old WHERE seen_at < ?1"
+            " AND NOT EXISTS (SELECT 1 FROM runs WHERE run = old.run AND seen_at >= ?1) LIMIT 20",
+            time.time() - days * 86_400,
         ):
             for table in ("steps", "turns", "notices", "gate_progress", "runs"):
                 self._database.write(f"DELETE FROM {table} WHERE run = ?", run)

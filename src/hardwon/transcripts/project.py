@@ -1,4 +1,4 @@
-"""Find the transcripts that Claude Code keeps for one project."""
+"""Find the transcripts that the hosts keep for one project."""
 
 import os
 import re
@@ -6,9 +6,12 @@ import unicodedata
 from itertools import islice
 from pathlib import Path
 
+from hardwon.hosts.claude_code import HOST
+from hardwon.transcripts import opencode
 from hardwon.transcripts.conversation import mapping, string
 from hardwon.transcripts.files import read_text
 from hardwon.transcripts.records import read_records
+from hardwon.transcripts.runs import ONE_RUN_A_FILE
 
 # The host cuts a longer name here and adds a hash of the path.
 _MAX_NAME_CHARS = 200
@@ -17,12 +20,15 @@ _ROWS_BEFORE_A_CWD = 1000
 
 def project_transcripts(root: Path) -> list[Path]:
     """The transcripts of the sessions that were started in `root` or below it, and of their subagents."""
-    config = os.environ.get("CLAUDE_CONFIG_DIR") or os.path.expanduser("~/.claude")
+    return _claude_codes(root) + [path for host in (*ONE_RUN_A_FILE, opencode) for path in host.of_project(root)]
+
+
+def _claude_codes(root: Path) -> list[Path]:
     roots = {_normalized(os.path.abspath(root)), _normalized(os.path.realpath(root))}
     names = tuple(_folder_name(path) for path in roots)
     found = []
     # A folder's name only narrows the search: `shop/old` and its sibling `shop-old` have the same one.
-    for folder in Path(config, "projects").glob("*"):
+    for folder in Path(HOST.user_folder(), "projects").glob("*"):
         if not folder.name.startswith(names):
             continue
         for session in folder.glob("*.jsonl"):

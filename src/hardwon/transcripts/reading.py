@@ -11,15 +11,17 @@ _MAX_PROBLEMS = 100
 class Reading:
     """The runs in some files, and what could not be read."""
 
-    def __init__(self, files: list[Path], progress: Callable[[int, int], None] | None) -> None:
-        self._files, self._progress = files, progress
+    def __init__(
+        self, files: list[Path], progress: Callable[[int, int], None] | None, root: Path | None = None
+    ) -> None:
+        self._files, self._progress, self._root = files, progress, root
         self._done, self._size = 0, sum(file.stat().st_size for file in files)
         self._problems: list[str] = []
         self._unlisted = 0
 
     def __iter__(self) -> Iterator[RecordedRun]:
         for file in self._files:
-            yield from read_runs(file, self._note, self._advance)
+            yield from read_runs(file, self._note, self._advance, self._root)
 
     @property
     def problems(self) -> list[str]:

@@ -1,12 +1,13 @@
 """Recognize what each record of a file is, and gather the records into runs."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import groupby
+from itertools import chain, groupby, islice
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
+from hardwon.errors import InvalidInputError
 from hardwon.step import Step
-from hardwon.transcripts import claude_code, mini_swe_agent
+from hardwon.transcripts import claude_code, codex, cursor, gemini, mini_swe_agent, opencode
 from hardwon.transcripts.chat import chat_steps, is_message
 from hardwon.transcripts.conversation import mapping
 from hardwon.transcripts.files import read_text
@@ -15,7 +16,8 @@ from hardwon.transcripts.records import Record, read_records
 
 _MESSAGE_KEYS = ("messages", "traj", "trajectory", "history", "conversation", "conversations", "chat", "input")
 _RUN_KEYS = ("runs", "trajectories", "conversations", "data")
-_FORMATS = "Claude Code transcript or stream-json, mini-swe-agent trajectory or OpenAI-style message log"
+ONE_RUN_A_FILE = (codex, gemini, cursor)
+_FORMATS = "coding agent's transcript, mini-swe-agent trajectory or OpenAI-style message log"
 _PROBLEMS_BEFORE_GIVING_UP = 5000
 
 
@@ -42,15 +44,47 @@ class _Place(NamedTuple):
 
 
 def read_runs(
-    path: Path, on_problem: Callable[[str], None], on_progress: Callable[[int], None] | None = None
+    path: Path,
+    on_problem: Callable[[str], None],
+    on_progress: Callable[[int], None] | None = None,
+    root: Path | None = None,
 ) -> Iterator[RecordedRun]:
     """The runs in a file of any known format. What cannot be read is reported and skipped, and nothing is raised.
 
-    `on_progress` is given the number of bytes on disk that were consumed since its last call.
+    `on_progress` is given the number of bytes on disk that were consumed since its last call. Of a database that
+    holds every project's runs, only those in `root` are read, if that is given.
     """
+    if opencode.is_database(path):
+        yield from _database_runs(path, root, on_problem)
+        if on_progress:
+            on_progress(path.stat().st_size)
+        return
     problems = _Problems(path, on_problem)
     text = read_text(path, lambda damage: problems.report(None, damage), on_progress)
     records = read_records(text, problems.report)
+    try:
+        first = list(islice(records, 1))
+    except _NotALogError:
+        first = []
+    records = chain(first, records)
+    if host := next((host for host in ONE_RUN_A_FILE for row in first if host.recognizes(mapping(row.value))), None):
+        problems.found_a_run()
+        for id, steps in host.runs(mapping(record.value) for record in records):
+            yield RecordedRun(id or path.stem, id or path.stem, steps)
+    else:
+        yield from _gathered(path, records, problems)
+    problems.finish()
+
+
+def _database_runs(path: Path, root: Path | None, on_problem: Callable[[str], None]) -> Iterator[RecordedRun]:
+    try:
+        for id, steps in opencode.database_runs(path, root):
+            yield RecordedRun(id, id, list(steps))  # read here, so that damage is reported and not raised
+    except InvalidInputError as error:
+        on_problem(str(error))
+
+
+def _gathered(path: Path, records: Iterator[Record], problems: "_Problems") -> Iterator[RecordedRun]:
     keys, transcript = Keys(), claude_code.Transcript()
     for position, (place, group) in enumerate(groupby(_placed(records, problems), lambda pair: pair[0]), 1):
         values = (value for _, value in group)
@@ -67,7 +101,6 @@ def read_runs(
             steps = chat_steps(_messages_in(run), harnessed=mini_swe_agent.is_trajectory(fields))
         tools = listed if isinstance(listed := fields.get("tools"), list) else []
         yield RecordedRun(place.id or f"{path.name}#{position}", *keys.assign(place.id, fields, steps), tools)
-    problems.finish()
 
 
 def _placed(records: Iterator[Record], problems: "_Problems") -> Iterator[tuple[_Place, Any]]:

@@ -23,7 +23,7 @@ class Guest:
         return not exclude.can_hide(file.path) or (file.original is not None and not exclude.hides(file.path))
 
     def keep_personal(self, file: TextFile) -> bool:
-        """Hide a file that is one person's by the host's own convention. Returns False if git would commit it anyway."""
+        """Hide a file that is one person's by the host's own convention. False if git would commit it anyway."""
         if self._exclude and self._exclude.can_hide(file.path):
             self._exclude.hide(file.path)
         return not self._exclude or self._exclude.can_hide(file.path)
