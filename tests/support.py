@@ -1,11 +1,16 @@
 """Real processes for tests: the CLI, git, and a stand-in for Claude Code that sends its events to the hook."""
 
+import asyncio
 import itertools
 import json
 import os
+import sqlite3
 import subprocess
 import sys
+import threading
+from contextlib import closing
 
+from hardwon import Memory
 from hardwon.hosts.hook import respond
 
 HARDWON = [sys.executable, "-m", "hardwon"]
@@ -89,3 +94,28 @@ class Host:
 def _call(tool, command, args):
     given = {"command": command} if command else args
     return {"tool_name": tool, "tool_input": given, "tool_use_id": f"toolu_{next(_ids)}"}
+
+
+def recorded_calls(repo):
+    """Each call in the store, oldest first, as its run and its record."""
+    with closing(sqlite3.connect(repo / ".git/hardwon/store.db")) as store:
+        return [(run, json.loads(record)) for run, record in store.execute("SELECT run, record FROM steps ORDER BY at")]
+
+
+class LockedMemory(Memory):
+    """Made on an event loop. At each event the store is locked, and only that loop's next turn lets it go."""
+
+    def __init__(self, repo):
+        super().__init__()
+        self.list()
+        self.loop, self.stalls, self.one_at_a_time = asyncio.get_running_loop(), [], threading.Lock()
+        self.rival = sqlite3.connect(repo / ".git/hardwon/store.db", isolation_level=None, check_same_thread=False)
+
+    def answer(self, run, steps):
+        with self.one_at_a_time:
+            self.rival.execute("BEGIN IMMEDIATE")
+            self.loop.call_soon_threadsafe(self.rival.rollback)
+            advice = super().answer(run, steps)
+            self.stalls.append(self.rival.in_transaction)
+            self.rival.rollback()
+            return advice

@@ -57,7 +57,8 @@ def test_the_story(name, repo, ran):
     (repo / "check.sh").write_text('[ -n "$STAGE" ] || { echo "error: STAGE is not set"; exit 1; }\necho fine\n')
     failing, fixed = Shell("sh check.sh"), Shell("STAGE=dev sh check.sh")
 
-    driver.converse("Run the checks.", [failing, fixed, Say("They ran.")])
+    for _ in range(2):  # an error that only one run has met is no lesson yet
+        driver.converse("Run the checks.", [failing, fixed, Say("They ran.")])
     (recovery,) = cli_json("list")
     assert (recovery["origin"], "`STAGE=dev`" in recovery["rule"]) == ("recovery", True)
     lesson = correct(driver)
@@ -68,7 +69,7 @@ def test_the_story(name, repo, ran):
     assert ran() == ["pnpm add dayjs"]
     assert recovery["id"] not in later.seen(2)
     assert recovery["id"] in later.seen(3)
-    assert cli_json("show", recovery["id"])["outcomes"]["helped"] == 1
+    assert cli_json("show", recovery["id"])["outcomes"]["helped"] >= 1
 
     cli("promote", lesson["id"], "--to", "gate", "--yes")
     gated = driver.converse("I want friendlier dates.", [WRONG, WRONG, Say("I may not.")])

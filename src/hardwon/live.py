@@ -141,7 +141,7 @@ def _combined(answers: list[Advice], notices: list[str]) -> Advice | None:
     if not answers and not notices:
         return None
     return Advice(
-        "\n".join(advice.text for advice in answers if advice.text),
+        "\n".join(dict.fromkeys(advice.text for advice in answers if advice.text)),
         any(advice.paused for advice in answers),
         any(advice.denied for advice in answers),
         tuple(lesson for advice in answers for lesson in advice.lessons),

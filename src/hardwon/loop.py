@@ -45,7 +45,7 @@ class Loop:
 
     def handle(self, step: Step) -> Advice | None:
         if step.kind == "request":
-            self.state.unread = {}  # the model is about to read the pauses
+            self.state.unread, self.state.sends_requests = {}, True  # the model is about to read the pauses
         if step.kind == "request" or (self.live and self.state.is_replay(step)):
             return None
         step = step._replace(text=wording.without_ours(step.text))

@@ -31,6 +31,8 @@ class RunState:
         self.paused: list[str] = []
         self.unread: dict[str, int] = {}
         """Pauses that the agent has yet to see: lesson id to a fingerprint of the action that was turned back."""
+        self.sends_requests = False
+        """Whether its source says when the model is called. If not, any result is taken as the end of a reply."""
         self.exempt: list[str] = []
         """Lessons that an `unless prompt:` switches off for this turn."""
         self.unresolved: dict[str, list[int]] = {}
@@ -96,7 +98,7 @@ class RunState:
             return None
         if step.kind != "result" or effect(step) == "edit":
             self.editing = False
-        self.unread, self.filing = {}, 0
+        self.unread, self.filing = self.unread if self.sends_requests else {}, 0
         self.answered |= step.kind in ("result", "reply", "stop")
         if step.kind in ("skill", "stop"):
             self.previous_skill = self.skill if step.kind == "stop" else ""

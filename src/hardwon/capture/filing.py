@@ -200,7 +200,8 @@ def _notice(lesson: Lesson, known: Lesson | None) -> str:
         change = "counted a repeat" if lesson.content() == known.content() else f"added to it: hardwon show {lesson.id}"
         return f'hardwon already had lesson {lesson.id} ({lesson.status}), "{rule}", and {change}'
     kept = "lesson" if lesson.reviewed else "unreviewed lesson"
-    return f'hardwon kept {kept} {lesson.id}{" for all your projects" * (lesson.scope == "user")}: "{rule}" Undo: {undo(lesson)}'
+    where = " for all your projects" * (lesson.scope == "user")
+    return f'hardwon kept {kept} {lesson.id}{where}: "{rule}" Undo: {undo(lesson)}'
 
 
 def undo(lesson: Lesson) -> str:

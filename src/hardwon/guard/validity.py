@@ -14,7 +14,15 @@ if TYPE_CHECKING:
 
 _SCHEMA_KEYS = ("parameters", "input_schema", "inputSchema", "parameters_json_schema")
 _MAX_PROBLEMS = 3
-_UNKNOWN_TOOL = ("no such tool", "unknown tool", "is not a valid tool", "tool not found", "call unavailable tool")
+_UNKNOWN_TOOL = (
+    "no such tool",
+    "unknown tool",
+    "is not a valid tool",
+    "tool not found",
+    "call unavailable tool",
+    "unsupported call: ",
+    "unsupported custom tool call: ",
+)
 _BAD_ARGUMENTS = (
     "inputvalidationerror",
     "input validation error",
@@ -23,6 +31,7 @@ _BAD_ARGUMENTS = (
     "invalid input for tool",
     "params must ",
     "params/",
+    "failed to parse function arguments",
 )
 
 
