@@ -1,5 +1,6 @@
 """Gemini CLI's own wording, which its hooks and its transcripts share. A hook imports this on every tool call."""
 
+from hardwon.matching.words import fingerprint
 from hardwon.recall.wording import without_ours
 from hardwon.step import Step
 
@@ -81,11 +82,12 @@ def _shell_result(result: Step) -> Step:
         return result._replace(ok=None)  # a setting has had a model summarize it
     output, code = output.removeprefix("Output: "), facts.get("Exit Code", "0")
     exit_code = int(code) if len(code) <= 11 and code.removeprefix("-").isdecimal() else 0
-    killed = "Signal" in facts
+    killed, group = "Signal" in facts, facts.get("Process Group PGID")
     return result._replace(
         text="" if output == "(empty)" else output,
         ok=not (exit_code or killed),
         exit_code=exit_code or (None if killed else 0),
         # Hooks get no call id, but the process group names the call in both a hook and the transcript.
-        call=f"process {group}" if (group := facts.get("Process Group PGID")) else result.call,
+        # The command is part of it because a session that is resumed in a container counts its processes afresh.
+        call=f"{group}:{fingerprint(result.command)}" if group else result.call,
     )
