@@ -18,6 +18,7 @@ from langchain.agents import create_agent
 from langchain.agents.middleware import (
     HumanInTheLoopMiddleware,
     ModelRetryMiddleware,
+    SummarizationMiddleware,
     ToolRetryMiddleware,
     wrap_tool_call,
 )
@@ -27,6 +28,7 @@ from langchain_core.messages import AIMessage, HumanMessage, ToolMessage
 from langchain_core.prompts import ChatPromptTemplate
 from langchain_core.tools import tool
 from langgraph.checkpoint.memory import InMemorySaver
+from langgraph.graph import START, StateGraph, add_messages
 from langgraph.types import Command, interrupt
 from pydantic import BaseModel, field_validator
 
@@ -428,6 +430,25 @@ def test_a_call_that_a_person_rejects_is_no_failure(memory, repo):
     for decision in ("reject", "approve"):
         agent.invoke(Command(resume={"decisions": [{"type": decision}]}), THREAD)
     assert (recorded(), rows("SELECT count(*) FROM runs")) == ([("shell", False)], [(1,)])
+
+
+def test_a_summary_is_no_turn_and_does_not_end_the_run(memory, repo):
+    summarizer = ScriptedModel(script=[Say("No, never use npm in this repo.")] * 3)
+    summaries = SummarizationMiddleware(summarizer, trigger=("messages", 4), keep=("messages", 2))
+    model = ScriptedModel(script=[Shell("ls"), Shell("pwd"), Shell("date"), DONE])
+    create_agent(model, [shell_in(repo)], middleware=[summaries, HardwonMiddleware(memory)]).invoke(asking("Go"))
+    assert "never use npm" in model.requests[-1][0].text
+    assert rows("SELECT (SELECT count(*) FROM turns), (SELECT count(*) FROM runs)") == [(1, 1)]
+
+
+def test_a_graph_may_keep_its_messages_in_a_model_under_any_name(memory, repo):
+    class State(BaseModel):
+        chat: Annotated[list, add_messages]
+
+    model, tool_node = follow(ScriptedModel(script=[Shell("ls")]), [shell_in(repo)], memory, messages_key="chat")
+    graph = StateGraph(State).add_sequence([("model", lambda state: {"chat": model.invoke(state.chat)}), tool_node])
+    messages = graph.add_edge(START, "model").compile().invoke({"chat": ["Go"]})["chat"]
+    assert rows("SELECT run FROM steps") == [(run_id(messages),)]
 
 
 def test_a_subagent_on_its_parents_thread_is_its_own_run(memory, repo):

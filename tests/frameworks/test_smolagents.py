@@ -12,6 +12,8 @@ import pytest
 import test_one_story
 from drivers import Say, Shell
 from drivers.smolagents import CodeDriver, ScriptedModel, shell_in
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 from smolagents import AgentError, CodeAgent, LogLevel, ToolCallingAgent, tool
 from smolagents.memory import FinalAnswerStep
 from test_one_story import ran  # noqa: F401
@@ -83,6 +85,13 @@ def test_a_pause_stops_the_call_once(start, memory, repo):
     assert RULE in last_read(agent, 1)
     assert [path.name for path in repo.glob("marker*")] == ["marker2"]
     assert recorded() == [("shell", "")]
+
+
+def test_a_pause_holds_its_whole_reply(memory, repo):
+    memory.remember(RULE, when="command:touch")
+    reply = [("shell", {"command": command}) for command in ("touch marker1", "ls", "touch marker2")]
+    follow(plain(ToolCallingAgent, reply, DONE, max_tool_threads=1), memory).run("Go")
+    assert (list(repo.glob("marker*")), recorded()) == ([], [("shell", "")])
 
 
 def test_a_gate_denies_every_time_and_keeps_the_other_results(start, memory, repo):
@@ -286,6 +295,27 @@ def test_a_gate_holds_while_the_store_is_locked(start, memory, repo, monkeypatch
     assert start(TOUCH, DONE).run("Go") == "Done."
     lock.close()
     assert not (repo / "marker").exists()
+
+
+JSON = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.text(max_size=5),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.sampled_from(["seats", "note", "x"]), inner),
+    max_leaves=5,
+)
+
+
+@settings(max_examples=40, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(st.sampled_from(["book", "bok"]), JSON)
+def test_any_arguments_end_as_they_would_without_hardwon(memory, caplog, name, arguments):
+    script = [[(name, arguments)], DONE]
+    alone, agent = (plain(ToolCallingAgent, *script, tools=[book]) for _ in range(2))
+    assert follow(agent, memory).run("Go") == alone.run("Go")
+    assert (agent.write_memory_to_messages(), caplog.text) == (alone.write_memory_to_messages(), "")
+
+
+def test_a_followed_agent_can_still_be_saved(kind, memory):
+    alone, agent = (kind([], ScriptedModel(), verbosity_level=LogLevel.OFF) for _ in range(2))
+    assert follow(agent, memory).to_dict() == alone.to_dict()
 
 
 def test_what_is_not_an_agent_is_refused():

@@ -4,8 +4,8 @@ import uuid
 from collections.abc import Iterator
 from typing import Any, TypeVar
 
-from smolagents import ActionStep, ChatMessage, CodeAgent, MessageRole, MultiStepAgent, ToolCallingAgent
-from smolagents.memory import FinalAnswerStep
+from smolagents import ChatMessage, CodeAgent, MessageRole, MultiStepAgent, ToolCallingAgent
+from smolagents.memory import ActionStep, FinalAnswerStep
 from smolagents.utils import AgentMaxStepsError
 
 from hardwon.errors import InvalidInputError

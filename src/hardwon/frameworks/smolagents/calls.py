@@ -4,7 +4,8 @@ import uuid
 from collections.abc import Mapping
 from typing import Any
 
-from smolagents import ActionStep, AgentAudio, AgentImage
+from smolagents import AgentAudio, AgentImage
+from smolagents.memory import ActionStep
 from smolagents.utils import AgentToolCallError
 
 from hardwon.frameworks.episode import Episode, Follower, shielded

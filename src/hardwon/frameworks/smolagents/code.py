@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator
 from functools import wraps
 from typing import Any
 
-from smolagents import ActionStep, LocalPythonExecutor
-from smolagents.memory import ToolCall
+from smolagents import LocalPythonExecutor
+from smolagents.memory import ActionStep, ToolCall
 from smolagents.utils import AgentExecutionError, truncate_content
 
 from hardwon.frameworks.episode import shielded
@@ -26,7 +26,8 @@ class CodeSteps:
         self._called_a_tool = False
         self._tool_error: Exception | None = None
         # A remote executor is sent the tools' source, and calls them out of our sight.
-        if isinstance(executor := agent.python_executor, LocalPythonExecutor):
+        if isinstance(agent.python_executor, LocalPythonExecutor):
+            executor: Any = agent.python_executor
             send = executor.send_tools
             executor.send_tools = lambda tools: send(
                 {name: tool if name == FINAL_ANSWER else self._followed(tool) for name, tool in tools.items()}
