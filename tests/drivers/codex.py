@@ -139,7 +139,8 @@ class _Responses(BaseHTTPRequestHandler):
         self.send_response(200)
         self.send_header("Content-Type", "text/event-stream")
         self.end_headers()
-        response = {"response": {"id": f"resp_{uuid.uuid4().hex}"}}
+        usage = {"input_tokens": 1000, "output_tokens": 0, "total_tokens": 1000}
+        response = {"response": {"id": f"resp_{uuid.uuid4().hex}", "usage": usage}}
         items = [("response.output_item.done", {"item": item}) for item in reply]
         for kind, fields in [("response.created", response), *items, ("response.completed", response)]:
             self.wfile.write(f"event: {kind}\ndata: {json.dumps({'type': kind} | fields)}\n\n".encode())

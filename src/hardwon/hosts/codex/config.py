@@ -21,8 +21,8 @@ _OTHER_KEYS = {
     "env_vars": ["HARDWON_STORE", "HARDWON_LESSONS_FILE", "XDG_CONFIG_HOME"],
 }
 _WAS_EMPTY = "was empty"
-# From its header to its last key. Comments after that are about whatever follows.
-_OUR_TABLE = rf"^\[{_SERVERS}\.{SERVER}[.\]].*\n(?:(?:[ \t\r]*(?:#.*)?\n)*[^\[#\s].*\n?)*"
+# From its header to its last key, or to that of its sub-tables. Comments after that are about whatever follows.
+_OUR_TABLE = rf"^\[{_SERVERS}\.{SERVER}\].*\n(?:(?:[ \t\r]*(?:#.*)?\n)*(?:[^\[#\s]|\[{_SERVERS}\.{SERVER}\.).*\n?)*"
 
 
 class ConfigFile(TextFile):
@@ -67,8 +67,10 @@ class ConfigFile(TextFile):
 
     def remove_server(self) -> None:
         if commands.is_our_server(self.server_words):
+            text = self.text or ""
             # First with the line break that we put before it.
-            self._set_server({}, *(re.sub(f"(?m){lead}{_OUR_TABLE}", "", self.text or "") for lead in (r"\r?\n", "")))
+            found = (match for lead in (r"\r?\n", "") for match in re.finditer(f"(?m){lead}{_OUR_TABLE}", text))
+            self._set_server({}, *(text[: match.start()] + text[match.end() :] for match in found))
             if not self.text and _WAS_EMPTY not in self.notes:
                 self.discard(leaving="")
 

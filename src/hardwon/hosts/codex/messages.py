@@ -3,8 +3,8 @@
 import re
 
 from hardwon.hosts import patches
-from hardwon.hosts.event import text_at
-from hardwon.step import Step
+from hardwon.hosts.event import object_at, text_at
+from hardwon.step import Step, read_arguments
 
 SHELL = "Bash"
 """What hooks call the shell, whichever tool the model used."""
@@ -18,7 +18,7 @@ _REQUEST = "## My request for Codex:"
 _TURNED_BACK = (
     *("Command blocked by PreToolUse hook", "Tool call blocked by PreToolUse hook", "aborted by user"),
     *("exec command rejected by user", "patch rejected by user", "rejected by user"),
-    *("user rejected MCP tool call", "user cancelled MCP tool call"),
+    *("user rejected MCP tool call", "user cancelled MCP tool call", "MCP tool call cancelled"),
 )
 INVALID = ("unsupported call: ", "unsupported custom tool call: ", "failed to parse function arguments: ")
 PATCH_FAILED = ("apply_patch verification failed", "patch rejected: ")
@@ -44,7 +44,10 @@ def results(result: Step) -> list[Step]:
 def answered(action: Step, output: object) -> Step | None:
     """The result that the model was given as `output`. None if the call is still running."""
     text, header = text_of(output), ""
-    if text.startswith(_HEADER_STARTS):
+    if text.startswith('{"output":'):  # the older `shell` tool
+        fields = dict(read_arguments(text))
+        text, header = text_at(fields, "output") or text, f"Exit code: {object_at(fields, 'metadata').get('exit_code')}"
+    elif text.startswith(_HEADER_STARTS):
         header, _, text = text.partition("\nOutput:")
         text = text.lstrip("\n")
     if "Process running" in header or header.startswith("Script running"):
