@@ -50,4 +50,4 @@ def _respond(follower: Follower, payload: dict[str, Any]) -> dict[str, Any]:
         event = event._replace(steps=[Step("compaction", agent=payload.get("agent_id", ""))], mute=True)
     if not event.steps:
         return {}
-    return events.reply(event, follower.episode(event.run).answer(event.steps, mute=event.mute))
+    return events.reply(event, follower.episode(event.run, events.TOOLS).answer(event.steps, mute=event.mute))

@@ -7,10 +7,11 @@ from typing import Any, Unpack
 
 import openai
 from agents import Agent, RunConfig, Runner, RunResult, RunResultStreaming, RunState, TResponseInputItem
-from agents.run_config import DEFAULT_MAX_TURNS, RunOptions
+from agents.run_config import RunOptions
 
 from hardwon.frameworks.episode import Follower, off_loop, shielded
 from hardwon.frameworks.openai_agents.conversations import Conversations, digest
+from hardwon.frameworks.openai_agents.going_on import continuation, joined
 from hardwon.frameworks.openai_agents.hooks import Hooks
 from hardwon.frameworks.openai_agents.items import split_off_prompts
 from hardwon.frameworks.openai_agents.tools import fit
@@ -32,7 +33,7 @@ class HardwonRunner:
             try:
                 result = await Runner.run(starting_agent, input, **ours)
                 while rest := await off_loop(self._stopped, turn, result, ours):
-                    result = _joined(result, await Runner.run(result.last_agent, **rest))
+                    result = joined(result, await Runner.run(result.last_agent, **rest))
             except Exception as error:
                 await off_loop(_failed, turn, error)
                 raise
@@ -43,7 +44,7 @@ class HardwonRunner:
             try:
                 result = Runner.run_sync(starting_agent, input, **ours)
                 while rest := self._stopped(turn, result, ours):
-                    result = _joined(result, Runner.run_sync(result.last_agent, **rest))
+                    result = joined(result, Runner.run_sync(result.last_agent, **rest))
             except Exception as error:
                 _failed(turn, error)
                 raise
@@ -55,7 +56,7 @@ class HardwonRunner:
         """The answer has reached the caller by the time that it is complete, so the stop cannot be held."""
         with self._following(starting_agent, input, options) as (turn, ours):
             result = Runner.run_streamed(starting_agent, input, **ours)
-        events = result.stream_events
+        events: Any = result.stream_events
 
         async def stream_events() -> Any:
             try:
@@ -65,7 +66,7 @@ class HardwonRunner:
             except Exception as error:
                 await off_loop(_failed, turn, error)
                 raise
-            await off_loop(self._stopped, turn, result, None)
+            await off_loop(self._stopped, turn, result, ours)
 
         result.stream_events = stream_events  # type: ignore[method-assign]
         return result
@@ -98,34 +99,11 @@ class HardwonRunner:
             self._conversations.note(turn.run, result)
             if result.interruptions or (isinstance(result, RunResultStreaming) and result.final_output is None):
                 return None  # it awaits an approval, or was cancelled
-            rest = options and _continuation(result, options)
+            rest = continuation(result, options) if isinstance(result, RunResult) else None
             if reason := turn.episode().finish(turn.reasoning, can_go_on=bool(rest)):
                 turn.pending[""].append(reason)
                 return rest
         return None
-
-
-def _continuation(result: RunResult | RunResultStreaming, options: dict[str, Any]) -> dict[str, Any] | None:
-    limit = options.get("max_turns", DEFAULT_MAX_TURNS)
-    left = None if limit is None else limit - len(result.raw_responses)
-    if left is not None and left <= 0:
-        return None
-    rest = options | {"input": [], "max_turns": left, "context": result.context_wrapper}
-    if options.get("previous_response_id") or options.get("auto_previous_response_id"):
-        return rest | {"previous_response_id": result.last_response_id}
-    if options.get("session") is not None or options.get("conversation_id"):
-        return rest
-    return rest | {"input": result.to_input_list(mode="normalized")}
-
-
-def _joined(first: RunResult, later: RunResult) -> RunResult:
-    """To the caller, a run that was sent back to work is still one run."""
-    if later.interruptions:
-        return later  # it has to be resumed just as the SDK left it
-    later.input = first.input
-    for name in ("new_items", "raw_responses", "tool_input_guardrail_results", "tool_output_guardrail_results"):
-        setattr(later, name, [*getattr(first, name), *getattr(later, name)])
-    return later
 
 
 def _failed(turn: Turn, error: Exception) -> None:

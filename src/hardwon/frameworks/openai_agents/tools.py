@@ -6,7 +6,7 @@ parts that do nothing outside a `HardwonRunner`'s run.
 """
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
@@ -17,6 +17,8 @@ from agents import (
     ApplyPatchTool,
     FunctionTool,
     LocalShellTool,
+    ShellCallOutcome,
+    ShellCommandOutput,
     ShellResult,
     ShellTool,
     ToolGuardrailFunctionOutput,
@@ -83,8 +85,16 @@ class _Shell:
 
     async def __call__(self, request: Any) -> Any:
         action = request.data.action
-        args = {"command": "\n".join(action.commands) if hasattr(action, "commands") else action.command}
-        return await _run(self._name, args, request.data.call_id, partial(self._executor, request), str)
+        command, refuse = (
+            ("\n".join(action.commands), _denial) if hasattr(action, "commands") else (action.command, str)
+        )
+        work = partial(self._executor, request)
+        return await _run(self._name, [{"command": command}], request.data.call_id, work, refuse)
+
+
+def _denial(reason: str) -> ShellResult:
+    """Plain text would reach the model with an exit code of 0."""
+    return ShellResult([ShellCommandOutput(stderr=reason, outcome=ShellCallOutcome("exit", 1))])
 
 
 class _Editor:
@@ -95,17 +105,22 @@ class _Editor:
         return getattr(object.__getattribute__(self, "_editor"), name)
 
     async def _apply(self, operation: ApplyPatchOperation) -> Any:
-        args = {"file_path": operation.path, "diff": operation.diff or ""}
+        files = [{"file_path": path, "patch": operation.diff} for path in (operation.path, operation.move_to) if path]
         call = f"{operation.call_id} {operation.path}" if operation.call_id else ""
         work = partial(getattr(self._editor, operation.type), operation)
-        return await _run(self._name, args, call, work, partial(ApplyPatchResult, "failed"))
+        return await _run(self._name, files, call, work, partial(ApplyPatchResult, "failed"))
 
     create_file = update_file = delete_file = _apply
 
 
-async def _run(tool: str, args: Arguments, call: str, work: Callable[[], Any], refuse: Callable[[str], Any]) -> Any:
-    if reason := await _refusal(None, tool, args, call):
-        return refuse(reason)
+async def _run(
+    tool: str, parts: Sequence[Arguments], call: str, work: Callable[[], Any], refuse: Callable[[str], Any]
+) -> Any:
+    """Any of a call's `parts` may be refused. Its result is reported for the last."""
+    args = None
+    for args in parts:
+        if reason := await _refusal(None, tool, args, call):
+            return refuse(reason)
     try:
         result = await result if inspect.isawaitable(result := work()) else result
     except Exception as error:

@@ -56,14 +56,17 @@ class Exchange:
     def report(self, call: ToolCallPart, result: object) -> None:
         worked = None
         match result:
-            case exceptions.ToolRetryError(tool_retry=part) | exceptions.ToolFailedError(tool_failed=part):
-                result = part
+            case exceptions.ToolRetryError():
+                result = result.tool_retry
+            case exceptions.ToolFailedError():
+                result = result.tool_failed
             case exceptions.ModelRetry(message=message) | exceptions.ToolFailed(message=message):
                 result, worked = message, False
             case ToolReturn(return_value=value):
                 result = value
         if isinstance(result, ToolReturnPart):
-            result, worked = result.model_response_str(wrap_if_error=False), _WORKED[result.outcome]
+            worked = _WORKED[result.outcome]
+            result = result.model_response_str(wrap_if_error=False)
         is_our_refusal = worked is False and result and not without_ours(str(result)).strip()
         if not is_our_refusal:
             self.episode.after(call.tool_name, call.args, result, worked, self._call_id(call), self._words)
