@@ -26,9 +26,12 @@ _SESSIONS = """
     )
     SELECT id, run, directory FROM family ORDER BY started, run, id != run
 """
+# A fork begins with copies of older messages, which belong to the session that it came from.
 _PARTS = """
-    SELECT message.id, message.data, part.data FROM message JOIN part ON part.message_id = message.id
-    WHERE message.session_id = ? ORDER BY message.time_created, message.id, part.id
+    SELECT message.id, message.data, part.data
+    FROM session JOIN message ON message.session_id = session.id JOIN part ON part.message_id = message.id
+    WHERE session.id = ? AND message.time_created >= session.time_created
+    ORDER BY message.time_created, message.id, part.id
 """
 
 

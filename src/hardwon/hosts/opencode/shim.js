@@ -37,7 +37,7 @@ export const Hardwon = async ({ client, directory }) => {
   const sessions = new Map()
 
   function session(id) {
-    if (!sessions.has(id)) sessions.set(id, { queue: Promise.resolve(), missed: [], notes: new Map() })
+    if (!sessions.has(id)) sessions.set(id, { queue: Promise.resolve(), open: new Set(), missed: [], notes: new Map() })
     return sessions.get(id)
   }
 
@@ -98,9 +98,13 @@ export const Hardwon = async ({ client, directory }) => {
       output.parts.push({ id: `${id}h`, sessionID, messageID, type: "text", text: context, synthetic: true })
     },
 
-    "tool.execute.before": (input, output) => forward(input.sessionID, "tool.execute.before", { input, output }),
+    async "tool.execute.before"(input, output) {
+      session(input.sessionID).open.add(input.callID)
+      return forward(input.sessionID, "tool.execute.before", { input, output })
+    },
 
     async "tool.execute.after"(input, output) {
+      session(input.sessionID).open.delete(input.callID)
       const { context } = await forward(input.sessionID, "tool.execute.after", { input, output })
       if (context && output.content) output.content.push({ type: "text", text: context })
       else if (context) annotate(output, context)
@@ -121,7 +125,9 @@ export const Hardwon = async ({ client, directory }) => {
     // OpenCode does not wait for this handler, so what needs an answer is kept for one that it does wait for.
     async event({ event }) {
       const { sessionID, info, part } = event.properties
-      if (["session.created", "session.compacted"].includes(event.type) || part?.state?.status === "error") {
+      // A fork announces the old session's calls again, so only a call that was seen to start can fail.
+      const failed = part?.state?.status === "error" && session(sessionID).open.delete(part.callID)
+      if (failed || ["session.created", "session.compacted"].includes(event.type)) {
         session(sessionID).missed.push(event)
       } else if (event.type === "message.updated" && info.role === "assistant") {
         const { last } = session(sessionID)
