@@ -1,4 +1,4 @@
-"""OpenTelemetry spans for what a Python agent was told, and why. They hold no prompt, argument or output."""
+"""OpenTelemetry spans for what a Python agent was told, and why. They quote no prompt, argument or output."""
 
 from importlib.util import find_spec
 

@@ -213,3 +213,12 @@ def test_a_hostile_pattern_gets_an_answer(memory):
     patterns = ["command:x " + "*a" * 200 + "b", "path:" + "**/" * 100 + "*a" * 60 + "b", "path:" + "{a,b}" * 90]
     memory.promote(memory.remember("Slow.", when=patterns).id, "gate")
     assert not Host(processes=True).before("x " + "a" * 5_000 + " " + "a/" * 300).denied
+
+
+def test_a_typed_skill_arms_its_verify_gate_although_its_prompt_follows_it(memory):
+    lesson = memory.remember("Check the host after a deploy.", skill="deploy")
+    memory.promote(lesson.id, "gate", verify="make host-check")
+    host = Host()
+    host.send("UserPromptExpansion", command_name="deploy")
+    host.prompt("/deploy")
+    assert "make host-check" in host.send("Stop", last_assistant_message="Deployed.").raw["reason"]

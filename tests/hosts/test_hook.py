@@ -6,7 +6,7 @@ import sys
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
-from support import HARDWON, Host, cli, everything_written, git, hook_process
+from support import HARDWON, Host, cli, everything_written, git, hook_process, recorded_calls
 
 from hardwon import Memory
 from hardwon.hosts.claude_code.install import EVENTS
@@ -138,3 +138,8 @@ def test_captured_sessions_replay_without_litter(memory, repo, shared, scenario,
         assert not answer or answer["hookSpecificOutput"]["hookEventName"] == payload["hook_event_name"]
     assert [lesson.status for lesson in memory.list(all=True)] == ["candidate"] * corrections
     assert git("status", "--porcelain") == ""
+
+
+def test_a_command_that_was_not_approved_did_not_run(repo):
+    Host().after("touch made", f"touch in '{repo}/made' needs approval. The path is inside the working directories.")
+    assert recorded_calls(repo) == []

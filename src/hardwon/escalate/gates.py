@@ -92,7 +92,7 @@ def _advanced(gate: Gate, progress: Progress, step: Step, record: Record | None,
         progress = progress._replace(passed=passed)
     if record and gate.kind == "verify" and checks.edits_after(gate.command, step, record, situation.commands):
         progress = progress._replace(passed=False)
-    met = {"turn": ("prompt",), "skill": ("skill",), "result": ("error",)}.get(step.kind, ())
+    met = {"turn": ("prompt", "skill"), "skill": ("skill",), "result": ("error",)}.get(step.kind, ())
     meets = _fired(gate, situation, met) or (record and blocks(gate, step, situation))
     return progress._replace(armed=True) if meets and gate.kind == "verify" else progress
 

@@ -132,7 +132,8 @@ def _was_turned_back(result: Step) -> bool:
         return text.partition(" ")[2].startswith("hook error:")
     if text.startswith("Permission to use "):
         return " has been denied" in text
-    return text.startswith(_TURNED_BACK)
+    program, _, rest = text[:1_000].partition("\n")[0].partition(" in '")
+    return text.startswith(_TURNED_BACK) or (program in result.command.split() and "' needs approval. " in rest)
 
 
 def _own_output(result: Step) -> str:
