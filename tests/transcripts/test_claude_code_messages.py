@@ -128,7 +128,8 @@ def test_persons_words(prompt, words):
 
 def test_a_hook_can_import_it_cheaply():
     script = (
-        "import sys, hardwon.step; before = set(sys.modules); import hardwon.hosts.claude_code.messages; "
+        "import sys, hardwon.step, hardwon.project; before = set(sys.modules); "
+        "import hardwon.hosts.claude_code.messages; "
         "print([name for name in set(sys.modules) - before if not name.startswith('hardwon.hosts')])"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "[]"
