@@ -8,6 +8,7 @@ from hardwon.errors import InvalidInputError
 from hardwon.hosts import host
 from hardwon.hosts.host import Host
 from hardwon.hosts.wiring import Change, Site
+from hardwon.hosts.wiring.exclude import git_output
 from hardwon.project import Project, make_private_folder, user_folder
 from hardwon.settings import load
 from hardwon.store import git
@@ -29,13 +30,18 @@ def chosen(names: list[str], site: Site) -> list[Host]:
 
 
 def is_wired(each: Host, site: Site) -> bool:
-    return each.is_named_in(str(site.hook_file(each)))
+    return each.is_named_in(str(site.hook_file(each))) and not _is_the_users_file(each, site)
 
 
 def init(project: Project, hosts: list[str], user: bool = False) -> list[Change]:
     """All of the hosts or, if one's settings are refused, none that was not wired before."""
     site = site_of(project, user)
     wanted, changes = chosen(hosts, site), []
+    for each in (each for each in wanted if _is_the_users_file(each, site)):
+        raise InvalidInputError(
+            f"{site.hook_file(each)} holds your {each.title} settings for every project. "
+            "Run `hardwon init` in a project, or add --user."
+        )
     # Bad settings or an unreadable lessons file stop us before anything is changed.
     path = "" if user else lessons_kept(project)[0]
     added: list[Host] = []
@@ -56,10 +62,11 @@ def init(project: Project, hosts: list[str], user: bool = False) -> list[Change]
 
 
 def uninstall(project: Project, hosts: list[str] | None = None, user: bool = False) -> list[Change]:
-    site, changes = site_of(project, user), []
+    site = site_of(project, user)
+    changes: list[Change] = []
     for each in reversed(chosen(hosts or list(host.NAMES), site)):
         try:
-            changes += each.module("install").uninstall(site)
+            changes += [] if _is_the_users_file(each, site) else each.module("install").uninstall(site)
         except InvalidInputError:
             if is_wired(each, site):  # another host's broken settings are none of our business
                 raise
@@ -68,9 +75,20 @@ def uninstall(project: Project, hosts: list[str] | None = None, user: bool = Fal
     # While there is a lessons file, teammates' merges rely on the line.
     path = project.lessons_path(load(project.root).lessons_file)
     name = "" if Path(path).exists() else _name_in_git(project, path)
-    if name and (line := git.stop_merging_by_union(project.root, name)):
+    if name and not _union_is_committed(site, name) and (line := git.stop_merging_by_union(project.root, name)):
         changes.append(Change(site.root / ".gitattributes", "there is no lessons file to merge", f"-{line}\n"))
     return changes
+
+
+def _is_the_users_file(each: Host, site: Site) -> bool:
+    """In the home folder, most hosts' project file is also the one that they read in every project."""
+    return not site.user and site.hook_file(each).resolve() == site._replace(user=True).hook_file(each).resolve()
+
+
+def _union_is_committed(site: Site, name: str) -> bool:
+    """It is then the team's, whose first lesson may be on another branch."""
+    rules = git_output(site.root, "show", "HEAD:./.gitattributes").splitlines()
+    return any(Path(name).name in rule and rule.endswith(" merge=union") for rule in rules)
 
 
 def _is_on_this_machine(each: Host) -> bool:

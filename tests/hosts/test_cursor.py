@@ -12,10 +12,12 @@ from hypothesis import strategies as st
 from support import cli, cli_json, commit, git
 
 from hardwon.errors import InvalidInputError
+from hardwon.hosts import host
 from hardwon.hosts.cursor import HOST, doctor, events
-from hardwon.hosts.cursor.install import EVENTS, install, is_installed, uninstall
+from hardwon.hosts.cursor.install import EVENTS, install, uninstall
 from hardwon.hosts.hook import respond
 from hardwon.hosts.wiring import Site
+from hardwon.installation import is_wired
 from hardwon.memory import AgentMemory
 from hardwon.step import Advice
 
@@ -163,7 +165,7 @@ def test_shared_files_name_no_path_and_get_their_bytes_back(site, text):
         path.write_bytes(content.encode())
     commit()
     install(site)
-    assert is_installed(site)
+    assert is_wired(host.named("cursor"), site)
     assert sys.executable not in git("diff")
     uninstall(site)
     assert {path: path.read_bytes().decode() for path in theirs} == theirs

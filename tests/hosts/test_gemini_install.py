@@ -8,10 +8,12 @@ from hypothesis import strategies as st
 from support import commit, git
 
 from hardwon.errors import InvalidInputError
+from hardwon.hosts import host
 from hardwon.hosts.gemini import HOST, doctor
-from hardwon.hosts.gemini.install import install, is_installed, uninstall
+from hardwon.hosts.gemini.install import install, uninstall
 from hardwon.hosts.wiring import Site, json_text
 from hardwon.hosts.wiring.settings import SettingsFile
+from hardwon.installation import is_wired
 
 THEIRS = [
     "{}",
@@ -42,7 +44,7 @@ def problems(site):
 def test_comments_and_layout_survive_and_uninstall_restores_the_bytes(site, text):
     path = write(site.hook_file(HOST), text)
     install(site)
-    assert is_installed(site)
+    assert is_wired(host.named("gemini"), site)
     assert install(site) == []
     assert sys.executable not in path.read_text()
     uninstall(site)

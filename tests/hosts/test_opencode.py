@@ -12,9 +12,11 @@ from hypothesis import strategies as st
 from support import commit, git
 
 from hardwon.errors import InvalidInputError
+from hardwon.hosts import host
 from hardwon.hosts.hook import respond
 from hardwon.hosts.opencode import doctor, events, install
 from hardwon.hosts.wiring import Site
+from hardwon.installation import is_wired
 
 SHIM = ".opencode/plugins/hardwon.js"
 PATCH = "*** Begin Patch\n*** Add File: a.py\n+x\n*** Update File: db/b.sql\n@@\n-y\n+z\n*** End Patch"
@@ -58,11 +60,11 @@ def answer(event):
 def test_one_hidden_file_is_installed_once_and_leaves_no_trace(site):
     original = files(site.root)
     install.install(site)
-    assert (install.is_installed(site), git("status", "--porcelain")) == (True, "")
+    assert (is_wired(host.named("opencode"), site), git("status", "--porcelain")) == (True, "")
     assert install.install(site) == []
     assert failures(site) == {}
     install.uninstall(site)
-    assert (install.is_installed(site), files(site.root)) == (False, original)
+    assert (is_wired(host.named("opencode"), site), files(site.root)) == (False, original)
     assert "hardwon init --host opencode" in failures(site)["plugin installed"]
 
 

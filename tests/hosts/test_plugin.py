@@ -12,8 +12,11 @@ import pytest
 from claude_harness import PATIENCE_SECONDS, call, claude_binary, converse, environment, say
 from drivers import Say, Shell, codex
 
+from hardwon.hosts.claude_code import doctor as claude_doctor
 from hardwon.hosts.claude_code import install as claude_install
+from hardwon.hosts.codex import doctor as codex_doctor
 from hardwon.hosts.codex import install as codex_install
+from hardwon.hosts.wiring import Site
 
 CHECKOUT = Path(__file__).resolve().parents[2]
 PLUGIN = CHECKOUT / "plugin"
@@ -49,6 +52,12 @@ def run(words, env=None):
     return done.stdout
 
 
+def assert_doctor_finds_the_plugin(doctor, repo):
+    checks = {check.name: check.ok for check in doctor.check(Site(repo, repo / ".git/hardwon"))}
+    assert checks["plugin enabled"]
+    assert all(checks.values())
+
+
 def test_claude_code_finds_nothing_to_object_to(claude, marketplace):
     for folder in (marketplace, marketplace / "plugin"):
         assert "Validation passed" in claude("validate", "--strict", folder)
@@ -71,6 +80,7 @@ def test_without_hardwon_on_the_path_every_hook_is_silent(tmp_path):
 def test_in_claude_code_the_skill_turns_a_past_correction_into_a_pause(claude, marketplace, repo, memory):
     claude("marketplace", "add", marketplace)
     claude("install", "hardwon@hardwon")
+    assert_doctor_finds_the_plugin(claude_doctor, repo)
     with memory.run("Launch it.") as earlier:
         earlier.replied("Launched.")
         earlier.said("No, never launch without asking me first.")
@@ -110,6 +120,7 @@ def test_in_codex_a_lesson_pauses_and_the_server_is_the_projects(marketplace, re
     agent.program = wrapper
     run([wrapper, "plugin", "marketplace", "add", marketplace])
     run([wrapper, "plugin", "add", "hardwon@hardwon"])
+    assert_doctor_finds_the_plugin(codex_doctor, repo)
 
     recall = codex.call("recall", "mcp__hardwon", text="touch launched", on="command")
     script = [recall, Shell("touch launched"), Shell("sh -c 'echo tank is dry; exit 3'"), Say("Paused.")]

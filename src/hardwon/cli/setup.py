@@ -50,7 +50,15 @@ def uninstall(host: Hosts = None, user: ForUser = False, as_json: Json = False) 
     changes = installation.uninstall(project, host, user)
     if as_json:
         return print_json({"changes": _as_json(changes)})
-    _print_changes(changes, "Nothing was installed here.")
+    here = installation.site_of(project, user)
+    left = [each.title for each in every() if each.name in (host or NAMES) and installation.is_wired(each, here)]
+    _print_changes(changes, "Nothing changed." if left else "Nothing was installed here.")
+    if left:
+        console.print(
+            f"Still wired: {', '.join(left)}. Committed entries run until `hardwon uninstall` has removed every host, "
+            "in every worktree.",
+            style="yellow",
+        )
     if any(installation.is_wired(each, installation.site_of(project, user=True)) for each in every()):
         console.print("It is still in your own settings: `hardwon uninstall --user` takes it out.", style="yellow")
     return None

@@ -27,3 +27,7 @@ def text_at(fields: dict[str, Any], name: str) -> str:
 def object_at(fields: dict[str, Any], name: str) -> dict[str, Any]:
     value = fields.get(name)
     return value if isinstance(value, dict) else {}
+
+
+def objects(value: object) -> list[dict[str, Any]]:
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []

@@ -7,6 +7,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
+from hardwon.hosts.event import objects
 from hardwon.hosts.gemini.messages import persons_words, result_steps, texts, tool_name
 from hardwon.recall.wording import OPENING, without_ours
 from hardwon.step import Step
@@ -53,7 +54,7 @@ class _Session:
         yield Step("start", agent=self._talk.agent)
         for row in rows:
             # Older versions keep the whole session in one object, or write it again under `$set`.
-            for message in _objects(mapping(row.get("$set", row)).get("messages")) or [row]:
+            for message in objects(mapping(row.get("$set", row)).get("messages")) or [row]:
                 yield from self._message(message)
         yield from self._talk.end_turn()
 
@@ -66,10 +67,10 @@ class _Session:
             yield from self._talk.heard(persons_words("\n".join(filter(_is_typed, parts))))
         elif author == "gemini":
             if is_new:
-                thoughts = "\n".join(string(thought, "description") for thought in _objects(message.get("thoughts")))
+                thoughts = "\n".join(string(thought, "description") for thought in objects(message.get("thoughts")))
                 yield from self._talk.end_message()
                 yield from self._talk.wrote("\n".join(parts), thoughts)
-            for call in _objects(message.get("toolCalls")):
+            for call in objects(message.get("toolCalls")):
                 yield from self._call(call)
 
     def _call(self, call: Row) -> Iterator[Step]:
@@ -87,9 +88,7 @@ class _Session:
 
 
 def _results(action: Step, call: Row) -> list[Step]:
-    responses = (
-        mapping(mapping(part.get("functionResponse")).get("response")) for part in _objects(call.get("result"))
-    )
+    responses = (mapping(mapping(part.get("functionResponse")).get("response")) for part in objects(call.get("result")))
     response = next(filter(None, responses), {})
     if call["status"] == "success":
         return result_steps(action, response.get("output"))
@@ -102,7 +101,3 @@ def _results(action: Step, call: Row) -> list[Step]:
 def _is_typed(part: str) -> bool:
     """What a hook adds to a prompt is a part of its own. What it adds at the session's start is not."""
     return not (part.startswith("<hook_context>") and part.endswith("</hook_context>"))
-
-
-def _objects(value: object) -> list[Row]:
-    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []

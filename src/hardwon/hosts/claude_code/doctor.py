@@ -20,6 +20,8 @@ def check(site: Site) -> list[Check]:
     try:
         layers, servers = _settings_layers(site), SettingsFile(servers_file(site))
         hooks, words = list(HookTable(layers[0], HOST.name)), server_words(servers)
+        if not hooks and _has_plugin(layers):
+            return [_hooks_enabled(layers), *probes.plugin_answers(site.root, _announce, _refusal)]
         checks = [
             Check("settings", True, f"{layers[0].path} and the settings under it parse."),
             probes.hooks_installed(hooks, EVENTS, cure),
@@ -30,7 +32,7 @@ def check(site: Site) -> list[Check]:
         variables = {name: str(value) for layer in layers[::-1] for name, value in layer.object_at("env").items()}
         own = {name: _expand(value) for name, value in servers.object_at("mcpServers", SERVER, "env").items()}
     except InvalidInputError as error:
-        return [Check("settings", False, f"{error} Repair it, then run `hardwon doctor` again.")]
+        return [probes.unreadable("settings", error)]
     for hook in (hook for hook in hooks if hook.event == "PreToolUse"):
         checks.append(probes.hook_answers(hook.command, site.root, _announce, _refusal, cure, variables=variables))
     if enabled.ok:
@@ -42,6 +44,11 @@ def _settings_layers(site: Site) -> list[SettingsFile]:
     """The one that wins comes first."""
     project = [] if site.user else [site.hook_file(HOST), site.root / ".claude/settings.json"]
     return [SettingsFile(path) for path in (*project, Path(HOST.user_folder(), HOST.user_hook_file))]
+
+
+def _has_plugin(layers: list[SettingsFile]) -> bool:
+    plugins = {name: on for layer in layers[::-1] for name, on in layer.object_at("enabledPlugins").items()}
+    return any(on for name, on in plugins.items() if name.startswith("hardwon@"))
 
 
 def _hooks_enabled(layers: list[SettingsFile]) -> Check:

@@ -22,6 +22,8 @@ def check(site: Site) -> list[Check]:
     try:
         hooks, config = list(HookTable(files(main)[0], HOST.name)), files(site)[1]
         user = ConfigFile(Path(HOST.user_folder(), "config.toml"))
+        if not hooks and _has_plugin(user):
+            return [_hooks_enabled([config, user]), *probes.plugin_answers(site.root, _announce, _refusal)]
         checks = [
             Check("settings", True, "hooks.json and config.toml parse."),
             probes.hooks_installed(hooks, EVENTS, cure),
@@ -32,10 +34,15 @@ def check(site: Site) -> list[Check]:
             checks.append(_approved_by_codex(site, main.hook_file(HOST)) or _approved_on_record(main, hooks, user))
         checks.append(_tools_allowed(config, cure))
     except InvalidInputError as error:
-        return [Check("settings", False, f"{error} Repair it, then run `hardwon doctor` again.")]
+        return [probes.unreadable("settings", error)]
     for hook in [hook for hook in hooks if hook.event == "PreToolUse"][:1]:
         checks.append(probes.hook_answers(hook.command, site.root, _announce, _refusal, cure, on_windows=ON_WINDOWS))
     return [*checks, probes.server_answers(config.server_words, site.root, cure)]
+
+
+def _has_plugin(user: ConfigFile) -> bool:
+    ours = [name for name in user.table_at("plugins") if name.startswith("hardwon@")]
+    return any(user.table_at("plugins", name).get("enabled", True) for name in ours)
 
 
 def _project_trusted(roots: set[Path], user: ConfigFile) -> Check:

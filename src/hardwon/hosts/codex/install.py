@@ -5,6 +5,8 @@ from pathlib import Path
 from hardwon.hosts.codex import HOST
 from hardwon.hosts.codex.config import ConfigFile
 from hardwon.hosts.wiring import Change, Site, commands
+from hardwon.hosts.wiring.exclude import ExcludeFile
+from hardwon.hosts.wiring.files import Edits
 from hardwon.hosts.wiring.guest import Guest
 from hardwon.hosts.wiring.hook_table import TIMEOUT_SECONDS, HookTable
 from hardwon.hosts.wiring.settings import SettingsFile
@@ -12,26 +14,51 @@ from hardwon.project import Project
 
 EVENTS = ("SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "SubagentStart", "Stop")
 ON_WINDOWS: commands.Shell = "powershell"
+_ONLY_FOR_WORKTREES = "wired only for linked worktrees"
 
 
 def install(site: Site) -> list[Change]:
-    hooks, config = files(site)
-    if (hooks.original or "").startswith("\ufeff"):
-        hooks.refuse("Codex ignores this file, because it starts with a byte order mark. Save it as plain UTF-8")
-    guest = Guest(site, hooks, config)
-    command = commands.hook_command(HOST.name, shared=guest.is_shared(hooks), user=site.user, on_windows=ON_WINDOWS)
-    HookTable(hooks, HOST.name).add(EVENTS, {"type": "command", "command": command, "timeout": TIMEOUT_SECONDS})
-    config.add_server(shared=guest.is_shared(config))
-    changes = install(main) if (main := hooks_site(site)) != site else []
-    return changes + guest.install("Add the hooks", "Register the MCP server and allow its tools")
+    summaries, changes = ("Add the hooks", "Register the MCP server and allow its tools"), []
+    if (main := hooks_site(site)) != site:
+        _planned(site)  # if this is refused, the main checkout is not touched either
+        changes = _planned(main, for_worktree=True).install(*summaries)
+    return changes + _planned(site).install(*summaries)
 
 
 def uninstall(site: Site) -> list[Change]:
+    changes, main = _unwire(site), hooks_site(site)
+    return changes + (_unwire(main) if main != site and _is_needed_no_more(main) else [])
+
+
+def _planned(site: Site, *, for_worktree: bool = False) -> Guest:
+    hooks, config = files(site)
+    if (hooks.original or "").startswith("\ufeff"):
+        hooks.refuse("Codex ignores this file, because it starts with a byte order mark. Save it as plain UTF-8")
+    guest, table = Guest(site, hooks, config), HookTable(hooks, HOST.name)
+    was_wired = HOST.is_named_in(str(hooks.path))
+    command = commands.hook_command(HOST.name, shared=guest.is_shared(hooks), user=site.user, on_windows=ON_WINDOWS)
+    table.add(EVENTS, {"type": "command", "command": command, "timeout": TIMEOUT_SECONDS})
+    config.add_server(shared=guest.is_shared(config))
+    if not for_worktree:
+        hooks.notes.pop(_ONLY_FOR_WORKTREES, None)
+    elif not was_wired:
+        hooks.notes[_ONLY_FOR_WORKTREES] = ""
+    return guest
+
+
+def _unwire(site: Site) -> list[Change]:
     hooks, config = files(site)
     guest = Guest(site, hooks, config)
     HookTable(hooks, HOST.name).clear()
     config.remove_server()
     return guest.uninstall("Remove the hooks", "Remove the MCP server")
+
+
+def _is_needed_no_more(main: Site) -> bool:
+    exclude = ExcludeFile.find(main.root)
+    if not exclude or not Edits(main.state, []).notes(_ONLY_FOR_WORKTREES):
+        return False
+    return not any(HOST.is_named_in(str(folder / HOST.hook_file)) for folder in exclude.other_worktrees())
 
 
 def files(site: Site) -> tuple[SettingsFile, ConfigFile]:

@@ -18,7 +18,7 @@ def check(site: Site) -> list[Check]:
         if hooks and "version" not in settings.object_at():
             return [Check("settings", False, f"Cursor ignores {settings.path}, which has no version. {cure}")]
     except InvalidInputError as error:
-        return [Check("settings", False, f"{error} Repair it, then run `hardwon doctor` again.")]
+        return [probes.unreadable("settings", error)]
     checks = [
         Check("settings", True, f"{settings.path} and {servers.path.name} parse."),
         probes.hooks_installed(hooks, EVENTS, cure),

@@ -1,6 +1,5 @@
 """Wire hardwon into Cursor, and take it out again."""
 
-from hardwon.errors import InvalidInputError
 from hardwon.hosts.cursor import HOST
 from hardwon.hosts.wiring import Change, Site, commands, hook_table
 from hardwon.hosts.wiring.guest import Guest
@@ -37,13 +36,6 @@ def uninstall(site: Site) -> list[Change]:
     if _ADDED_VERSION in hooks.notes and "version" in hooks.object_at() and not any(hooks.object_at("hooks").values()):
         hooks.remove(("version",), shown=1)
     return guest.uninstall("Remove the hooks", "Remove the MCP server")
-
-
-def is_installed(site: Site) -> bool:
-    try:
-        return any(table(SettingsFile(site.hook_file(HOST), comments=True)))
-    except InvalidInputError:
-        return HOST.is_named_in(str(site.hook_file(HOST)))
 
 
 def open_files(site: Site) -> tuple[SettingsFile, SettingsFile]:

@@ -6,10 +6,10 @@ from typing import Any
 
 from hardwon.errors import InvalidInputError
 from hardwon.hosts.gemini import HOST
-from hardwon.hosts.gemini.install import EVENTS, HOOK_NAME, open_settings
+from hardwon.hosts.gemini.install import EVENTS, HOOK_NAME, open_settings, table
 from hardwon.hosts.gemini.messages import SHELL
 from hardwon.hosts.wiring import Check, Site, probes
-from hardwon.hosts.wiring.hook_table import SERVER, HookTable, server_words
+from hardwon.hosts.wiring.hook_table import SERVER, server_words
 from hardwon.hosts.wiring.settings import SettingsFile
 
 
@@ -19,7 +19,7 @@ def check(site: Site) -> list[Check]:
     try:
         settings = open_settings(site)
         layers = [settings] if site.user else [settings, open_settings(site._replace(user=True))]
-        hooks, server = list(HookTable(settings, HOST.name)), server_words(settings)
+        hooks, server = list(table(settings)), server_words(settings)
         checks = [
             Check("settings", True, f"{settings.path} parses."),
             probes.hooks_installed(hooks, EVENTS, cure),
@@ -28,7 +28,7 @@ def check(site: Site) -> list[Check]:
             *([_server_enabled(layers)] if server else []),
         ]
     except InvalidInputError as error:
-        return [Check("settings", False, f"{error} Repair it, then run `hardwon doctor` again.")]
+        return [probes.unreadable("settings", error)]
     if command := next((hook.command for hook in hooks if hook.event == "BeforeTool"), ""):
         checks.append(probes.hook_answers(command, site.root, _announce, _refusal, cure, on_windows="powershell"))
     return [*checks, probes.server_answers(server, site.root, cure)]

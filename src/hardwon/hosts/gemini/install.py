@@ -1,6 +1,5 @@
 """Wire hardwon into Gemini CLI, and take it out again. One file holds both the hooks and the MCP server."""
 
-from hardwon.errors import InvalidInputError
 from hardwon.hosts.gemini import HOST
 from hardwon.hosts.wiring import Change, Site, commands, hook_table
 from hardwon.hosts.wiring.guest import Guest
@@ -13,7 +12,7 @@ HOOK_NAME = "hardwon"
 
 def install(site: Site) -> list[Change]:
     settings = open_settings(site)
-    guest, hooks = Guest(site, settings), HookTable(settings, HOST.name)
+    guest, hooks = Guest(site, settings), table(settings)
     shared = guest.is_shared(settings)
     handler = {
         "name": HOOK_NAME,
@@ -33,16 +32,14 @@ def uninstall(site: Site) -> list[Change]:
     settings = open_settings(site)
     guest = Guest(site, settings)
     hook_table.remove_server(settings)
-    HookTable(settings, HOST.name).clear()
+    table(settings).clear()
     return guest.uninstall("Remove the hooks and the MCP server")
-
-
-def is_installed(site: Site) -> bool:
-    try:
-        return any(HookTable(open_settings(site), HOST.name))
-    except InvalidInputError:
-        return HOST.is_named_in(str(site.hook_file(HOST)))
 
 
 def open_settings(site: Site) -> SettingsFile:
     return SettingsFile(site.hook_file(HOST), comments=True)
+
+
+def table(settings: SettingsFile) -> HookTable:
+    """Older versions kept their switches among the events, and the host still passes over them."""
+    return HookTable(settings, HOST.name, not_events=("enabled", "disabled", "notifications"))

@@ -16,7 +16,7 @@ def check(site: Site) -> list[Check]:
     try:
         shim = Shim(site)
     except InvalidInputError as error:
-        return [Check(name, False, f"{error} Repair it, then run `hardwon doctor` again.")]
+        return [probes.unreadable(name, error)]
     if not (shim.is_ours and (hook := shim.command("HOOK"))):
         return [Check(name, False, f"hardwon's plugin is not in {shim.path}. {cure}")]
     state = "is up to date." if shim.is_current else f"has been edited, or is from another version. {cure}"

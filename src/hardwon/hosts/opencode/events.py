@@ -7,7 +7,7 @@ not wait for come later, under `missed`: with the next message, or with a `reque
 import os
 from typing import Any
 
-from hardwon.hosts.event import Event, object_at, text_at
+from hardwon.hosts.event import Event, object_at, objects, text_at
 from hardwon.hosts.opencode import parts
 from hardwon.step import Advice, Step, Tools
 
@@ -21,7 +21,7 @@ def read(payload: dict[str, Any]) -> Event:
         text_at(payload, key) for key in ("hook_event_name", "run", "session", "directory")
     )
     agent = session if session != run else ""
-    missed = [step for event in parts.objects(payload.get("missed")) for step in _missed(event)]
+    missed = [step for event in objects(payload.get("missed")) for step in _missed(event)]
     steps = [step._replace(agent=agent) for step in (*missed, *_steps(name, payload, agent))]
     workdir = next((path for step in steps if isinstance(path := step.args.get("workdir"), str)), "")
     folder = os.path.join(directory, workdir) if workdir else directory
@@ -43,7 +43,7 @@ def _steps(name: str, payload: dict[str, Any], agent: str) -> list[Step]:
             actions = parts.actions(text_at(given, "tool"), object_at(made, "args"), text_at(given, "callID"))
             return actions + parts.skill_of(actions[0])
         case "tool.execute.after" if made:
-            blocks = [text_at(block, "text") for block in parts.objects(made.get("content"))]  # an MCP tool's
+            blocks = [text_at(block, "text") for block in objects(made.get("content"))]  # an MCP tool's
             state = {"output": "\n".join(blocks), **made, "status": "completed", "input": given.get("args")}
             return parts.results(given | {"state": state})
         case "request":
@@ -57,7 +57,7 @@ def _heard(message: dict[str, Any], command: dict[str, Any]) -> list[Step]:
     """A typed `/name` arrives as the text of its template or skill, which the person did not say."""
     if name := text_at(command, "command"):
         return [Step("turn", f"/{name} {text_at(command, 'arguments')}".strip()), Step("skill", name)]
-    return [Step("turn", words)] if (words := parts.persons_words(parts.objects(message.get("parts")))) else []
+    return [Step("turn", words)] if (words := parts.persons_words(objects(message.get("parts")))) else []
 
 
 def _missed(event: dict[str, Any]) -> list[Step]:

@@ -63,13 +63,6 @@ def uninstall(site: Site) -> list[Change]:
     return guest.uninstall("Remove the plugin")
 
 
-def is_installed(site: Site) -> bool:
-    try:
-        return Shim(site).is_ours
-    except InvalidInputError:
-        return False
-
-
 def _filled_in(*, shared: bool, user: bool) -> str:
     program = ["git", commands.ALIAS] if shared else [sys.executable, *commands.MODULE]
     words = {

@@ -64,10 +64,6 @@ def ends_turn(message: dict[str, Any]) -> bool:
     return finished and not message.get("error") and not message.get("summary")
 
 
-def objects(value: object) -> list[dict[str, Any]]:
-    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
-
-
 def _action(tool: str, args: dict[str, Any], call: str) -> Step:
     if tool == _INVALID:
         return Step("action", tool=text_at(args, "tool"), call=call)

@@ -19,7 +19,8 @@ MODULE = ["-P", "-m", "hardwon"]
 # Python exits 2 on some start-up errors, and a shell 127 when Python is gone. Hosts take those as "block".
 _FAIL_OPEN: dict[Shell, str] = {
     "sh": " 2>/dev/null || true",
-    "powershell": " 2>$null; exit 0",
+    # PowerShell's own complaint about a missing program is not redirected. A trap covers the commands before it too.
+    "powershell": " 2>$null; exit 0; trap { continue }",
     "cmd": " 2>NUL || exit /b 0",
 }
 _PYTHON: dict[Shell, str] = {

@@ -23,8 +23,8 @@ class Hook(NamedTuple):
 class HookTable:
     """Each event lists groups of handlers or, in a `flat` table, the handlers themselves."""
 
-    def __init__(self, file: SettingsFile, host: str, *, flat: bool = False) -> None:
-        self._file, self._host, self._flat = file, host, flat
+    def __init__(self, file: SettingsFile, host: str, *, flat: bool = False, not_events: tuple[str, ...] = ()) -> None:
+        self._file, self._host, self._flat, self._not_events = file, host, flat, not_events
 
     def __iter__(self) -> Iterator[Hook]:
         for event in self._file.object_at("hooks"):
@@ -45,7 +45,7 @@ class HookTable:
         self._remove(list(self))
 
     def _handlers(self, event: str) -> Iterator[Place]:
-        for entry in range(len(self._file.list_at("hooks", event))):
+        for entry in range(0 if event in self._not_events else len(self._file.list_at("hooks", event))):
             if self._flat:
                 yield "hooks", event, entry
             else:

@@ -27,6 +27,20 @@ _LESSONS = f"""\
 """
 
 
+def unreadable(name: str, error: Exception) -> Check:
+    return Check(name, False, f"{error} Repair it, then run `hardwon doctor` again.")
+
+
+def plugin_answers(root: Path, announce: Callable[[str], dict[str, Any]], refusal: Callable[[Any], str]) -> list[Check]:
+    """For a host that has the plugin in place of `init`'s entries. The plugin finds hardwon on PATH."""
+    cure = "The plugin needs `hardwon` on PATH."
+    return [
+        Check("plugin enabled", True, "It brings the hooks and the MCP server. The host asks for any approval."),
+        hook_answers(["hardwon", "hook", "plugin"], root, announce, refusal, cure),
+        server_answers(["hardwon", "mcp"], root, cure),
+    ]
+
+
 def hooks_installed(hooks: Iterable[Hook], events: tuple[str, ...], cure: str) -> Check:
     name, found = "hooks installed", {hook.event: hook.command for hook in hooks}
     if missing := [event for event in events if event not in found]:
