@@ -13,7 +13,7 @@ from drivers import Say, Shell
 from drivers.claude_agent_sdk import Driver
 from support import LockedMemory, git, recorded_calls
 
-from hardwon import live
+from hardwon import InvalidInputError, live
 from hardwon.frameworks.claude_agent_sdk import with_hardwon
 
 TOUCH, MISSING = Shell("touch made"), Shell("cat absent.txt")
@@ -136,6 +136,27 @@ def test_a_broken_store_costs_only_the_advice(repo, caplog):
     (repo / ".git/hardwon/store.db").write_text("not a database" * 100)
     Driver(repo, Path.home()).converse(TASK, [MISSING, TOUCH, Say("Done.")])
     assert ((repo / "made").exists(), "No advice for this step" in caplog.text) == (True, True)
+
+
+def test_the_project_is_that_of_the_agents_folder_and_paths_start_there(memory, repo, tmp_path_factory, monkeypatch):
+    gate(memory, "path:web/made")
+    (repo / "web").mkdir()
+    monkeypatch.chdir(tmp_path_factory.mktemp("server"))
+    talk = Driver(repo / "web", Path.home()).converse(TASK, [TOUCH, Say("I may not.")])
+    assert ("is gated" in talk.seen(1), (repo / "web/made").exists()) == (True, False)
+
+
+def test_a_memory_in_place_of_the_options_is_refused(memory):
+    with pytest.raises(InvalidInputError, match="takes ClaudeAgentOptions first"):
+        with_hardwon(memory)
+
+
+def test_the_example_needs_nothing_from_the_checkout(repo):
+    code = (Path(__file__).parents[2] / "examples/claude_sdk_agent.py").read_text()
+    done = subprocess.run(
+        [sys.executable, "-c", f"import sys; sys.modules['pytest'] = None\n{code}"], capture_output=True
+    )
+    assert done.returncode == 0, done.stderr
 
 
 def test_importing_without_the_framework_names_the_extra():

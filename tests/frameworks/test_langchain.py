@@ -24,6 +24,7 @@ from langchain.agents.middleware import (
 )
 from langchain.agents.structured_output import ToolStrategy
 from langchain.tools import InjectedState, InjectedToolCallId, ToolRuntime
+from langchain_core.caches import InMemoryCache
 from langchain_core.messages import AIMessage, HumanMessage, ToolMessage
 from langchain_core.prompts import ChatPromptTemplate
 from langchain_core.tools import tool
@@ -94,7 +95,8 @@ def test_advice_ends_one_request_and_is_never_stored(start, memory):
     assert "Ask Dana" in first[-1].text
     assert "Make the folder" in second[-1].text
     assert "Ask Dana" not in second[-1].text
-    assert (first[:-1], second[:-1], third) == (messages[:1], messages[:4], messages[:6])
+    kept = history.unstamped(messages)
+    assert (first[:-1], second[:-1], third) == (kept[:1], kept[:4], kept[:6])
     assert not any("<hardwon>" in message.text for message in messages)
 
 
@@ -491,6 +493,38 @@ def test_any_state_and_any_metadata_can_be_read(state, stamp):
     assert history.messages_in(state, "messages") == []
     messages = [AIMessage("", response_metadata={"hardwon_run": stamp}), HumanMessage([{"type": "x", "data": state}])]
     assert history.current_run(messages)
+
+
+@both_builds
+def test_the_models_cache_serves_a_repeated_run(build, invoke, memory):
+    class Cached(ScriptedModel):
+        def _get_llm_string(self, **_):
+            return "scripted"
+
+    def look() -> str:
+        """Look around."""
+        return "Nothing."
+
+    model = Cached(script=[calls(("look", {})), DONE, DONE], cache=InMemoryCache())
+    agent = build(model, [look], memory)
+    invoke(agent, asking("Look"))
+    invoke(agent, asking("Look"))  # LangChain marks a reply that came from its cache, so this may still miss
+    model.requests = []
+    assert (invoke(agent, asking("Look"))["messages"][-1].text, model.requests) == ("Done.", [])
+
+
+def test_a_gate_stops_a_call_that_has_no_id(start, memory, repo):
+    gated(memory, "command:touch")
+    _, run = start(AIMessage("", tool_calls=[{"name": "shell", "args": {"command": "touch marker"}, "id": None}]), DONE)
+    assert RULE in run(asking("Mark it"))[2].text
+    assert not (repo / "marker").exists()
+
+
+def test_a_wrong_argument_is_refused_at_once(repo):
+    with pytest.raises(InvalidInputError, match="takes a Memory"):
+        HardwonMiddleware(repo)
+    with pytest.raises(InvalidInputError, match="takes a chat model"):
+        follow("openai:gpt-5", [])
 
 
 def test_without_the_framework_the_import_names_the_extra():

@@ -12,6 +12,7 @@ from agents import (
     Agent,
     ApplyPatchTool,
     GuardrailFunctionOutput,
+    InputGuardrailTripwireTriggered,
     MaxTurnsExceeded,
     RunConfig,
     RunHooks,
@@ -29,6 +30,7 @@ from agents import (
     tool_input_guardrail,
 )
 from agents.mcp import MCPServerStdio
+from agents.testing import function_call
 from drivers import Say, Shell
 from drivers.openai_agents import call, scripted, shell_in, talk_of
 from httpx2 import Request
@@ -407,6 +409,84 @@ def test_any_items_can_be_read(items):
     history, prompts = split_off_prompts(items)
     assert (history, all(isinstance(prompt, str) for prompt in prompts)) == (items[: len(history)], True)
     text_of(items)
+
+
+@pytest.mark.parametrize("streamed", [False, True])
+def test_calls_that_set_out_at_once_from_one_conversation_do_not_mix(runner, agent, memory, repo, streamed):
+    memory.remember("Never touch files.", when=["command:touch"])
+    history = run(runner, agent, [Shell("ls"), Say("Hello.")])[1].to_input_list()
+
+    async def branch(*script):
+        input, settings = [*history, {"role": "user", "content": TASK}], config(scripted([*script, Say("Done.")]))
+        if not streamed:
+            return await runner.run(agent, input, run_config=settings)
+        return [each async for each in runner.run_streamed(agent, input, run_config=settings).stream_events()]
+
+    async def talk():
+        await asyncio.gather(branch(TOUCH), branch(Shell("ls"), TOUCH))
+        await branch(Shell("pwd"))
+
+    asyncio.run(talk())
+    assert not (repo / "made").exists(), "each has a pause of its own"
+    first, beside, later = (run for run, _ in recorded_calls(repo))
+    assert first == later != beside
+
+
+def test_a_session_that_has_lost_its_history_is_advised_and_paused_again(runner, agent, memory, repo):
+    memory.remember("Never touch files.", when=["command:touch"])
+    for session in (SQLiteSession("1"), SQLiteSession("1")):
+        talk, _ = run(runner, agent, [MISSING, TOUCH, Say("Done.")], session=session)
+        assert ("hardwon" in talk.seen(0), HINT in talk.seen(1), (repo / "made").exists()) == (False, True, False)
+    run(runner, agent, [TOUCH, Say("Done.")], session=session)
+    assert (repo / "made").exists(), "while the history lasts, so does the pause's one showing"
+
+
+def test_a_prompt_that_a_guardrail_refuses_is_not_held_against_a_lesson(runner, agent, memory):
+    lesson = memory.remember("Be brief.", when=["prompt:release"])
+
+    @input_guardrail
+    async def refuse(*_):
+        while not memory.evidence(lesson.id)["showings"]:
+            await asyncio.sleep(0)
+        return GuardrailFunctionOutput(None, tripwire_triggered=True)
+
+    with pytest.raises(InputGuardrailTripwireTriggered):
+        run(runner, agent.clone(input_guardrails=[refuse]), [Say("Done.")])
+    assert [each["outcome"] for each in memory.evidence(lesson.id)["showings"]] == ["unknown"]
+
+
+def test_a_pause_is_not_the_answer_of_an_agent_that_stops_at_a_tool(runner, agent, memory):
+    memory.remember("Never touch files.", when=["command:touch"])
+    talk, result = run(runner, agent.clone(tool_use_behavior="stop_on_first_tool"), [TOUCH, Shell("echo left")])
+    assert ("Never touch files." in talk.seen(1), result.final_output) == (True, "left\n")
+
+
+@pytest.mark.parametrize(
+    ("options", "told"),
+    [
+        ({"failure_error_function": lambda *_: "Sorry."}, "Sorry."),
+        ({"timeout": 0.01}, "timed out"),
+        ({"timeout": 0.01, "timeout_error_function": lambda *_: "Sorry."}, "Sorry."),
+    ],
+)
+def test_a_failure_that_is_put_into_other_words_is_still_one(runner, repo, options, told):
+    @function_tool(**options)
+    async def shell(command: str) -> str:
+        if "timeout" in options:
+            await asyncio.Future()
+        raise RuntimeError("It broke.")
+
+    talk, _ = run(runner, Agent("Worker", tools=[shell]), [Shell("pytest"), Say("Stuck.")])
+    assert told in talk.seen(1)
+    assert [record["failed"] for _, record in recorded_calls(repo)] == [True]
+
+
+def test_a_provider_may_reuse_a_call_id(runner, agent, repo):
+    session = SQLiteSession("1")
+    for command in ("ls", MISSING.command):
+        script = [function_call("shell", {"command": command}, call_id="call_0"), Say("Done.")]
+        talk, _ = run(runner, agent, script, session=session)
+    assert (HINT in talk.seen(1), len(recorded_calls(repo))) == (True, 2)
 
 
 def test_importing_without_the_framework_names_the_extra():

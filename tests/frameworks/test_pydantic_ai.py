@@ -19,10 +19,12 @@ from pydantic_ai import (
     ModelRetry,
     Tool,
     ToolDefinition,
+    ToolOutput,
     UsageLimits,
 )
 from pydantic_ai.capabilities import AbstractCapability
 from pydantic_ai.messages import ModelRequest, ToolCallPart
+from pydantic_ai.models.fallback import FallbackModel
 from support import LockedMemory, recorded_calls
 
 from hardwon import live
@@ -280,6 +282,46 @@ def test_a_locked_store_never_stalls_the_event_loop(repo, monkeypatch):
             return memory.stalls
 
     assert set(asyncio.run(stalls())) == {False}
+
+
+def test_runs_that_set_out_at_once_from_one_conversation_do_not_mix(agent, memory, repo):
+    memory.remember("Never touch files.", when=["command:touch"])
+    history = run(agent, [Say("Hello.")])[1].all_messages()
+
+    async def both():
+        models = [scripted([*moves, TOUCH, Say("Done.")], []) for moves in ([], [Shell("ls")])]
+        await asyncio.gather(*(agent.run(TASK, model=model, message_history=history) for model in models))
+
+    asyncio.run(both())
+    assert not (repo / "made").exists(), "each has a pause of its own"
+
+
+def test_a_conversation_that_has_lost_its_history_is_advised_again(agent):
+    for _ in range(2):
+        talk, _ = run(agent, [MISSING, Say("Done.")], conversation_id="1")
+        assert ("hardwon" in talk.seen(0), HINT in talk.seen(1)) == (False, True)
+
+
+def test_a_gate_stops_an_output_function(memory, repo):
+    memory.promote(memory.remember("Leave the files alone.", when=["command:touch"]).id, "gate")
+    agent = Agent(output_type=ToolOutput(shell_in(repo), name="shell"), capabilities=[HardwonCapability(memory)])
+    talk, result = run(agent, [TOUCH, Shell("echo left")])
+    assert ("is gated" in talk.seen(1), result.output, (repo / "made").exists()) == (True, "left\n", False)
+
+
+def test_an_outage_of_every_fallback_is_not_held_against_a_lesson(agent, memory, repo):
+    memory.remember("Be brief.", when=["prompt:release"])
+    with pytest.raises(ExceptionGroup):
+        agent.run_sync(TASK, model=FallbackModel(*(scripted([ModelHTTPError(503, name)], []) for name in "ab")))
+    assert verdicts(repo) == [None]
+
+
+@pytest.mark.parametrize(("on_agent", "on_run"), [(1, 1), (2, 0)])
+def test_a_capability_that_is_given_twice_advises_once(memory, on_agent, on_run):
+    memory.remember("Be brief.", when=["prompt:release"])
+    agent = Agent(capabilities=[HardwonCapability(memory) for _ in range(on_agent)])
+    talk, _ = run(agent, [Say("Done.")], capabilities=[HardwonCapability(memory)] * on_run)
+    assert talk.seen().count("Be brief.") == 1
 
 
 def test_importing_without_the_framework_names_the_extra():

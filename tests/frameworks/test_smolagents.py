@@ -14,6 +14,9 @@ from drivers import Say, Shell
 from drivers.smolagents import CodeDriver, ScriptedModel, shell_in
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
+from opentelemetry.sdk.trace import TracerProvider
+from opentelemetry.sdk.trace.export import SimpleSpanProcessor
+from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanExporter
 from smolagents import AgentError, CodeAgent, LogLevel, ToolCallingAgent, tool
 from smolagents.memory import FinalAnswerStep
 from test_one_story import ran  # noqa: F401
@@ -321,6 +324,18 @@ def test_a_followed_agent_can_still_be_saved(kind, memory):
 def test_what_is_not_an_agent_is_refused():
     with pytest.raises(InvalidInputError, match="not ScriptedModel"):
         follow(ScriptedModel())
+
+
+def test_spans_are_under_the_callers(start, memory, monkeypatch):
+    provider, exporter = TracerProvider(), InMemorySpanExporter()
+    provider.add_span_processor(SimpleSpanProcessor(exporter))
+    monkeypatch.setattr("opentelemetry.trace.get_tracer", provider.get_tracer)
+    gated(memory, "command:touch")
+    memory.remember("Look first.", when="error:No such file or directory")
+    with provider.get_tracer("app").start_as_current_span("request") as request:
+        start(TOUCH, Shell("ls no/file"), DONE).run("Mark it")
+    parents = [span.parent for span in exporter.get_finished_spans() if span.name == "hardwon.advice"]
+    assert parents == [request.get_span_context()] * 2
 
 
 def test_without_the_framework_the_import_names_the_extra():

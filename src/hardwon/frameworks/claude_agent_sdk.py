@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from hardwon.errors import InvalidInputError
 from hardwon.frameworks.episode import Follower, needs_extra, off_loop, shielded
 from hardwon.hosts.claude_code import events
 from hardwon.memory import Memory
@@ -25,10 +26,12 @@ _EVENTS = (
 
 
 def with_hardwon(options: ClaudeAgentOptions | None = None, memory: Memory | None = None) -> ClaudeAgentOptions:
-    """A copy of the options with hardwon's hooks after your own. Each session is one run."""
-    options = options or ClaudeAgentOptions()
+    """A copy of the options with hardwon's hooks after your own. The default memory is that of their `cwd`."""
+    options = ClaudeAgentOptions() if options is None else options
+    if not isinstance(options, ClaudeAgentOptions):
+        raise InvalidInputError(f"`with_hardwon` takes ClaudeAgentOptions first, not {type(options).__name__}.")
     hooks: dict[Any, list[HookMatcher]] = dict(options.hooks or {})
-    ours = _Matcher(hooks=[partial(_hook, Follower(memory))])
+    ours = _Matcher(hooks=[partial(_hook, Follower(memory, options.cwd))])
     for event in _EVENTS:
         hooks[event] = [*(each for each in hooks.get(event, []) if not isinstance(each, _Matcher)), ours]
     return replace(options, hooks=hooks)
@@ -50,4 +53,5 @@ def _respond(follower: Follower, payload: dict[str, Any]) -> dict[str, Any]:
         event = event._replace(steps=[Step("compaction", agent=payload.get("agent_id", ""))], mute=True)
     if not event.steps:
         return {}
-    return events.reply(event, follower.episode(event.run, events.TOOLS).answer(event.steps, mute=event.mute))
+    episode = follower.episode(event.run, events.TOOLS)
+    return events.reply(event, episode.answer(event.steps, event.mute, event.folder))

@@ -1,26 +1,34 @@
 """What every framework's adapter translates to. Advice waits in the store for the agent's next request."""
 
 import threading
+import uuid
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
+from hardwon.errors import InvalidInputError
 from hardwon.guard.validity import read_tools
+from hardwon.library import PathLike
 from hardwon.live import LiveRun
 from hardwon.memory import Memory, ToolDefinitions
 from hardwon.session import action_step, off_loop, result_step, shielded
 from hardwon.step import Advice, Step
 
-__all__ = ["Episode", "Follower", "needs_extra", "off_loop", "shielded"]
+__all__ = ["Episode", "Follower", "claiming", "needs_extra", "off_loop", "shielded"]
 
 Arguments = Mapping[str, Any] | str | None
 
+_claims: dict[str, object] = {}
+
 
 class Follower:
-    """One for each adapter object. Without a `memory` it opens the current project's, when first needed."""
+    """One for each adapter object. Without a `memory` it opens the project around `root`, when first needed."""
 
-    def __init__(self, memory: Memory | None = None) -> None:
-        self._memory = memory
+    def __init__(self, memory: Memory | None = None, root: PathLike | None = None) -> None:
+        # Later on this would only be logged, and the agent would run with no gates.
+        if not isinstance(memory, Memory | None):
+            raise InvalidInputError(f"`memory` takes a Memory, such as Memory(root=...), not {type(memory).__name__}.")
+        self._memory, self._root = memory, root
         self._opening = threading.Lock()
 
     def episode(self, run: str, tools: ToolDefinitions = None, agent: str = "") -> "Episode":
@@ -30,7 +38,7 @@ class Follower:
     @property
     def memory(self) -> Memory:
         with self._opening:
-            self._memory = self._memory or Memory()
+            self._memory = self._memory or Memory(root=self._root)
             return self._memory
 
 
@@ -39,6 +47,10 @@ class Episode:
 
     def __init__(self, follower: Follower, run: str, tools: ToolDefinitions, agent: str) -> None:
         self._follower, self.id, self._tools, self._agent = follower, run, tools, agent
+
+    def restarted(self) -> None:
+        """The conversation has kept its name and lost its history, so the model knows of no earlier advice or pause."""
+        self.answer([Step("compaction", ran=False)], mute=False)
 
     def heard(self, text: str, id: str = "") -> None:
         """The task, or anything else that the user says. A message with an `id` counts once."""
@@ -70,14 +82,27 @@ class Episode:
         """The agent has stopped. If it `can_go_on`, a text that is returned is the reason why it should."""
         return self.answer([Step("stop", reply, ok=success, ran=can_go_on)], mute=False).text
 
-    def answer(self, steps: list[Step], mute: bool = True) -> Advice:
+    def answer(self, steps: list[Step], mute: bool = True, folder: str = "") -> Advice:
         """With `mute`, advice that does not turn a call back is held for `advice`."""
         with shielded():
-            run = LiveRun(self.id, tools=read_tools(self._tools or ()), can_file=False)
+            run = LiveRun(self.id, folder, read_tools(self._tools or ()), can_file=False)
             steps = [step._replace(agent=step.agent or self._agent, mute=mute) for step in steps]
             advice = self._follower.memory.answer(run, steps)
             return advice or Advice()
         return Advice()
+
+
+@contextmanager
+def claiming(run: str) -> Iterator[str]:
+    """This run, or a new one while it is taken: calls that set out at once from one conversation must not mix."""
+    claim = object()
+    if _claims.setdefault(run, claim) is not claim:  # atomic, so threads need no lock
+        yield f"{run}/{uuid.uuid4().hex}"
+        return
+    try:
+        yield run
+    finally:
+        del _claims[run]
 
 
 @contextmanager

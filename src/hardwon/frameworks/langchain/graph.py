@@ -15,6 +15,7 @@ from langgraph.prebuilt.tool_node import ToolCallRequest
 
 from hardwon.errors import InvalidInputError
 from hardwon.frameworks.episode import Follower
+from hardwon.frameworks.langchain.history import unstamped
 from hardwon.frameworks.langchain.model_call import ModelCall
 from hardwon.frameworks.langchain.tool_call import AsyncHandler, Handler, Result, ToolCall
 from hardwon.memory import Memory
@@ -28,6 +29,8 @@ def follow(model: Model, tools: Tools, memory: Memory | None = None, **options: 
 
     Bind the tools to the model first, and put any prompt template in front of the model that is returned.
     """
+    if not isinstance(model, Runnable):
+        raise InvalidInputError(f"`follow` takes a chat model with its tools bound, not {type(model).__name__}.")
     if options.keys() & {"wrap_tool_call", "awrap_tool_call"}:
         raise InvalidInputError("A ToolNode takes one wrapper. Call HardwonMiddleware's `wrap_tool_call` from yours.")
     follower = Follower(memory)
@@ -39,7 +42,7 @@ def _advised(model: Model, follower: Follower) -> Model:
         messages = _as_messages(input)
 
         def ask(added: list[Any]) -> ModelResponse[Any]:
-            return ModelResponse([model.invoke([*messages, *added], config, **options)])
+            return ModelResponse([model.invoke([*unstamped(messages), *added], config, **options)])
 
         return ModelCall(follower, messages).run(ask).result[0]
 
@@ -47,7 +50,7 @@ def _advised(model: Model, follower: Follower) -> Model:
         messages = _as_messages(input)
 
         async def ask(added: list[Any]) -> ModelResponse[Any]:
-            return ModelResponse([await model.ainvoke([*messages, *added], config, **options)])
+            return ModelResponse([await model.ainvoke([*unstamped(messages), *added], config, **options)])
 
         return (await ModelCall(follower, messages).arun(ask)).result[0]
 

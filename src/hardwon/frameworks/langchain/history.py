@@ -27,6 +27,16 @@ def stamped(message: BaseMessage, run: str) -> BaseMessage:
     return message.model_copy(update={"response_metadata": {**message.response_metadata, _RUN: run}})
 
 
+def unstamped(messages: Sequence[BaseMessage]) -> list[Any]:
+    """For the model. LangChain's cache of replies is keyed on whole messages, so it would miss in every new run."""
+    return [
+        each.model_copy(update={"response_metadata": {k: v for k, v in each.response_metadata.items() if k != _RUN}})
+        if _RUN in each.response_metadata
+        else each
+        for each in messages
+    ]
+
+
 def current_run(messages: Sequence[BaseMessage]) -> str:
     """Without a thread a run lasts one turn, because any number of runs may set out from the same history."""
     thread, task = place()

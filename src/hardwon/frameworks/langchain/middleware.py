@@ -4,11 +4,12 @@ from collections.abc import Awaitable, Callable
 from typing import Any
 
 from langchain.agents.middleware import AgentMiddleware, ModelRequest, ModelResponse
+from langchain_core.messages import convert_to_messages
 from langchain_core.tools import BaseTool
 from langgraph.prebuilt.tool_node import ToolCallRequest
 
 from hardwon.frameworks.episode import Follower
-from hardwon.frameworks.langchain.history import messages_in
+from hardwon.frameworks.langchain.history import messages_in, unstamped
 from hardwon.frameworks.langchain.model_call import ModelCall
 from hardwon.frameworks.langchain.tool_call import AsyncHandler, Handler, Result, ToolCall
 from hardwon.memory import Memory
@@ -44,4 +45,4 @@ class HardwonMiddleware(AgentMiddleware[Any, Any, Any]):
 
 
 def _extended(request: ModelRequest[Any], added: list[Any]) -> ModelRequest[Any]:
-    return request.override(messages=[*request.messages, *added]) if added else request
+    return request.override(messages=[*unstamped(convert_to_messages(request.messages)), *added])

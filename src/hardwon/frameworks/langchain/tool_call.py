@@ -62,7 +62,7 @@ class ToolCall:
         with shielded():
             call = self._call
             if reason := self._episode.before(call["name"], call["args"], history.call_id(self._reply, call)):
-                return ToolMessage(reason, tool_call_id=call["id"], name=call["name"], status="error")
+                return ToolMessage(reason, tool_call_id=call["id"] or "", name=call["name"], status="error")
         return None
 
     def _raised(self, error: Exception) -> None:

@@ -11,6 +11,7 @@ from agents import RunConfig, RunResult, RunResultStreaming, RunState
 
 from hardwon.frameworks.openai_agents.items import split_off_prompts
 
+SERVER_SIDE = ("conversation_id", "previous_response_id", "auto_previous_response_id")
 _ENDINGS_KEPT = 30_000
 
 
@@ -39,6 +40,12 @@ class Conversations:
             self._runs |= dict.fromkeys(filter(None, endings), run)
             while len(self._runs) > _ENDINGS_KEPT:
                 del self._runs[next(iter(self._runs))]
+
+
+def keeps_its_own_history(options: Mapping[str, Any], config: RunConfig) -> bool:
+    """Whether the conversation has a name that can outlast its history, as a session that is cleared does."""
+    is_named = options.get("session") is not None or bool(config.group_id)
+    return is_named and not any(map(options.get, SERVER_SIDE))
 
 
 def digest(history: Any) -> str:

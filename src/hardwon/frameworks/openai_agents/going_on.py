@@ -5,7 +5,8 @@ from typing import Any
 from agents import RunResult
 from agents.run_config import DEFAULT_MAX_TURNS
 
-_SERVER_SIDE = ("conversation_id", "previous_response_id", "auto_previous_response_id")
+from hardwon.frameworks.openai_agents.conversations import SERVER_SIDE
+
 _ACCUMULATED = (
     *("new_items", "raw_responses", "input_guardrail_results"),
     *("tool_input_guardrail_results", "tool_output_guardrail_results"),
@@ -20,7 +21,7 @@ def continuation(result: RunResult, options: dict[str, Any]) -> dict[str, Any] |
         return None
     rest: dict[str, Any] = options | {"input": [], "max_turns": left, "context": result.context_wrapper}
     # A resumed state brings these along, so they may not be among the options.
-    server = {name: value for name in _SERVER_SIDE if (value := options.get(name) or getattr(result, f"_{name}", None))}
+    server = {name: value for name in SERVER_SIDE if (value := options.get(name) or getattr(result, f"_{name}", None))}
     if not server:
         return rest if options.get("session") is not None else rest | {"input": result.to_input_list(mode="normalized")}
     if result.last_agent.input_guardrails or options["run_config"].input_guardrails:

@@ -37,7 +37,7 @@ class Hooks(RunHooks[Any]):
         request: ModelInputData = await _settled(own(data)) if own else data.model_data
         with shielded():
             fit(data.agent)  # its own hooks may have given it tools since it started
-            if advice := await off_loop(self._turn.advice, data.agent):
+            if advice := await off_loop(self._turn.advice, data.agent, data.model_data.input):
                 return replace(request, input=[*request.input, {"role": "user", "content": advice}])
         return request
 

@@ -2,15 +2,24 @@
 
 import uuid
 from collections.abc import Iterator
-from contextlib import aclosing, contextmanager
+from contextlib import ExitStack, aclosing, contextmanager
 from typing import Any, Unpack
 
 import openai
-from agents import Agent, RunConfig, Runner, RunResult, RunResultStreaming, RunState, TResponseInputItem
+from agents import (
+    Agent,
+    InputGuardrailTripwireTriggered,
+    RunConfig,
+    Runner,
+    RunResult,
+    RunResultStreaming,
+    RunState,
+    TResponseInputItem,
+)
 from agents.run_config import RunOptions
 
-from hardwon.frameworks.episode import Follower, off_loop, shielded
-from hardwon.frameworks.openai_agents.conversations import Conversations, digest
+from hardwon.frameworks.episode import Follower, claiming, off_loop, shielded
+from hardwon.frameworks.openai_agents.conversations import Conversations, digest, keeps_its_own_history
 from hardwon.frameworks.openai_agents.going_on import continuation, joined
 from hardwon.frameworks.openai_agents.hooks import Hooks
 from hardwon.frameworks.openai_agents.items import split_off_prompts
@@ -29,7 +38,7 @@ class HardwonRunner:
         self._conversations = Conversations()
 
     async def run(self, starting_agent: Agent[Any], input: Input, **options: Unpack[RunOptions[Any]]) -> RunResult:
-        with self._following(starting_agent, input, options) as (turn, ours):
+        with ExitStack() as claim, self._following(starting_agent, input, options, claim) as (turn, ours):
             try:
                 result = await Runner.run(starting_agent, input, **ours)
                 while rest := await off_loop(self._stopped, turn, result, ours):
@@ -40,7 +49,7 @@ class HardwonRunner:
         return result
 
     def run_sync(self, starting_agent: Agent[Any], input: Input, **options: Unpack[RunOptions[Any]]) -> RunResult:
-        with self._following(starting_agent, input, options) as (turn, ours):
+        with ExitStack() as claim, self._following(starting_agent, input, options, claim) as (turn, ours):
             try:
                 result = Runner.run_sync(starting_agent, input, **ours)
                 while rest := self._stopped(turn, result, ours):
@@ -54,8 +63,11 @@ class HardwonRunner:
         self, starting_agent: Agent[Any], input: Input, **options: Unpack[RunOptions[Any]]
     ) -> RunResultStreaming:
         """The answer has reached the caller by the time that it is complete, so the stop cannot be held."""
-        with self._following(starting_agent, input, options) as (turn, ours):
+        with ExitStack() as claim, self._following(starting_agent, input, options, claim) as (turn, ours):
             result = Runner.run_streamed(starting_agent, input, **ours)
+            if result.run_loop_task:
+                release = claim.pop_all().close
+                result.run_loop_task.add_done_callback(lambda _: release())
         events: Any = result.stream_events
 
         async def stream_events() -> Any:
@@ -72,16 +84,20 @@ class HardwonRunner:
         return result
 
     @contextmanager
-    def _following(self, agent: Agent[Any], input: Input, options: Any) -> Iterator[tuple[Turn, dict[str, Any]]]:
+    def _following(
+        self, agent: Agent[Any], input: Input, options: Any, claim: ExitStack
+    ) -> Iterator[tuple[Turn, dict[str, Any]]]:
+        """The conversation is this call's until `claim` is closed."""
         given = options.get("run_config") or {}
         config = given if isinstance(given, RunConfig) else RunConfig(**given)
         turn = Turn(self._follower, uuid.uuid4().hex, [], "")
         with shielded():
             resumed = isinstance(input, RunState)
             history, prompts = split_off_prompts(input.pending_input if isinstance(input, RunState) else input)
-            run = self._conversations.find(input, options, config)
+            run = claim.enter_context(claiming(self._conversations.find(input, options, config)))
             # Only a history that is passed in tells a retry from the same words said again.
             turn = Turn(self._follower, run, prompts, digest(input) if history and not resumed else uuid.uuid4().hex)
+            turn.may_restart = not resumed and keeps_its_own_history(options, config)
             # Approved calls run before any hook does.
             for waiting in input.get_interruptions() if isinstance(input, RunState) else []:
                 fit(waiting.agent)
@@ -100,6 +116,8 @@ class HardwonRunner:
             if result.interruptions or (isinstance(result, RunResultStreaming) and result.final_output is None):
                 return None  # it awaits an approval, or was cancelled
             rest = continuation(result, options) if isinstance(result, RunResult) else None
+            if rest and isinstance(result.final_output, str) and result.final_output in turn.refusals:
+                return rest  # the agent stops at a tool's result, but this one is for the model to read
             if reason := turn.episode().finish(turn.reasoning, can_go_on=bool(rest)):
                 turn.pending[""].append(reason)
                 return rest
@@ -107,6 +125,6 @@ class HardwonRunner:
 
 
 def _failed(turn: Turn, error: Exception) -> None:
-    # A provider's outage says nothing about the lessons that were shown.
-    if not isinstance(error, openai.APIError):
+    # A provider's outage, or a prompt that is refused, says nothing about the lessons that were shown.
+    if not isinstance(error, openai.APIError | InputGuardrailTripwireTriggered):
         turn.episode().finish(success=False)

@@ -29,6 +29,7 @@ from agents import (
 )
 
 from hardwon.frameworks.episode import Arguments, off_loop, shielded
+from hardwon.frameworks.openai_agents.failures import note_failures, timed_out
 from hardwon.frameworks.openai_agents.items import text_of
 from hardwon.frameworks.openai_agents.turn import CURRENT
 
@@ -41,6 +42,7 @@ def fit(agent: Agent[Any], done: tuple[int, ...] = ()) -> None:
     for tool in agent.tools:
         if isinstance(tool, FunctionTool):
             _add_guardrails(tool)
+            note_failures(tool)
             # No hook is told that such an agent starts, and its servers' tools are listed before its first request.
             if isinstance(inner := getattr(tool, "_agent_instance", None), Agent):
                 fit(inner, (*done, id(agent)))
@@ -133,20 +135,20 @@ async def _run(
 async def _refusal(agent: object, tool: str, args: Arguments, call: str) -> str:
     with shielded():
         if turn := CURRENT.get():
-            return await off_loop(turn.episode(agent).before, tool, args, call)
+            return await off_loop(turn.refusal, agent, tool, args, call)
     return ""
 
 
 async def _report(agent: object, tool: str, args: Arguments, result: object, call: str) -> None:
     with shielded():
         if turn := CURRENT.get():
-            await off_loop(turn.report, agent, tool, args, *_outcome(result), call)
+            await off_loop(turn.report, agent, tool, args, *_outcome(tool, result), call)
 
 
-def _outcome(result: object) -> tuple[object, bool | None]:
+def _outcome(tool: str, result: object) -> tuple[object, bool | None]:
     if isinstance(result, ShellResult):
         failed = any(each.exit_code or each.status == "timeout" for each in result.output)
         return "\n".join(each.stdout + each.stderr for each in result.output), not failed
     if isinstance(result, ApplyPatchResult):
         return result.output, result.status != "failed"
-    return text_of(result), None
+    return text_of(result), False if timed_out(tool, result) else None

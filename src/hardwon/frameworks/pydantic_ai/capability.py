@@ -1,16 +1,18 @@
-"""The hooks. They keep no state, so one capability serves any number of runs at once."""
+"""The hooks. Each run gets a copy, so one capability serves any number of runs at once."""
 
+from collections.abc import Sequence
+from copy import copy
 from dataclasses import replace
-from typing import Any
+from typing import Any, Self
 
 from pydantic_ai import CallToolsNode, DeferredToolRequests, RunContext, ToolDefinition, exceptions
 from pydantic_ai.capabilities import AbstractCapability, CapabilityOrdering
 from pydantic_ai.messages import ModelRequest, ToolCallPart
 from pydantic_ai.models import ModelRequestContext
-from pydantic_ai.output import PendingModelResponse
+from pydantic_ai.output import OutputContext, PendingModelResponse
 from pydantic_graph import End
 
-from hardwon.frameworks.episode import Follower, off_loop, shielded
+from hardwon.frameworks.episode import Follower, claiming, off_loop, shielded
 from hardwon.frameworks.pydantic_ai.exchange import Exchange
 from hardwon.memory import Memory
 
@@ -18,13 +20,32 @@ _NOT_FAILURES = (
     *(exceptions.ApprovalRequired, exceptions.CallDeferred),
     *(exceptions.SkipToolExecution, exceptions.RunCancelled),
 )
+# An outage or a mistake in the set-up says nothing about the lessons that were shown.
+_NOT_THE_AGENTS = (
+    *(exceptions.ModelAPIError, exceptions.FallbackExceptionGroup),
+    *(exceptions.ConcurrencyLimitExceeded, exceptions.UserError),
+)
 
 
 class HardwonCapability(AbstractCapability[Any]):
     """Learns from the agent's runs and advises them. Runs with the same `conversation_id` are one to hardwon."""
 
+    id = "hardwon"  # so that of several, only the last is used
+
     def __init__(self, memory: Memory | None = None) -> None:
         self._follower = Follower(memory)
+        self._run = ""
+
+    @classmethod
+    def combine(cls, capabilities: Sequence[AbstractCapability[Any]]) -> AbstractCapability[Any]:
+        return capabilities[-1]
+
+    async def for_run(self, ctx: RunContext[Any]) -> Self:
+        return copy(self)
+
+    async def wrap_run(self, ctx: RunContext[Any], *, handler: Any) -> Any:
+        with claiming(_conversation(ctx)) as self._run:
+            return await handler()
 
     def get_ordering(self) -> CapabilityOrdering:
         """Advice goes after what other capabilities add, and gates see arguments as those have left them."""
@@ -68,6 +89,13 @@ class HardwonCapability(AbstractCapability[Any]):
         await self._admit(ctx, call, args)
         return args
 
+    async def before_output_process(self, ctx: RunContext[Any], *, output_context: OutputContext, output: Any) -> Any:
+        """An output function does work as a tool does, and meets none of a tool's hooks."""
+        call = output_context.tool_call if output_context.has_function else None
+        if call and not ctx.partial_output and (reason := await self._refusal(ctx, call, {})):
+            raise exceptions.ModelRetry(reason)
+        return output
+
     async def after_node_run(self, ctx: RunContext[Any], *, node: Any, result: Any) -> Any:
         if not isinstance(result, End) or isinstance(result.data.output, DeferredToolRequests | PendingModelResponse):
             return result
@@ -79,25 +107,30 @@ class HardwonCapability(AbstractCapability[Any]):
         return result
 
     async def on_run_error(self, ctx: RunContext[Any], *, error: BaseException) -> Any:
-        # A provider's outage says nothing about the lessons that were shown.
-        if isinstance(error, Exception) and not isinstance(error, (*_NOT_FAILURES, exceptions.ModelAPIError)):
+        if isinstance(error, Exception) and not isinstance(error, (*_NOT_FAILURES, *_NOT_THE_AGENTS)):
             with shielded():
                 await off_loop(self._exchange(ctx).episode.finish, success=False)
         raise error
 
     async def _admit(self, ctx: RunContext[Any], call: ToolCallPart, args: dict[str, Any]) -> None:
-        reason = ""
-        with shielded():
-            reason = await off_loop(self._exchange(ctx).refusal, call, args)
-        if reason:
+        if reason := await self._refusal(ctx, call, args):
             raise exceptions.ToolFailed(reason)
+
+    async def _refusal(self, ctx: RunContext[Any], call: ToolCallPart, args: dict[str, Any]) -> str:
+        with shielded():
+            return await off_loop(self._exchange(ctx).refusal, call, args)
+        return ""
 
     async def _report(self, ctx: RunContext[Any], call: ToolCallPart, result: object) -> None:
         with shielded():
             await off_loop(self._exchange(ctx).report, call, result)
 
     def _exchange(self, ctx: RunContext[Any]) -> Exchange:
-        return Exchange(self._follower, ctx)
+        return Exchange(self._follower, ctx, self._run or _conversation(ctx))
+
+
+def _conversation(ctx: RunContext[Any]) -> str:
+    return ctx.conversation_id or ctx.run_id or ""
 
 
 def _has_requests_left(ctx: RunContext[Any]) -> bool:

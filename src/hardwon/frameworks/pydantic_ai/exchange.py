@@ -25,9 +25,9 @@ _WORKED = {"success": None, "failed": False, "retried": False}  # a tool may als
 class Exchange:
     """Made on the event loop, which is cheap. Its methods use the store, so they are called off it."""
 
-    def __init__(self, follower: Follower, ctx: RunContext[Any]) -> None:
+    def __init__(self, follower: Follower, ctx: RunContext[Any], run: str) -> None:
         self._follower, self._ctx = follower, ctx
-        self.episode = follower.episode(ctx.conversation_id or ctx.run_id or "")
+        self.episode = follower.episode(run)
         self._response: ModelResponse | None = None
         self._sent: list[object] = []
         for message in reversed(ctx.messages):
@@ -43,6 +43,8 @@ class Exchange:
         """Take in what no tool hook has seen, and return what to add to the request."""
         repairs = [self._take_in(part, offered) for part in self._sent if isinstance(part, ToolReturnPart)]
         prompts = self._prompts()
+        if prompts and not self._response:
+            self.episode.restarted()
         for prompt in prompts:
             self.episode.heard(prompt, f"{self._id} {prompt}")
         return "\n".join(filter(None, [*repairs, self.episode.advice(f"{self._id} {fingerprint(str(prompts))}")]))

@@ -1,6 +1,7 @@
 """A `CodeAgent`'s steps. Its actions are the tools that its code calls; where there are none, the code itself."""
 
 from collections.abc import Callable, Iterator
+from contextvars import copy_context
 from functools import wraps
 from typing import Any
 
@@ -25,6 +26,8 @@ class CodeSteps:
         self._agent, self._calls, self._step_stream = agent, calls, step_stream
         self._called_a_tool = False
         self._tool_error: Exception | None = None
+        self._context = copy_context()
+        """The step's. The executor runs code in a thread of its own, where our spans would have no parent."""
         # A remote executor is sent the tools' source, and calls them out of our sight.
         if isinstance(agent.python_executor, LocalPythonExecutor):
             executor: Any = agent.python_executor
@@ -34,7 +37,7 @@ class CodeSteps:
             )
 
     def __call__(self, step: ActionStep) -> Iterator[Any]:
-        self._called_a_tool, self._tool_error = False, None
+        self._called_a_tool, self._tool_error, self._context = False, None, copy_context()
         is_final = False
         try:
             for event in self._step_stream(step):
@@ -59,9 +62,10 @@ class CodeSteps:
 
     def _call(self, tool: Any, positional: tuple[Any, ...], named: dict[str, Any]) -> Any:
         self._called_a_tool, args = True, named
+        in_step = self._context.copy().run
         with shielded():
             args = _by_name(tool, positional, named)
-        if reason := self._calls.before(tool.name, args):
+        if reason := in_step(self._calls.before, tool.name, args):
             raise _TurnedBack(f"The code stopped at a call of `{tool.name}`; what came before it has run.\n{reason}")
         try:
             output = tool(*positional, **named)
@@ -70,10 +74,10 @@ class CodeSteps:
             with shielded():
                 # In code nothing checks types, so only the arguments' names can make a call invalid.
                 schemas = {tool.name: schema(tool, typed=False)}
-                if not (isinstance(error, TypeError) and self._calls.repair(tool.name, args, schemas)):
-                    self._calls.after(tool.name, args, error)
+                if not (isinstance(error, TypeError) and in_step(self._calls.repair, tool.name, args, schemas)):
+                    in_step(self._calls.after, tool.name, args, error)
             raise
-        self._calls.after(tool.name, args, output)
+        in_step(self._calls.after, tool.name, args, output)
         return output
 
     def _came_from_a_tool(self, error: BaseException | None) -> bool:
