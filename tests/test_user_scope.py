@@ -129,3 +129,10 @@ def test_of_the_plugin_the_users_hook_and_the_projects_only_the_nearest_answers(
     cli("init", "--host", "claude-code")
     assert answering() == set()
     assert RULE in Host().prompt("push it").text
+
+
+def test_the_users_hook_answers_in_the_home_folder_where_its_file_looks_like_a_projects(memory):
+    memory.remember(RULE, when=["prompt:push"], user=True)
+    cli("init", "--user", "--host", "codex")
+    event = {"hook_event_name": "UserPromptSubmit", "session_id": "s", "cwd": str(Path.home()), "prompt": "push it"}
+    assert RULE in str(respond("codex", json.dumps(event).encode(), user=True))

@@ -92,7 +92,7 @@ def rejected(step: Step, known_tools: list[str]) -> str:
         any(sign in opening for sign in (*_UNKNOWN_TOOL, f'tool "{step.tool.lower()}" not found'))
         and step.tool.lower() in step.text.lower()
     ):
-        return _unknown_tool(step.tool, [name for name in known_tools if name != step.tool])
+        return _unknown_tool(step.tool, [name for name in dict.fromkeys(known_tools) if name != step.tool])
     if any(sign in opening for sign in _BAD_ARGUMENTS):
         missing = step.text.partition("The required parameter `")[2].partition("`")[0]
         extra = step.text.partition("An unexpected parameter `")[2].partition("`")[0]

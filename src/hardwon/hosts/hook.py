@@ -78,7 +78,9 @@ def _nearer_hooks(name: str, user: bool, host: Host, folder: str) -> list[tuple[
         for each in hosts
         for path in (os.path.join(folder, each.hook_file), os.path.join(each.user_folder(), each.user_hook_file))
     ]
-    return places if name == PLUGIN else places[: len(places) - 2 + user]
+    own = os.path.realpath(places[-1][0])  # in the home folder, the project's file is the user's
+    nearer = places[: len(places) - 2 + user]
+    return places if name == PLUGIN else [place for place in nearer if os.path.realpath(place[0]) != own]
 
 
 def _project(event: Event) -> Project:
