@@ -112,7 +112,7 @@ class Loop:
 
     def _begin(self, step: Step) -> Advice | None:
         workspace = self.workspace
-        if self.state.agent:
+        if self.state.agent or not step.ran:
             return None
         workspace.runs.prune(self.settings.keep_days)
         if self.settings.brief == "off" or not self.settings.retrieval:

@@ -103,6 +103,8 @@ class RunState:
         if step.kind in ("skill", "stop"):
             self.previous_skill = self.skill if step.kind == "stop" else ""
             self.skill = step.text if step.kind == "skill" else ""
+        if step.kind == "turn" and self.sends_requests:
+            self.shown = {}  # advice went with one request, and the model no longer has it
         if step.kind in ("start", "compaction"):
             self.shown, self.paused = {}, []  # a fresh context has none of what was shown
         if step.kind != "result" or not step.ran or (step.call and any(r.call == step.call for r in self.records)):

@@ -313,7 +313,7 @@ def test_concurrent_runs_from_one_history_do_not_mix(build, threads, mode, memor
     assert not (repo / "marker").exists()
 
 
-def test_a_thread_is_one_run_until_its_checkpoints_are_lost(start, memory):
+def test_a_thread_is_one_run_and_each_of_its_turns_is_advised(start, memory):
     lesson = memory.remember("Ask Dana before a release.", when="prompt:release")
     shown = []
     for _ in range(2):
@@ -321,7 +321,7 @@ def test_a_thread_is_one_run_until_its_checkpoints_are_lost(start, memory):
         first, second = (run_id(run(asking("Cut a release"), THREAD)) for _ in range(2))
         assert first == second
         shown += ["Ask Dana" in request[-1].text for request in model.requests]
-    assert shown == [True, False, True, False]
+    assert shown == [True] * 4  # advice is not stored, so each turn that needs it gets it
     assert [outcome.lesson for outcome in memory.outcome(run=first, success=True)] == [lesson.id]
 
 

@@ -242,9 +242,12 @@ def test_a_keyboard_interrupt_in_a_tool_is_no_failure(start):
 def test_a_run_lasts_until_the_agents_memory_is_reset(start, memory):
     memory.remember("Ask Dana before a release.", when="prompt:release")
     agent = start(DONE, DONE, DONE)
+    ids = []
     for reset in (True, False, True):
         agent.run("Cut a release", reset=reset)
-    assert ["Ask Dana" in last_read(agent, request) for request in range(3)] == [True, False, True]
+        ids.append(agent.hardwon.run_id)
+    assert ids[0] == ids[1] != ids[2]
+    assert all("Ask Dana" in last_read(agent, request) for request in range(3))
 
 
 def test_agents_that_share_a_memory_and_a_tool_do_not_mix(kind, memory, repo):
