@@ -60,7 +60,7 @@ def main() -> None:
             run("-m", "ruff", "format", "--check", ".")
             run("-m", "mypy")
         case ["bench", name, *args]:
-            install(".")
+            install(".[dev]")
             run(f"benchmarks/{name}.py", *args)
         case _:
             sys.exit(__doc__)

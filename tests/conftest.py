@@ -3,6 +3,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import postgres_server
 import pytest
 from hypothesis import settings
 
@@ -12,6 +13,7 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
+STARTED_WITH = dict(os.environ)
 
 
 @pytest.fixture(autouse=True)
@@ -53,3 +55,22 @@ def shared():
     if not (SHARED / "data").is_dir():
         pytest.skip("needs the third-party data in ../shared")
     return SHARED
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    if not postgres_server.programs():
+        if "CI" in STARTED_WITH:
+            pytest.fail("CI must test against PostgreSQL, and found none")
+        pytest.skip("needs PostgreSQL's initdb, which .ci/run installs")
+    with postgres_server.running() as server:
+        yield server
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def store(request, tmp_path, monkeypatch):
+    """Where a store may be made, on each engine in turn."""
+    monkeypatch.setenv("HARDWON_STORE_TIMEOUT", "60")  # a busy machine is no outage
+    if request.param == "sqlite":
+        return str(tmp_path / "stores/store.db")
+    return request.getfixturevalue("postgres").new_database()

@@ -4,7 +4,14 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from hardwon.diagnosis import Alarm
-    from hardwon.errors import HardwonError, InvalidInputError, StoreBusyError, StoreError, UnknownLessonError
+    from hardwon.errors import (
+        HardwonError,
+        InvalidInputError,
+        StoreBusyError,
+        StoreError,
+        StoreUnreachableError,
+        UnknownLessonError,
+    )
     from hardwon.lesson import Lesson, Trigger
     from hardwon.memory import Memory
     from hardwon.session import AsyncRun, Run
@@ -21,6 +28,7 @@ __all__ = [
     "Run",
     "StoreBusyError",
     "StoreError",
+    "StoreUnreachableError",
     "Trigger",
     "UnknownLessonError",
 ]

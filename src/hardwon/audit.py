@@ -12,6 +12,7 @@ from hardwon.loop import Loop
 from hardwon.model.consulting import consult
 from hardwon.project import Project
 from hardwon.run import RunState
+from hardwon.settings import load
 from hardwon.step import Tools
 from hardwon.store.database import IN_MEMORY
 from hardwon.transcripts.reading import Reading
@@ -45,7 +46,7 @@ def audit(
     progress: Callable[[int, int], None] | None = None,
 ) -> Audit:
     reading = Reading(transcripts.find_files(paths), progress)
-    workspace = Workspace(project, IN_MEMORY, overrides=overrides | {"guard": "shadow"})
+    workspace = Workspace(project, IN_MEMORY, settings=load(project.root, overrides | {"guard": "shadow"}))
     workspace.model = model
     try:
         runs = [_audited(workspace, str(number), run) for number, run in enumerate(reading)]

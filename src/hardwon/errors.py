@@ -19,3 +19,15 @@ class StoreError(HardwonError):
 
 class StoreBusyError(StoreError):
     """Another process held the store's write lock for longer than we may wait."""
+
+
+class StoreUnwritableError(StoreError):
+    """The disk is full or read-only. The store may still be read."""
+
+
+class StoreDamagedError(StoreError):
+    """The SQLite file was corrupt. It has been set aside, and the next attempt gets a new one."""
+
+
+class StoreUnreachableError(StoreError):
+    """The server is down, or did not answer in time."""

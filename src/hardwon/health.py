@@ -48,14 +48,20 @@ def _settings(project: Project) -> str:
 
 
 def _store(project: Project) -> str:
-    database = Workspace(project, wait=2).database
+    workspace = Workspace(project, wait=2)
+    database = workspace.database
     try:
         with database.transaction():
-            if (verdict := database.value("PRAGMA quick_check(1)")) != "ok":
-                raise HardwonError(f"{database.path} is damaged ({verdict}). Move it aside to have a new one built.")
+            database.check()
     finally:
         database.close()
-    return database.path
+    notes = [database.mishap] * bool(database.mishap)
+    notes += [f"{len(waiting)} events wait to be taken in"] if (waiting := workspace.spool.names()) else []
+    notes += ["hooks use the project's own store, not this one"] * (database.is_remote or bool(database.tenant))
+    notes += [
+        f"a damaged store is kept as {path.name}" for path in Path(project.state_folder).glob("*.damaged-*[0-9a-f]")
+    ]
+    return "; ".join([database.location, *notes])
 
 
 def _lessons_file(project: Project) -> str:

@@ -102,7 +102,7 @@ def _name_in_git(project: Project, path: str) -> str:
 
 def lessons_kept(project: Project) -> tuple[str, int]:
     """The lessons file, read now so that the first hook need not, and how many active lessons it holds."""
-    workspace = Workspace(project)
+    workspace = Workspace.local(project)
     try:
         workspace.refresh()
         return workspace.lessons_path, sum(workspace.lessons.topics().values())

@@ -1,11 +1,11 @@
 """Runs the loop over recorded runs, and reports what they have in common."""
 
-from collections.abc import Callable, Iterable
-from itertools import islice
+from collections.abc import Callable
+from concurrent.futures import Executor
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from hardwon import transcripts
+from hardwon import backlog, transcripts
 from hardwon.capture import inbox, mining
 from hardwon.capture.mistakes import title
 from hardwon.lesson import Lesson
@@ -14,11 +14,9 @@ from hardwon.model import wording
 from hardwon.model.consulting import consult
 from hardwon.model.questions import LEARNING
 from hardwon.run import RunState
-from hardwon.step import Step
 from hardwon.transcripts.reading import Reading
 from hardwon.workspace import Workspace
 
-_BATCH = 200  # steps for which the write lock is held at a time, so that live hooks get their turn
 _MAX_MISTAKES = 50
 
 
@@ -53,16 +51,22 @@ class Learned(NamedTuple):
         }
 
 
-def learn(workspace: Workspace, paths: list[Path], progress: Callable[[int, int], None] | None) -> Learned:
+def learn(
+    workspace: Workspace,
+    paths: list[Path],
+    progress: Callable[[int, int], None] | None,
+    executor: Executor | None = None,
+) -> Learned:
     """Everything is stored under its run and step, so reading a run again adds nothing."""
     root = None if paths else Path(workspace.project.root)
     reading = Reading(transcripts.project_transcripts(root) if root else transcripts.find_files(paths), progress, root)
     known = {lesson.id for lesson in workspace.lessons.unreviewed("candidate")}
+    wanted = ((run.key, run.steps) for run in reading if not workspace.forgotten.has(run.key))
     runs, steps, previous = 0, 0, ""
-    for run in reading:
-        steps += _replay(workspace, run.key, run.steps)
-        runs += run.key != previous  # a subagent's file follows its parent's
-        previous = run.key
+    for key, calls in backlog.spread(workspace, wanted, executor) if executor else backlog.mine(workspace, wanted):
+        steps += calls
+        runs += key != previous  # a subagent's file follows its parent's
+        previous = key
     new = []
     for mistake in workspace.mistakes.recovered():
         with workspace.database.transaction():
@@ -72,18 +76,6 @@ def learn(workspace: Workspace, paths: list[Path], progress: Callable[[int, int]
         _have_worded(workspace, workspace.lessons.by_ids(new) + offered)
     candidates = [lesson for lesson in workspace.lessons.unreviewed("candidate") if lesson.id not in known]
     return Learned(runs, steps, workspace.lessons.by_ids(new), candidates, _repeated(workspace), reading.problems)
-
-
-def _replay(workspace: Workspace, run: str, steps: Iterable[Step]) -> int:
-    loops: dict[str, Loop] = {}
-    remaining = iter(steps)
-    while batch := list(islice(remaining, _BATCH)):
-        with workspace.database.transaction():
-            for step in batch:
-                if step.agent not in loops:
-                    loops[step.agent] = Loop(workspace, RunState(run, step.agent), purpose="learn")
-                loops[step.agent].handle(step)
-    return sum(loop.state.actions for loop in loops.values())
 
 
 def _have_worded(workspace: Workspace, lessons: list[Lesson]) -> None:

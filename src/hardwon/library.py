@@ -1,10 +1,10 @@
 """The half of the Python API that files, finds, curates and ships lessons. `Memory` adds runs and their evidence."""
 
 import builtins
+import logging
 import os
-import threading
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import date, datetime, time
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -14,7 +14,7 @@ from hardwon.capture import filing, inbox
 from hardwon.capture.category import infer_category
 from hardwon.capture.drafts import checked_trigger
 from hardwon.capture.sync import read_any_layout
-from hardwon.errors import InvalidInputError
+from hardwon.errors import InvalidInputError, StoreBusyError, StoreError, StoreUnreachableError, StoreUnwritableError
 from hardwon.escalate import promotion
 from hardwon.evidence import staleness
 from hardwon.evidence.holdout import assign
@@ -24,13 +24,16 @@ from hardwon.matching.triggers import Situation
 from hardwon.model.client import require_provider
 from hardwon.project import Project
 from hardwon.recall.finder import find
+from hardwon.settings import load
 from hardwon.store.lessons_file import read_text
-from hardwon.workspace import Workspace
+from hardwon.workspace import Workspace, is_url
 
 if TYPE_CHECKING:
     from hardwon.export import Exported, Leak
 
 PathLike = str | os.PathLike[str]
+_logger = logging.getLogger("hardwon")
+_CLOSING = 10  # seconds
 _RECALL_ON = {"prompt": "prompt", "command": "action", "error": "error"}
 
 
@@ -41,26 +44,30 @@ class Library:
         self,
         store: PathLike | None = None,
         *,
+        tenant: str | None = None,
         root: PathLike | None = None,
         model: object = None,
         settings: Mapping[str, Any] | None = None,
     ) -> None:
-        """`root` is any folder of the project, by default the current one. `store` is a SQLite file of your own.
+        """`root` is any folder of the project, by default the current one. `store` is a SQLite file of your own, or
+        a PostgreSQL URL. A `tenant` has lessons and runs of its own in that store, and sees no other's.
 
         `model` judges runs and words lessons: a name, a Pydantic AI model, or a function from a prompt to JSON.
         `settings` override the project's.
         """
         if root is not None and not os.path.isdir(root):
             raise InvalidInputError(f"{os.fspath(root)} is not a folder.")
-        location = os.fspath(store or "")
-        location = location if not location or "://" in location else os.path.abspath(location)
-        self._workspace = Workspace(Project.around(os.fspath(root or ".")), location, overrides=settings)
-        self._overrides = dict(settings or {})
+        if tenant is not None and not (isinstance(tenant, str) and tenant):
+            raise InvalidInputError("A tenant's name is text, and not empty. Leave it out for the store's own lessons.")
+        project, location = Project.around(os.fspath(root or ".")), os.fspath(store or "")
+        self._overrides = dict(settings or {}) | ({"tenant": tenant} if tenant else {})
+        location = location if not location or is_url(location) else os.path.abspath(location)
+        self._workspace = Workspace(project, location, settings=load(project.root, self._overrides))
+        self._greet_store()
         if model:
             if isinstance(model, str):
                 require_provider()
             self._workspace.model = model
-        self._lock = threading.RLock()
         self._filer = filing.Filer()
 
     def __enter__(self) -> Self:
@@ -70,8 +77,11 @@ class Library:
         self.close()
 
     def close(self) -> None:
-        with self._lock:
-            self._workspace.database.close()
+        """What was put aside is taken in first, if it can be."""
+        if self._workspace.spool.names():
+            with suppress(StoreError), self._workspace.database.session():
+                live.catch_up(self._workspace, seconds=_CLOSING)
+        self._workspace.database.close()
 
     def remember(
         self,
@@ -224,15 +234,32 @@ class Library:
 
         return check(self._workspace.project, self._workspace.settings, [*map(Path, paths)])
 
+    def _greet_store(self) -> None:
+        """A newer schema is refused now. An outage is not, so that an agent can start during one."""
+        workspace = self._workspace
+        if mishap := workspace.database.mishap:
+            workspace.database.mishap = ""
+            _logger.warning("%s", mishap)
+        if workspace.database.is_remote:
+            try:
+                with workspace.database.session(live.WAIT):
+                    workspace.gates.in_force()
+            except (StoreUnreachableError, StoreBusyError) as error:
+                _logger.warning("%s", error)
+            except StoreError:
+                workspace.database.close()
+                raise
+
     def _mind_gate(self, touches_one: bool) -> None:
         if touches_one and self._filer.agent:
             raise InvalidInputError("Only a person turns a gate on or off. Run this in your own terminal.")
 
     @contextmanager
     def _reading(self) -> Iterator[Workspace]:
-        with self._lock:
+        with self._workspace.database.session():
             self._workspace.refresh()
-            live.catch_up(self._workspace)
+            with suppress(StoreBusyError, StoreUnwritableError):  # reading need not wait for that
+                live.catch_up(self._workspace)
             yield self._workspace
 
     @contextmanager
@@ -240,6 +267,8 @@ class Library:
         with self._reading() as workspace, workspace.database.transaction():
             workspace.refresh()  # another writer may have got in before the lock was ours
             yield workspace
+            workspace.gates.in_force()
+        workspace.spool.keep_gates(workspace.gates.last_seen)
 
 
 def _moment(when: str | date) -> float:

@@ -2,19 +2,29 @@
 
 import os
 import time
-from contextlib import nullcontext, suppress
+from contextlib import suppress
 from typing import NamedTuple
 
-from hardwon.errors import InvalidInputError, StoreBusyError
+from hardwon.errors import (
+    InvalidInputError,
+    StoreBusyError,
+    StoreDamagedError,
+    StoreError,
+    StoreUnreachableError,
+    StoreUnwritableError,
+)
 from hardwon.loop import Loop
-from hardwon.model.consulting import Exclusive, consult
+from hardwon.model.consulting import consult
 from hardwon.model.questions import Queued
-from hardwon.project import Project
-from hardwon.recall import delivery, wording
+from hardwon.recall import delivery
 from hardwon.step import Advice, Step, Tools
-from hardwon.workspace import SPOOL, Workspace
+from hardwon.store.spool import Spool, Spooled
+from hardwon.workspace import Workspace
 
 WAIT = 0.3  # seconds that an agent may be kept waiting for a locked store
+_CATCHING_UP = 0.05  # seconds of an agent's time that may go to other runs' events
+_REPLAYED = 200
+_LONGEST_ID = 500
 
 
 class LiveRun(NamedTuple):
@@ -25,15 +35,30 @@ class LiveRun(NamedTuple):
     tools: Tools | None = None
     host: str = ""
     can_file: bool = True
+    advised: bool = True
+    """False for an event from a time when the agent could be shown no lessons."""
+
+    def spooled(self, event: str, steps: list[Step]) -> Spooled:
+        source = {name: getattr(self, name) for name in ("folder", "host", "can_file", "advised")}
+        return Spooled(event, self.id, steps, source)
 
 
-def answer(workspace: Workspace, run: LiveRun, steps: list[Step], exclusive: Exclusive = nullcontext) -> Advice | None:
-    """One answer for the steps of one event. `exclusive` is held while the store is used, and not while a model is."""
-    with exclusive():
+def answer(workspace: Workspace, run: LiveRun, steps: list[Step]) -> Advice | None:
+    """One answer for the steps of one event. Trouble with the store delays what is recorded, and never the agent."""
+    if len(run.id) > _LONGEST_ID:
+        raise InvalidInputError(f"A run's id can have at most {_LONGEST_ID} characters.")
+    event = os.urandom(8).hex()
+    try:
         try:
-            answers, notices = _recorded(workspace, run, steps)
-        except StoreBusyError:
-            answers, notices = _unrecorded(workspace, run, steps), []
+            answers, notices = _from_store(workspace, run, steps, event)
+        except StoreDamagedError:
+            answers, notices = _from_store(workspace, run, steps, event)
+    except StoreError as error:
+        from hardwon import standby
+
+        workspace.questions.take(run.id)
+        advice = standby.answer(workspace.project, workspace.spool, run, steps, event, workspace)
+        return advice._replace(trouble=error)
 
     def resume(queued: Queued, reply: object) -> None:
         state = workspace.runs.load(run.id, queued.agent, workspace.settings.calls_kept)
@@ -41,61 +66,81 @@ def answer(workspace: Workspace, run: LiveRun, steps: list[Step], exclusive: Exc
         answers.append(delivery.hold(state, advice) if any(step.mute for step in steps) else advice)
         workspace.runs.save(state, [])
 
-    with suppress(StoreBusyError):  # what the rules had to say is worth more than the model's part
-        consult(workspace, run.id, resume, exclusive, time.monotonic() + workspace.settings.model_timeout)
-    return _combined([advice for advice in answers if advice], notices)
+    with suppress(StoreError):  # what the rules had to say is worth more than the model's part
+        consult(workspace, run.id, resume, WAIT, time.monotonic() + workspace.settings.model_timeout)
+    return combined([advice for advice in answers if advice], notices)
 
 
-def _recorded(workspace: Workspace, run: LiveRun, steps: list[Step]) -> tuple[list[Advice | None], list[str]]:
+def catch_up(workspace: Workspace, run: str | None = None, seconds: float = float("inf")) -> bool:
+    """Take in what was put aside, each event once and in order. Returns whether there was time for all of it."""
+    deadline = time.monotonic() + seconds
+    for name in workspace.spool.names(run):
+        if time.monotonic() > deadline:
+            return False
+        if event := workspace.spool.read(name):
+            with workspace.database.transaction(f"run {event.run}"):
+                if workspace.runs.is_first_delivery(event.id) and not workspace.forgotten.has(event.run):
+                    handle(workspace, LiveRun(event.run, **event.source), event.steps, event.id)
+            workspace.questions.take(event.run)  # it is too late for the model's view of it
+        workspace.spool.discard(name)
+    return True
+
+
+def _from_store(
+    workspace: Workspace, run: LiveRun, steps: list[Step], event: str
+) -> tuple[list[Advice | None], list[str]]:
+    with workspace.database.session(WAIT):
+        try:
+            answers, notices = _recorded(workspace, run, steps, event)
+        except (StoreBusyError, StoreUnwritableError) as error:
+            workspace.questions.take(run.id)
+            unwritable = isinstance(error, StoreUnwritableError) and steps[0].kind in ("start", "turn")
+            return _unrecorded(workspace, run, steps, event), [f"hardwon: {error}"] * unwritable
+        workspace.spool.keep_gates(workspace.gates.last_seen)
+        with suppress(StoreError):
+            catch_up(workspace, seconds=_CATCHING_UP)
+    return answers, notices
+
+
+def _recorded(
+    workspace: Workspace, run: LiveRun, steps: list[Step], event: str
+) -> tuple[list[Advice | None], list[str]]:
+    if not catch_up(workspace, run.id, workspace.settings.store_timeout / 4):
+        raise StoreUnreachableError("This run's earlier events are still being taken in.")
     starting = any(step.kind == "start" and not step.agent for step in steps)
-    with workspace.database.transaction():
+    with workspace.database.transaction(f"run {run.id}"):
         warning = _refresh(workspace, starting)
-        spooled = _spooled(workspace.spool_folder)
-        for _, spooled_run, step in spooled:
-            _handle(workspace, run._replace(id=spooled_run, tools=None), [step])
-        answers = _handle(workspace, run, steps)
+        answers = handle(workspace, run, steps, event)
         notices = workspace.runs.take_notices(run.id) if any(step.kind != "action" for step in steps) else []
-    if spooled:
-        from hardwon.store.spool import discard
-
-        discard([path for path, _, _ in spooled])
-    return answers, [*notices, warning] if warning and starting else notices
+    mishap, workspace.database.mishap = workspace.database.mishap, ""
+    return answers, [*notices, *[warning] * (starting and bool(warning)), *[f"hardwon: {mishap}"] * bool(mishap)]
 
 
-def _unrecorded(workspace: Workspace, run: LiveRun, steps: list[Step]) -> list[Advice | None]:
-    """A locked store delays what is recorded, and never the answer."""
-    from hardwon.store.spool import put
-
-    # What this run did while the store was locked is replayed in memory, so that a pause is still only once.
-    earlier = [step for _, spooled_run, step in _spooled(workspace.spool_folder) if spooled_run == run.id]
+def _unrecorded(workspace: Workspace, run: LiveRun, steps: list[Step], event: str) -> list[Advice | None]:
+    """The answer from a store that can only be read."""
+    # What this run has put aside is replayed in memory, so that a pause is still only once.
+    earlier = waiting_steps(workspace.spool, run.id)
     with workspace.database.discarding_writes():
-        answers = _handle(workspace, run, earlier + steps)[len(earlier) :]
-    kept = [step for step, advice in zip(steps, answers, strict=True) if advice or step.kind == "turn"]
-    put(workspace.spool_folder, run.id, kept)
+        answers = handle(workspace, run, earlier + steps)[len(earlier) :]
+    if worth_keeping(steps, answers) and not workspace.spool.put(run.spooled(event, steps)):
+        # With nowhere to note a pause, it would be made again at every try.
+        return [advice and advice._replace(paused=False) for advice in answers]
     return answers
 
 
-def without_store(project: Project, run: str, steps: list[Step]) -> Advice:
-    """With no store there are no lessons to show, but a correction is still noticed, and kept for later."""
-    from hardwon.capture.corrections import is_correction
-    from hardwon.store.spool import put
-
-    corrections = [step for step in steps if step.kind == "turn" and is_correction(step.text)]
-    with suppress(OSError):
-        put(os.path.join(project.state_folder, SPOOL), run, corrections)
-    return Advice(wording.wrap(wording.NUDGE) if corrections else "")
+def waiting_steps(spool: Spool, run: str) -> list[Step]:
+    events = map(spool.read, spool.names(run)[-_REPLAYED:])
+    return [step for event in events if event and event.run == run for step in event.steps]
 
 
-def catch_up(workspace: Workspace) -> None:
-    """Take in whatever was put aside while the store was locked."""
-    if _spooled(workspace.spool_folder):
-        answer(workspace, LiveRun(""), [])
+def worth_keeping(steps: list[Step], answers: list[Advice | None]) -> bool:
+    return any(answers) or any(step.kind not in ("action", "request") for step in steps)
 
 
 def _refresh(workspace: Workspace, starting: bool) -> str:
     try:
         workspace.refresh()
-        if starting and workspace.checkouts.has_absent(workspace.lessons_path):
+        if starting and workspace.has_files and workspace.checkouts.has_absent(workspace.lessons_path):
             from hardwon.capture.sync import recheck_absent
 
             recheck_absent(workspace)
@@ -104,22 +149,18 @@ def _refresh(workspace: Workspace, starting: bool) -> str:
     return ""
 
 
-def _spooled(folder: str) -> list[tuple[str, str, Step]]:
-    if not (os.path.isdir(folder) and os.listdir(folder)):
-        return []
-    from hardwon.store.spool import read
-
-    return read(folder)
-
-
-def _handle(workspace: Workspace, run: LiveRun, steps: list[Step]) -> list[Advice | None]:
+def handle(workspace: Workspace, run: LiveRun, steps: list[Step], event: str = "") -> list[Advice | None]:
     states = {
         agent: workspace.runs.load(run.id, agent, workspace.settings.calls_kept)
         for agent in {step.agent for step in steps}
     }
+    if event and any(state.last_event == event for state in states.values()):
+        return []  # it was committed, and the connection was lost before we heard so
     before = {agent: (state.actions, state.to_json()) for agent, state in states.items()}
     loops = {
-        agent: Loop(workspace, state, run.folder, tools=run.tools, host=run.host, can_file=run.can_file)
+        agent: Loop(
+            workspace, state, run.folder, tools=run.tools, host=run.host, can_file=run.can_file, advised=run.advised
+        )
         for agent, state in states.items()
     }
     answers: list[Advice | None] = []
@@ -133,11 +174,12 @@ def _handle(workspace: Workspace, run: LiveRun, steps: list[Step]) -> list[Advic
         actions, stored = before[agent]
         # Most actions change nothing, and then nothing is written.
         if state.to_json() != stored or any(step.kind in ("start", "turn") for step in steps):
+            state.last_event = event
             workspace.runs.save(state, [record for record in state.records if record.number > actions])
     return answers
 
 
-def _combined(answers: list[Advice], notices: list[str]) -> Advice | None:
+def combined(answers: list[Advice], notices: list[str]) -> Advice | None:
     if not answers and not notices:
         return None
     return Advice(

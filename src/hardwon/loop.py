@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 _MAX_PROMPT_LENGTH = 50_000
 _MAX_OPENING_RULE_LENGTH = 1_200
 _PAUSES_KEPT = 5
+_MAX_STANDING = 10
 
 
 class Loop:
@@ -35,11 +36,18 @@ class Loop:
         tools: Tools | None = None,
         host: str = "",
         can_file: bool = True,
+        advised: bool = True,
     ) -> None:
-        """`can_file` is whether the agent has a `remember` to be nudged towards."""
+        """`can_file` is whether the agent has a `remember` to be nudged towards.
+
+        Without `advised`, the steps are from a time when it could be told nothing, and must count as such.
+        """
         self.host, self.can_file = host, can_file
         self.workspace, self.state, self.folder, self.tools = workspace, state, folder, tools or Tools({})
         self.settings = workspace.settings
+        if not advised:
+            guard = "off" if self.settings.guard == "off" else "shadow"
+            self.settings = self.settings._replace(retrieval=False, nudge=False, guard=guard)
         self.purpose, self.live, self.captures = purpose, purpose == "live", purpose != "audit"
         self.guards = purpose != "learn" and self.settings.guard != "off"
 
@@ -90,7 +98,7 @@ class Loop:
     def _guard(self) -> "Guard":
         from hardwon.guard.guard import Guard
 
-        return Guard(self.workspace, self.state, self.tools, one_reply=self.live)
+        return Guard(self.workspace, self.settings, self.state, self.tools, one_reply=self.live)
 
     def _enforce(self, step: Step, record: Record | None) -> Advice | None:
         """Gates hold whatever the other settings say."""
@@ -146,8 +154,16 @@ class Loop:
             from hardwon.evidence.reports import correction
 
             correction(self.workspace, state.run, words)
-        lessons = self._recall("prompt", self._situation(prompt=words), corrected)
+        lessons = self._standing() + self._recall("prompt", self._situation(prompt=words), corrected)
         return self._advise(lessons, wording.NUDGE if corrected and self.settings.nudge and self.can_file else "")
+
+    def _standing(self) -> list[Lesson]:
+        """A store without files has none for its standing instructions, so they open each run."""
+        if self.workspace.has_files or self.state.answered or not self.settings.retrieval:
+            return []
+        promoted = [each for each in self.workspace.lessons.promoted() if each.id not in self.state.shown]
+        standing = [each._replace(why="a standing instruction") for each in promoted if each.tier == "instructions"]
+        return self._try(standing[:_MAX_STANDING], "task", "")
 
     def _before(self, step: Step) -> Advice | None:
         if step.tool.endswith("hardwon__remember"):

@@ -1,12 +1,12 @@
 """The Python API. The CLI and the MCP server are thin layers over it."""
 
 import builtins
+import logging
 import os
 import time
 import uuid
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import Executor
-from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -16,12 +16,13 @@ from hardwon.diagnosis import Alarm
 from hardwon.errors import InvalidInputError
 from hardwon.evidence import betting, reports, retention, summary
 from hardwon.guard.validity import read_tools
-from hardwon.library import Library, PathLike
+from hardwon.library import PathLike
 from hardwon.recall.wording import describe
 from hardwon.replay import experiment
 from hardwon.session import AsyncRun, Run, shielded
 from hardwon.step import Advice, Step
 from hardwon.store.evidence import Outcome
+from hardwon.upkeep.keeper import Keeper
 
 if TYPE_CHECKING:
     from hardwon.audit import Audit
@@ -31,7 +32,7 @@ ToolDefinitions = Iterable[Any] | Mapping[str, Any] | None
 _SUCCESS = dict.fromkeys(("helped", "success", "passed"), True) | dict.fromkeys(("misled", "failure", "failed"), False)
 
 
-class Memory(Library):
+class Memory(Keeper):
     """A project's lessons, and the runs that use them. One instance can be shared by threads and by many runs."""
 
     def evidence(self, id: str) -> dict[str, Any]:
@@ -95,12 +96,17 @@ class Memory(Library):
             retention.review(workspace, workspace.lessons.require(lesson.id))
         return replay
 
-    def learn(self, *paths: PathLike, progress: Callable[[int, int], None] | None = None) -> "Learned":
-        """Mine recorded runs; with no path, this project's own transcripts. `progress` gets bytes done, and in all."""
+    def learn(
+        self, *paths: PathLike, progress: Callable[[int, int], None] | None = None, executor: Executor | None = None
+    ) -> "Learned":
+        """Mine recorded runs; with no path, this project's own transcripts. `progress` gets bytes done, and in all.
+
+        An `executor`'s workers do the mining, with the same result. They need hardwon, and neither files nor store.
+        """
         from hardwon.learn import learn
 
         with self._reading() as workspace:
-            return learn(workspace, [Path(path) for path in paths], progress)
+            return learn(workspace, [Path(path) for path in paths], progress, executor)
 
     def audit(self, *paths: PathLike, progress: Callable[[int, int], None] | None = None) -> "Audit":
         """What the guard would have said in recorded runs, with the judge if there is a model. Stores nothing."""
@@ -134,17 +140,13 @@ class Memory(Library):
     def answer(self, run: live.LiveRun, steps: builtins.list[Step]) -> Advice | None:
         """For adapters: the loop's answer to one event."""
         started = time.time_ns()
-        advice = live.answer(self._workspace, run, steps, self._briefly)
+        advice = live.answer(self._workspace, run, steps)
+        if advice and advice.trouble:
+            logging.getLogger("hardwon").warning("No advice for this step: %s", advice.trouble)
         if advice and (advice.lessons or advice.diagnosis or advice.denied):
             with shielded():
                 tracing.emit(run.id, steps[0].kind, advice, started)
         return advice
-
-    @contextmanager
-    def _briefly(self) -> Iterator[None]:
-        """An agent is waiting, so a locked store is not waited for long."""
-        with self._lock, self._workspace.database.waiting(live.WAIT):
-            yield
 
 
 class AgentMemory(Memory):

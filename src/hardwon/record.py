@@ -49,17 +49,13 @@ class Record(NamedTuple):
     def of(cls, step: Step, number: int) -> "Record":
         failed = outputs.has_failed(step)
         command = step.command
-        names = [] if command else [name for name in step.args if name not in _NOT_KEPT][:_MAX_ARGUMENTS]
-        # A form is filled in with the field's name in one argument and what is typed in another.
-        fills_in_secret = any("passw" in str(step.args[name])[:200].lower() for name in names if name not in _TYPED)
-        args = {name: "[REDACTED]" if fills_in_secret and name in _TYPED else step.args[name] for name in names}
         return cls(
             number,
             step.tool,
             step.call,
             command=safe(without_heredocs(command), _COMMAND_LENGTH),
             path=safe(step.path, _ARGUMENT_LENGTH),
-            args={safe(str(name), 80): _safe_argument(name, value) for name, value in args.items()},
+            args={} if command else kept_arguments(step),
             failed=failed,
             error=safe(outputs.error_line(step.text), _ARGUMENT_LENGTH) if failed else "",
             hollow=(bool(command) and outputs.ran_no_tests(step.text)) or outputs.found_nothing(step.text),
@@ -93,6 +89,16 @@ class Record(NamedTuple):
     def has_error(self) -> bool:
         """It failed, and not merely by finding nothing, as `grep` does."""
         return self.failed and bool(self.output_id or self.effect != "look")
+
+
+def kept_arguments(step: Step) -> dict[str, str]:
+    if step.command:
+        return {"command": safe(without_heredocs(step.command), _COMMAND_LENGTH)}
+    names = [name for name in step.args if name not in _NOT_KEPT][:_MAX_ARGUMENTS]
+    # A form is filled in with the field's name in one argument and what is typed in another.
+    fills_in_secret = any("passw" in str(step.args[name])[:200].lower() for name in names if name not in _TYPED)
+    args = {name: "[REDACTED]" if fills_in_secret and name in _TYPED else step.args[name] for name in names}
+    return {safe(str(name), 80): _safe_argument(name, value) for name, value in args.items()}
 
 
 def _excerpt(output: str) -> str:

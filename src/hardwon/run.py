@@ -46,6 +46,7 @@ class RunState:
         """Advice that was due when the agent could not be reached."""
         self.last_request = ("", "")
         """Its id and the advice that went with it, for when it is retried."""
+        self.last_event = ""
         self.seen: list[int] = []
         """Fingerprints of the ids of the latest turns and results."""
         self.refused: dict[str, str] = {}
@@ -127,6 +128,13 @@ class RunState:
             and _MAY_RUN_TESTS.intersection(words(record.command.replace("_", " ") or record.tool))
         ):
             self.failed_tests = ""  # for all we know they pass now
+
+    def drop(self, lesson: str) -> None:
+        """Let go of a lesson that has been erased, and of the advice that quotes it."""
+        self.trials.pop(lesson, None)
+        self.held = [text for text in self.held if lesson not in text]
+        self.refused = {call: text for call, text in self.refused.items() if lesson not in text}
+        self.last_request = ("", "") if lesson in self.last_request[1] else self.last_request
 
     def to_json(self) -> str:
         return json.dumps({name: value for name, value in vars(self).items() if name != "records"})

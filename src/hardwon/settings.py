@@ -13,7 +13,14 @@ class Settings(NamedTuple):
     lessons_file: str = ""
     """Relative to the project. Empty means the one that the project already keeps, else `lessons.md`."""
     store: str = ""
-    """The SQLite file. Empty means the project's own, which git does not track."""
+    """A SQLite file or a PostgreSQL URL. Empty means the project's own file, which git does not track."""
+    tenant: str = ""
+    server: str = ""
+    """The team's store, for `sync`."""
+    server_tenant: str = ""
+    store_timeout: float = 2.0
+    """The most seconds that a PostgreSQL server may add to one of an agent's steps."""
+    pool_size: int = 10
     user_lessons: bool = True
     """Use the lessons that the user keeps for every project."""
     pause: bool = True
@@ -67,7 +74,7 @@ class Settings(NamedTuple):
 
 _CHOICES = {"brief": ("summary", "full", "off"), "escalate": ("auto", "propose"), "guard": ("on", "shadow", "off")}
 # hardwon.toml comes with a clone, and a clone must not decide where steps are sent or whose key pays.
-_PERSONAL = ("model", "model_url")
+_PERSONAL = ("model", "model_url", "server", "tenant")
 _YES, _NO = ("1", "true", "yes", "on"), ("0", "false", "no", "off")
 
 
@@ -76,7 +83,7 @@ def load(root: str, overrides: Mapping[str, Any] | None = None) -> Settings:
     for name in values.keys() & _PERSONAL:
         raise InvalidInputError(f"{name} cannot be set in {FILE_NAME}, which is shared. Set HARDWON_{name.upper()}.")
     for name in values.keys() & ("lessons_file", "store"):
-        if os.path.isabs(values[name]) or os.path.normpath(values[name]).startswith(".."):
+        if "://" in values[name] or os.path.isabs(values[name]) or os.path.normpath(values[name]).startswith(".."):
             raise InvalidInputError(f"{name} in {FILE_NAME} must be inside the project. Or set HARDWON_{name.upper()}.")
     for name in Settings._fields:
         variable = f"HARDWON_{name.upper()}"
@@ -109,7 +116,7 @@ def _checked(name: str, value: object, source: str) -> Any:
     if isinstance(default, bool):
         expected, valid, value = "true or false", text in _YES + _NO, text in _YES
     elif isinstance(default, int):
-        least = 3 if name == "window" else 0
+        least = {"window": 3, "pool_size": 1}.get(name, 0)
         expected, valid = f"a whole number, {least} or more", text.isdecimal() and int(text) >= least
         value = int(text) if valid else value
     elif isinstance(default, float):

@@ -95,6 +95,8 @@ class Advice(NamedTuple):
     """For the person, not the agent."""
     diagnosis: str = ""
     """The guard's label, when this is a repair."""
+    trouble: Exception | None = None
+    """Why the store could not be used. The answer then comes from the known gates alone."""
 
 
 def read_arguments(text: str) -> Mapping[str, Any]:

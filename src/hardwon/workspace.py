@@ -1,38 +1,42 @@
 """One project's settings and stores, opened together."""
 
 import os
-from collections.abc import Mapping
-from typing import Any
 
-from hardwon import settings
 from hardwon.errors import InvalidInputError
 from hardwon.model.questions import Questions
 from hardwon.project import Project, user_lessons_path
+from hardwon.settings import Settings, load
 from hardwon.store.alarms import AlarmTable
 from hardwon.store.checkouts import USER_FILE, CheckoutTable
 from hardwon.store.database import IN_MEMORY, Database
 from hardwon.store.evidence import EvidenceTable
-from hardwon.store.gates import GateTable
+from hardwon.store.forgotten import Forgotten, digest
+from hardwon.store.gates import Gate, GateTable
 from hardwon.store.index import Index
 from hardwon.store.lessons import LessonTable
 from hardwon.store.mistakes import MistakeTable
 from hardwon.store.runs import RunTable
+from hardwon.store.spool import Spool
+from hardwon.store.sqlite import SQLite
 
 SPOOL = "spool"
+_LONGEST_TENANT = 200
 
 
 class Workspace:
-    def __init__(
-        self, project: Project, store: str = "", wait: float = 10, overrides: Mapping[str, Any] | None = None
-    ) -> None:
+    def __init__(self, project: Project, store: str = "", wait: float = 10, settings: Settings | None = None) -> None:
+        """Without `settings`, the project's own. `wait` is how many seconds another writer is waited for."""
         self.project = project
-        self.settings = settings.load(project.root, overrides)
-        store = store or self.settings.store
-        if "://" in store:
-            raise InvalidInputError("This version keeps its store in a SQLite file. Give a path, not a URL.")
-        path = os.path.join(project.root, store) if store else os.path.join(project.state_folder, "store.db")
-        self.spool_folder = f"{path}-{SPOOL}" if store else os.path.join(project.state_folder, SPOOL)
-        self.database = Database(IN_MEMORY if store == IN_MEMORY else path, wait)
+        self.settings = settings or load(project.root)
+        store, tenant = store or self.settings.store, self.settings.tenant
+        if len(tenant) > _LONGEST_TENANT or not tenant.isprintable() or tenant != tenant.strip():
+            raise InvalidInputError(f"A tenant's name is up to {_LONGEST_TENANT} printable characters, unpadded.")
+        self.store = store if not store or is_url(store) or store == IN_MEMORY else os.path.join(project.root, store)
+        self.spool = Spool(spool_folder(project, self.store, tenant))
+        self.database = self._opened(wait)
+        self.has_files = not tenant and store != IN_MEMORY and (not is_url(store) or bool(self.settings.lessons_file))
+        """Whether the project's lessons and instruction files are this store's. Every tenant could read them."""
+        self.forgotten = Forgotten(self.database)
         self.index = Index(self.database)
         self.lessons = LessonTable(self.database, self.index)
         self.checkouts = CheckoutTable(self.database)
@@ -45,9 +49,18 @@ class Workspace:
         self.model: object = self.settings.model
         """A model's name, a Pydantic AI model or a function; or nothing."""
         self.lessons_path = project.lessons_path(self.settings.lessons_file)
-        self.user_lessons_path = user_lessons_path() if self.settings.user_lessons else ""
+        self.user_lessons_path = (
+            user_lessons_path() if self.settings.user_lessons and self.has_files and not is_url(store) else ""
+        )
         if self.user_lessons_path == self.lessons_path:
             self.user_lessons_path = ""
+
+    @classmethod
+    def local(cls, project: Project, wait: float = 10) -> "Workspace":
+        """The one that hooks use: never a server's, and never a tenant's."""
+        settings = load(project.root)
+        store = "" if is_url(settings.store) else settings.store
+        return cls(project, wait=wait, settings=settings._replace(store=store, tenant=""))
 
     @property
     def lessons_name(self) -> str:
@@ -60,6 +73,8 @@ class Workspace:
 
     def refresh(self) -> None:
         """Take in any edit, pull or branch switch that changed a lessons file. Usually one `stat` of each."""
+        if not self.has_files:
+            return
         stamp, in_force = self.checkouts.file(self.lessons_path)
         if not stamp or not os.path.exists(self.lessons_path):
             self.lessons_path = self.project.lessons_path(self.settings.lessons_file)
@@ -70,6 +85,35 @@ class Workspace:
 
             with self.database.transaction():
                 sync(self)
+
+    def _opened(self, wait: float) -> Database:
+        if not is_url(self.store):
+            path = self.store or os.path.join(self.project.state_folder, "store.db")
+            return SQLite(path, wait, self.settings.tenant, self._restore_gates)
+        if not self.store.startswith(("postgresql://", "postgres://")):
+            raise InvalidInputError("A store is a SQLite file's path, or a URL that starts with postgresql://.")
+        try:
+            from hardwon.store.postgres.database import Postgres
+        except ImportError as error:
+            raise InvalidInputError("This needs hardwon's `postgres` extra: pip install 'hardwon[postgres]'") from error
+        return Postgres(self.store, wait, self.settings.tenant, self.settings.store_timeout, self.settings.pool_size)
+
+    def _restore_gates(self, database: Database) -> None:
+        """They are in no lessons file, and must outlast a store that was damaged or deleted."""
+        for stored in self.spool.gates() if self.store != IN_MEMORY else []:
+            GateTable(database).turn_on(Gate.from_json(stored))
+
+
+def is_url(store: str) -> bool:
+    return "://" in store
+
+
+def spool_folder(project: Project, store: str = "", tenant: str = "") -> str:
+    folder = f"{store}-{SPOOL}" if store and not is_url(store) else os.path.join(project.state_folder, SPOOL)
+    if not tenant and not is_url(store):
+        return folder
+    # Without the password, so that what is waiting is still found after that is changed.
+    return f"{folder}-{digest(repr((store.rpartition('@')[2] if is_url(store) else '', tenant)))}"
 
 
 def file_stamp(path: str) -> str:

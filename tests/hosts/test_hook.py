@@ -66,16 +66,15 @@ def test_a_typed_rejection_is_a_correction(memory):
     assert [lesson.rule for lesson in memory.review()] == ["never use pip here, use uv add"]
 
 
-def test_a_damaged_store_warns_once_keeps_the_correction_and_doctor_explains(repo):
+def test_an_unusable_store_warns_once_keeps_the_correction_and_doctor_explains(repo):
     store = repo / ".git/hardwon/store.db"
-    store.parent.mkdir()
-    store.write_bytes(b"not a database" * 100)
+    store.mkdir(parents=True)
     host = Host(processes=True)
     assert "hardwon doctor" in host.start().notice
     assert host.before("ls").raw == {}
     assert "`remember`" in host.prompt("No, we use pnpm here.").text
-    assert "is damaged" in cli("doctor", status=1)
-    store.unlink()
+    assert "cannot be used" in cli("doctor", status=1)
+    store.rmdir()
     with Memory() as memory:
         assert [lesson.rule for lesson in memory.review()] == ["No, we use pnpm here."]
 

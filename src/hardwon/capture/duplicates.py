@@ -5,6 +5,7 @@ they take the same side on the same things, in the same roles. Anything less is 
 """
 
 from collections.abc import Sequence
+from math import log
 
 from hardwon.capture.stance import agree, stance
 from hardwon.lesson import Lesson
@@ -32,7 +33,7 @@ def neighbours(workspace: Workspace, rule: str, also: Sequence[str] = ()) -> lis
     _, counts = workspace.index.counts([*terms(rule), *also])
     rarest = sorted(counts, key=counts.__getitem__)[: 6 + len(also)]
     rarest = [term for term in rarest if counts[term] <= 500] or rarest[:1]
-    ids = list(workspace.index.search(rarest, 10)) if rarest else []
+    ids = list(workspace.index.search({term: 1 / (1 + log(counts[term])) for term in rarest}, 10)) if rarest else []
     return [lesson for lesson in workspace.lessons.by_ids(ids) if lesson.origin != "recovery"]
 
 

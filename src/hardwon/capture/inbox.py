@@ -18,6 +18,7 @@ def add_candidate(workspace: Workspace, run: str, words: str) -> str:
     """Returns the candidate's id. Words that are already a lesson's rule count as that lesson recurring."""
     draft = tidy(Lesson(safe(words, _CANDIDATE_LENGTH), status="candidate", reviewed=False))
     lessons = workspace.lessons
+    lessons.hold()
     known = lessons.worded(draft.rule)
     said = set(phrases(draft.rule))
     if not known and any(set() < set(phrases(quoted)) <= said for quoted in lessons.said_in(run)):
@@ -30,7 +31,9 @@ def add_candidate(workspace: Workspace, run: str, words: str) -> str:
 
 
 def candidates(workspace: Workspace) -> list[Lesson]:
-    """The likeliest few of those that have not expired."""
+    """The lessons that other tenants have offered, and the likeliest few of the turns that have not expired."""
     waiting = workspace.lessons.unreviewed("candidate", since=time.time() - workspace.settings.keep_days * 86_400)
+    offered = [lesson for lesson in workspace.lessons.unreviewed("candidate") if lesson.origin == "import"]
+    waiting = [lesson for lesson in waiting if lesson.origin != "import"]
     waiting.sort(key=lambda lesson: -likelihood(lesson.rule) - 0.05 * min(lesson.occurrences, 4))
-    return waiting[:OFFERED]
+    return offered + waiting[:OFFERED]

@@ -36,8 +36,7 @@ def admit(workspace: Workspace, mistake: str) -> list[Lesson]:
     """
     table, lessons = workspace.mistakes, workspace.lessons
     fixes = table.recoveries(mistake)
-    runs = table.runs(mistake) if fixes else []
-    if len(runs) < 2:
+    if not fixes or not table.has_recurred(mistake):
         return []
     filed = table.lessons(mistake)
     earned = [fix for fix, recoveries in fixes.items() if len(recoveries) > 1][:_MAX_FIXES]
@@ -46,7 +45,7 @@ def admit(workspace: Workspace, mistake: str) -> list[Lesson]:
     due = [] if workspace.settings.frozen else [fix for fix in earned if fix not in filed]
     results = [file(workspace, mistake, fix, draft(mistake, fixes[fix], table.errors(mistake))) for fix in due]
     for id in table.lessons(mistake).values():
-        for run in set(runs) - {occurrence.run for occurrence in lessons.occurrences(id)}:
+        for run in table.uncounted_runs(mistake, id):
             lessons.add_occurrence(id, run)
     return [lesson for lesson, is_new in results if is_new]
 
@@ -54,6 +53,7 @@ def admit(workspace: Workspace, mistake: str) -> list[Lesson]:
 def file(workspace: Workspace, mistake: str, fix: str, proposed: Lesson, *also: Trigger) -> tuple[Lesson, bool]:
     """The one lesson for this fix, with these triggers `also`, and whether it is new."""
     lessons, proposed = workspace.lessons, tidy(proposed)
+    lessons.hold()
     known = lessons.get(workspace.mistakes.lessons(mistake).get(fix, "")) or lessons.worded(proposed.rule)
     lesson = known or proposed._replace(id=lessons.new_id(proposed.rule))
     if not lesson.reviewed:  # once accepted it is the file's, which hooks never write

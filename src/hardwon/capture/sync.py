@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator
+from contextlib import nullcontext
 from typing import Any
 
 from hardwon.capture import contradictions
@@ -14,6 +15,7 @@ from hardwon.store import lessons_file
 from hardwon.store.checkouts import USER_FILE, Sighting
 from hardwon.store.entries import finding, reading, writing
 from hardwon.store.entries.syntax import Entry
+from hardwon.store.files import locked
 from hardwon.store.lessons import plain_wording
 from hardwon.workspace import Workspace, file_stamp
 
@@ -45,11 +47,31 @@ def recheck_absent(workspace: Workspace) -> None:
 
 def publish(workspace: Workspace, lessons: list[Lesson]) -> None:
     """Write lessons that were just saved to their files. Call inside a transaction, after `refresh`."""
-    if ours := [lesson for lesson in lessons if lesson.scope == "project"]:
+    if ours := [lesson for lesson in lessons if lesson.scope == "project" and workspace.has_files]:
         _write(workspace, workspace.lessons_path, workspace.lessons_path, ours)
     if users := [lesson for lesson in lessons if lesson.scope == "user" and workspace.user_lessons_path]:
-        with lessons_file.locked(workspace.user_lessons_path):  # every project has a store, and so a lock, of its own
+        with locked(workspace.user_lessons_path):  # every project has a store, and so a lock, of its own
             _write(workspace, workspace.user_lessons_path, USER_FILE, users)
+
+
+def withdraw(workspace: Workspace, lesson: Lesson) -> None:
+    """Take the lesson's entries out of the files. Call inside a transaction, after `refresh`."""
+    for path, key in ((workspace.lessons_path, workspace.lessons_path), (workspace.user_lessons_path, USER_FILE)):
+        if not (workspace.has_files and path and workspace.checkouts.holds(key, lesson.id)):
+            continue
+        with locked(path) if key == USER_FILE else nullcontext():
+            text = lessons_file.read_text(path)
+            if any(plain_wording(each.rule) == plain_wording(lesson.rule) for each in _split(text)[1]):
+                raise InvalidInputError(f"{path} has lesson {lesson.id} in a layout of its own. Delete it there first.")
+            lessons_file.replace(path, text, [(entry, []) for entry, _ in _entries_of(workspace, key, text, [lesson])])
+
+
+def _entries_of(workspace: Workspace, key: str, text: str, lessons: list[Lesson]) -> Iterator[tuple[Entry, Lesson]]:
+    wanted = {lesson.id: lesson for lesson in lessons}
+    by_digest = {sighting.digest: id for id, sighting in workspace.checkouts.sightings(key).items()}
+    for entry in finding.find(lessons_file.lines_of(text), finding.is_ours(text)):
+        if (id := entry.id or by_digest.get(_digest(entry.lines), "")) in wanted:
+            yield entry, wanted[id]
 
 
 def _write(workspace: Workspace, path: str, key: str, lessons: list[Lesson]) -> None:
@@ -57,15 +79,13 @@ def _write(workspace: Workspace, path: str, key: str, lessons: list[Lesson]) -> 
     up_to_date = checkouts.file(key)[0] == file_stamp(path)
     written = {lesson.id: writing.render(lesson) for lesson in lessons}
     added = dict(written)
-    if present := {lesson.id: lesson for lesson in lessons if checkouts.holds(key, lesson.id)}:
-        text = lessons_file.read_text(path)
-        by_digest = {sighting.digest: id for id, sighting in checkouts.sightings(key).items()}
-        changes = []
-        for entry in finding.find(lessons_file.lines_of(text), finding.is_ours(text)):
-            if (id := entry.id or by_digest.get(_digest(entry.lines), "")) in present:
-                written[id] = writing.restated(entry, present[id])
-                changes.append((entry, written[id]))
-                added.pop(id, None)
+    if present := [lesson for lesson in lessons if checkouts.holds(key, lesson.id)]:
+        text, changes = lessons_file.read_text(path), []
+        for entry, lesson in _entries_of(workspace, key, text, present):
+            if _wording(_drafted(reading.read(entry), lesson.id)) == _wording(lesson):
+                written[lesson.id] = writing.restated(entry, lesson)
+            changes.append((entry, written[lesson.id]))
+            added.pop(lesson.id, None)
         if changes:
             lessons_file.replace(path, text, changes)
     # A lesson in another layout is never reformatted: an entry with its id is added, and overrides it.
@@ -97,6 +117,10 @@ def _split(text: str) -> tuple[list[Entry], list[Lesson]]:
     from hardwon.capture.layouts import read_lessons
 
     return entries, read_lessons("".join(lines))
+
+
+def _wording(lesson: Lesson | None) -> tuple[str, ...]:
+    return (lesson.rule, lesson.mistake, lesson.cause) if lesson else ()
 
 
 def _given(lesson: Lesson) -> dict[str, Any]:

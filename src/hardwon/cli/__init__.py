@@ -1,14 +1,17 @@
 """The command line. Each command parses its arguments, calls `Memory` and prints."""
 
+import logging
+import os
 from collections.abc import Callable
 from importlib.metadata import version
 from typing import Annotated
 
 import typer
 
-from hardwon.cli import escalation, evidence, lessons, recorded, setup, shipping
+from hardwon.cli import escalation, evidence, lessons, recorded, setup, shipping, upkeep
 from hardwon.cli.output import errors
 from hardwon.errors import HardwonError, InvalidInputError
+from hardwon.workspace import is_url
 
 app = typer.Typer(
     help="Correct an agent once: keep the lesson, and show it just before the mistake would be repeated.",
@@ -39,6 +42,12 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "demote": escalation.demote,
     "export": shipping.export,
     "check": shipping.check,
+    "sync": upkeep.sync,
+    "share": upkeep.share,
+    "tenants": upkeep.tenants,
+    "forget": upkeep.forget,
+    "dump": upkeep.dump,
+    "load": upkeep.load,
     "hook": setup.hook,
     "mcp": setup.mcp,
 }
@@ -55,11 +64,17 @@ def _print_version(wanted: bool) -> None:
 @app.callback()
 def _options(
     _: Annotated[bool, typer.Option("--version", help="Print the version.", callback=_print_version)] = False,
+    store: Annotated[str, typer.Option(help="A SQLite file or a postgresql:// URL, as HARDWON_STORE.")] = "",
+    tenant: Annotated[str | None, typer.Option(help="Whose lessons, as HARDWON_TENANT.")] = None,
 ) -> None:
-    pass
+    if tenant == "":  # as from a script's unset variable, which must not open the whole store
+        raise InvalidInputError("--tenant needs a name.")
+    given = {"HARDWON_STORE": store if not store or is_url(store) else os.path.abspath(store), "HARDWON_TENANT": tenant}
+    os.environ.update({name: value for name, value in given.items() if value})
 
 
 def run() -> None:
+    logging.getLogger("psycopg").addHandler(logging.NullHandler())  # we say what went wrong, once
     try:
         app(prog_name="hardwon")
     except (HardwonError, OSError) as error:

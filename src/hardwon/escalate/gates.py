@@ -107,8 +107,8 @@ def _tampers(commands: list[Command], gates: list[Gate]) -> bool:
         names_a_gate = any(len(word) >= 4 and gate.lesson.startswith(word.lower()) for gate in gates for word in rest)
         if verb == "promote" and any(word.startswith(("gate", "--to=gate", "--require", "--verify")) for word in rest):
             return True
-        if verb in ("demote", "retire", "review") and gates and (names_a_gate or "$" in "".join(rest)):
+        if verb in ("demote", "retire", "review", "forget") and gates and (names_a_gate or "$" in "".join(rest)):
             return True
-        if verb == "uninstall" and gates:
+        if verb in ("uninstall", "load") and gates:
             return True
     return False

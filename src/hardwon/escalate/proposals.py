@@ -51,8 +51,9 @@ def _left_behind(workspace: Workspace) -> dict[str, Proposal]:
         places = targets.every_place(root, lesson, [lesson.skill])
         if names := [name for name in places if blocks.marker(lesson) in targets.text_of(root, name)]:
             found[lesson.id] = Proposal("advice", f"it is {lesson.status}, but still stands in {names[0]}")
-    for gate in workspace.gates.in_force():
-        lesson = workspace.lessons.require(gate.lesson)
+    gates = {gate.lesson: gate for gate in workspace.gates.in_force()}
+    for lesson in workspace.lessons.by_ids(list(gates)):
+        gate = gates[lesson.id]
         if lesson.status != "active":
             found[lesson.id] = Proposal("advice", f"it is {lesson.status}, but its gate is still on")
         elif any(trigger.kind in ACTION_KINDS and trigger not in gate.triggers for trigger in lesson.when):

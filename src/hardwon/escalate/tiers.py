@@ -10,7 +10,8 @@ from hardwon.errors import InvalidInputError
 from hardwon.escalate import blocks, targets
 from hardwon.lesson import Lesson, Tier
 from hardwon.recall.wording import tokens
-from hardwon.store.lessons_file import read_text, write_text
+from hardwon.store.files import write_text
+from hardwon.store.lessons_file import read_text
 from hardwon.workspace import Workspace
 
 _HEADINGS = {"skill": "Mandatory steps: do each before this skill is done", "instructions": "Standing instructions"}
@@ -56,7 +57,7 @@ def move(workspace: Workspace, lesson: Lesson, tier: Tier) -> str:
             raise InvalidInputError(f"Lesson {lesson.id} belongs to no skill. File it again with --skill NAME.")
         lesson = lesson._replace(skill=skill)
     lesson = lesson._replace(tier=tier, reviewed=lesson.reviewed or tier != "advice")
-    if tier == "instructions" and not targets.instruction_files(root, lesson):
+    if tier == "instructions" and workspace.has_files and not targets.instruction_files(root, lesson):
         raise InvalidInputError("The instruction file is a link to outside the project, which hardwon does not edit.")
     places = rewrite(workspace, lesson, check_budget=True)
     if lesson.content() != workspace.lessons.require(lesson.id).content():
@@ -66,13 +67,15 @@ def move(workspace: Workspace, lesson: Lesson, tier: Tier) -> str:
         return "It is advice again."
     what = f"a mandatory step of the {lesson.skill} skill" if tier == "skill" else "a standing instruction"
     where = (
-        f"in {' and '.join(places)}" if places else "given when the skill starts, since its file is not the project's"
+        f"in {' and '.join(places)}" if places else f"given when {'the skill' if tier == 'skill' else 'a run'} starts"
     )
     return f"It is now {what}, {where}. Undo: hardwon demote {lesson.id}"
 
 
 def rewrite(workspace: Workspace, lesson: Lesson, check_budget: bool = False) -> list[str]:
     """Put the lesson in the files of its tier if it is active, and take it out of all others. Returns the former."""
+    if not workspace.has_files:
+        return []
     root = workspace.project.root
     wanted = {
         "advice": [],

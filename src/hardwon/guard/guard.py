@@ -10,6 +10,7 @@ from hardwon.matching.words import clip, fingerprint
 from hardwon.record import Record
 from hardwon.run import RunState
 from hardwon.sanitize.storable import safe
+from hardwon.settings import Settings
 from hardwon.step import Step, Tools
 from hardwon.workspace import Workspace
 
@@ -33,9 +34,11 @@ class Repair(NamedTuple):
 
 
 class Guard:
-    def __init__(self, workspace: Workspace, state: RunState, tools: Tools, one_reply: bool) -> None:
+    def __init__(
+        self, workspace: Workspace, settings: Settings, state: RunState, tools: Tools, one_reply: bool
+    ) -> None:
         """With `one_reply`, all the steps that this guard sees are from one reply, and get one answer."""
-        self.workspace, self.state, self.settings = workspace, state, workspace.settings
+        self.workspace, self.state, self.settings = workspace, state, settings
         self.tools, self.one_reply = tools, one_reply
         self._has_spoken = False
         self.judge: Judge | None = None

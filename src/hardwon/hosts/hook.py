@@ -12,7 +12,8 @@ from hardwon.hosts.event import Event
 from hardwon.hosts.host import NAMES, Host, named
 from hardwon.project import Project, make_private_folder
 from hardwon.step import Advice
-from hardwon.workspace import Workspace
+from hardwon.store.spool import Spool
+from hardwon.workspace import Workspace, spool_folder
 
 PLUGIN = "plugin"  # stands for whichever host has loaded it
 _READ_WHERE_STARTED = ("gemini", "cursor")  # the others find a project's hooks from any folder in it
@@ -53,14 +54,17 @@ def respond(name: str, data: bytes, user: bool = False) -> dict[str, Any]:
 
 
 def _advice(project: Project, event: Event, run: live.LiveRun) -> Advice | None:
+    steps = [step._replace(mute=event.mute) for step in event.steps]
     try:
-        workspace = Workspace(project, wait=live.WAIT)
-        advice = live.answer(workspace, run, [step._replace(mute=event.mute) for step in event.steps])
+        workspace = Workspace.local(project, wait=live.WAIT)
+        advice = live.answer(workspace, run, steps)
         workspace.database.close()
     except Exception as error:
-        advice = live.without_store(project, event.run, event.steps)
-        return advice._replace(notice=_warning(project, event, error))
-    return advice
+        from hardwon import standby
+
+        advice = standby.answer(project, Spool(spool_folder(project)), run, steps, os.urandom(8).hex())
+        advice = advice._replace(trouble=error)
+    return advice._replace(notice=_warning(project, event, advice.trouble)) if advice and advice.trouble else advice
 
 
 def _sender(name: str, payload: dict[str, Any]) -> Host:

@@ -2,20 +2,17 @@
 
 import time
 from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 from hardwon.model.questions import Queued
 from hardwon.workspace import Workspace
-
-Exclusive = Callable[[], AbstractContextManager[object]]
 
 
 def consult(
     workspace: Workspace,
     run: str,
     on_answer: Callable[[Queued, Any], object],
-    exclusive: Exclusive = nullcontext,
+    patience: float | None = None,
     deadline: float = float("inf"),
 ) -> None:
     """`on_answer` gets None if the model failed. It is called in a transaction, and may queue further questions.
@@ -32,6 +29,6 @@ def consult(
                 if left > 0
                 else (None, "timeout")
             )
-            with exclusive(), workspace.database.transaction():
+            with workspace.database.session(patience), workspace.database.transaction(f"run {run}"):
                 workspace.questions.note_outcome(queued.call, outcome)
                 on_answer(queued, answer)

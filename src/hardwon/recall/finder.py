@@ -61,7 +61,7 @@ def _by_trigger(workspace: Workspace, situation: Situation, kinds: tuple[str, ..
         fired = (t for t in lesson.triggers if t.kind in kinds and situation.fires(t, lesson.unless))
         if trigger := next(fired, None):
             why = f"matched {trigger.kind} {code_span(trigger.value)}"
-            worked = len(workspace.mistakes.evidence(lesson.id)) if lesson.origin == "recovery" else 0
+            worked = workspace.mistakes.times_worked(lesson.id) if lesson.origin == "recovery" else 0
             why += f"; this fix worked in {worked} run{'s' * (worked > 1)}" if worked else ""
             rank = (lesson.reviewed, worked, lesson.occurrences, len(trigger.value), lesson.date, lesson.id)
             ranked.append((rank, Match(lesson._replace(why=why), trigger)))

@@ -1,7 +1,7 @@
 """Lessons whose text fits a prompt, a command or an error well enough to be worth the agent's attention.
 
-The score is a cosine over weighted terms. FTS5's own rank only picks the few to score, because BM25 has no level
-that means "no match": in a store of five lessons every word is rare.
+The score is a cosine over weighted terms. The weights are not inverse frequencies, which have no level that means
+"no match": in a store of five lessons every word is rare.
 """
 
 from math import log, sqrt
@@ -31,7 +31,7 @@ def fitting(index: Index, text: str) -> dict[str, tuple[float, list[str]]]:
     # The more lessons there are, the closer the closest comes by chance.
     threshold = THRESHOLD * (1 + 0.15 * log(max(1, total / _TUNED_SIZE)))
     asked_weight, found = sum(map(_prior, asked)), {}
-    for id, held in index.search(searched, _CANDIDATES).items():
+    for id, held in index.search({term: weights[term] for term in searched}, _CANDIDATES).items():
         shared = sorted(weights.keys() & held, key=lambda term: (-weights[term], term))
         if not shared:
             continue

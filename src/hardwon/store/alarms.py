@@ -21,7 +21,7 @@ class AlarmTable:
 
     def outcomes(self, since: float) -> dict[str, int]:
         """Of the soft repairs that were delivered and watched."""
-        sql = "SELECT outcome, count(*) FROM alarms WHERE at > ? AND delivered AND outcome != '' GROUP BY outcome"
+        sql = "SELECT outcome, count(*) FROM alarms WHERE at > ? AND delivered AND outcome != '' GROUP BY 1 ORDER BY 1"
         return dict(self._database.rows(sql, since))
 
     def latest(self, limit: int, run: str | None = None) -> list[Alarm]:

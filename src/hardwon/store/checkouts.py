@@ -28,9 +28,10 @@ class CheckoutTable:
 
     def mark_read(self, path: str, stamp: str) -> None:
         if path != USER_FILE:
-            self._database.write("UPDATE files SET in_force = 0 WHERE path != ? AND in_force", path)
+            self._database.write("UPDATE files SET in_force = FALSE WHERE path != ? AND in_force", path)
         self._database.write(
-            "INSERT INTO files VALUES (?, ?, 1) ON CONFLICT (path) DO UPDATE SET stamp = excluded.stamp, in_force = 1",
+            "INSERT INTO files VALUES (?, ?, TRUE)"
+            " ON CONFLICT (path) DO UPDATE SET stamp = excluded.stamp, in_force = TRUE",
             *(path, stamp),
         )
 

@@ -53,12 +53,13 @@ class EvidenceTable:
         """If it fires again in the run, the assignment stands and the latest kind and context apply."""
         self._database.write(
             "INSERT INTO trials (lesson, edition, run, kind, withheld, propensity, context, at) VALUES"
-            " (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET kind = excluded.kind, context = excluded.context",
+            " (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (lesson, edition, run)"
+            " DO UPDATE SET kind = excluded.kind, context = excluded.context",
             *(*trial[:6], json.dumps(trial.context), time.time()),
         )
 
     def trials(self, run: str) -> list[Trial]:
-        return self._trials("WHERE run = ? ORDER BY at", run)
+        return self._trials("WHERE run = ? ORDER BY at, rowid", run)
 
     def last_shown(self, lesson: str | None = None) -> Trial | None:
         where, values = ("", ()) if lesson is None else ("AND lesson = ?", (lesson,))
@@ -66,17 +67,22 @@ class EvidenceTable:
 
     def close_trial(self, lesson: str, run: str, followed: bool, success: bool | None) -> None:
         self._database.write(
-            "UPDATE trials SET closed = 1, followed = followed OR ?, success = coalesce(?, success)"
+            "UPDATE trials SET closed = TRUE, followed = followed OR ?, success = coalesce(?, success), changed_at = ?"
             " WHERE lesson = ? AND run = ?",
-            *(followed, success, lesson, run),
+            *(followed, success, time.time(), lesson, run),
         )
 
     def set_result(self, run: str, success: bool) -> None:
-        self._database.write("UPDATE trials SET closed = 1, result = ? WHERE run = ?", success, run)
+        sql = "UPDATE trials SET closed = TRUE, result = ?, changed_at = ? WHERE run = ?"
+        self._database.write(sql, success, time.time(), run)
 
     def close_abandoned(self, before: float) -> None:
         """A run that never ended counts as no success. Leaving it out would flatter whichever arm crashes."""
-        self._database.write("UPDATE trials SET closed = 1 WHERE NOT closed AND at < ?", before)
+        where = "WHERE NOT closed AND at < ?"
+        if self._database.rows(f"SELECT 1 FROM trials {where} LIMIT 1", before) and self._database.lock(
+            "pruning", False
+        ):
+            self._database.write(f"UPDATE trials SET closed = TRUE, changed_at = at {where}", before)
 
     def tallies(self, lesson: str, edition: int) -> list[Tally]:
         return self._tallies("lesson = ? AND edition = ?", lesson, edition)
@@ -89,10 +95,12 @@ class EvidenceTable:
         return dict(self._database.rows("SELECT lesson, count(*) FROM trials WHERE at > ? GROUP BY lesson", since))
 
     def runs_ignored(self) -> dict[str, list[str]]:
-        sql = (
-            "SELECT lesson, json_group_array(key) FROM outcomes WHERE standing AND verdict = 'ignored' GROUP BY lesson"
-        )
-        return {lesson: json.loads(runs) for lesson, runs in self._database.rows(sql)}
+        runs: dict[str, list[str]] = {}
+        for lesson, run in self._database.rows(
+            "SELECT lesson, key FROM outcomes WHERE standing AND verdict = 'ignored'"
+        ):
+            runs.setdefault(lesson, []).append(run)
+        return runs
 
     def tested(self) -> list[str]:
         """The lessons that have been in a holdout or a replay."""
@@ -101,13 +109,17 @@ class EvidenceTable:
     def add_outcome(self, outcome: Outcome) -> bool:
         """Returns False if it changes nothing: a repeat, or a weaker source than the one that stands."""
         where = "WHERE lesson = ? AND key = ? AND standing"
+        self._database.lock(f"run {outcome.key}")
         for verdict, source in self._database.rows(f"SELECT verdict, source FROM outcomes {where}", *outcome[:2]):
             outranked = verdict != "unknown" and SOURCES.index(source) > SOURCES.index(outcome.source)
             if outranked or outcome.verdict == "unknown" or (verdict, source) == (outcome.verdict, outcome.source):
                 return False
-        self._database.write(f"UPDATE outcomes SET standing = 0 {where}", *outcome[:2])
+        self._database.write(f"UPDATE outcomes SET standing = FALSE {where}", *outcome[:2])
         self._database.write(
-            "INSERT INTO outcomes VALUES (?, ?, ?, ?, ?, ?, 1)", *outcome[:4], json.dumps(outcome.context), time.time()
+            "INSERT INTO outcomes VALUES (?, ?, ?, ?, ?, ?, TRUE)",
+            *outcome[:4],
+            json.dumps(outcome.context),
+            time.time(),
         )
         return True
 
@@ -115,7 +127,7 @@ class EvidenceTable:
         """The latest outcomes that were `helped` or `misled`, oldest first."""
         rows = self._database.rows(
             "SELECT key, verdict, source, context, at FROM outcomes WHERE lesson = ? AND standing"
-            " AND verdict IN ('helped', 'misled') ORDER BY rowid DESC LIMIT ?",
+            " AND verdict IN ('helped', 'misled') ORDER BY at DESC, rowid DESC LIMIT ?",
             *(lesson, limit),
         )
         return [Outcome(lesson, key, said, by, json.loads(context), at) for key, said, by, context, at in rows[::-1]]
@@ -151,22 +163,27 @@ class EvidenceTable:
         )
 
     def replays(self, lesson: str, edition: int) -> list[dict[str, Any]]:
-        sql = "SELECT result FROM replays WHERE lesson = ? AND edition = ? ORDER BY rowid"
+        sql = "SELECT result FROM replays WHERE lesson = ? AND edition = ? ORDER BY at, rowid"
         return [json.loads(result) for result in self._database.column(sql, lesson, edition)]
 
     def add_contradiction(self, lesson: str, other: str) -> None:
         if not self._database.rows("SELECT 1 FROM contradictions WHERE lesson = ? AND other = ?", other, lesson):
-            self._database.write("INSERT INTO contradictions VALUES (?, ?, 0) ON CONFLICT DO NOTHING", lesson, other)
+            self._database.write(
+                "INSERT INTO contradictions VALUES (?, ?, FALSE) ON CONFLICT DO NOTHING", lesson, other
+            )
 
     def keep(self, lesson: str, edition: int) -> None:
         """A person has seen what there is against the lesson, and wants it all the same."""
         self._database.write("INSERT INTO kept VALUES (?, ?) ON CONFLICT DO NOTHING", lesson, edition)
 
+    def all_kept(self) -> set[tuple[str, int]]:
+        return set(self._database.rows("SELECT lesson, edition FROM kept"))
+
     def is_kept(self, lesson: str, edition: int) -> bool:
         return bool(self._database.rows("SELECT 1 FROM kept WHERE lesson = ? AND edition = ?", lesson, edition))
 
     def dismiss_contradictions(self, lesson: str) -> None:
-        self._database.write("UPDATE contradictions SET dismissed = 1 WHERE lesson = ?", lesson)
+        self._database.write("UPDATE contradictions SET dismissed = TRUE WHERE lesson = ?", lesson)
 
     def contradictions(self) -> list[tuple[str, str]]:
         """The newer lesson and the older, where both are still active."""
@@ -182,7 +199,7 @@ class EvidenceTable:
     def _tallies(self, where: str, *values: object) -> list[Tally]:
         rows = self._database.rows(
             "SELECT withheld, propensity, coalesce(result, success), count(*) FROM trials"
-            f" WHERE closed AND propensity < 1 AND {where} GROUP BY 1, 2, 3",
+            f" WHERE closed AND propensity < 1 AND {where} GROUP BY 1, 2, 3 ORDER BY 1, 2, 4",
             *values,
         )
         return [Tally(bool(held), chance, None if won is None else bool(won), n) for held, chance, won, n in rows]

@@ -7,6 +7,8 @@ from typing import NamedTuple
 from hardwon.lesson import Trigger
 from hardwon.store.database import Database
 
+_PROGRESS_KNOWN = 2_000
+
 
 class Gate(NamedTuple):
     lesson: str
@@ -17,6 +19,12 @@ class Gate(NamedTuple):
     rule: str
     triggers: tuple[Trigger, ...]
     unless: tuple[Trigger, ...]
+
+    @classmethod
+    def from_json(cls, stored: str) -> "Gate":
+        lesson, kind, command, rule, *lists = json.loads(stored)
+        triggers, unless = (tuple(Trigger(*trigger) for trigger in each) for each in lists)
+        return cls(lesson, kind, command, rule, triggers, unless)
 
     def __str__(self) -> str:
         on = " or ".join(map(str, self.triggers))
@@ -38,14 +46,13 @@ class Progress(NamedTuple):
 class GateTable:
     def __init__(self, database: Database) -> None:
         self._database = database
+        self.last_seen: list[str] | None = None
+        """The gates as they were last read. With `known_progress`, it is what there is to go by in an outage."""
+        self.known_progress: dict[tuple[str, str], Progress] = {}
 
     def in_force(self) -> list[Gate]:
-        gates = []
-        for stored in self._database.column("SELECT gate FROM gates WHERE lifted_at IS NULL ORDER BY rowid"):
-            lesson, kind, command, rule, *lists = json.loads(stored)
-            triggers, unless = (tuple(Trigger(*trigger) for trigger in each) for each in lists)
-            gates.append(Gate(lesson, kind, command, rule, triggers, unless))
-        return gates
+        self.last_seen = self._database.column("SELECT gate FROM gates WHERE lifted_at IS NULL ORDER BY rowid")
+        return list(map(Gate.from_json, self.last_seen))
 
     def turn_on(self, gate: Gate) -> None:
         if gate not in self.in_force():
@@ -65,7 +72,14 @@ class GateTable:
         return next((Progress(bool(passed), bool(armed), holds) for passed, armed, holds in rows), Progress())
 
     def set_progress(self, run: str, lesson: str, progress: Progress) -> None:
-        self._database.write("INSERT OR REPLACE INTO gate_progress VALUES (?, ?, ?, ?, ?)", run, lesson, *progress)
+        self._database.write(
+            "INSERT INTO gate_progress VALUES (?, ?, ?, ?, ?) ON CONFLICT (run, lesson)"
+            " DO UPDATE SET passed = excluded.passed, armed = excluded.armed, holds = excluded.holds",
+            *(run, lesson, *progress),
+        )
+        self.known_progress[run, lesson] = progress
+        for oldest in list(self.known_progress)[:-_PROGRESS_KNOWN]:
+            self.known_progress.pop(oldest, None)
 
     def decline(self, lesson: str, move: str) -> None:
         self._database.write("INSERT INTO declined VALUES (?, ?) ON CONFLICT DO NOTHING", lesson, move)

@@ -1,6 +1,7 @@
 """Finds the few active lessons worth a closer look, in time that barely grows with the store."""
 
-import json
+from collections import Counter
+from collections.abc import Iterable, Mapping
 
 from hardwon.lesson import Lesson
 from hardwon.matching.triggers import required_words
@@ -8,67 +9,84 @@ from hardwon.matching.words import terms
 from hardwon.store.database import Database
 
 EXCEPTION_BY_PROMPT = "unless prompt"
+TABLES = ("indexed", "postings", "term_counts", "triggers")
 _ALL_LESSONS = ""  # the row of term_counts that counts the lessons themselves
+_LONGEST_TERM = 200  # PostgreSQL cannot index a key of any length
+_AT_ONCE = 400
 
 
 class Index:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def update(self, number: int, lesson: Lesson) -> None:
-        write = self._database.write
-        if (old_terms := self._database.value("SELECT terms FROM lesson_terms WHERE rowid = ?", number)) is not None:
-            write("DELETE FROM lesson_terms WHERE rowid = ?", number)
-            write("DELETE FROM triggers WHERE lesson = ?", lesson.id)
-            self._count(old_terms.split(), -1)
-        if lesson.status != "active":
+    def add(self, lessons: Iterable[tuple[int, Lesson]]) -> None:
+        """Each with its number. One that is not active is left out."""
+        active = [(number, lesson, _terms(lesson)) for number, lesson in lessons if lesson.status == "active"]
+        if not active:
             return
-        # A mined lesson is about one error. Its text, such as `pytest` or `Read`, fits far too many prompts.
-        mined = lesson.origin == "recovery" and not lesson.reviewed
-        text = "" if mined else " ".join([lesson.topic, lesson.rule, lesson.mistake, lesson.cause, *lesson.tags])
-        new_terms = list(terms(text))
-        write("INSERT INTO lesson_terms (rowid, terms) VALUES (?, ?)", number, " ".join(new_terms))
-        self._count(new_terms, +1)
-        indexed = [(trigger.kind, trigger) for trigger in lesson.triggers]
-        indexed += [(EXCEPTION_BY_PROMPT, trigger) for trigger in lesson.unless if trigger.kind == "prompt"]
-        for kind, trigger in indexed:
-            words = required_words(trigger)
-            write("INSERT INTO triggers VALUES (?, ?, ?, ?)", lesson.id, kind, next(iter(words), ""), " ".join(words))
+        insert_all = self._database.insert_all
+        insert_all("indexed", ("number", "terms"), ((number, " ".join(held)) for number, _, held in active))
+        postings = sorted((term, number, len(held)) for number, _, held in active for term in held)
+        insert_all("postings", ("term", "number", "size"), postings)
+        triggers = (row for _, lesson, _ in active for row in _trigger_rows(lesson))
+        insert_all("triggers", ("lesson", "kind", "word", "words"), triggers)
+        counts = list(Counter(term for _, _, held in active for term in (_ALL_LESSONS, *held)).items())
+        for start in range(0, len(counts), _AT_ONCE):
+            some = counts[start : start + _AT_ONCE]
+            self._database.write(
+                f"INSERT INTO term_counts VALUES {', '.join(['(?, ?)'] * len(some))}"
+                " ON CONFLICT (term) DO UPDATE SET lessons = term_counts.lessons + excluded.lessons",
+                *(value for pair in some for value in pair),
+            )
+
+    def remove(self, number: int, id: str) -> None:
+        write = self._database.write
+        for (held,) in write("DELETE FROM indexed WHERE number = ? RETURNING terms", number):
+            write("DELETE FROM postings WHERE term IN (?*) AND number = ?", held.split(), number)
+            write("DELETE FROM triggers WHERE lesson = ?", id)
+            write("UPDATE term_counts SET lessons = lessons - 1 WHERE term IN (?*)", [_ALL_LESSONS, *held.split()])
+            write("DELETE FROM term_counts WHERE lessons < 1 AND term IN (?*)", held.split())
 
     def triggered(self, kind: str, keys: set[str]) -> list[str]:
-        """Ids of the lessons with a trigger of this kind whose required words are all among `keys`."""
+        """Ids of the lessons with a trigger of this kind whose required words are all among `keys`, oldest first."""
         rows = self._database.rows(
-            "SELECT lesson, words FROM triggers WHERE kind = ? AND word IN (SELECT value FROM json_each(?))",
-            kind,
-            json.dumps(["", *keys]),
+            "SELECT rowid, lesson, words FROM triggers WHERE kind = ? AND word IN (?*)", kind, ["", *keys]
         )
-        return [lesson for lesson, words in rows if keys.issuperset(words.split())]
+        return [lesson for _, lesson, words in sorted(rows) if keys.issuperset(words.split())]
 
     def counts(self, wanted: list[str]) -> tuple[int, dict[str, int]]:
         """How many lessons there are, and how many of them hold each term that any holds."""
-        counts = dict(
-            self._database.rows(
-                "SELECT term, lessons FROM term_counts WHERE lessons > 0 AND term IN (SELECT value FROM json_each(?))",
-                json.dumps([_ALL_LESSONS, *wanted]),
-            )
-        )
+        sql = "SELECT term, lessons FROM term_counts WHERE lessons > 0 AND term IN (?*)"
+        counts = dict(sorted(self._database.rows(sql, [_ALL_LESSONS, *wanted])))
         return counts.pop(_ALL_LESSONS, 0), counts
 
-    def search(self, wanted: list[str], limit: int) -> dict[str, list[str]]:
-        """The terms of the lessons that best match any of `wanted`, by lesson id."""
+    def search(self, weights: Mapping[str, float], limit: int) -> dict[str, list[str]]:
+        """The terms of the lessons that hold the most of this weight for their size, by lesson id."""
+        # In whole numbers, so that both engines rank alike.
+        shared = f"sum(CASE term {'WHEN ? THEN ? ' * len(weights)}END)"
         rows = self._database.rows(
-            "SELECT id, terms FROM lessons JOIN"
-            " (SELECT rowid, terms FROM lesson_terms WHERE lesson_terms MATCH ? ORDER BY rank LIMIT ?) AS found"
-            " ON found.rowid = number",
-            " OR ".join(f'"{term}"' for term in wanted),
+            "SELECT (SELECT id FROM lessons WHERE number = best.number),"
+            " (SELECT terms FROM indexed WHERE number = best.number) FROM (SELECT number FROM"
+            f" (SELECT number, {shared} AS shared, max(size) AS size FROM postings WHERE term IN (?*) GROUP BY number)"
+            " AS found ORDER BY shared * shared / (size + 2) DESC, number LIMIT ?) AS best",
+            *(value for term, weight in weights.items() for value in (term, round(weight * 1_000))),
+            list(weights),
             limit,
         )
         return {id: found.split() for id, found in rows}
 
-    def _count(self, changed: list[str], change: int) -> None:
-        self._database.write(
-            "INSERT INTO term_counts SELECT value, ? FROM json_each(?) WHERE true"
-            " ON CONFLICT (term) DO UPDATE SET lessons = lessons + excluded.lessons",
-            change,
-            json.dumps([_ALL_LESSONS, *changed]),
-        )
+
+def _terms(lesson: Lesson) -> list[str]:
+    # A mined lesson is about one error. Its text, such as `pytest` or `Read`, fits far too many prompts.
+    if lesson.origin == "recovery" and not lesson.reviewed:
+        return []
+    text = " ".join([lesson.topic, lesson.rule, lesson.mistake, lesson.cause, *lesson.tags])
+    return [term for term in terms(text) if len(term) <= _LONGEST_TERM]
+
+
+def _trigger_rows(lesson: Lesson) -> Iterable[tuple[str, str, str, str]]:
+    indexed = [(trigger.kind, trigger) for trigger in lesson.triggers]
+    indexed += [(EXCEPTION_BY_PROMPT, trigger) for trigger in lesson.unless if trigger.kind == "prompt"]
+    for kind, trigger in indexed:
+        words = required_words(trigger)
+        yield lesson.id, kind, next(iter(words), ""), " ".join(words)

@@ -7,16 +7,16 @@ from typing import NamedTuple
 from hardwon.errors import UnknownLessonError
 from hardwon.lesson import Lesson
 from hardwon.matching.words import fingerprint, plain_case
-from hardwon.store.database import Database
+from hardwon.store.database import LESSONS, Database
+from hardwon.store.forgotten import Forgotten
 from hardwon.store.index import Index
 
-_TIME = "strftime('%Y-%m-%dT%H:%M:%fZ', {}, 'unixepoch')"
-_SELECT = f"""
-    SELECT content, (SELECT count(*) FROM occurrences WHERE lesson = id), {_TIME.format("filed_at")},
-        CASE WHEN status IN ('superseded', 'retired') THEN {_TIME.format("at")} ELSE '' END,
-        coalesce((SELECT summary FROM gates WHERE gates.lesson = id AND lifted_at IS NULL), '')
+_SELECT = """
+    SELECT content, (SELECT count(*) FROM occurrences WHERE lesson = id), filed_at, at,
+        (SELECT summary FROM gates WHERE gates.lesson = id AND lifted_at IS NULL)
     FROM lessons JOIN versions USING (version)
 """
+_TICK = 0.001  # a change comes after the one that it was made to, whatever the two machines' clocks say
 
 
 class Occurrence(NamedTuple):
@@ -31,6 +31,7 @@ class LessonTable:
     def __init__(self, database: Database, index: Index) -> None:
         self._database = database
         self._index = index
+        self._forgotten = Forgotten(database)
 
     def get(self, id: str) -> Lesson | None:
         return next(iter(self._select("WHERE id = ?", id)), None)
@@ -45,7 +46,7 @@ class LessonTable:
         return found[0]
 
     def by_ids(self, ids: list[str]) -> list[Lesson]:
-        return self._select("WHERE id IN (SELECT value FROM json_each(?))", json.dumps(ids)) if ids else []
+        return self._select("WHERE id IN (?*) ORDER BY id", ids) if ids else []
 
     def every(self) -> list[Lesson]:
         return self._select("ORDER BY number")
@@ -57,12 +58,11 @@ class LessonTable:
         return self._select("WHERE status = ? AND NOT reviewed AND filed_at >= ? ORDER BY number", status, since)
 
     def promoted(self, active: bool = True) -> list[Lesson]:
-        return self._select("WHERE (status = 'active') = ? AND json_extract(content, '$.tier') != 'advice'", active)
+        return self._select("WHERE tier != 'advice' AND (status = 'active') = ? ORDER BY number", active)
 
     def corrections(self) -> list[str]:
         """Ids of the active lessons that came from a person correcting the agent."""
-        sql = "SELECT id FROM lessons JOIN versions USING (version) WHERE status = 'active'"
-        return self._database.column(f"{sql} AND json_extract(content, '$.origin') = 'operator'")
+        return self._database.column("SELECT id FROM lessons WHERE status = 'active' AND origin = 'operator'")
 
     def as_of(self, moment: float) -> list[Lesson]:
         """Every lesson that there was then, as it was then."""
@@ -91,9 +91,9 @@ class LessonTable:
         """Lessons that are older than this, and have neither fired nor recurred since."""
         return set(
             self._database.column(
-                "SELECT id FROM lessons WHERE filed_at < ?1 EXCEPT SELECT lesson FROM trials WHERE at > ?1"
-                " EXCEPT SELECT lesson FROM occurrences WHERE at > ?1",
-                moment,
+                "SELECT id FROM lessons WHERE filed_at < ? EXCEPT SELECT lesson FROM trials WHERE at > ?"
+                " EXCEPT SELECT lesson FROM occurrences WHERE at > ?",
+                *[moment] * 3,
             )
         )
 
@@ -112,7 +112,7 @@ class LessonTable:
         """How many active, reviewed lessons each topic has, the largest first."""
         return dict(
             self._database.rows(
-                "SELECT topic, count(*) FROM lessons WHERE status = 'active' AND reviewed = 1 AND filed_at > ? "
+                "SELECT topic, count(*) FROM lessons WHERE status = 'active' AND reviewed = TRUE AND filed_at > ? "
                 "GROUP BY topic ORDER BY 2 DESC, 1",
                 since,
             )
@@ -127,12 +127,17 @@ class LessonTable:
     def new_id(self, rule: str) -> str:
         """Made from the rule, so that two branches or clones that file the same lesson agree on its id."""
         seed = plain_wording(rule)
-        while self.version_of(id := f"{fingerprint(seed):08x}"):
+        while self.version_of(id := f"{fingerprint(seed):08x}") or self._forgotten.has(id):
             seed += "."
         return id
 
+    def hold(self) -> None:
+        """Keep other writers of lessons out for the rest of the transaction. Call before looking for one to change."""
+        self._database.lock(LESSONS)
+
     def save(self, lesson: Lesson, reason: str) -> None:
         """Make this the lesson's current version. Saving what is already current adds nothing."""
+        self.hold()
         current = self.get(lesson.id)
         if current and current.content() == lesson.content():
             return
@@ -144,6 +149,23 @@ class LessonTable:
             json.dumps(lesson.content(), ensure_ascii=False),
         ):
             self._make_current(lesson, version)
+            if current:
+                self.set_decided(lesson.id, max(time.time(), self.decided_at(lesson.id) + _TICK))
+
+    def decided_at(self, id: str) -> float:
+        return self._database.value("SELECT decided_at FROM lessons WHERE id = ?", id) or 0
+
+    def set_decided(self, id: str, moment: float) -> None:
+        self._database.write("UPDATE lessons SET decided_at = ? WHERE id = ?", moment, id)
+
+    def numbered(self, after: int, limit: int) -> list[tuple[int, float, Lesson]]:
+        """A page of all lessons, each with its number and `decided_at`, and without what is worked out."""
+        rows = self._database.rows(
+            "SELECT number, decided_at, (SELECT content FROM versions WHERE versions.version = lessons.version)"
+            " FROM lessons WHERE number > ? ORDER BY number LIMIT ?",
+            *(after, limit),
+        )
+        return [(number, decided, Lesson.from_content(json.loads(content))) for number, decided, content in rows]
 
     def version_of(self, id: str) -> int:
         return self._database.value("SELECT version FROM lessons WHERE id = ?", id) or 0
@@ -172,36 +194,45 @@ class LessonTable:
         )
 
     def occurrences(self, id: str) -> list[Occurrence]:
-        rows = self._database.rows("SELECT run, at, skill, words FROM occurrences WHERE lesson = ? ORDER BY at", id)
+        rows = self._database.rows(
+            "SELECT run, at, skill, words FROM occurrences WHERE lesson = ? ORDER BY at, rowid", id
+        )
         return [Occurrence(*row) for row in rows]
+
+    def all_said(self) -> list[tuple[str, str]]:
+        """Each occurrence's run and words, in order."""
+        return self._database.rows("SELECT run, words FROM occurrences ORDER BY rowid")
 
     def said_in(self, run: str) -> list[str]:
         """The words behind each occurrence in this run."""
         return self._database.column("SELECT words FROM occurrences WHERE run = ? AND words != ''", run)
 
     def _select(self, clause: str, *values: object) -> list[Lesson]:
-        rows = self._database.rows(_SELECT + clause, *values)
-        return [
-            Lesson.from_content(json.loads(content))._replace(
-                occurrences=count, filed_at=filed, closed_at=closed, gate=gate
+        found = []
+        for content, occurrences, filed, changed, gate in self._database.rows(_SELECT + clause, *values):
+            lesson = Lesson.from_content(json.loads(content))
+            closed = _utc(changed) if lesson.status in ("superseded", "retired") else ""
+            found.append(
+                lesson._replace(occurrences=occurrences, filed_at=_utc(filed), closed_at=closed, gate=gate or "")
             )
-            for content, count, filed, closed, gate in rows
-        ]
+        return found
 
     def _make_current(self, lesson: Lesson, version: int) -> None:
         for (number,) in self._database.write(
-            "INSERT INTO lessons (id, version, filed_at, status, reviewed, topic, wording) VALUES (?, ?, ?, ?, ?, ?, ?)"
-            " ON CONFLICT (id) DO UPDATE SET version = excluded.version, status = excluded.status,"
-            " reviewed = excluded.reviewed, topic = excluded.topic, wording = excluded.wording RETURNING number",
-            lesson.id,
-            version,
-            time.time(),
-            lesson.status,
-            lesson.reviewed,
-            lesson.topic,
-            fingerprint(plain_wording(lesson.rule)),
+            "INSERT INTO lessons (id, filed_at, version, status, reviewed, topic, wording, tier, origin)"
+            " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (id) DO UPDATE SET version = excluded.version,"
+            " status = excluded.status, reviewed = excluded.reviewed, topic = excluded.topic,"
+            " wording = excluded.wording, tier = excluded.tier, origin = excluded.origin RETURNING number",
+            *(lesson.id, time.time(), version, lesson.status, lesson.reviewed, lesson.topic),
+            *(fingerprint(plain_wording(lesson.rule)), lesson.tier, lesson.origin),
         ):
-            self._index.update(number, lesson)
+            self._index.remove(number, lesson.id)
+            self._index.add([(number, lesson)])
+
+
+def _utc(moment: float) -> str:
+    seconds, thousandths = divmod(round(moment * 1000), 1000)
+    return time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(seconds)) + f".{thousandths:03}Z"
 
 
 def plain_wording(rule: str) -> str:

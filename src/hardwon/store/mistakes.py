@@ -5,6 +5,8 @@ from typing import Any, NamedTuple
 
 from hardwon.store.database import Database
 
+_SIGHTINGS = ("failures", "recoveries")
+
 
 class Recovery(NamedTuple):
     """One run's way out of a mistake."""
@@ -45,8 +47,20 @@ class MistakeTable:
             ),
         )
 
-    def runs(self, mistake: str) -> list[str]:
-        return self._database.column("SELECT DISTINCT run FROM failures WHERE mistake = ?", mistake)
+    def sightings(self) -> dict[str, list[Any]]:
+        """Every failure and recovery, for another store's `add_sightings`."""
+        return {table: self._database.rows(f"SELECT * FROM {table} ORDER BY rowid") for table in _SIGHTINGS}
+
+    def add_sightings(self, sightings: dict[str, list[Any]]) -> None:
+        for table in _SIGHTINGS:
+            for row in sightings[table]:
+                sql = f"INSERT INTO {table} VALUES ({', '.join('?' * len(row))}) ON CONFLICT DO NOTHING"
+                self._database.write(sql, *row)
+
+    def has_recurred(self, mistake: str) -> bool:
+        first = "SELECT min(run) FROM failures WHERE mistake = ?"
+        sql = f"SELECT 1 FROM failures WHERE mistake = ? AND run > ({first}) LIMIT 1"
+        return bool(self._database.rows(sql, mistake, mistake))
 
     def errors(self, mistake: str) -> list[str]:
         """The ways in which it was worded, the commonest first."""
@@ -69,11 +83,12 @@ class MistakeTable:
 
     def repeated(self) -> list[tuple[str, int, int]]:
         """Each mistake seen in several runs, with how many, and the steps that it cost; the most repeated first."""
-        return self._database.rows(
+        rows = self._database.rows(
             "SELECT mistake, count(DISTINCT run) AS runs, count(*) +"
             " (SELECT coalesce(sum(detour), 0) FROM recoveries WHERE recoveries.mistake = failures.mistake) AS steps"
-            " FROM failures GROUP BY mistake HAVING runs > 1 ORDER BY runs DESC, steps DESC, mistake"
+            " FROM failures GROUP BY mistake HAVING count(DISTINCT run) > 1 ORDER BY runs DESC, steps DESC, mistake"
         )
+        return [(mistake, runs, int(steps)) for mistake, runs, steps in rows]
 
     def link(self, mistake: str, fix: str, lesson: str) -> None:
         self._database.write("INSERT INTO fixes VALUES (?, ?, ?) ON CONFLICT DO NOTHING", mistake, fix, lesson)
@@ -81,6 +96,17 @@ class MistakeTable:
     def lessons(self, mistake: str) -> dict[str, str]:
         """The lesson that each fix became."""
         return dict(self._database.rows("SELECT fix, lesson FROM fixes WHERE mistake = ?", mistake))
+
+    def times_worked(self, lesson: str) -> int:
+        sql = "SELECT count(*) FROM fixes JOIN recoveries USING (mistake, fix) WHERE lesson = ?"
+        return int(self._database.value(sql, lesson))
+
+    def uncounted_runs(self, mistake: str, lesson: str) -> list[str]:
+        """Those that hit the mistake, and are not yet among the lesson's occurrences."""
+        return self._database.column(
+            "SELECT run FROM failures WHERE mistake = ? EXCEPT SELECT run FROM occurrences WHERE lesson = ? ORDER BY 1",
+            *(mistake, lesson),
+        )
 
     def evidence(self, lesson: str) -> list[dict[str, Any]]:
         """The recoveries behind a mined lesson."""

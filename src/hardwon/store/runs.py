@@ -9,6 +9,8 @@ from hardwon.record import Record
 from hardwon.run import RunState
 from hardwon.store.database import Database
 
+RUN_TABLES = ("steps", "turns", "notices", "gate_progress", "runs")
+
 
 class RunTable:
     def __init__(self, database: Database) -> None:
@@ -31,9 +33,9 @@ class RunTable:
     def save(self, state: RunState, new_records: list[Record]) -> None:
         now = time.time()
         self._database.write(
-            "INSERT INTO runs VALUES (?, ?, ?, ?, ?)"
-            " ON CONFLICT (run, agent) DO UPDATE SET seen_at = excluded.seen_at, state = excluded.state",
-            *(state.run, state.agent, now, now, state.to_json()),
+            "INSERT INTO runs VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT (run, agent)"
+            " DO UPDATE SET seen_at = excluded.seen_at, state = excluded.state, tokens = excluded.tokens",
+            *(state.run, state.agent, now, now, state.to_json(), state.tokens),
         )
         for record in new_records:
             fields = json.dumps(record._asdict(), ensure_ascii=False)
@@ -72,9 +74,10 @@ class RunTable:
         """Withheld ones too. Those in one run share its outcome."""
         rows = self._database.rows(
             "SELECT showings.at, showings.run, paused, why, withheld, propensity, verdict, source FROM showings"
-            " LEFT JOIN trials USING (lesson, run)"
+            " LEFT JOIN trials ON trials.lesson = showings.lesson AND trials.run = showings.run AND edition ="
+            " (SELECT min(edition) FROM trials WHERE lesson = showings.lesson AND run = showings.run)"
             " LEFT JOIN outcomes ON outcomes.lesson = showings.lesson AND key = showings.run AND standing"
-            " WHERE showings.lesson = ? GROUP BY showings.rowid",
+            " WHERE showings.lesson = ? ORDER BY showings.rowid",
             lesson,
         )
         return [
@@ -86,7 +89,7 @@ class RunTable:
     def showing_totals(self, since: float) -> tuple[int, int]:
         """How many times a lesson was shown, and how many of those paused an action."""
         ((shown, paused),) = self._database.rows(
-            "SELECT count(*), total(paused) FROM showings WHERE at > ? AND NOT EXISTS"
+            "SELECT count(*), count(*) FILTER (WHERE paused) FROM showings WHERE at > ? AND NOT EXISTS"
             " (SELECT 1 FROM trials WHERE trials.lesson = showings.lesson AND trials.run = showings.run AND withheld)",
             since,
         )
@@ -94,7 +97,7 @@ class RunTable:
 
     def totals(self, since: float) -> tuple[int, int]:
         """How many runs there were, and the tokens that were added to them."""
-        sql = "SELECT count(DISTINCT run), total(json_extract(state, '$.tokens')) FROM runs WHERE seen_at > ?"
+        sql = "SELECT count(DISTINCT run), coalesce(sum(tokens), 0) FROM runs WHERE seen_at > ?"
         ((runs, tokens),) = self._database.rows(sql, since)
         return runs, int(tokens)
 
@@ -110,15 +113,22 @@ class RunTable:
             text for (text,) in self._database.write("DELETE FROM notices WHERE run IN (?, '') RETURNING text", run)
         ]
 
+    def is_first_delivery(self, event: str) -> bool:
+        sql = "INSERT INTO deliveries VALUES (?, ?) ON CONFLICT DO NOTHING RETURNING event"
+        return bool(self._database.write(sql, event, time.time()))
+
     def prune(self, days: int) -> None:
         """Forget the steps of runs that have long been quiet. Lessons and their evidence stay."""
-        for run in self._database.column(
-            "SELECT DISTINCT run FROM runs AS old WHERE seen_at < ?1"
-            " AND NOT EXISTS (SELECT 1 FROM runs WHERE run = old.run AND seen_at >= ?1) LIMIT 20",
-            time.time() - days * 86_400,
-        ):
-            for table in ("steps", "turns", "notices", "gate_progress", "runs"):
-                self._database.write(f"DELETE FROM {table} WHERE run = ?", run)
+        before = time.time() - days * 86_400
+        quiet = self._database.column(
+            "SELECT DISTINCT run FROM runs AS old WHERE seen_at < ?"
+            " AND NOT EXISTS (SELECT 1 FROM runs WHERE run = old.run AND seen_at >= ?) LIMIT 20",
+            *(before, before),
+        )
+        if quiet and self._database.lock("pruning", wait=False):
+            for table in RUN_TABLES:
+                self._database.write(f"DELETE FROM {table} WHERE run IN (?*)", quiet)
+            self._database.write("DELETE FROM deliveries WHERE at < ?", before)
 
 
 def _state(run: str, agent: str, stored: str) -> RunState:

@@ -1,4 +1,4 @@
-"""The store's tables. A released migration is never edited: a change is a new one at the end of the list."""
+"""SQLite's tables. A released migration is never edited: a change is a new one at the end of the list."""
 
 MIGRATIONS = [
     """
@@ -111,5 +111,40 @@ MIGRATIONS = [
         holds INTEGER NOT NULL, PRIMARY KEY (run, lesson)
     );
     CREATE TABLE declined (lesson TEXT NOT NULL, move TEXT NOT NULL, PRIMARY KEY (lesson, move));
+    """,
+    """
+    -- An index that PostgreSQL can share, so that both engines find the same lessons. `size` counts a lesson's terms.
+    CREATE TABLE indexed (number INTEGER PRIMARY KEY, terms TEXT NOT NULL);
+    CREATE TABLE postings (
+        term TEXT NOT NULL, number INTEGER NOT NULL, size INTEGER NOT NULL, PRIMARY KEY (term, number)
+    ) WITHOUT ROWID;
+    INSERT INTO indexed SELECT rowid, terms FROM lesson_terms;
+    INSERT INTO postings SELECT value, number, length(terms) - length(replace(terms, ' ', '')) + 1
+        FROM indexed, json_each('["' || replace(terms, ' ', '","') || '"]') WHERE terms != '' ORDER BY 1, 2;
+    DROP TABLE lesson_terms;
+
+    -- `decided_at` is when it was last changed after being filed, on whichever machine. The latest wins a sync.
+    ALTER TABLE lessons ADD COLUMN decided_at REAL NOT NULL DEFAULT 0;
+    ALTER TABLE lessons ADD COLUMN tier TEXT NOT NULL DEFAULT 'advice';
+    ALTER TABLE lessons ADD COLUMN origin TEXT NOT NULL DEFAULT 'operator';
+    UPDATE lessons SET (tier, origin, decided_at) = (
+        SELECT json_extract(content, '$.tier'), json_extract(content, '$.origin'),
+            at * (version > (SELECT min(version) FROM versions WHERE lesson = id))
+        FROM versions WHERE versions.version = lessons.version
+    );
+    CREATE INDEX promoted_lessons ON lessons (tier) WHERE tier != 'advice';
+    ALTER TABLE trials ADD COLUMN changed_at REAL NOT NULL DEFAULT 0;
+    UPDATE trials SET changed_at = at;
+    DROP INDEX outcomes_by_lesson;
+    CREATE INDEX outcomes_by_lesson ON outcomes (lesson, at);
+    CREATE INDEX replays_by_lesson ON replays (lesson);
+    ALTER TABLE runs ADD COLUMN tokens INTEGER NOT NULL DEFAULT 0;
+    UPDATE runs SET tokens = coalesce(json_extract(state, '$.tokens'), 0);
+
+    -- Events that were put aside and have since been taken in.
+    CREATE TABLE deliveries (event TEXT PRIMARY KEY, at REAL NOT NULL);
+    -- Digests of the ids of erased runs and lessons, so that neither `learn` nor `sync` brings them back.
+    CREATE TABLE forgotten (digest TEXT PRIMARY KEY, kind TEXT NOT NULL);
+    CREATE TABLE tenants (name TEXT PRIMARY KEY);
     """,
 ]

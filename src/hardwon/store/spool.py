@@ -1,46 +1,92 @@
-"""Steps put aside, one file each, while the store cannot be written."""
+"""What is kept beside the store for when it cannot be used: events that wait, a file each, and a copy of the gates."""
 
 import json
 import os
 import time
 from contextlib import suppress
+from typing import Any, NamedTuple
 
-from hardwon.matching.outputs import error_line
-from hardwon.matching.shell import without_heredocs
+from hardwon.matching.words import fingerprint
 from hardwon.project import make_private_folder
-from hardwon.sanitize.storable import safe
 from hardwon.step import Step
 
+MAX_EVENTS = 20_000
 _LENGTH = 4_000
-_PER_EVENT = 200
 
 
-def put(folder: str, run: str, steps: list[Step]) -> None:
-    for step in steps:
-        make_private_folder(os.path.dirname(folder))
-        make_private_folder(folder)
-        args = {"command": safe(without_heredocs(step.command), _LENGTH), "path": safe(step.path, _LENGTH)}
-        text = safe(error_line(step.text) if step.kind == "result" else step.text, _LENGTH)
-        kept = step._replace(text=text, args={name: value for name, value in args.items() if value}, reasoning="")
-        path = os.path.join(folder, f"{time.time_ns()}-{os.getpid()}")
-        with open(path + ".part", "w", encoding="utf-8") as file:
-            json.dump({"run": run, "step": kept._asdict()}, file)
-        os.replace(path + ".part", path + ".json")
+class Spooled(NamedTuple):
+    id: str
+    run: str
+    steps: list[Step]
+    source: dict[str, Any]
+    """The rest of what the loop is told about the run."""
 
 
-def read(folder: str) -> list[tuple[str, str, Step]]:
-    """The oldest, each as its file, its run and the step."""
-    found = []
-    for name in sorted(name for name in os.listdir(folder) if name.endswith(".json"))[:_PER_EVENT]:
-        path = os.path.join(folder, name)
-        # Another hook may have just taken it.
-        with suppress(OSError, ValueError, KeyError, TypeError), open(path, encoding="utf-8") as file:
-            spooled = json.load(file)
-            found.append((path, spooled["run"], Step(**spooled["step"])))
-    return found
+class Spool:
+    def __init__(self, folder: str) -> None:
+        self.folder = folder
+
+    def put(self, event: Spooled) -> bool:
+        """Returns False if there is no room for it, or no right to write."""
+        fields = event._asdict() | {"steps": [_storable(step)._asdict() for step in event.steps]}
+        name = f"{time.time_ns()}-{event.id}{_ending(event.run)}"
+        return len(self.names()) < MAX_EVENTS and self._write(os.path.join(self.folder, name), fields)
+
+    def names(self, run: str | None = None) -> list[str]:
+        """Of the events that wait, the oldest first."""
+        try:
+            names = os.listdir(self.folder)
+        except OSError:
+            return []
+        return sorted(name for name in names if name.endswith(".json" if run is None else _ending(run)))
+
+    def read(self, name: str) -> Spooled | None:
+        """None if another process has just taken it, or if it is damaged."""
+        with suppress(OSError, ValueError, KeyError, TypeError), open(os.path.join(self.folder, name), "rb") as file:
+            fields = json.load(file)
+            steps = [Step(**step) for step in fields.get("steps") or [fields["step"]]]
+            return Spooled(fields.get("id", name), fields["run"], steps, fields.get("source", {}))
+        return None
+
+    def discard(self, name: str) -> None:
+        with suppress(OSError):
+            os.remove(os.path.join(self.folder, name))
+
+    def gates(self) -> list[str]:
+        with suppress(OSError, ValueError), open(f"{self.folder}.gates", "rb") as file:
+            return list(json.load(file))
+        return []
+
+    def keep_gates(self, gates: list[str] | None) -> None:
+        if gates is not None and gates != self.gates():
+            self._write(f"{self.folder}.gates", gates)
+
+    def _write(self, path: str, value: object) -> bool:
+        draft = f"{path}.{os.urandom(4).hex()}.part"
+        try:
+            make_private_folder(os.path.dirname(self.folder))
+            make_private_folder(os.path.dirname(path))
+            with open(draft, "w", encoding="utf-8") as file:
+                json.dump(value, file)
+            os.replace(draft, path)
+        except OSError:
+            with suppress(OSError):
+                os.remove(draft)
+            return False
+        return True
 
 
-def discard(paths: list[str]) -> None:
-    for path in paths:
-        with suppress(FileNotFoundError):
-            os.remove(path)
+def _ending(run: str) -> str:
+    return f"-{fingerprint(run):08x}.json"
+
+
+def _storable(step: Step) -> Step:
+    """Redacted and short, and still the same to the loop."""
+    from hardwon.matching.outputs import edges, has_failed
+    from hardwon.record import kept_arguments
+    from hardwon.sanitize.storable import safe
+
+    if step.kind == "result" and step.ran:
+        step = step._replace(ok=not has_failed(step))
+    text, reasoning = safe(edges(step.text), 2 * _LENGTH + 1), safe(step.reasoning, _LENGTH)
+    return step._replace(text=text, args=kept_arguments(step), reasoning=reasoning)

@@ -13,6 +13,8 @@ from hardwon.errors import InvalidInputError
 
 _ENDINGS = tuple(kind + packing for kind in (".json", ".jsonl", ".ndjson", ".traj") for packing in ("", ".gz", ".xz"))
 _CHUNK_BYTES = 1 << 16
+MAX_EXPANSION = 300
+_ALWAYS_READ = 32 * 2**20
 
 
 def find_files(paths: Iterable[Path]) -> list[Path]:
@@ -46,7 +48,7 @@ def _read_bytes(
 ) -> Iterator[bytes]:
     try:
         with path.open("rb") as file, _unpacked(file) as content:
-            consumed = 0
+            consumed = unpacked = 0
             while True:
                 try:
                     # read() would throw away the start of a chunk that ends in damage.
@@ -56,6 +58,10 @@ def _read_bytes(
                         on_progress(position - consumed)
                         consumed = position
                 if not chunk:
+                    return
+                unpacked += len(chunk)
+                if file.seekable() and unpacked > max(_ALWAYS_READ, MAX_EXPANSION * file.tell()):
+                    on_damage(f"the archive unpacks to over {MAX_EXPANSION} times its size; unpack it first")
                     return
                 yield chunk
     except EOFError:

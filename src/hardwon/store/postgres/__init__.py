@@ -1,0 +1,1 @@
+"""The server engine. It needs the `postgres` extra."""

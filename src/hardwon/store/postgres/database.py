@@ -1,0 +1,283 @@
+"""One tenant's view of a PostgreSQL store. Threads use it at once, each with a connection for its transaction."""
+
+import os
+import threading
+import time
+import weakref
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from functools import lru_cache
+from hashlib import blake2b
+from typing import Any
+
+import psycopg
+from psycopg import errors
+from psycopg.sql import quote
+
+from hardwon.errors import StoreBusyError, StoreError, StoreUnreachableError, StoreUnwritableError
+from hardwon.store.database import LESSONS, Database
+from hardwon.store.postgres.pool import Connection, Pool, parsed
+from hardwon.store.postgres.schema import MIGRATIONS
+
+_CONNECTING = 10  # seconds that a command, unlike an agent, may wait for a connection
+_SHORTEST_REST, _LONGEST_REST = 1, 30
+_ROWS_WORTH_ANALYZING = 5_000
+
+
+class _ThreadState(threading.local):
+    connection: Connection | None = None
+    locks: frozenset[str] = frozenset()
+    discarding = False
+    patience: float | None = None
+    time_left: float | None = None
+    """How much longer the server may keep an agent waiting in this event."""
+
+
+class Postgres(Database):
+    is_remote = True
+
+    def __init__(self, url: str, wait: float, tenant: str, timeout: float, pool_size: int) -> None:
+        """Connects when first used. `timeout` is the most that the server may add to one of an agent's steps."""
+        given = parsed(url)
+        self.location = f"postgresql://{given.get('host', '')}:{given.get('port', 5432)}/{given.get('dbname', '')}"
+        self.tenant, self._wait, self._timeout = tenant, wait, timeout
+        self._url, self._pool_size, self._thread = url, pool_size, _ThreadState()
+        self._join()
+
+    def close(self) -> None:
+        self._leave()
+
+    def rows(self, sql: str, *values: object) -> list[Any]:
+        values = tuple(map(_storable, values))
+        if connection := self._thread.connection:
+            return self._execute(connection, _translated(sql), values)
+        with self._connected(self._scope().replace("%", "%%") + _translated(sql), values) as (_, rows):
+            return rows
+
+    def write(self, sql: str, *values: object) -> list[Any]:
+        if self._thread.discarding:
+            return []
+        with self.transaction(lock=""):
+            return self.rows(sql, *values)
+
+    def stream(self, sql: str) -> Iterator[Any]:
+        self.rows(f"DECLARE stream NO SCROLL CURSOR FOR {sql}")
+        while rows := self.rows("FETCH 2000 FROM stream"):
+            yield from rows
+        self.rows("CLOSE stream")
+
+    def insert_all(self, table: str, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+        if self._thread.discarding:
+            return
+        assert self._thread.connection
+        with self._waiting(self._thread.connection), self._thread.connection.cursor() as cursor:
+            with cursor.copy(f"COPY hardwon_data.{table} ({', '.join(columns)}) FROM STDIN") as copy:
+                for row in rows:
+                    copy.write_row(tuple(map(_storable, row)))
+            if cursor.rowcount > _ROWS_WORTH_ANALYZING:
+                cursor.execute(f"ANALYZE hardwon_data.{table}")
+
+    def count_from(self, number: int) -> None:
+        # With a margin, since others may draw numbers between the look and the change.
+        sql = "SELECT setval('hardwon_data.numbers', ? + 1000000) FROM hardwon_data.numbers WHERE last_value <= ?"
+        self.rows(sql, number, number)
+
+    @contextmanager
+    def session(self, patience: float | None = None) -> Iterator[None]:
+        thread = self._thread
+        before = thread.patience, thread.time_left
+        if patience is not None:
+            thread.patience, thread.time_left = patience, self._timeout
+        try:
+            yield
+        finally:
+            thread.patience, thread.time_left = before if patience is not None else (thread.patience, thread.time_left)
+
+    @contextmanager
+    def transaction(self, lock: str = LESSONS) -> Iterator[None]:
+        if self._thread.connection or self._thread.discarding:
+            if lock:
+                self.lock(lock)
+            yield
+            return
+        with self._within("BEGIN ISOLATION LEVEL READ COMMITTED", lock):
+            yield
+
+    @contextmanager
+    def snapshot(self) -> Iterator[None]:
+        with self._within("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY", ""):
+            yield
+
+    def lock(self, name: str, wait: bool = True) -> bool:
+        thread = self._thread
+        if name not in thread.locks and thread.connection:
+            if self._execute(thread.connection, self._locking(name, wait))[0][0] is False:
+                return False
+            thread.locks |= {name}
+        return True
+
+    @contextmanager
+    def discarding_writes(self) -> Iterator[None]:
+        self._thread.discarding = True
+        try:
+            yield
+        finally:
+            self._thread.discarding = False
+
+    def scrub(self) -> None:
+        names = self.column("SELECT tablename FROM pg_tables WHERE schemaname = 'hardwon_data'")
+        with self._connected(f"VACUUM {', '.join(f'hardwon_data.{name}' for name in names)}"):
+            pass
+
+    def tenants(self) -> list[str]:
+        found = " UNION ".join(f"SELECT tenant FROM hardwon_data.{name}" for name in ("lessons", "runs", "failures"))
+        return sorted(filter(None, self.column(found)))
+
+    def check(self) -> None:
+        self.rows("SELECT 1")
+
+    def _join(self) -> None:
+        self._pool = Pool.join(self._url, self._pool_size)
+        self._leave = weakref.finalize(self, self._pool.leave)
+
+    def _scope(self) -> str:
+        patience = self._thread.patience
+        return _scope(self.tenant, self._wait, 0) if patience is None else _scope(self.tenant, patience, self._timeout)
+
+    def _locking(self, name: str, wait: bool = True) -> str:
+        key = blake2b(repr(("hardwon", self.tenant, name)).encode(), digest_size=7).hexdigest()
+        return f"SELECT pg_{'' if wait else 'try_'}advisory_xact_lock({int(key, 16)})"
+
+    @contextmanager
+    def _within(self, begin: str, lock: str) -> Iterator[None]:
+        with self._connected(f"{begin}; {self._scope()} {self._locking(lock) if lock else ''}") as (connection, _):
+            self._thread.connection, self._thread.locks = connection, frozenset([lock])
+            try:
+                yield
+                self._execute(connection, "COMMIT")
+            finally:
+                self._thread.connection = None
+
+    @contextmanager
+    def _connected(self, sql: str, values: Sequence[object] | None = None) -> Iterator[tuple[Connection, list[Any]]]:
+        """A connection, and the rows of a first statement that is safe to try twice: an idle one may have been lost."""
+        if self._pool.pid != os.getpid():
+            self._join()
+        for is_last_try in (False, True):
+            connection = self._take()
+            try:
+                try:
+                    if not self._pool.is_migrated:
+                        self._migrate(connection)
+                    rows = self._execute(connection, sql, values)
+                except StoreUnreachableError:
+                    if is_last_try or (self._thread.time_left or 1) <= 0:
+                        raise
+                    self._pool.down_until = 0
+                    continue
+                self._pool.down_until = 0
+                yield connection, rows
+                return
+            finally:
+                if not connection.closed and connection.info.transaction_status:
+                    with suppress(StoreError):
+                        self._execute(connection, "ROLLBACK")
+                self._pool.give_back(connection)
+
+    def _take(self) -> Connection:
+        pool, left = self._pool, self._thread.time_left
+        if left is not None and pool.down_until:
+            if time.monotonic() < pool.down_until:
+                raise StoreUnreachableError(f"{self.location} could not be reached a moment ago.")
+            pool.down_until = time.monotonic() + self._timeout  # one agent finds out whether it is back
+        with self._waiting():
+            return pool.take(time.monotonic() + (_CONNECTING if left is None else left))
+
+    def _execute(self, connection: Connection, sql: str, values: Sequence[object] | None = None) -> list[Any]:
+        with self._waiting(connection):
+            cursor = connection.execute(sql, values)
+            while cursor.nextset():
+                pass
+            return cursor.fetchall() if cursor.rownumber is not None else []
+
+    @contextmanager
+    def _waiting(self, connection: Connection | None = None) -> Iterator[None]:
+        """Counts the time against the agent's allowance, and explains what goes wrong."""
+        thread, started = self._thread, time.monotonic()
+        if connection:
+            connection.deadline = None if thread.time_left is None else started + thread.time_left
+        try:
+            yield
+        except (errors.LockNotAvailable, errors.DeadlockDetected) as error:
+            raise StoreBusyError(
+                f"Another worker is holding {self.location}. Nothing was changed; try again."
+            ) from error
+        except (errors.DiskFull, errors.ReadOnlySqlTransaction) as error:
+            raise StoreUnwritableError(f"{self.location} cannot be written: {_reason(error)}.") from error
+        except (
+            errors.ProgramLimitExceeded,
+            psycopg.DataError,
+            psycopg.ProgrammingError,
+            psycopg.IntegrityError,
+        ) as error:
+            raise StoreError(f"{self.location} cannot be used: {_reason(error)}.") from error
+        except psycopg.Error as error:
+            if connection:
+                connection.close()
+            # The longer it took to fail, the longer agents are spared the next try.
+            rest = min(_LONGEST_REST, max(_SHORTEST_REST, 5 * (time.monotonic() - started)))
+            self._pool.down_until = time.monotonic() + rest
+            raise StoreUnreachableError(f"{self.location} cannot be reached: {_reason(error)}.") from error
+        finally:
+            if thread.time_left is not None:
+                thread.time_left -= time.monotonic() - started
+
+    def _migrate(self, connection: Connection) -> None:
+        if self._version(connection) < len(MIGRATIONS):
+            turn = "SELECT pg_advisory_xact_lock(hashtextextended('hardwon migrations', 0))"
+            self._execute(connection, f"BEGIN ISOLATION LEVEL READ COMMITTED; {turn}")
+            for number in range(self._version(connection), len(MIGRATIONS)):
+                self._execute(connection, f"{MIGRATIONS[number]} INSERT INTO hardwon_data.migrations VALUES ({number})")
+            self._execute(connection, "COMMIT")
+        self._pool.is_migrated = True
+
+    def _version(self, connection: Connection) -> int:
+        exists = "SELECT 1 FROM pg_tables WHERE schemaname = 'hardwon_data' AND tablename = 'migrations'"
+        if not self._execute(connection, exists):
+            return 0
+        ((version,),) = self._execute(connection, "SELECT count(*) FROM hardwon_data.migrations")
+        if version > len(MIGRATIONS):
+            raise StoreError(f"{self.location} was written by a newer hardwon. Upgrade this one; nothing was changed.")
+        return int(version)
+
+
+@lru_cache(maxsize=512)
+def _scope(tenant: str, patience: float, timeout: float) -> str:
+    """What every transaction starts with. It lasts no longer."""
+    settings = {
+        "hardwon.tenant": tenant,
+        "search_path": "hardwon",
+        "lock_timeout": str(max(1, int(patience * 1000))),
+        "jit": "off",  # it takes longer to compile any of these statements than to run it
+    }
+    if timeout:  # so that the server lets go of what we have given up on
+        settings |= {"statement_timeout": str(int(timeout * 1000)), "idle_in_transaction_session_timeout": "1min"}
+    return "SELECT " + ", ".join(f"set_config('{name}', {quote(to)}, true)" for name, to in settings.items()) + ";"
+
+
+@lru_cache(maxsize=512)
+def _translated(sql: str) -> str:
+    sql = sql.replace("%", "%%").replace("IN (?*)", "= ANY(?)").replace("ON CONFLICT (", "ON CONFLICT (tenant, ")
+    return sql.replace("?", "%s")
+
+
+def _storable(value: object) -> object:
+    """PostgreSQL's text cannot hold a NUL."""
+    if isinstance(value, list):
+        return list(map(_storable, value))
+    return value.replace("\0", "\ufffd") if isinstance(value, str) else value
+
+
+def _reason(error: psycopg.Error) -> str:
+    """Its first line only: the others may quote a row."""
+    return str(error).partition("\n")[0].rstrip(".") or "it did not answer in time"

@@ -1,0 +1,98 @@
+"""One pool of connections for each server and process, shared by its tenants. Nothing here waits without a limit."""
+
+import os
+import threading
+import time
+from typing import Any, ClassVar, Self
+
+import psycopg
+from psycopg.abc import RV, PQGen
+from psycopg.conninfo import conninfo_to_dict
+from psycopg_pool import ConnectionPool, PoolTimeout
+
+from hardwon.errors import InvalidInputError
+
+_DEFAULTS = {"connect_timeout": 5, "application_name": "hardwon", "keepalives_idle": 30}
+_LOOK_UP_EVERY = 0.1  # seconds, while waiting for a connection, to see whether the server has refused one
+
+
+class Connection(psycopg.Connection[Any]):
+    deadline: float | None = None
+    """The server's own timeouts are no help when it is the server that hangs."""
+
+    def wait(self, gen: PQGen[RV], interval: float = 0.1, timeout: float | None = None) -> RV:
+        return super().wait(
+            gen, interval, timeout if self.deadline is None else max(0, self.deadline - time.monotonic())
+        )
+
+
+class Pool:
+    _shared: ClassVar[dict[tuple[int, str], "Pool"]] = {}
+    _sharing = threading.RLock()
+
+    def __init__(self, url: str, size: int) -> None:
+        self.pid, self._url, self._users = os.getpid(), url, 0
+        self.is_migrated = False
+        self.down_until = 0.0
+        self._refusal: psycopg.Error | None = None
+        owner = self
+
+        class Reporting(Connection):
+            @classmethod
+            def connect(cls, *args: Any, **kwargs: Any) -> Self:
+                try:
+                    return super().connect(*args, **kwargs)
+                except psycopg.Error as error:  # the pool would only log it
+                    owner._refusal = error
+                    raise
+
+        # Values are bound here, so that the tenant and a statement go in one message, and no state is left in a
+        # session for a pooler in front of the server to hand to someone else.
+        options = {"autocommit": True, "cursor_factory": psycopg.ClientCursor, "client_encoding": "utf8"}
+        options |= {name: value for name, value in _DEFAULTS.items() if name not in parsed(url)}
+        self._connections = ConnectionPool(
+            url, connection_class=Reporting, kwargs=options, min_size=0, max_size=size, reconnect_timeout=0, open=True
+        )
+
+    @classmethod
+    def join(cls, url: str, size: int) -> "Pool":
+        with cls._sharing:
+            pool = cls._shared.get((os.getpid(), url)) or cls._shared.setdefault((os.getpid(), url), cls(url, size))
+            pool._users += 1
+            return pool
+
+    def leave(self) -> None:
+        with self._sharing:
+            self._users -= 1
+            if self._users or self.pid != os.getpid():  # after a fork, the connections are the parent's
+                return
+            del self._shared[self.pid, self._url]
+        self._connections.close(timeout=0.5)
+
+    def take(self, deadline: float) -> Connection:
+        earlier = self._refusal
+        while True:
+            try:
+                return self._connections.getconn(max(0.001, min(_LOOK_UP_EVERY, deadline - time.monotonic())))
+            except PoolTimeout:
+                # A server that has no room for one more connection still serves those that there are.
+                if self._refusal and self._refusal is not earlier and not self._connections.get_stats()["pool_size"]:
+                    raise self._refusal from None
+                if time.monotonic() >= deadline:
+                    raise
+
+    def give_back(self, connection: Connection) -> None:
+        connection.deadline, was_lost = None, connection.closed
+        self._connections.putconn(connection)  # type: ignore[arg-type]
+        if was_lost:
+            self._connections.drain()  # the others went with it
+
+
+def parsed(url: str) -> dict[str, Any]:
+    try:
+        return conninfo_to_dict(url)
+    except psycopg.Error:
+        # Not the library's message, which quotes the password.
+        raise InvalidInputError(
+            "That is not a PostgreSQL URL. Write postgresql://USER:PASSWORD@HOST/DATABASE."
+        ) from None

@@ -1,0 +1,91 @@
+"""PostgreSQL's tables: SQLite's, column for column, each with a `tenant`.
+
+They live in the schema `hardwon_data`. Statements see only the schema `hardwon`, which has a view of each that shows
+one tenant's rows. Unlike row-level security, that binds a superuser too.
+
+A released migration is never edited: a change is a new one at the end of the list.
+"""
+
+_TYPES = {
+    "text": 'text COLLATE "C" NOT NULL',
+    "int": "bigint NOT NULL",
+    "real": "double precision NOT NULL",
+    "flag": "boolean NOT NULL",
+    "serial": "bigint NOT NULL DEFAULT nextval('hardwon_data.numbers')",
+    "real?": "double precision",
+    "flag?": "boolean",
+}
+_TENANT = "current_setting('hardwon.tenant')"
+
+
+def _table(name: str, columns: str, key: str, *indexes: str) -> str:
+    """A column is `name` for text, `name:type` or `name:type=default`. An index is its columns, and any `WHERE`."""
+    defined = []
+    for column in [*columns.split(), "rowid:serial"]:
+        column, _, default = column.partition("=")
+        column, _, kind = column.partition(":")
+        defined.append(f"{column} {_TYPES[kind or 'text']}" + f" DEFAULT {default}" * bool(default))
+    defined += [f"tenant {_TYPES['text']} DEFAULT {_TENANT}", f"PRIMARY KEY (tenant, {key})"]
+    return f"""
+        CREATE TABLE hardwon_data.{name} ({", ".join(defined)});
+        CREATE VIEW hardwon.{name} AS SELECT * FROM hardwon_data.{name} WHERE tenant = {_TENANT};
+    """ + "".join(
+        f"CREATE INDEX ON hardwon_data.{name} (tenant, {on}){where}{condition};"
+        for on, where, condition in (index.partition(" WHERE ") for index in indexes)
+    )
+
+
+MIGRATIONS = [
+    """
+    CREATE SCHEMA IF NOT EXISTS hardwon;
+    CREATE SCHEMA IF NOT EXISTS hardwon_data;
+    CREATE TABLE hardwon_data.migrations (number integer PRIMARY KEY);
+    CREATE SEQUENCE hardwon_data.numbers;
+    """
+    + _table("versions", "version:serial lesson at:real reason content", "version", "lesson")
+    + _table(
+        "lessons",
+        "number:serial id version:int filed_at:real status reviewed:flag topic wording:int decided_at:real=0"
+        " tier:text='advice' origin:text='operator'",
+        *("id", "number", "wording", "status, reviewed", "tier WHERE tier != 'advice'"),
+    )
+    + _table("indexed", "number:int terms", "number")
+    + _table("postings", "term number:int size:int", "term, number")
+    + _table("term_counts", "term lessons:int", "term")
+    + _table("triggers", "lesson kind word words", "rowid", "kind, word", "lesson")
+    + _table("occurrences", "lesson run at:real skill words", "lesson, run", "run")
+    + _table("showings", "lesson version:int run agent step:int at:real paused:flag why", "rowid", "lesson", "run")
+    + _table("files", "path stamp in_force:flag", "path")
+    + _table("entries", "path lesson version:int digest state", "path, lesson")
+    + _table("runs", "run agent started_at:real seen_at:real state tokens:int=0", "run, agent", "seen_at")
+    + _table("steps", "run agent number:int at:real record", "run, agent, number")
+    + _table("turns", "run at:real phrases candidate", "rowid", "run")
+    + _table("notices", "run text", "rowid", "run")
+    + _table("failures", "mistake run step error", "mistake, run, step")
+    + _table("recoveries", "mistake fix run detour:int evidence", "mistake, fix, run")
+    + _table("fixes", "mistake fix lesson", "mistake, fix", "lesson")
+    + _table(
+        "alarms",
+        "number:serial at:real run agent step:int type label evidence source repair delivered:flag outcome",
+        *("number", "run"),
+    )
+    + _table("model_calls", "number:serial run at:real kind outcome", "number", "run", "at")
+    + _table(
+        "trials",
+        "lesson edition:int run at:real kind withheld:flag propensity:real context followed:flag=FALSE"
+        " closed:flag=FALSE success:flag? result:flag? changed_at:real=0",
+        *("lesson, edition, run", "run", "at WHERE NOT closed"),
+    )
+    + _table(
+        "outcomes", "lesson key verdict source context at:real standing:flag", "rowid", "lesson, at", "key, lesson"
+    )
+    + _table("reports", "digest run", "digest")
+    + _table("replays", "lesson edition:int at:real result", "rowid", "lesson")
+    + _table("kept", "lesson edition:int", "lesson, edition")
+    + _table("contradictions", "lesson other dismissed:flag", "lesson, other")
+    + _table("gates", "lesson summary gate at:real lifted_at:real?", "rowid", "lesson WHERE lifted_at IS NULL")
+    + _table("gate_progress", "run lesson passed:flag armed:flag holds:int", "run, lesson")
+    + _table("declined", "lesson move", "lesson, move")
+    + _table("deliveries", "event at:real", "event")
+    + _table("forgotten", "digest kind", "digest"),
+]

@@ -1,0 +1,221 @@
+"""The local engine: one file for each tenant, and one connection to it. Its write lock serves for every lock."""
+
+import json
+import os
+import sqlite3
+import time
+from _thread import RLock  # `threading` would cost a hook a millisecond
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from typing import Any
+
+from hardwon.errors import StoreBusyError, StoreDamagedError, StoreError, StoreUnwritableError
+from hardwon.project import make_private_folder
+from hardwon.store.database import IN_MEMORY, LESSONS, Database
+from hardwon.store.schema import MIGRATIONS
+
+_ENDINGS = (".db", ".sqlite", ".sqlite3")  # any other file that is no database was named by mistake, and is left alone
+
+
+class SQLite(Database):
+    def __init__(
+        self, path: str, wait: float, tenant: str = "", seed: Callable[[Database], None] = lambda _: None
+    ) -> None:
+        """`wait` is how many seconds to wait for another process's write lock. `seed` fills a store that is new."""
+        self._tenants_folder = f"{path}-tenants"
+        self.location = self._file_of(tenant) if tenant and path != IN_MEMORY else path
+        self.tenant, self._wait, self._seed = tenant, wait, seed
+        self._turn, self._sessions, self._discarding = RLock(), 0, False
+        self._open()
+
+    def close(self) -> None:
+        with self._turn:
+            self._connection.close()
+
+    def rows(self, sql: str, *values: object) -> list[Any]:
+        if "?*" in sql:
+            sql = sql.replace("?*", "SELECT value FROM json_each(?)")
+            values = tuple(json.dumps(value) if isinstance(value, list) else value for value in values)
+        try:
+            return self._connection.execute(sql, values).fetchall()
+        except sqlite3.DatabaseError as error:
+            raise self._explained(error) from error
+
+    def write(self, sql: str, *values: object) -> list[Any]:
+        return [] if self._discarding else self.rows(sql, *values)
+
+    def stream(self, sql: str) -> Iterator[Any]:
+        try:
+            yield from self._connection.execute(sql)
+        except sqlite3.DatabaseError as error:
+            raise self._explained(error) from error
+
+    def insert_all(self, table: str, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+        sql = f"INSERT INTO {table} ({', '.join(columns)}) VALUES ({', '.join('?' * len(columns))})"
+        try:
+            self._connection.executemany(sql, () if self._discarding else rows)
+        except sqlite3.DatabaseError as error:
+            raise self._explained(error) from error
+
+    def count_from(self, number: int) -> None:
+        """SQLite does so unasked."""
+
+    @contextmanager
+    def session(self, patience: float | None = None) -> Iterator[None]:
+        with self._turn:
+            if not self._sessions:
+                if self._identity() != self._opened:  # deleted, set aside, or inherited through a fork
+                    self._open()
+                self._wait_for_locks(self._wait if patience is None else patience)
+            self._sessions += 1
+            try:
+                yield
+            finally:
+                self._sessions -= 1
+
+    @contextmanager
+    def transaction(self, lock: str = LESSONS) -> Iterator[None]:
+        with self._within("BEGIN IMMEDIATE"):
+            if self.tenant:  # the file's name does not give it away
+                self.write("INSERT INTO tenants VALUES (?) ON CONFLICT DO NOTHING", self.tenant)
+            yield
+
+    @contextmanager
+    def snapshot(self) -> Iterator[None]:
+        with self._within("BEGIN"):
+            yield
+
+    def lock(self, name: str, wait: bool = True) -> bool:
+        return True
+
+    @contextmanager
+    def discarding_writes(self) -> Iterator[None]:
+        self._discarding = True
+        try:
+            yield
+        finally:
+            self._discarding = False
+
+    def scrub(self) -> None:
+        self.rows("VACUUM")
+        if self.value("PRAGMA wal_checkpoint(TRUNCATE)"):
+            raise StoreBusyError(f"It is deleted, but a reader keeps traces in {self.location}-wal. Run this again.")
+
+    def tenants(self) -> list[str]:
+        names = []
+        for name in sorted(os.listdir(self._tenants_folder)) if os.path.isdir(self._tenants_folder) else []:
+            if name.endswith(".db"):
+                other = SQLite(os.path.join(self._tenants_folder, name), self._wait)
+                names += other.column("SELECT name FROM tenants")
+                other.close()
+        return sorted(names)
+
+    def check(self) -> None:
+        if (verdict := self.value("PRAGMA quick_check(1)")) != "ok":
+            raise self._set_aside(verdict)
+
+    def _file_of(self, tenant: str) -> str:
+        from hashlib import sha256
+
+        make_private_folder(os.path.dirname(self._tenants_folder))
+        return os.path.join(self._tenants_folder, sha256(tenant.encode()).hexdigest()[:32] + ".db")
+
+    @contextmanager
+    def _within(self, begin: str) -> Iterator[None]:
+        if self._connection.in_transaction or self._discarding:
+            yield
+            return
+        self.rows(begin)
+        try:
+            yield
+            self.rows("COMMIT")
+        except BaseException:
+            with suppress(sqlite3.Error):
+                self._connection.rollback()
+            raise
+
+    def _open(self) -> None:
+        try:
+            self._connect()
+        except StoreDamagedError:
+            self._connect()
+
+    def _connect(self) -> None:
+        try:
+            if self.location != IN_MEMORY:
+                make_private_folder(os.path.dirname(self.location))
+            self._connection = sqlite3.connect(self.location, self._wait, isolation_level=None, check_same_thread=False)
+        except (OSError, sqlite3.Error) as error:
+            raise self._explained(error) from error
+        self._opened, self._patience = self._identity(), self._wait
+        try:
+            self.rows("PRAGMA synchronous = NORMAL")
+            if self._version() != len(MIGRATIONS):
+                self._migrate(time.monotonic() + self._wait)
+        except StoreError:
+            self._connection.close()
+            self._opened = (0, 0)
+            raise
+
+    def _identity(self) -> tuple[int, int]:
+        try:
+            return os.getpid(), 0 if self.location == IN_MEMORY else os.stat(self.location).st_ino
+        except OSError:
+            return os.getpid(), -1
+
+    def _wait_for_locks(self, seconds: float) -> None:
+        if seconds != self._patience:
+            self.rows(f"PRAGMA busy_timeout = {int(seconds * 1000)}")
+            self._patience = seconds
+
+    def _version(self) -> int:
+        version: int = self.value("PRAGMA user_version")
+        if version > len(MIGRATIONS):
+            raise StoreError(f"{self.location} was written by a newer hardwon. Upgrade this one; nothing was changed.")
+        return version
+
+    def _migrate(self, deadline: float) -> None:
+        # SQLite does not wait for the lock when it changes the journal mode, and new stores are often raced for.
+        while True:
+            try:
+                self.rows("PRAGMA journal_mode = WAL")
+                break
+            except StoreBusyError:
+                if time.monotonic() > deadline:
+                    raise
+                time.sleep(0.01)
+        with self._within("BEGIN IMMEDIATE"):
+            version = self._version()
+            for migration in MIGRATIONS[version:]:
+                for statement in migration.split(";\n"):
+                    self.rows(statement)
+            self.rows(f"PRAGMA user_version = {len(MIGRATIONS)}")
+            if not version:
+                self._seed(self)
+
+    def _explained(self, error: Exception) -> StoreError:
+        code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+        if code in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED):
+            return StoreBusyError(f"Another process is holding {self.location}. Nothing was changed; try again.")
+        if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB) and self.location.endswith(_ENDINGS):
+            return self._set_aside(str(error))
+        if code in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_READONLY, sqlite3.SQLITE_IOERR):
+            return StoreUnwritableError(f"{self.location} cannot be written: {error}. Nothing was changed.")
+        return StoreError(f"{self.location} cannot be used: {error}")
+
+    def _set_aside(self, damage: str) -> StoreDamagedError:
+        """Moved before it is closed, since closing would write the log into it."""
+        from hardwon.store.files import locked
+
+        aside = f"{self.location}.damaged-{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(2).hex()}"
+        with locked(self.location):
+            if self._identity() == self._opened:  # or else another process has seen to it
+                for part in ("-wal", "-shm", ""):
+                    with suppress(FileNotFoundError):
+                        os.rename(self.location + part, aside + part)
+        self._opened = (0, 0)
+        self.mishap = (
+            f"{self.location} was damaged ({damage}), and is now {os.path.basename(aside)}. "
+            "A new store is built from the lessons file."
+        )
+        return StoreDamagedError(f"{self.mishap} Try again.")

@@ -1,0 +1,31 @@
+"""Whole tables, for work that goes across them. SQLite's schema is the list, so that no table can be missed."""
+
+from functools import cache
+
+from hardwon.store import index
+from hardwon.store.database import IN_MEMORY, Database
+from hardwon.store.sqlite import SQLite
+
+# What can be worked out again, or describes one machine's files.
+LOCAL = (*index.TABLES, "files", "entries")
+
+
+@cache
+def columns() -> dict[str, list[str]]:
+    """Of each table that both engines have."""
+    empty = SQLite(IN_MEMORY, wait=0)
+    names = empty.column("SELECT name FROM sqlite_master WHERE type = 'table' AND name != 'tenants' ORDER BY rowid")
+    found = {name: empty.column("SELECT name FROM pragma_table_info(?)", name) for name in names}
+    empty.close()
+    return found
+
+
+def delete_where(database: Database, column: str, values: list[str]) -> int:
+    """From every table that has this column. Returns how many rows went."""
+    tables = [table for table, names in columns().items() if column in names]
+    return sum(len(database.write(f"DELETE FROM {t} WHERE {column} IN (?*) RETURNING 1", values)) for t in tables)
+
+
+def clear(database: Database) -> None:
+    for table in columns():
+        database.write(f"DELETE FROM {table}")

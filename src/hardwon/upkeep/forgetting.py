@@ -1,0 +1,58 @@
+"""Really erasing a run, a lesson or a tenant. Call inside a transaction, and `scrub` the store afterwards."""
+
+import os
+from contextlib import suppress
+from typing import NamedTuple
+
+from hardwon.capture.sync import withdraw
+from hardwon.errors import InvalidInputError
+from hardwon.escalate import tiers
+from hardwon.lesson import Lesson
+from hardwon.store import erasing, tables
+from hardwon.workspace import Workspace
+
+
+class Erased(NamedTuple):
+    runs: list[str]
+    lessons: list[str]
+    """Ids. Forgetting a run takes the unreviewed lessons that came from it alone."""
+    tenant: str = ""
+
+
+def run(workspace: Workspace, id: str) -> Erased:
+    drawn = workspace.lessons.by_ids(erasing.lessons_drawn_from(workspace.database, id))
+    for each in drawn:
+        lesson(workspace, each)
+    waiting = [name for name in workspace.spool.names(id) if (event := workspace.spool.read(name)) and event.run == id]
+    for name in waiting:
+        workspace.spool.discard(name)
+    was_forgotten = workspace.forgotten.has(id)
+    if not (erasing.run(workspace.database, id) or drawn or waiting or was_forgotten):
+        raise InvalidInputError(f"No run has the id {id[:60]!r}. `hardwon show ID --json` lists a lesson's runs.")
+    return Erased([id], [each.id for each in drawn])
+
+
+def lesson(workspace: Workspace, doomed: Lesson) -> Erased:
+    withdraw(workspace, doomed)
+    if doomed.tier != "advice":
+        tiers.rewrite(workspace, doomed._replace(status="retired"))
+    for run_id, agent in erasing.runs_holding(workspace.database, doomed.id):
+        workspace.database.lock(f"run {run_id}")
+        state = workspace.runs.load(run_id, agent)
+        state.drop(doomed.id)
+        workspace.runs.save(state, [])
+    erasing.lesson(workspace.database, doomed.id)
+    return Erased([], [doomed.id])
+
+
+def tenant(workspace: Workspace) -> Erased:
+    name = workspace.database.tenant
+    runs, lessons = (sorted(erasing.known_ids(workspace.database, kind)) for kind in ("run", "lesson"))
+    tables.clear(workspace.database)
+    if not workspace.database.is_remote:
+        workspace.database.write("DELETE FROM tenants")
+    for waiting in workspace.spool.names():
+        workspace.spool.discard(waiting)
+    with suppress(OSError):
+        os.rmdir(workspace.spool.folder)
+    return Erased(runs, lessons, name)
