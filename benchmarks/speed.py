@@ -18,41 +18,11 @@ import time
 import venv
 from pathlib import Path
 
+from generated import lessons_file
+
 ROOT = Path(__file__).resolve().parents[1]
 LESSONS = 10_000
 ROUNDS = 60
-PROGRAMS = "git npm pnpm docker kubectl make cargo go uv pip terraform helm psql aws gcloud".split()
-EVERYDAY = (
-    "add update check build test deploy config file server client request cache user token branch error retry page "
-    "migration schema index queue worker timeout header cookie session login form route handler query export"
-).split()
-
-
-def invented_words(rng, count):
-    syllables = [consonant + vowel for consonant in "bdfgklmnprstvz" for vowel in "aeiou"]
-    return ["".join(rng.choices(syllables, k=rng.randint(3, 4))) for _ in range(count)]
-
-
-def lessons_file(rng):
-    """Varied lessons: everyday words, names with a long-tailed frequency, and six in ten with a trigger."""
-    names = invented_words(rng, 8_000)
-    entries = ["# Lessons\n\n<!-- hardwon: benchmark -->\n"]
-    for number in range(LESSONS):
-        rare = [names[int(len(names) * rng.random() ** 3)] for _ in range(4)]
-        words = [*rng.sample(EVERYDAY, 6), *rare, rng.choice(PROGRAMS)]
-        rng.shuffle(words)
-        trigger = rng.choice(
-            [
-                *[f"command `{rng.choice(PROGRAMS)} {rng.choice(EVERYDAY)} {rare[0]}`"] * 3,
-                f"path `src/{rare[0]}/**/*.py`",
-                *[f"error `{rare[0].title()}Error: cannot {rng.choice(EVERYDAY)} {rare[1]}`"] * 2,
-                *[""] * 4,
-            ]
-        )
-        when = f"**When:** {trigger}\n" if trigger else ""
-        entries.append(f"## [2026-01-01] — {rare[0]} <!-- {number:08x} -->\n**Rule:** {' '.join(words)}.\n{when}")
-    entries.append("## npm\n**Rule:** Use pnpm here.\n**When:** command `npm install`\n")
-    return "\n".join(entries)
 
 
 def events(number):
@@ -118,7 +88,7 @@ def main():
         python = str(folder / "venv/bin/python")
         subprocess.run([python, "-m", "pip", "install", "--quiet", ROOT], check=True, capture_output=True)
         subprocess.run(["git", "init", "-q", project], check=True)
-        (project / "lessons.md").write_text(lessons_file(random.Random(0)), encoding="utf-8")
+        (project / "lessons.md").write_text(lessons_file(random.Random(0), LESSONS), encoding="utf-8")
         options = {"cwd": project, "env": {"HOME": scratch, "PATH": os.defpath, "LANG": "C.UTF-8"}}
         first_read = seconds([python, "-m", "hardwon", "recall", "anything"], b"", **options)
         print(f"first read of a file of {LESSONS:,} lessons: {first_read:.1f} s")

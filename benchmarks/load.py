@@ -1,0 +1,157 @@
+"""Steps against large stores, a fleet on one PostgreSQL, and the size of a year's store.
+
+python3 dev.py bench load [growth | fleet | year]
+
+A step is a call's `before` and `after`, both recorded.
+"""
+
+import json
+import multiprocessing
+import random
+import statistics
+import sys
+import tempfile
+import time
+from contextlib import ExitStack
+from pathlib import Path
+from unittest import mock
+
+import generated
+
+from hardwon import Lesson, Memory, Trigger
+from hardwon.matching.words import fingerprint
+from hardwon.record import Record
+from hardwon.store.lessons import plain_wording
+
+sys.path.append(str(Path(__file__).resolve().parents[1] / "tests"))
+import postgres_server
+
+STEPS_IN_A_RUN = 20
+WORKERS, SECONDS = 32, 30
+
+
+def fill(memory, lessons, events):
+    """Through a dump, since filing them one by one would take an hour. Eight events in ten are steps."""
+    rng, now, runs = random.Random(1), time.time(), events // 50
+    versions, current = [], []
+    for number in range(1, lessons + 1):
+        topic, rule, trigger = generated.lesson(rng)
+        lesson = Lesson(rule, f"{number:08x}", topic=topic, when=(Trigger(*trigger),) if trigger else ())
+        versions.append([number, lesson.id, now, "imported", json.dumps(lesson.content())])
+        current.append([number, lesson.id, number, now, "active", 1, topic, fingerprint(plain_wording(rule))])
+    record = json.dumps(Record(1, "bash", command="make test")._asdict())
+    shown = [(f"{1 + int(lessons * rng.random() ** 3):08x}", f"old {n % runs}", n) for n in range(events // 10)]
+    tables = {
+        "versions version lesson at reason content": versions,
+        "lessons number id version filed_at status reviewed topic wording": current,
+        "runs run agent started_at seen_at state": ([f"old {n}", "", now, now, "{}"] for n in range(runs)),
+        "steps run agent number at record": ([f"old {n}", "", k, now, record] for n in range(runs) for k in range(40)),
+        "trials lesson run edition at kind withheld propensity context closed": (
+            [*each, now, "task", 0, 1, "[]", 1] for each in shown
+        ),
+        "outcomes lesson key verdict source context at standing": (
+            [id, run, "helped", "check", "[1]", now, 1] for id, run, _ in shown
+        ),
+    }
+    with tempfile.NamedTemporaryFile("w") as file:
+        count = 0
+        print('{"format": "hardwon dump", "schema": 2}', file=file)
+        for heading, rows in tables.items():
+            print(json.dumps({"table": heading.split()[0], "columns": heading.split()[1:]}), file=file)
+            for row in rows:
+                count += 1
+                print(json.dumps(row), file=file)
+        print(json.dumps({"rows": count}), file=file, flush=True)
+        memory.load(file.name)
+
+
+def episode(memory, rng, steps=STEPS_IN_A_RUN):
+    """Each step's seconds."""
+    times = []
+    with memory.run(generated.prompt(rng)) as run:
+        for _ in range(steps):
+            tool, args, output, ok = generated.call(rng)
+            started = time.perf_counter()
+            run.before(tool, args)
+            run.after(tool, args, output, ok)
+            times.append(time.perf_counter() - started)
+        run.finish(success=rng.random() < 0.7)
+    return times
+
+
+def summary(times):
+    return f"median {statistics.median(times) * 1000:.2f} ms, p95 {statistics.quantiles(times, n=20)[-1] * 1000:.1f} ms"
+
+
+def growth(server, folder):
+    for engine in ("SQLite", "PostgreSQL"):
+        with ExitStack() as stack:
+            stores = {}
+            for size in (10_000, 100_000):
+                store = server.new_database() if engine == "PostgreSQL" else folder / f"{size}.db"
+                stores[size] = stack.enter_context(Memory(store, root=folder, tenant="bench"))
+                fill(stores[size], size, events=size)
+            times = {size: [] for size in stores}
+            for seed in range(60):  # in turns, so that load hits both alike
+                for size, memory in stores.items():
+                    times[size] += episode(memory, random.Random(seed))
+        small, large = times.values()
+        ratio = statistics.median(large) / statistics.median(small)
+        print(f"{engine}: 10,000 lessons {summary(small)}; 100,000 {summary(large)}; {ratio:.2f}x", flush=True)
+
+
+def work(url, folder, seed, start):
+    times, rng = [], random.Random(seed)
+    with Memory(url, root=folder, tenant="bench") as memory:
+        time.sleep(max(0, start - time.time()))
+        while time.time() < start + SECONDS:
+            times += episode(memory, rng)
+    return times, time.time() - start
+
+
+def fleet(server, folder):
+    with Memory(url := server.new_database(), root=folder, tenant="bench") as memory:
+        fill(memory, 100_000, events=1_000_000)
+    for workers in (1, WORKERS):
+        before = steps_in(url)
+        with multiprocessing.get_context("fork").Pool(workers) as pool:
+            start = time.time() + 3
+            done = pool.starmap(work, [(url, folder, workers + seed, start) for seed in range(workers)], chunksize=1)
+        times = [each for steps, _ in done for each in steps]
+        rate, recorded = len(times) / max(seconds for _, seconds in done), steps_in(url) - before
+        print(
+            f"{workers} workers: {rate:.0f} steps/s, {summary(times)}; {recorded:,} of {len(times):,} recorded",
+            flush=True,
+        )
+
+
+def steps_in(url):
+    with postgres_server.psycopg.connect(url) as connection:
+        return connection.execute("SELECT count(*) FROM hardwon_data.steps").fetchone()[0]
+
+
+def year(_, folder):
+    """Every day, ten runs of 50 calls and three new lessons."""
+    rng, real_time, ahead = random.Random(2), time.time, 0
+
+    def clock():
+        return real_time() + ahead
+
+    with Memory(folder / "year/store.db", root=folder) as memory, mock.patch("time.time", clock):
+        for day in range(1, 366):
+            ahead = day * 86_400
+            for _ in range(3):
+                topic, rule, trigger = generated.lesson(rng)
+                memory.remember(rule, topic=topic, when=trigger and ":".join(trigger))
+            for _ in range(10):
+                episode(memory, rng, steps=50)
+            if day in (30, 180, 365):
+                size = sum(path.stat().st_size for path in (folder / "year").iterdir())
+                print(f"day {day}: {size / 1e6:.0f} MB", flush=True)
+
+
+if __name__ == "__main__":
+    with postgres_server.running("-c shared_buffers=512MB") as postgres:
+        for part in sys.argv[1:] or ("growth", "fleet", "year"):
+            with tempfile.TemporaryDirectory() as scratch:
+                {"growth": growth, "fleet": fleet, "year": year}[part](postgres, Path(scratch))

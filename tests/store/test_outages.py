@@ -1,0 +1,170 @@
+"""A PostgreSQL server that is down, hangs, or is newer than we are. A relay on loopback stands for the network."""
+
+import socket
+import threading
+from contextlib import suppress
+
+import psycopg
+import pytest
+from contract.stories import NPM, recover
+from support import cli, everything_written
+
+from hardwon import Memory, StoreError, StoreUnreachableError
+from hardwon.store.postgres import database
+
+PUSH = ("bash", {"command": "git push -f"})
+
+
+class Relay:
+    """`mode` is `up`, `down`, `hung`, or `lose a commit`, which gets through while its answer does not."""
+
+    def __init__(self, port):
+        self.mode, self.listener, self.sockets = "up", socket.create_server(("127.0.0.1", 0)), []
+        self.port = self.listener.getsockname()[1]
+        threading.Thread(target=self.accept, args=(port,), daemon=True).start()
+
+    def accept(self, port):
+        with suppress(OSError):
+            while True:
+                client = self.listener.accept()[0]
+                server = socket.create_connection(("127.0.0.1", port))
+                self.sockets += [client, server]
+                for ends in ((client, server), (server, client)):
+                    threading.Thread(target=self.pump, args=ends, daemon=True).start()
+
+    def pump(self, source, target):
+        with suppress(OSError):
+            while (data := source.recv(65_536)) and self.mode != "down":
+                if self.mode == "lose a commit" and data.startswith(b"C\0\0\0\x0bCOMMIT"):
+                    self.mode = "down"
+                    break
+                if self.mode != "hung":
+                    target.sendall(data)
+        self.cut(source, target)
+
+    def cut(self, *ends):
+        for end in ends or (self.listener, *self.sockets):
+            with suppress(OSError):
+                end.shutdown(socket.SHUT_RDWR)
+            end.close()
+
+
+@pytest.fixture
+def relay(postgres):
+    relay = Relay(postgres.port)
+    yield relay
+    relay.cut()
+
+
+@pytest.fixture
+def url(repo, postgres, relay, monkeypatch):
+    monkeypatch.setattr(database, "_LONGEST_REST", 0)
+    return postgres.new_database().replace(f":{postgres.port}/", f":{relay.port}/")
+
+
+@pytest.fixture
+def memory(url):
+    with Memory(url) as memory:
+        memory.remember("Use pnpm here.", when="command:npm install")
+        memory.promote(memory.remember("Test first.", when="command:git push -f").id, "gate", require="make test")
+        yield memory
+
+
+def calls(memory):
+    return [record.command for _, record in reversed(memory._workspace.runs.past_calls(100))]
+
+
+@pytest.mark.parametrize("mode", ["down", "hung"])
+def test_an_outage_costs_only_the_advice(memory, relay, repo, mode, monkeypatch, caplog):
+    tested, untested = memory.run(), memory.run()
+    tested.after("bash", {"command": "make test"}, "3 passed", ok=True)
+    relay.mode = mode
+    with monkeypatch.context() as impatient:
+        impatient.setattr(memory._workspace.database, "_timeout", 0.2)
+        assert untested.before(*NPM) is None
+        assert (tested.before(*PUSH), untested.before(*PUSH).denied) == (None, True)
+        untested.after("bash", {"command": "API_TOKEN=Zq8xV2mK9pL4wR7tY3nB6cH1 make test"}, "3 passed", ok=True)
+        assert untested.before(*PUSH) is None
+    assert b"Zq8xV2mK9pL4wR7tY3nB6cH1" not in everything_written(repo)
+    assert "cannot be reached" in caplog.text
+    assert "not-a-real-password" not in caplog.text
+    relay.mode = "up"
+    relay.cut(*relay.sockets)
+    assert len(calls(memory)) == 1
+    assert memory.status()["shown"] == 1  # the denial. The pause that nobody saw is not counted, and is still to come
+    assert untested.before(*NPM).paused
+    assert len(calls(memory)) == 2
+
+
+def test_a_worker_that_starts_in_an_outage_knows_the_gates_and_leaves_its_events_to_the_next(memory, relay, url):
+    relay.mode = "down"
+    with Memory(url) as late:
+        assert late.run().before(*PUSH).denied
+        recover(late, "first")
+        with pytest.raises(StoreUnreachableError):
+            late.remember("This is not acknowledged.")
+    assert "cannot be reached" in cli("--store", url, "list", status=1)
+    relay.mode = "up"
+    memory.list()
+    assert "STAGE=dev" in recover(memory, "second").text
+
+
+def test_a_commit_whose_answer_is_lost_counts_once(memory, relay):
+    run = memory.run()
+    relay.mode = "lose a commit"
+    run.after("bash", {"command": "make build"}, "done", ok=True)
+    assert (relay.mode, len(memory._workspace.spool.names())) == ("down", 1)
+    relay.mode = "up"
+    memory.list()
+    assert calls(memory) == ["make build"]
+
+
+def test_a_crash_between_delivering_an_event_and_clearing_it_counts_once(memory, relay, monkeypatch):
+    run = memory.run()
+    relay.mode = "down"
+    for command in ("make a", "make b"):
+        run.after("bash", {"command": command}, "done", ok=True)
+    relay.mode = "up"
+    with monkeypatch.context() as crash:
+        crash.setattr(memory._workspace.spool, "discard", lambda name: None)
+        memory.list()
+    memory.list()
+    assert (calls(memory), memory._workspace.spool.names()) == (["make a", "make b"], [])
+
+
+def test_after_a_failure_agents_are_spared_the_next_tries(memory, relay, monkeypatch):
+    monkeypatch.setattr(database, "_SHORTEST_REST", 600)
+    monkeypatch.setattr(database, "_LONGEST_REST", 600)
+    run, relay.mode = memory.run(), "down"
+    run.before(*NPM)
+    relay.mode = "up"
+    assert run.before(*NPM) is None
+    memory.list()
+    assert run.before(*NPM).paused
+
+
+def test_a_newer_schema_is_refused(repo, postgres):
+    Memory(url := postgres.new_database()).close()
+    with psycopg.connect(url) as connection:
+        connection.execute("INSERT INTO hardwon_data.migrations VALUES (999)")
+    with pytest.raises(StoreError, match="newer hardwon"):
+        Memory(url)
+
+
+def test_a_migration_that_fails_leaves_nothing_behind(repo, postgres, monkeypatch):
+    url = postgres.new_database()
+    monkeypatch.setattr(database, "MIGRATIONS", [*database.MIGRATIONS, "CREATE TABLE broken (;"])
+    with pytest.raises(StoreError, match="syntax"):
+        Memory(url)
+    with psycopg.connect(url) as connection:
+        assert not connection.execute("SELECT 1 FROM pg_namespace WHERE nspname LIKE 'hardwon%'").fetchall()
+
+
+def test_opening_and_closing_leaves_no_thread_or_connection(repo, postgres):
+    url = postgres.new_database()
+    for tenant in range(20):
+        with Memory(url, tenant=str(tenant)) as memory:
+            memory.recall("anything")
+    for thread in [each for each in threading.enumerate() if each.name.startswith("pool-")]:
+        thread.join(10)
+        assert not thread.is_alive()

@@ -1,0 +1,183 @@
+"""Laptops and the team's server."""
+
+import itertools
+import random
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+
+import psycopg
+import pytest
+from contract.stories import NPM, busy_week, chores
+from support import Host, cli, cli_json, everything_written, git
+
+from hardwon import Memory
+from hardwon.store import tables
+from hardwon.store.evidence import Outcome
+
+NOTHING = ((0, 0, 0), (0, 0, 0))
+
+
+@pytest.fixture
+def url(postgres, monkeypatch):
+    monkeypatch.setenv("HARDWON_SERVER", url := postgres.new_database())
+    return url
+
+
+@pytest.fixture
+def laptop(url, tmp_path):
+    names = itertools.count()
+
+    def make(**settings):
+        git("init", "-q", root := tmp_path / f"laptop{next(names)}")
+        return stack.enter_context(Memory(root=root, settings=settings))
+
+    with ExitStack() as stack:
+        yield make
+
+
+@pytest.fixture
+def server(url):
+    with Memory(url) as memory:
+        yield memory
+
+
+def shared_state(memory):
+    return {
+        lesson.id: (
+            lesson.content(),
+            lesson.occurrences,
+            memory.evidence(lesson.id)["outcomes"],
+            memory.effect(lesson.id),
+        )
+        for lesson in memory.list(all=True)
+    }
+
+
+def test_a_lesson_from_the_fleet_pauses_a_hook_which_never_uses_the_server(repo, url, server, monkeypatch):
+    server.remember("Use pnpm here.", when="command:npm install")
+    monkeypatch.setenv("HARDWON_STORE", url)
+    assert not Host().before("npm install").denied
+    monkeypatch.delenv("HARDWON_STORE")
+    assert cli_json("sync")["received"]["lessons"] == 1
+    assert Host().before("npm install").denied
+    assert git("status", "--porcelain") == ""
+    assert "Sent 0 lessons and 0 records" in cli("sync")
+
+
+def test_no_transcript_is_sent(laptop, url):
+    ours = laptop()
+    lesson = ours.remember("Use pnpm here.", when="prompt:chore", quote="use pnpm, you zanzibar")
+    ours.remember("Never call me zanzibar.", user=True)
+    with ours.run("Do the zanzibar chore") as run:
+        for _ in range(4):
+            run.after("bash", {"command": "feed zanzibar"}, "error: zanzibar is not hungry", ok=False)
+        run.said("No, never feed zanzibar before noon.")
+        run.said("No, never wake zanzibar.")
+    ours.review(reject=ours.review()[0].id)
+    assert ours.sync().sent.lessons == 1
+    with psycopg.connect(url) as connection:
+        sent = str([connection.execute(f"TABLE hardwon_data.{name}").fetchall() for name in tables.columns()])
+    assert (lesson.id in sent, "zanzibar" in sent) == (True, False)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_any_order_of_changes_and_syncs_ends_the_same_everywhere(laptop, server, seed):
+    chance, laptops = random.Random(seed), [laptop(holdout=0.5) for _ in range(3)]
+    for turn in range(40):
+        memory = chance.choice([*laptops, server])
+        known, move = memory.list(all=True), chance.randrange(7)
+        if move == 0 or not known:
+            memory.remember(f"Sweep room r{chance.randrange(4)}.", when="prompt:chore", reviewed=chance.random() < 0.5)
+        elif move == 1:
+            chance.choice([memory.retire, memory.restore])(chance.choice(known).id)
+        elif move == 2:
+            memory.outcome(chance.choice(known).id, chance.choice(["helped", "misled"]), context="one place")
+        elif move == 3:
+            chores(memory, f"turn {turn}", 2, lambda shown: chance.random() < 0.5)
+        elif memory is not server:
+            memory.sync()
+    for memory in laptops * 2:
+        memory.sync()
+    assert [memory.sync() for memory in laptops] == [NOTHING] * 3
+    assert [shared_state(memory) for memory in laptops] == [shared_state(server)] * 3
+
+
+def test_laptops_syncing_at_once_count_everything_once(laptop, server):
+    laptops = [laptop() for _ in range(4)]
+    for number, memory in enumerate(laptops):
+        lesson = memory.remember("Sweep first.", when="prompt:chore", reviewed=False)
+        chores(memory, f"laptop {number}", 5, bool)
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(Memory.sync, laptops))
+    assert (server.evidence(lesson.id)["outcomes"]["helped"], server.show(lesson.id).occurrences) == (20, 4)
+
+
+def test_a_row_that_is_numbered_first_and_committed_last_still_arrives(laptop, server, url):
+    ours, lesson = laptop(), server.remember("Sweep first.")
+    with Memory(url) as slow, slow._workspace.database.transaction("its own run"):
+        slow._workspace.evidence.add_outcome(Outcome(lesson.id, "slow run", "helped", "report", []))
+        with ThreadPoolExecutor(1) as elsewhere:
+            elsewhere.submit(server.outcome, lesson.id, "helped", context="quick").result()
+            elsewhere.submit(ours.sync).result()
+        assert ours.evidence(lesson.id)["outcomes"]["helped"] == 1
+    ours.sync()
+    assert ours.evidence(lesson.id)["outcomes"]["helped"] == 2
+
+
+def test_pooled_trials_retire_a_harmful_lesson_on_every_laptop(laptop):
+    laptops = [laptop(holdout=0.5) for _ in range(6)]
+    for number, memory in enumerate(laptops):
+        lesson = memory.remember("Sweep first.", when="prompt:chore", reviewed=False)
+        chores(memory, f"laptop {number}", 4, lambda shown: not shown)
+    assert {memory.show(lesson.id).status for memory in laptops} == {"active"}
+    for memory in laptops * 2:
+        memory.sync()
+    assert {memory.show(lesson.id).status for memory in laptops} == {"retired"}
+
+
+def test_a_fresh_clone_does_not_revive_what_the_team_retired_and_its_file_follows(laptop, server, tmp_path):
+    first, clone = laptop(), laptop()
+    lesson = first.remember("Use pnpm here.", when="command:npm install")
+    first.sync()
+    server.retire(lesson.id)
+    file = tmp_path / "laptop1/lessons.md"
+    file.write_text((tmp_path / "laptop0/lessons.md").read_text())
+    clone.sync()
+    assert (server.list(), clone.list(), "**Status:** retired" in file.read_text()) == ([], [], True)
+
+
+def test_a_rewording_reaches_the_other_laptops_entry(laptop, tmp_path):
+    first, second = laptop(), laptop()
+    for memory in (first, second):
+        memory.remember("Use pnpm here.")
+    file = tmp_path / "laptop0/lessons.md"
+    file.write_text(file.read_text().replace("pnpm here", "pnpm 9 here"))
+    first.sync()
+    second.sync()
+    assert "pnpm 9 here" in (tmp_path / "laptop1/lessons.md").read_text()
+    assert [second.sync(), first.sync()][0] == NOTHING
+
+
+def test_an_erasure_spreads_and_nothing_brings_it_back(laptop, server, tmp_path):
+    first, second = laptop(), laptop()
+    lesson = first.remember("Ask zanzibar first.", when="prompt:chore")
+    kept = first.remember("Sweep first.", when="prompt:chore")
+    chores(first, "run", 2, bool)
+    first.sync()
+    second.sync()
+    server.forget(lesson.id)
+    second.forget(run="run 0")
+    for memory in (second, first, second):
+        memory.sync()
+    assert b"zanzibar" not in everything_written(tmp_path)
+    assert [memory.evidence(kept.id)["outcomes"]["helped"] for memory in (first, second, server)] == [1] * 3
+
+
+def test_gates_stay_behind_and_tenants_stay_apart(laptop, url):
+    ours, theirs, stranger = laptop(), laptop(server_tenant="web"), laptop()
+    busy_week(ours)
+    ours.sync(tenant="web")
+    assert stranger.sync() == NOTHING
+    theirs.sync()
+    advice = theirs.run().before(*NPM)
+    assert (advice.paused, advice.denied) == (True, False)
