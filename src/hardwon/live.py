@@ -18,6 +18,7 @@ from hardwon.model.consulting import consult
 from hardwon.model.questions import Queued
 from hardwon.recall import delivery
 from hardwon.step import Advice, Step, Tools
+from hardwon.store.database import LESSONS
 from hardwon.store.spool import Spool, Spooled
 from hardwon.workspace import Workspace
 
@@ -71,19 +72,39 @@ def answer(workspace: Workspace, run: LiveRun, steps: list[Step]) -> Advice | No
     return combined([advice for advice in answers if advice], notices)
 
 
-def catch_up(workspace: Workspace, run: str | None = None, seconds: float = float("inf")) -> bool:
-    """Take in what was put aside, each event once and in order. Returns whether there was time for all of it."""
+def catch_up(
+    workspace: Workspace, run: str | None = None, seconds: float = float("inf"), for_agent: bool = False
+) -> bool:
+    """Take in what was put aside, each event once and in order. Returns whether there was time for all of it.
+
+    Commands lock the lessons before a run. Only an agent may do it the other way round, since it soon gives way.
+    """
     deadline = time.monotonic() + seconds
     for name in workspace.spool.names(run):
         if time.monotonic() > deadline:
             return False
         if event := workspace.spool.read(name):
-            with workspace.database.transaction(f"run {event.run}"):
-                if workspace.runs.is_first_delivery(event.id) and not workspace.forgotten.has(event.run):
-                    handle(workspace, LiveRun(event.run, **event.source), event.steps, event.id)
+            _deliver(workspace, event, for_agent)
             workspace.questions.take(event.run)  # it is too late for the model's view of it
         workspace.spool.discard(name)
     return True
+
+
+def _deliver(workspace: Workspace, event: Spooled, for_agent: bool) -> None:
+    """An event that can never be taken in is dropped: it would hold up all later ones, and every command."""
+    taken_up = False
+    try:
+        with workspace.database.transaction(f"run {event.run}" if for_agent else LESSONS):
+            workspace.database.lock(f"run {event.run}")
+            if taken_up := workspace.runs.is_first_delivery(event.id) and not workspace.forgotten.has(event.run):
+                handle(workspace, LiveRun(event.run, **event.source), event.steps, event.id)
+    except (StoreBusyError, StoreDamagedError, StoreUnreachableError, StoreUnwritableError):
+        raise
+    except Exception as error:
+        if not taken_up:
+            raise
+        reason = error if isinstance(error, StoreError) else type(error).__name__  # a bug's message may quote the step
+        workspace.runs.add_notice(event.run, f"hardwon could not record an earlier event of this run: {reason}")
 
 
 def _from_store(
@@ -98,14 +119,14 @@ def _from_store(
             return _unrecorded(workspace, run, steps, event), [f"hardwon: {error}"] * unwritable
         workspace.spool.keep_gates(workspace.gates.last_seen)
         with suppress(StoreError):
-            catch_up(workspace, seconds=_CATCHING_UP)
+            catch_up(workspace, seconds=_CATCHING_UP, for_agent=True)
     return answers, notices
 
 
 def _recorded(
     workspace: Workspace, run: LiveRun, steps: list[Step], event: str
 ) -> tuple[list[Advice | None], list[str]]:
-    if not catch_up(workspace, run.id, workspace.settings.store_timeout / 4):
+    if not catch_up(workspace, run.id, workspace.settings.store_timeout / 4, for_agent=True):
         raise StoreUnreachableError("This run's earlier events are still being taken in.")
     starting = any(step.kind == "start" and not step.agent for step in steps)
     with workspace.database.transaction(f"run {run.id}"):

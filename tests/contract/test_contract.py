@@ -1,16 +1,20 @@
 """What a store does, on each engine."""
 
 import asyncio
+import random
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from contract.stories import NPM, account, busy_week, chores, recover, write_backlog
+from contract.stories import ERROR, NPM, account, busy_week, chores, recover, write_backlog
 from support import HARDWON, cli, cli_json
 
 from hardwon import InvalidInputError, Memory, UnknownLessonError
+from hardwon.evidence import retention
+from hardwon.frameworks.episode import Follower
 from hardwon.store import tables
+from hardwon.store.evidence import Trial
 
 
 def test_a_lesson_is_filed_found_counted_closed_and_brought_back(memory, opened):
@@ -180,3 +184,55 @@ def test_a_bad_url_is_refused_without_quoting_it(repo, url):
 def test_a_clone_cannot_name_a_server(repo, name):
     (repo / "hardwon.toml").write_text(f'{name} = "postgresql://127.0.0.1:1/theirs"')
     assert f"HARDWON_{name.upper()}" in cli("list", status=2)
+
+
+@pytest.mark.parametrize("password", ["a@hunter2", "12/hunter2"])
+def test_a_password_that_would_be_read_as_the_host_or_database_is_refused(password):
+    pytest.importorskip("psycopg")
+    from hardwon.store.postgres.pool import parsed
+
+    with pytest.raises(InvalidInputError, match="%40"):
+        parsed(f"postgresql://user:{password}@127.0.0.1/db")
+    assert parsed("postgresql://user:a%40b@127.0.0.1/db?application_name=a@b")["password"] == "a@b"
+
+
+def test_a_call_id_of_any_length_is_mined(memory):
+    signed = random.Random(0).randbytes(4_000).hex()
+    Follower(memory).episode("first").after("bash", {"command": "sh check.sh"}, ERROR, ok=False, call=signed)
+    recover(memory, "second")
+    assert [each.occurrences for each in memory.list()] == [2]
+
+
+def test_a_common_mistake_is_counted_without_reading_its_history(memory, monkeypatch):
+    workspace = memory._workspace
+    for name in ("first", "second"):
+        recover(memory, name)
+    (mistake,) = workspace.mistakes.recovered()
+    with workspace.database.transaction():
+        for number in range(300):
+            workspace.mistakes.add_failure(mistake, f"old {number}", "#1", ERROR)
+    recover(memory, "third")
+    statements, rows = [], workspace.database.rows
+    monkeypatch.setattr(workspace.database, "rows", lambda sql, *values: statements.append(sql) or rows(sql, *values))
+    recover(memory, "fourth")
+    assert [sql for sql in statements if "EXCEPT" in sql or "evidence FROM recoveries" in sql] == []
+    assert [each.occurrences for each in memory.list()] == [304]
+
+
+@pytest.mark.parametrize("decision", ["accept", "forget"])
+def test_a_worker_that_read_a_lesson_earlier_does_not_undo_a_persons_decision(memory, monkeypatch, decision):
+    lesson = memory.remember("Sweep first.", reviewed=False)
+    memory.review(accept=lesson.id) if decision == "accept" else memory.forget(lesson.id)
+    decided = memory.list(all=True)
+    monkeypatch.setattr(retention, "finding", lambda *_: ("bad", "it harms"))
+    with memory._workspace.database.transaction("its run"):
+        retention.review(memory._workspace, lesson)
+    assert memory.list(all=True) == decided
+
+
+def test_a_run_can_end_after_its_lesson_was_erased_in_mid_step(memory):
+    kept = memory.remember("Sweep first.", when="prompt:chore")
+    run = memory.run("Do the chore")
+    memory._workspace.evidence.open_trial(Trial("e2a5ed00", 1, run.id, "task", False, 1, []))
+    run.finish(success=True)
+    assert memory.evidence(kept.id)["outcomes"]["helped"] == 1

@@ -13,6 +13,7 @@ from mcp import Client, StdioServerParameters, stdio_client
 from support import cli, cli_json, everything_written
 
 from hardwon import InvalidInputError, Memory, StoreError, UnknownLessonError
+from hardwon.frameworks.episode import Follower
 from hardwon.store import tables
 
 CANARY = "zanzibarwalrus"
@@ -184,3 +185,23 @@ def test_a_bad_dump_changes_nothing(memory, tmp_path, damage, said):
     with pytest.raises((InvalidInputError, StoreError), match=said):
         memory.load(path, replace=True)
     assert len(memory.list()) == 2
+
+
+def test_a_forgotten_lesson_takes_the_calls_that_filed_it(memory, stored):
+    rule = f'Ask "{CANARY}" first.'
+    with memory.run(id="r") as run:
+        run.after("mcp__hardwon__remember", {"rule": rule}, "Kept.", ok=True)
+        run.after("bash", {"command": f"hardwon remember '{rule}'"}, "Kept.", ok=True)
+        run.after("bash", {"command": "hardwon remember 'Sweep first.'"}, "Kept.", ok=True)
+    memory.forget(memory.remember(rule).id)
+    assert (CANARY in stored(), "Sweep first." in stored()) == (False, True)
+
+
+def test_a_worker_does_not_write_back_a_gate_that_was_erased_since_it_looked(memory, opened, stored):
+    lesson = memory.remember(f"Ask {CANARY} first.", when="command:npm install")
+    memory.promote(lesson.id, "gate")
+    episode = Follower(opened()).episode("r")
+    episode.heard("Go on.")
+    memory.forget(lesson.id)
+    episode.advice("request 1")
+    assert CANARY not in stored()

@@ -159,6 +159,15 @@ def test_a_store_of_the_first_schema_opens_whole(repo):
     with Memory() as memory:
         for then in json.loads((saved / "lessons.json").read_text()):
             now = json.loads(json.dumps(memory.show(then["id"]).to_json() | memory.evidence(then["id"])))
+            # SQLite formatted the time then, and may round half a millisecond the other way.
+            assert now["filed_at"][:19] == then.pop("filed_at")[:19]
             assert {name: now[name] for name in then} == then
         assert memory.recall("deploy walrus on Mondays")[0].rule == "Deploy walrus on Mondays."
         assert memory.run().before(*NPM).denied
+
+
+def test_a_store_that_is_deleted_while_a_server_has_it_open_is_built_again(memory, repo):
+    memory.remember("Use pnpm here.")
+    (repo / ".git/hardwon/store.db").unlink()
+    cli("remember", "Sweep first.")
+    assert [each.rule for each in memory.list()] == ["Use pnpm here.", "Sweep first."]

@@ -1,7 +1,9 @@
 """A PostgreSQL server that is down, hangs, or is newer than we are. A relay on loopback stands for the network."""
 
+import random
 import socket
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 import psycopg
@@ -10,7 +12,10 @@ from contract.stories import NPM, recover
 from support import cli, everything_written
 
 from hardwon import Memory, StoreError, StoreUnreachableError
-from hardwon.store.postgres import database
+from hardwon.frameworks.episode import Follower
+from hardwon.live import LiveRun
+from hardwon.step import Step
+from hardwon.store.postgres import database, pool
 
 PUSH = ("bash", {"command": "git push -f"})
 
@@ -168,3 +173,35 @@ def test_opening_and_closing_leaves_no_thread_or_connection(repo, postgres):
     for thread in [each for each in threading.enumerate() if each.name.startswith("pool-")]:
         thread.join(10)
         assert not thread.is_alive()
+
+
+def test_a_command_gives_up_on_a_server_that_hangs_but_not_on_one_that_is_slow(url, relay, monkeypatch):
+    monkeypatch.setattr(pool, "_SILENCE", 0)
+    with Memory(f"{url}?connect_timeout=2") as memory:
+        assert memory._workspace.database.value("SELECT 7 FROM pg_sleep(0.3)") == 7
+        monkeypatch.setattr(database, "_CONNECTING", 0.1)
+        relay.mode = "hung"
+        with pytest.raises(StoreUnreachableError):
+            memory.remember("This is not acknowledged.")
+
+
+def test_an_event_that_the_server_can_never_take_holds_up_nothing(memory):
+    unindexable = random.Random(0).randbytes(4_000).hex()
+    Follower(memory).episode("r", agent=unindexable).after("bash", {"command": "make a"}, "done", ok=True)
+    assert len(memory._workspace.spool.names()) == 1
+    assert len(memory.list()) == 2
+    notice = memory.answer(LiveRun("r"), [Step("turn", "Go on.")]).notice
+    assert ("could not record" in notice, memory._workspace.spool.names()) == (True, [])
+
+
+def test_a_command_that_catches_up_holds_no_run_while_it_waits_for_the_lessons(memory, relay):
+    relay.mode = "down"
+    memory.run(id="r").said("No, never deploy on Fridays.")
+    relay.mode = "up"
+    held = memory._workspace.database
+    with ThreadPoolExecutor(1) as elsewhere, held.transaction():
+        reading = elsewhere.submit(memory.review)
+        while not (reading.done() or held.rows("SELECT 1 FROM pg_locks WHERE locktype = 'advisory' AND NOT granted")):
+            pass
+        assert held.lock("run r", wait=False)
+    assert "No, never deploy on Fridays." in [each.rule for each in memory.review()]

@@ -7,10 +7,10 @@ from contextlib import ExitStack
 
 import psycopg
 import pytest
-from contract.stories import NPM, busy_week, chores
+from contract.stories import ERROR, NPM, busy_week, chores, recover
 from support import Host, cli, cli_json, everything_written, git
 
-from hardwon import Memory
+from hardwon import InvalidInputError, Memory
 from hardwon.store import tables
 from hardwon.store.evidence import Outcome
 
@@ -181,3 +181,100 @@ def test_gates_stay_behind_and_tenants_stay_apart(laptop, url):
     theirs.sync()
     advice = theirs.run().before(*NPM)
     assert (advice.paused, advice.denied) == (True, False)
+
+
+def commit(root):
+    git("-C", root, "add", "lessons.md")
+    git("-C", root, "commit", "-q", "-m", "Lessons")
+
+
+def test_putting_the_file_back_with_git_undoes_no_change_but_an_edit_does(laptop, server, tmp_path):
+    ours, root = laptop(), tmp_path / "laptop0"
+    lesson = ours.remember("Use pnpm here.")
+    commit(root)
+    ours.sync()
+    server.retire(lesson.id)
+    ours.sync()
+    git("-C", root, "stash")
+    ours.sync()
+    assert (server.list(), ours.list()) == ([], [])
+    commit(root)
+    file = root / "lessons.md"
+    file.write_text("".join(line for line in file.read_text().splitlines(True) if "**Status:**" not in line))
+    ours.sync()
+    assert [each.id for each in server.list()] == [lesson.id]
+
+
+def test_a_worktree_or_branch_that_is_behind_does_not_send_its_old_wording(laptop, server, tmp_path):
+    ours, root = laptop(), tmp_path / "laptop0"
+    lesson = ours.remember("Use yarn here.")
+    commit(root)
+    git("-C", root, "branch", "old")
+    git("-C", root, "worktree", "add", "-q", tmp_path / "behind")
+    with Memory(root=tmp_path / "behind") as behind:
+        behind.list()
+        (root / "lessons.md").write_text((root / "lessons.md").read_text().replace("yarn here", "pnpm here"))
+        ours.sync()
+        behind.sync()
+    assert server.show(lesson.id).rule == "Use pnpm here."
+    commit(root)
+    git("-C", root, "checkout", "-q", "old")
+    ours.sync()
+    assert (server.show(lesson.id).rule, ours.show(lesson.id).rule) == ("Use pnpm here.",) * 2
+
+
+def test_erasing_what_was_never_shared_spares_the_teams_lesson_with_the_same_words(laptop, server):
+    ours, rules = laptop(), ["No, never deploy on Fridays.", "Answer in French."]
+    theirs = [server.remember(rule).id for rule in rules]
+    ours.run(id="private").said(rules[0])
+    erased = ours.forget(run="private").lessons + ours.forget(ours.remember(rules[1], user=True).id).lessons
+    assert erased == theirs
+    ours.sync()
+    assert [each.id for each in server.list()] == [each.id for each in ours.list()] == theirs
+
+
+@pytest.mark.parametrize("accepted", [False, True])
+def test_a_runs_lesson_goes_with_it_unless_a_teammate_has_accepted_it(laptop, server, accepted):
+    ours = laptop()
+    recover(ours, "private")
+    ours.run(id="other").after("bash", {"command": "sh check.sh"}, ERROR, ok=False)
+    ours.sync()
+    (lesson,) = server.list()
+    server.review(accept=[lesson.id] * accepted)
+    assert ours.forget(run="private").lessons == [lesson.id]
+    ours.sync()
+    assert (len(server.list()), len(ours.list()), ours.sync()) == (accepted, accepted, NOTHING)
+    if accepted:
+        server.forget(lesson.id)
+        ours.sync()
+        assert (server.list(all=True), ours.list(all=True)) == ([], [])
+
+
+def test_an_erasure_that_is_received_reaches_the_copy_of_the_gates(laptop, server, tmp_path):
+    ours = laptop()
+    lesson = ours.remember("Ask zanzibar first.", when="command:npm install")
+    ours.promote(lesson.id, "gate")
+    ours.sync()
+    server.forget(lesson.id)
+    ours.sync()
+    assert b"zanzibar" not in everything_written(tmp_path)
+
+
+def test_a_laptop_does_not_carry_one_tenants_lessons_to_another(repo, url, server):
+    with Memory(url, tenant="acme") as acme:
+        acme.remember("Ask zanzibar first.")
+    cli("sync", "--tenant", "acme")
+    for other in ([], ["--tenant", "globex"]):
+        assert "belong to 'acme'" in cli("sync", *other, status=2)
+    assert "not empty" in cli("sync", "--tenant", "", status=2)
+    assert (server.list(), server.tenants()) == ([], ["acme"])
+    assert cli_json("sync", "--tenant", "globex", "--switch")["sent"]["lessons"] == 1
+
+
+def test_a_tenants_own_store_syncs_with_that_tenant(laptop, server):
+    acme = laptop(tenant="acme", server_tenant="web")
+    acme.remember("Ask zanzibar first.")
+    with pytest.raises(InvalidInputError, match="belong to 'acme'"):
+        acme.sync(tenant="web")
+    acme.sync()
+    assert server.tenants() == ["acme"]

@@ -5,7 +5,7 @@ from hardwon.capture.mistakes import identify, title
 from hardwon.lesson import Lesson, Trigger
 from hardwon.matching.outputs import edges, only_views
 from hardwon.matching.signatures import contains, signature
-from hardwon.matching.words import clip, code_span
+from hardwon.matching.words import clip, code_span, fingerprint
 from hardwon.record import Record
 from hardwon.run import RunState
 from hardwon.store.mistakes import Recovery
@@ -13,6 +13,7 @@ from hardwon.workspace import Workspace
 
 _MAX_FIXES = 5  # lessons for one mistake
 _MAX_WORDINGS = 4
+_LONGEST_STEP = 100  # some providers put kilobytes of signature in a call's id, and PostgreSQL cannot index that
 
 
 def observe(workspace: Workspace, state: RunState, record: Record, output: str) -> list[str]:
@@ -23,7 +24,10 @@ def observe(workspace: Workspace, state: RunState, record: Record, output: str) 
         return [mistake for mistake in list(state.unresolved) if _recovered(workspace, state, mistake, output)]
     if not (found := identify(record.error)):
         return []
-    workspace.mistakes.add_failure(found.key, state.run, record.call or f"{state.agent}#{record.number}", found.error)
+    step = record.call or f"{state.agent}#{record.number}"
+    if len(step) > _LONGEST_STEP:
+        step = f"{step[:_LONGEST_STEP]}{fingerprint(step):x}"
+    workspace.mistakes.add_failure(found.key, state.run, step, found.error)
     state.unresolved.setdefault(found.key, []).append(record.number)
     return [found.key]
 
@@ -35,14 +39,15 @@ def admit(workspace: Workspace, mistake: str) -> list[Lesson]:
     recovery from one run is offered at the very moment that a second run hits the same error.
     """
     table, lessons = workspace.mistakes, workspace.lessons
-    fixes = table.recoveries(mistake)
-    if not fixes or not table.has_recurred(mistake):
+    worked = table.fixes(mistake)
+    if not worked or not table.has_recurred(mistake):
         return []
     filed = table.lessons(mistake)
-    earned = [fix for fix, recoveries in fixes.items() if len(recoveries) > 1][:_MAX_FIXES]
+    earned = [fix for fix, runs in worked.items() if runs > 1][:_MAX_FIXES]
     if not earned and not filed:
-        earned = [fix for fix, recoveries in fixes.items() if recoveries[0].direct][:1]
+        earned = [fix for fix, recoveries in table.recoveries(mistake).items() if recoveries[0].direct][:1]
     due = [] if workspace.settings.frozen else [fix for fix in earned if fix not in filed]
+    fixes = table.recoveries(mistake) if due else {}
     results = [file(workspace, mistake, fix, draft(mistake, fixes[fix], table.errors(mistake))) for fix in due]
     for id in table.lessons(mistake).values():
         for run in table.uncounted_runs(mistake, id):

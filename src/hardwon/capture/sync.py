@@ -1,8 +1,10 @@
 """Keeps the store in step with the lessons file, which owns the text of the lessons in it."""
 
 import os
+import time
 from collections.abc import Iterator
 from contextlib import nullcontext
+from functools import cached_property
 from typing import Any
 
 from hardwon.capture import contradictions
@@ -140,6 +142,17 @@ def _digest(lines: list[str]) -> str:
     return f"{len(text)}:{fingerprint(text):x}"
 
 
+def _digested(text: str) -> list[tuple[str, Entry | Lesson]]:
+    entries, others = _split(text)
+    # Two branches can each add one rule. Read as one entry, it has the triggers of both.
+    latest: dict[str | int, Entry] = {}
+    for entry in entries:
+        twin = latest.get(entry.id or entry.start)
+        latest[entry.id or entry.start] = twin._replace(lines=twin.lines + entry.lines[1:]) if twin else entry
+    found: list[tuple[str, Entry | Lesson]] = [(_digest(entry.lines), entry) for entry in latest.values()]
+    return found + [(_digest([repr(_given(lesson))]), lesson) for lesson in others]
+
+
 class _Reconciliation:
     """Applies what changed in the file since it was last read. Entries that did not change are not even parsed."""
 
@@ -169,14 +182,7 @@ class _Reconciliation:
 
     def _changed(self) -> Iterator[tuple[str, str, dict[str, Any]]]:
         unchanged = {seen.digest: id for id, seen in self.before.items() if seen.state == "present"}
-        entries, others = _split(self.text)
-        # Two branches can each add one rule. Read as one entry, it has the triggers of both.
-        latest: dict[str | int, Entry] = {}
-        for entry in entries:
-            twin = latest.get(entry.id or entry.start)
-            latest[entry.id or entry.start] = twin._replace(lines=twin.lines + entry.lines[1:]) if twin else entry
-        found: list[tuple[str, Entry | Lesson]] = [(_digest(entry.lines), entry) for entry in latest.values()]
-        found += [(_digest([repr(_given(lesson))]), lesson) for lesson in others]
+        found = _digested(self.text)
         self.present = {unchanged[digest] for digest, _ in found if digest in unchanged}
         for digest, source in found:
             if digest not in unchanged:
@@ -194,12 +200,30 @@ class _Reconciliation:
             self._hand_over(known)
         if known:
             draft = draft._replace(origin=known.origin, date=draft.date if dated else known.date)
+        decided = self._brought_by_git(draft, digest) if known and known.content() != draft.content() else None
         self.lessons.save(draft, "changed in the lessons file" if known else "read from the lessons file")
+        if decided is not None:
+            self.lessons.set_decided(draft.id, decided)
         if not known:
             self.lessons.add_occurrence(draft.id, IMPORTED)
             self.new.append(draft)
         self.workspace.checkouts.note(self.path, draft.id, digest, "present")
         self.present.add(draft.id)
+
+    def _brought_by_git(self, draft: Lesson, digest: str) -> float | None:
+        """When this change was really made. A checkout or a stash is no new decision, to be synced over the team's."""
+        committed_at, digests = self._committed
+        if digest not in digests:
+            return None
+        before = self.lessons.decided_before(draft)
+        return min(committed_at, time.time()) if before is None else before
+
+    @cached_property
+    def _committed(self) -> tuple[float, set[str]]:
+        from hardwon.store.git import committed
+
+        moment, text = committed(self.path) if self.workspace.project.git_dir and self.scope == "project" else (0, "")
+        return moment, {digest for digest, _ in _digested(text)}
 
     def _hand_over(self, known: Lesson) -> None:
         if known.scope == "user":

@@ -12,12 +12,13 @@ from hardwon.errors import InvalidInputError
 
 def sync(
     server: Annotated[str, Argument(help="A postgresql:// URL. By default, HARDWON_SERVER.")] = "",
-    tenant: Annotated[str, Option(help="Whose lessons on the server.")] = "",
+    tenant: Annotated[str | None, Option(help="Whose lessons on the server.")] = None,
+    switch: Annotated[bool, Option("--switch", help="Sync with another tenant than before.")] = False,
     as_json: Json = False,
 ) -> None:
     """Exchange lessons and evidence with the team's server. Transcripts are never sent."""
     with open_memory() as memory, progress_bar("Syncing"):
-        synced = memory.sync(server, tenant=tenant)
+        synced = memory.sync(server, tenant=tenant, switch=switch)
     if as_json:
         return print_json(synced.to_json())
     for verb, moved in synced._asdict().items():

@@ -107,7 +107,9 @@ def _fault(lesson: Lesson, failure: str) -> str:
 def _shown(workspace: Workspace, run: str) -> list[tuple[Trial, Lesson, str]]:
     verdicts = workspace.evidence.verdicts(run)
     trials = [trial for trial in workspace.evidence.trials(run) if not trial.withheld]
-    return [(trial, workspace.lessons.require(trial.lesson), verdicts.get(trial.lesson, "")) for trial in trials]
+    # Another worker may have erased a lesson while it was being shown.
+    lessons = {lesson.id: lesson for lesson in workspace.lessons.by_ids([trial.lesson for trial in trials])}
+    return [(each, lessons[each.lesson], verdicts.get(each.lesson, "")) for each in trials if each.lesson in lessons]
 
 
 def _record(workspace: Workspace, trial: Trial, verdict: str, source: str) -> list[Outcome]:

@@ -36,7 +36,11 @@ def review(workspace: Workspace, lesson: Lesson, run: str = "") -> None:
     if lesson.reviewed or lesson.gate or lesson.status != "active":
         return
     quality, reason = finding(workspace, lesson)
-    if quality == "bad" and not workspace.evidence.is_kept(lesson.id, lesson.edition):
+    if quality != "bad" or workspace.evidence.is_kept(lesson.id, lesson.edition):
+        return
+    workspace.lessons.hold()
+    # Since it was read, a person may have accepted or erased it, or another worker retired it.
+    if (current := workspace.lessons.get(lesson.id)) and current.content() == lesson.content():
         workspace.lessons.save(lesson._replace(status="retired"), f"retired: {reason}")
         workspace.runs.add_notice(
             run, f"hardwon retired lesson {lesson.id}: {reason}. Undo: hardwon restore {lesson.id}"

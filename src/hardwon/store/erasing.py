@@ -1,9 +1,13 @@
 """Every trace of a run or a lesson in the tables. Call inside a transaction."""
 
+import re
+
 from hardwon.store import tables
 from hardwon.store.database import Database
 from hardwon.store.forgotten import Forgotten, digest
 from hardwon.store.index import Index
+
+_ENOUGH_LETTERS = 40
 
 
 def run(database: Database, id: str) -> int:
@@ -27,7 +31,6 @@ def lessons_drawn_from(database: Database, run: str) -> list[str]:
 
 
 def lesson(database: Database, id: str) -> int:
-    Forgotten(database).add("lesson", digest(id))
     for (number,) in database.write("DELETE FROM lessons WHERE id = ? RETURNING number", id):
         Index(database).remove(number, id)
     # The recoveries behind it hold its words, and would make it again.
@@ -36,6 +39,19 @@ def lesson(database: Database, id: str) -> int:
     database.write("DELETE FROM contradictions WHERE other = ?", id)
     database.write("DELETE FROM notices WHERE text LIKE ?", f"%{id}%")
     return tables.delete_where(database, "lesson", [id])
+
+
+def calls_that_filed(database: Database, rule: str) -> None:
+    """An agent's call to `remember` is a step of its run, and holds the start of the rule."""
+    start = _letters(rule)[:_ENOUGH_LETTERS]
+    sql = "SELECT run, agent, number, record FROM steps WHERE record LIKE '%hardwon%remember%'"
+    for *key, record in database.rows(sql):
+        if start and start in _letters(re.sub(r"\\+[nt]", "", record)):
+            database.write("DELETE FROM steps WHERE run = ? AND agent = ? AND number = ?", *key)
+
+
+def _letters(text: str) -> str:
+    return re.sub(r"\W", "", text).casefold()
 
 
 def runs_holding(database: Database, text: str) -> list[tuple[str, str]]:

@@ -1,5 +1,6 @@
 """What has been erased, known only by a digest of its id."""
 
+from hardwon.lesson import Lesson
 from hardwon.store.database import Database
 
 
@@ -13,11 +14,21 @@ class Forgotten:
         return bool(self._database.rows("SELECT 1 FROM forgotten WHERE digest = ?", digest(id)))
 
     def add(self, kind: str, id_digest: str) -> None:
-        self._database.write("INSERT INTO forgotten VALUES (?, ?) ON CONFLICT DO NOTHING", id_digest, kind)
+        sql = "INSERT INTO forgotten VALUES (?, ?) ON CONFLICT (digest) DO UPDATE SET kind = excluded.kind WHERE ?"
+        self._database.write(sql, id_digest, kind, kind == "lesson")
+
+    def covers(self, lesson: Lesson) -> bool:
+        kind = self._database.value("SELECT kind FROM forgotten WHERE digest = ?", digest(lesson.id))
+        return erases(kind, lesson)
 
     def every(self) -> dict[str, str]:
-        """Each digest's kind: `run` or `lesson`."""
+        """Each digest's kind: `run`, `lesson`, or `draft` for an unreviewed lesson that went with its run."""
         return dict(self._database.rows("SELECT digest, kind FROM forgotten"))
+
+
+def erases(kind: str | None, lesson: Lesson) -> bool:
+    """Ids come from the wording, so a draft may share one with a lesson that a teammate stands behind."""
+    return kind == "lesson" or (kind == "draft" and not lesson.reviewed)
 
 
 def digest(id: str) -> str:

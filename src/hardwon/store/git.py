@@ -21,6 +21,14 @@ def history(path: str) -> tuple[str, str] | None:
     return None if here is None or elsewhere is None else (here, elsewhere)
 
 
+def committed(path: str) -> tuple[float, str]:
+    """When the checked-out history last changed the file, and its text then. Nothing if git cannot say."""
+    folder, name = os.path.split(os.path.realpath(path))
+    text = _git(folder, "show", "--no-textconv", f"HEAD:./{name}")
+    moment = text and _git(folder, "log", "-1", "--no-show-signature", "--format=%at", "--", name)
+    return (float(moment), text) if text and moment else (0, "")
+
+
 def commit_at(root: str, moment: float) -> str:
     """The latest commit of the checked-out history that had been made by then."""
     found = _git(root, "rev-list", "--max-count=1", "--first-parent", f"--before={int(moment) + 1}", "HEAD", "--")

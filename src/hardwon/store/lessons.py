@@ -142,26 +142,34 @@ class LessonTable:
         if current and current.content() == lesson.content():
             return
         for (version,) in self._database.write(
-            "INSERT INTO versions (lesson, at, reason, content) VALUES (?, ?, ?, ?) RETURNING version",
+            "INSERT INTO versions (lesson, at, reason, content, decided_at) VALUES (?, ?, ?, ?, ?) RETURNING version",
             lesson.id,
             time.time(),
             reason,
             json.dumps(lesson.content(), ensure_ascii=False),
+            max(time.time(), self.decided_at(lesson.id) + _TICK) if current else 0,
         ):
             self._make_current(lesson, version)
-            if current:
-                self.set_decided(lesson.id, max(time.time(), self.decided_at(lesson.id) + _TICK))
 
     def decided_at(self, id: str) -> float:
-        return self._database.value("SELECT decided_at FROM lessons WHERE id = ?", id) or 0
+        return self._database.value("SELECT decided_at FROM versions WHERE version = ?", self.version_of(id)) or 0
+
+    def decided_before(self, lesson: Lesson) -> float | None:
+        """When it was last changed to this, if it has been this before."""
+        rows = self._database.rows("SELECT decided_at, content FROM versions WHERE lesson = ?", lesson.id)
+        same = (
+            at for at, content in rows if as_in_file(Lesson.from_content(json.loads(content))) == as_in_file(lesson)
+        )
+        return max(same, default=None)
 
     def set_decided(self, id: str, moment: float) -> None:
-        self._database.write("UPDATE lessons SET decided_at = ? WHERE id = ?", moment, id)
+        self._database.write("UPDATE versions SET decided_at = ? WHERE version = ?", moment, self.version_of(id))
 
     def numbered(self, after: int, limit: int) -> list[tuple[int, float, Lesson]]:
         """A page of all lessons, each with its number and `decided_at`, and without what is worked out."""
         rows = self._database.rows(
-            "SELECT number, decided_at, (SELECT content FROM versions WHERE versions.version = lessons.version)"
+            "SELECT number, (SELECT decided_at FROM versions WHERE versions.version = lessons.version),"
+            " (SELECT content FROM versions WHERE versions.version = lessons.version)"
             " FROM lessons WHERE number > ? ORDER BY number LIMIT ?",
             *(after, limit),
         )
@@ -228,6 +236,11 @@ class LessonTable:
         ):
             self._index.remove(number, lesson.id)
             self._index.add([(number, lesson)])
+
+
+def as_in_file(lesson: Lesson) -> dict[str, object]:
+    """Its content, less what two readers of one entry may fill in differently."""
+    return lesson.content() | {"origin": "", "date": ""}
 
 
 def _utc(moment: float) -> str:

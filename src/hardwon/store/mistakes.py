@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from hardwon.store.database import Database
 
 _SIGHTINGS = ("failures", "recoveries")
+_LATEST = 100
 
 
 class Recovery(NamedTuple):
@@ -78,6 +79,11 @@ class MistakeTable:
             fixes.setdefault(recovery.fix, []).append(recovery)
         return dict(sorted(fixes.items(), key=lambda item: (-len(item[1]), item[0])))
 
+    def fixes(self, mistake: str) -> dict[str, int]:
+        """The runs in which each worked, in the order of `recoveries`."""
+        sql = "SELECT fix, count(*) FROM recoveries WHERE mistake = ? GROUP BY fix ORDER BY 2 DESC, 1"
+        return dict(self._database.rows(sql, mistake))
+
     def recovered(self) -> list[str]:
         return self._database.column("SELECT DISTINCT mistake FROM recoveries ORDER BY mistake")
 
@@ -102,7 +108,17 @@ class MistakeTable:
         return int(self._database.value(sql, lesson))
 
     def uncounted_runs(self, mistake: str, lesson: str) -> list[str]:
-        """Those that hit the mistake, and are not yet among the lesson's occurrences."""
+        """Those that hit the mistake, and are not yet among the lesson's occurrences.
+
+        A fleet's whole history is gone through only if most of the latest failures are uncounted, as for a new lesson.
+        """
+        latest = self._database.column(
+            "SELECT run FROM failures WHERE mistake = ? ORDER BY rowid DESC LIMIT ?", mistake, _LATEST
+        )
+        counted = self._database.column("SELECT run FROM occurrences WHERE lesson = ? AND run IN (?*)", lesson, latest)
+        uncounted = [run for run in latest if run not in counted]
+        if 2 * len(uncounted) < _LATEST:
+            return sorted(set(uncounted))
         return self._database.column(
             "SELECT run FROM failures WHERE mistake = ? EXCEPT SELECT run FROM occurrences WHERE lesson = ? ORDER BY 1",
             *(mistake, lesson),

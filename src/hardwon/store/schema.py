@@ -123,18 +123,22 @@ MIGRATIONS = [
         FROM indexed, json_each('["' || replace(terms, ' ', '","') || '"]') WHERE terms != '' ORDER BY 1, 2;
     DROP TABLE lesson_terms;
 
-    -- `decided_at` is when it was last changed after being filed, on whichever machine. The latest wins a sync.
-    ALTER TABLE lessons ADD COLUMN decided_at REAL NOT NULL DEFAULT 0;
+    -- `decided_at` is when a filed lesson was changed to this, on whichever machine. The latest wins a sync.
+    ALTER TABLE versions ADD COLUMN decided_at REAL NOT NULL DEFAULT 0;
+    UPDATE versions SET decided_at = at WHERE version NOT IN (SELECT min(version) FROM versions GROUP BY lesson);
     ALTER TABLE lessons ADD COLUMN tier TEXT NOT NULL DEFAULT 'advice';
     ALTER TABLE lessons ADD COLUMN origin TEXT NOT NULL DEFAULT 'operator';
-    UPDATE lessons SET (tier, origin, decided_at) = (
-        SELECT json_extract(content, '$.tier'), json_extract(content, '$.origin'),
-            at * (version > (SELECT min(version) FROM versions WHERE lesson = id))
+    UPDATE lessons SET (tier, origin) = (
+        SELECT json_extract(content, '$.tier'), json_extract(content, '$.origin')
         FROM versions WHERE versions.version = lessons.version
     );
     CREATE INDEX promoted_lessons ON lessons (tier) WHERE tier != 'advice';
     ALTER TABLE trials ADD COLUMN changed_at REAL NOT NULL DEFAULT 0;
     UPDATE trials SET changed_at = at;
+    CREATE INDEX randomized_trials ON trials (lesson, edition) WHERE propensity < 1;
+    DROP INDEX trials_by_run;
+    CREATE INDEX trials_by_run ON trials (run, lesson);
+    CREATE INDEX failures_in_order ON failures (mistake);
     DROP INDEX outcomes_by_lesson;
     CREATE INDEX outcomes_by_lesson ON outcomes (lesson, at);
     CREATE INDEX replays_by_lesson ON replays (lesson);
@@ -145,6 +149,8 @@ MIGRATIONS = [
     CREATE TABLE deliveries (event TEXT PRIMARY KEY, at REAL NOT NULL);
     -- Digests of the ids of erased runs and lessons, so that neither `learn` nor `sync` brings them back.
     CREATE TABLE forgotten (digest TEXT PRIMARY KEY, kind TEXT NOT NULL);
+    -- The server's tenant that this store was last synced with.
+    CREATE TABLE synced_with (name TEXT PRIMARY KEY);
     CREATE TABLE tenants (name TEXT PRIMARY KEY);
     """,
 ]

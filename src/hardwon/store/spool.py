@@ -25,6 +25,7 @@ class Spooled(NamedTuple):
 class Spool:
     def __init__(self, folder: str) -> None:
         self.folder = folder
+        self._kept: list[str] | None = None
 
     def put(self, event: Spooled) -> bool:
         """Returns False if there is no room for it, or no right to write."""
@@ -58,7 +59,9 @@ class Spool:
         return []
 
     def keep_gates(self, gates: list[str] | None) -> None:
-        if gates is not None and gates != self.gates():
+        """Each reading of them is kept once: by the next call, another process may have kept a later one."""
+        is_fresh, self._kept = gates is not self._kept, gates
+        if gates is not None and is_fresh and gates != self.gates():
             self._write(f"{self.folder}.gates", gates)
 
     def _write(self, path: str, value: object) -> bool:

@@ -144,6 +144,7 @@ class SQLite(Database):
         try:
             if self.location != IN_MEMORY:
                 make_private_folder(os.path.dirname(self.location))
+                self._clear_orphans()
             self._connection = sqlite3.connect(self.location, self._wait, isolation_level=None, check_same_thread=False)
         except (OSError, sqlite3.Error) as error:
             raise self._explained(error) from error
@@ -156,6 +157,20 @@ class SQLite(Database):
             self._connection.close()
             self._opened = (0, 0)
             raise
+
+    def _clear_orphans(self) -> None:
+        """A process that has a deleted store open keeps its log alive, which SQLite would give to the new one."""
+
+        def orphaned() -> bool:
+            return os.path.exists(f"{self.location}-shm") and not os.path.exists(self.location)
+
+        if orphaned():
+            from hardwon.store.files import locked
+
+            with locked(self.location):
+                for part in ("-wal", "-shm") if orphaned() else ():
+                    with suppress(FileNotFoundError):
+                        os.remove(self.location + part)
 
     def _identity(self) -> tuple[int, int]:
         try:

@@ -9,6 +9,7 @@ from hardwon.errors import InvalidInputError
 from hardwon.escalate import tiers
 from hardwon.lesson import Lesson
 from hardwon.store import erasing, tables
+from hardwon.store.forgotten import digest
 from hardwon.workspace import Workspace
 
 
@@ -19,10 +20,16 @@ class Erased(NamedTuple):
     tenant: str = ""
 
 
+def is_shared(lesson: Lesson) -> bool:
+    """Whether `sync` sends it. A turn that nobody has made a lesson of is a piece of a transcript, even if rejected."""
+    is_a_turn = lesson.status == "candidate" or (lesson.origin == "operator" and not lesson.reviewed)
+    return lesson.scope == "project" and not is_a_turn
+
+
 def run(workspace: Workspace, id: str) -> Erased:
     drawn = workspace.lessons.by_ids(erasing.lessons_drawn_from(workspace.database, id))
     for each in drawn:
-        lesson(workspace, each)
+        lesson(workspace, each, "draft")
     waiting = [name for name in workspace.spool.names(id) if (event := workspace.spool.read(name)) and event.run == id]
     for name in waiting:
         workspace.spool.discard(name)
@@ -32,7 +39,9 @@ def run(workspace: Workspace, id: str) -> Erased:
     return Erased([id], [each.id for each in drawn])
 
 
-def lesson(workspace: Workspace, doomed: Lesson) -> Erased:
+def lesson(workspace: Workspace, doomed: Lesson, kind: str = "lesson") -> Erased:
+    if is_shared(doomed):  # or else the team's lesson with the same words, and so the same id, would go too
+        workspace.forgotten.add(kind, digest(doomed.id))
     withdraw(workspace, doomed)
     if doomed.tier != "advice":
         tiers.rewrite(workspace, doomed._replace(status="retired"))
@@ -41,6 +50,7 @@ def lesson(workspace: Workspace, doomed: Lesson) -> Erased:
         state = workspace.runs.load(run_id, agent)
         state.drop(doomed.id)
         workspace.runs.save(state, [])
+    erasing.calls_that_filed(workspace.database, doomed.rule)
     erasing.lesson(workspace.database, doomed.id)
     return Erased([], [doomed.id])
 

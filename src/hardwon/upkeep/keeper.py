@@ -75,19 +75,24 @@ class Keeper(Library):
         self._mind_person("load")
         return backup.load(os.fspath(file), self._of_tenant, self._workspace.database.tenant, replace)
 
-    def sync(self, server: str | None = None, *, tenant: str | None = None) -> "Synced":
-        """Exchange lessons and evidence with a `tenant` of the team's `server`. Both default to the settings."""
+    def sync(self, server: str | None = None, *, tenant: str | None = None, switch: bool = False) -> "Synced":
+        """Exchange lessons and evidence with a `tenant` of the team's `server`. Both default to the settings.
+
+        A store keeps to the tenant that it first synced with, unless it is told to `switch`.
+        """
         from hardwon.upkeep.syncing import sync
 
         self._mind_person("sync")
         settings = self._workspace.settings
         if not is_url(server := server or settings.server):
             raise InvalidInputError("Give the server's postgresql:// URL, or set HARDWON_SERVER.")
-        settings = settings._replace(tenant=tenant or settings.server_tenant or settings.tenant, lessons_file="")
+        if tenant == "":  # as from a script's unset variable
+            raise InvalidInputError("A tenant's name is not empty. Leave it out for the server's own lessons.")
+        settings = settings._replace(tenant=tenant or settings.tenant or settings.server_tenant, lessons_file="")
         remote = Workspace(self._workspace.project, server, settings=settings)
         try:
             with self._reading() as workspace:
-                return sync(workspace, remote)
+                return sync(workspace, remote, switch)
         finally:
             remote.database.close()
 

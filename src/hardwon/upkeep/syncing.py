@@ -9,13 +9,16 @@ from itertools import groupby, islice
 from typing import NamedTuple, TypeVar
 
 from hardwon.capture.sync import publish
+from hardwon.errors import InvalidInputError
 from hardwon.escalate import tiers
 from hardwon.evidence import retention
 from hardwon.lesson import Lesson
 from hardwon.store import erasing
-from hardwon.store.forgotten import digest
+from hardwon.store.forgotten import digest, erases
 from hardwon.store.ledgers import LEDGERS, Ledger, Row
+from hardwon.store.lessons import as_in_file
 from hardwon.upkeep import forgetting
+from hardwon.upkeep.forgetting import is_shared
 from hardwon.workspace import Workspace
 
 _Item = TypeVar("_Item")
@@ -37,7 +40,8 @@ class Synced(NamedTuple):
         return {"sent": self.sent._asdict(), "received": self.received._asdict()}
 
 
-def sync(local: Workspace, server: Workspace) -> Synced:
+def sync(local: Workspace, server: Workspace, switch: bool) -> Synced:
+    _pair(local, server, switch)
     ways = ((local, server), (server, local))
     erased = [_pass_erasures(source, target) for source, target in ways]
     lessons = [_pass_lessons(source, target) for source, target in ways]
@@ -47,24 +51,45 @@ def sync(local: Workspace, server: Workspace) -> Synced:
     return Synced(*(Moved(*counts) for counts in zip(lessons, evidence, erased, strict=True)))
 
 
+def _pair(local: Workspace, server: Workspace, switch: bool) -> None:
+    """A store that synced with two tenants would carry each one's lessons to the other, with no review."""
+    database, theirs = local.database, server.database.tenant
+    ours = database.value("SELECT name FROM synced_with")
+    if ours == theirs:
+        return
+    if not switch and (ours is not None or database.tenant not in ("", theirs)):
+        names = [repr(name) if name else "no tenant" for name in (database.tenant if ours is None else ours, theirs)]
+        raise InvalidInputError(
+            f"This store's lessons belong to {names[0]}, and this sync is for {names[1]}. "
+            "Name the right --tenant, or add --switch to send them all there."
+        )
+    server.database.check()  # a server that was never reached binds nobody
+    with database.transaction():
+        database.write("DELETE FROM synced_with")
+        database.write("INSERT INTO synced_with VALUES (?)", theirs)
+
+
 def _pass_erasures(source: Workspace, target: Workspace) -> int:
     known = target.forgotten.every()
-    news = {key: kind for key, kind in source.forgotten.every().items() if key not in known}
+    news = {key: kind for key, kind in source.forgotten.every().items() if known.get(key) not in (kind, "lesson")}
     if not news:
         return 0
     with target.database.transaction():
         runs, lessons = (
-            [id for id in erasing.known_ids(target.database, kind) if news.get(digest(id)) == kind]
-            for kind in ("run", "lesson")
+            [id for id in erasing.known_ids(target.database, kind) if digest(id) in news] for kind in ("run", "lesson")
         )
-        shared = [lesson for lesson in target.lessons.by_ids(lessons) if lesson.scope == "project"]
+        runs = [run for run in runs if news[digest(run)] == "run"]
+        named = [lesson for lesson in target.lessons.by_ids(lessons) if lesson.scope == "project"]
+        shared = [lesson for lesson in named if erases(news[digest(lesson.id)], lesson)]
         for lesson in shared:
-            forgetting.lesson(target, lesson)
+            forgetting.lesson(target, lesson, news[digest(lesson.id)])
         for key, kind in news.items():
             target.forgotten.add(kind, key)
         for run in runs:
             forgetting.run(target, run)
+        target.gates.in_force()
     if runs or shared:
+        target.spool.keep_gates(target.gates.last_seen)
         target.database.scrub()
     return len(runs) + len(shared)
 
@@ -75,9 +100,9 @@ def _pass_lessons(source: Workspace, target: Workspace) -> int:
     news = [
         (decided, lesson)
         for decided, lesson in _every(source)
-        if _is_shared(lesson)
+        if is_shared(lesson)
         and (lesson.id not in theirs or _rank(decided, lesson) > theirs[lesson.id])
-        and not (forgotten and digest(lesson.id) in forgotten)
+        and not (forgotten and erases(forgotten.get(digest(lesson.id)), lesson))
     ]
     for batch in _batches(iter(news)):
         with target.database.transaction():
@@ -88,6 +113,8 @@ def _pass_lessons(source: Workspace, target: Workspace) -> int:
 
 def _take(target: Workspace, decided: float, lesson: Lesson) -> bool:
     """Looks again, since another machine may have synced in the meantime."""
+    if target.forgotten.covers(lesson):
+        return False
     known = target.lessons.get(lesson.id)
     if known and (known.scope == "user" or _rank(target.lessons.decided_at(known.id), known) >= _rank(decided, lesson)):
         return False
@@ -96,7 +123,7 @@ def _take(target: Workspace, decided: float, lesson: Lesson) -> bool:
     if not known or known.content() == lesson.content():
         return not known
     # The file owns the entries that it has. Others are not added, or discarding the change would retire them for all.
-    if target.checkouts.holds(target.lessons_path, lesson.id) and _as_in_file(known) != _as_in_file(lesson):
+    if target.checkouts.holds(target.lessons_path, lesson.id) and as_in_file(known) != as_in_file(lesson):
         publish(target, [lesson])
     if known.tier != "advice" and lesson.status != "active":
         tiers.rewrite(target, lesson)
@@ -142,23 +169,13 @@ def _every(workspace: Workspace) -> Iterator[tuple[float, Lesson]]:
 
 
 def _shared_ids(workspace: Workspace) -> set[str]:
-    return {lesson.id for _, lesson in _every(workspace) if _is_shared(lesson)}
-
-
-def _is_shared(lesson: Lesson) -> bool:
-    """A person's turn that nobody has made a lesson of is a piece of a transcript, even after it is rejected."""
-    is_a_turn = lesson.status == "candidate" or (lesson.origin == "operator" and not lesson.reviewed)
-    return lesson.scope == "project" and not is_a_turn
+    return {lesson.id for _, lesson in _every(workspace) if is_shared(lesson)}
 
 
 def _rank(decided: float, lesson: Lesson) -> tuple[bool, bool, float, bool, str]:
     """A person's word beats a machine's, and a later change an earlier. Merely filing it again beats no change."""
     content = json.dumps(lesson.content(), sort_keys=True)
-    return _is_shared(lesson), lesson.reviewed, decided, lesson.origin != "import", content
-
-
-def _as_in_file(lesson: Lesson) -> dict[str, object]:
-    return lesson.content() | {"origin": "", "date": ""}
+    return is_shared(lesson), lesson.reviewed, decided, lesson.origin != "import", content
 
 
 def _batches(items: Iterator[_Item]) -> Iterator[list[_Item]]:

@@ -125,8 +125,9 @@ class Postgres(Database):
             self._thread.discarding = False
 
     def scrub(self) -> None:
+        """The planner's statistics hold samples of the rows, so they are taken anew."""
         names = self.column("SELECT tablename FROM pg_tables WHERE schemaname = 'hardwon_data'")
-        with self._connected(f"VACUUM {', '.join(f'hardwon_data.{name}' for name in names)}"):
+        with self._connected(f"VACUUM (ANALYZE) {', '.join(f'hardwon_data.{name}' for name in names)}"):
             pass
 
     def tenants(self) -> list[str]:

@@ -1,6 +1,7 @@
 """One pool of connections for each server and process, shared by its tenants. Nothing here waits without a limit."""
 
 import os
+import re
 import threading
 import time
 from typing import Any, ClassVar, Self
@@ -13,17 +14,42 @@ from psycopg_pool import ConnectionPool, PoolTimeout
 from hardwon.errors import InvalidInputError
 
 _DEFAULTS = {"connect_timeout": 5, "application_name": "hardwon", "keepalives_idle": 30}
+_SILENCE = 10  # seconds without an answer, after which a command asks whether the server is still there
 _LOOK_UP_EVERY = 0.1  # seconds, while waiting for a connection, to see whether the server has refused one
 
 
 class Connection(psycopg.Connection[Any]):
+    url: ClassVar[str]
+    options: ClassVar[dict[str, Any]]
     deadline: float | None = None
     """The server's own timeouts are no help when it is the server that hangs."""
 
     def wait(self, gen: PQGen[RV], interval: float = 0.1, timeout: float | None = None) -> RV:
-        return super().wait(
-            gen, interval, timeout if self.deadline is None else max(0, self.deadline - time.monotonic())
-        )
+        if self.deadline is None:
+            return super().wait(self._watched(gen), interval, timeout)
+        return super().wait(gen, interval, max(0, self.deadline - time.monotonic()))
+
+    def _watched(self, exchange: PQGen[RV]) -> PQGen[RV]:
+        """A command's statement may take any time, so long as the server shows that it is alive."""
+        try:
+            wanted, heard_at = next(exchange), time.monotonic()
+            while True:
+                ready = yield wanted
+                if ready or (time.monotonic() - heard_at > _SILENCE and self._probe()):
+                    heard_at = time.monotonic()
+                wanted = exchange.send(ready)
+        except StopIteration as done:
+            result: RV = done.value
+            return result
+
+    def _probe(self) -> bool:
+        try:
+            psycopg.connect(self.url, **self.options).close()
+        except psycopg.errors.ConnectionTimeout:
+            raise
+        except psycopg.OperationalError:
+            pass  # a refusal, such as for too many clients, is a sign of life
+        return True
 
 
 class Pool:
@@ -50,6 +76,7 @@ class Pool:
         # session for a pooler in front of the server to hand to someone else.
         options = {"autocommit": True, "cursor_factory": psycopg.ClientCursor, "client_encoding": "utf8"}
         options |= {name: value for name, value in _DEFAULTS.items() if name not in parsed(url)}
+        Reporting.url, Reporting.options = url, options
         self._connections = ConnectionPool(
             url, connection_class=Reporting, kwargs=options, min_size=0, max_size=size, reconnect_timeout=0, open=True
         )
@@ -79,7 +106,7 @@ class Pool:
                 if self._refusal and self._refusal is not earlier and not self._connections.get_stats()["pool_size"]:
                     raise self._refusal from None
                 if time.monotonic() >= deadline:
-                    raise
+                    raise PoolTimeout("no connection could be had in time") from None
 
     def give_back(self, connection: Connection) -> None:
         connection.deadline, was_lost = None, connection.closed
@@ -90,9 +117,13 @@ class Pool:
 
 def parsed(url: str) -> dict[str, Any]:
     try:
-        return conninfo_to_dict(url)
+        given = conninfo_to_dict(url)
     except psycopg.Error:
-        # Not the library's message, which quotes the password.
+        given = None  # not the library's message, which quotes the password
+    # After a bare / or @ in a password, the rest of it is read as the host or the database, and would be printed.
+    if given is None or re.match(r"\w+://[^?]*[/@][^?]*@", url):
         raise InvalidInputError(
-            "That is not a PostgreSQL URL. Write postgresql://USER:PASSWORD@HOST/DATABASE."
-        ) from None
+            "That is not a PostgreSQL URL. Write postgresql://USER:PASSWORD@HOST/DATABASE, "
+            "with any @ or / in those as %40 or %2F."
+        )
+    return given

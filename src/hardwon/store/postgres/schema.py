@@ -42,10 +42,10 @@ MIGRATIONS = [
     CREATE TABLE hardwon_data.migrations (number integer PRIMARY KEY);
     CREATE SEQUENCE hardwon_data.numbers;
     """
-    + _table("versions", "version:serial lesson at:real reason content", "version", "lesson")
+    + _table("versions", "version:serial lesson at:real reason content decided_at:real=0", "version", "lesson")
     + _table(
         "lessons",
-        "number:serial id version:int filed_at:real status reviewed:flag topic wording:int decided_at:real=0"
+        "number:serial id version:int filed_at:real status reviewed:flag topic wording:int"
         " tier:text='advice' origin:text='operator'",
         *("id", "number", "wording", "status, reviewed", "tier WHERE tier != 'advice'"),
     )
@@ -61,7 +61,7 @@ MIGRATIONS = [
     + _table("steps", "run agent number:int at:real record", "run, agent, number")
     + _table("turns", "run at:real phrases candidate", "rowid", "run")
     + _table("notices", "run text", "rowid", "run")
-    + _table("failures", "mistake run step error", "mistake, run, step")
+    + _table("failures", "mistake run step error", "mistake, run, step", "mistake, rowid")
     + _table("recoveries", "mistake fix run detour:int evidence", "mistake, fix, run")
     + _table("fixes", "mistake fix lesson", "mistake, fix", "lesson")
     + _table(
@@ -74,7 +74,7 @@ MIGRATIONS = [
         "trials",
         "lesson edition:int run at:real kind withheld:flag propensity:real context followed:flag=FALSE"
         " closed:flag=FALSE success:flag? result:flag? changed_at:real=0",
-        *("lesson, edition, run", "run", "at WHERE NOT closed"),
+        *("lesson, edition, run", "run, lesson", "at WHERE NOT closed", "lesson, edition WHERE propensity < 1"),
     )
     + _table(
         "outcomes", "lesson key verdict source context at:real standing:flag", "rowid", "lesson, at", "key, lesson"
@@ -87,5 +87,6 @@ MIGRATIONS = [
     + _table("gate_progress", "run lesson passed:flag armed:flag holds:int", "run, lesson")
     + _table("declined", "lesson move", "lesson, move")
     + _table("deliveries", "event at:real", "event")
-    + _table("forgotten", "digest kind", "digest"),
+    + _table("forgotten", "digest kind", "digest")
+    + _table("synced_with", "name", "name"),
 ]
