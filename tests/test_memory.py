@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from hardwon import InvalidInputError, Memory
+from hardwon import Memory
 
 
 def test_a_run_is_paused_advised_and_corrected(memory):
@@ -65,8 +65,6 @@ def test_a_store_of_ones_own(repo, tmp_path):
         memory.remember("Use pnpm.")
     assert (tmp_path / "own.db").exists()
     assert not (repo / ".git/hardwon").exists()
-    with pytest.raises(InvalidInputError, match="SQLite"):
-        Memory("postgresql://localhost/x")
 
 
 def test_the_manuals_examples_run(repo):

@@ -33,7 +33,6 @@ if TYPE_CHECKING:
 
 PathLike = str | os.PathLike[str]
 _logger = logging.getLogger("hardwon")
-_CLOSING = 10  # seconds
 _RECALL_ON = {"prompt": "prompt", "command": "action", "error": "error"}
 
 
@@ -79,8 +78,8 @@ class Library:
     def close(self) -> None:
         """What was put aside is taken in first, if it can be."""
         if self._workspace.spool.names():
-            with suppress(StoreError), self._workspace.database.session():
-                live.catch_up(self._workspace, seconds=_CLOSING)
+            with suppress(StoreError), self._workspace.database.session(live.WAIT):
+                live.catch_up(self._workspace, seconds=self._workspace.settings.store_timeout)
         self._workspace.database.close()
 
     def remember(

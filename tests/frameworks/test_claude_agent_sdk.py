@@ -133,7 +133,7 @@ def test_concurrent_sessions_do_not_mix_or_stall_the_event_loop_on_a_locked_stor
 
 def test_a_broken_store_costs_only_the_advice(repo, caplog):
     (repo / ".git/hardwon").mkdir()
-    (repo / ".git/hardwon/store.db").write_text("not a database" * 100)
+    (repo / ".git/hardwon/store.db").mkdir()
     Driver(repo, Path.home()).converse(TASK, [MISSING, TOUCH, Say("Done.")])
     assert ((repo / "made").exists(), "No advice for this step" in caplog.text) == (True, True)
 

@@ -337,11 +337,11 @@ def test_an_end_users_correction_is_only_a_candidate(start, memory):
 @both_builds
 def test_a_broken_store_changes_nothing_for_the_agent(build, invoke, repo, caplog):
     (repo / ".git/hardwon").mkdir()
-    (repo / ".git/hardwon/store.db").write_text("not a database " * 100)
+    (repo / ".git/hardwon/store.db").mkdir()
     agent = build(ScriptedModel(script=[Shell("echo hi"), calls(("shel", {})), DONE]), [shell_in(repo)])
     messages = invoke(agent, asking("Go"))["messages"]
     assert (messages[2].text, messages[-1].text) == ("hi\n", "Done.")
-    assert "is damaged" in caplog.text
+    assert "cannot be used" in caplog.text
 
 
 @both_builds

@@ -380,7 +380,7 @@ def test_a_conversation_is_one_run_and_its_correction_only_a_candidate(runner, a
 
 def test_a_broken_store_costs_only_the_advice(agent, repo, caplog):
     (repo / ".git/hardwon").mkdir()
-    (repo / ".git/hardwon/store.db").write_text("not a database" * 100)
+    (repo / ".git/hardwon/store.db").mkdir()
     assert run(HardwonRunner(), agent, [MISSING, TOUCH, Say("Done.")])[1].final_output == "Done."
     assert ((repo / "made").exists(), "No advice for this step" in caplog.text) == (True, True)
 

@@ -266,7 +266,7 @@ def test_a_conversation_is_one_run_and_its_correction_only_a_candidate(agent, me
 
 def test_a_broken_store_costs_only_the_advice(repo, caplog):
     (repo / ".git/hardwon").mkdir()
-    (repo / ".git/hardwon/store.db").write_text("not a database" * 100)
+    (repo / ".git/hardwon/store.db").mkdir()
     agent = Agent(tools=[shell_in(repo)], capabilities=[HardwonCapability()])
     assert run(agent, [MISSING, TOUCH, Say("Done.")])[1].output == "Done."
     assert ((repo / "made").exists(), "No advice for this step" in caplog.text) == (True, True)

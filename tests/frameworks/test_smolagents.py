@@ -285,12 +285,12 @@ def test_an_end_users_correction_is_only_a_candidate(start, memory):
 
 def test_a_broken_store_changes_nothing_for_the_agent(kind, repo, caplog):
     (repo / ".git/hardwon").mkdir()
-    (repo / ".git/hardwon/store.db").write_text("not a database " * 100)
+    (repo / ".git/hardwon/store.db").mkdir()
     script = [Shell("echo hi"), Shell("false"), [("shell", {"comand": "ls"})], DONE]
     alone, agent = plain(kind, *script), follow(plain(kind, *script))
     assert agent.run("Go") == alone.run("Go")
     assert agent.model.requests == alone.model.requests
-    assert "is damaged" in caplog.text
+    assert "cannot be used" in caplog.text
 
 
 def test_a_gate_holds_while_the_store_is_locked(start, memory, repo, monkeypatch):

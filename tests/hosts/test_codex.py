@@ -71,7 +71,8 @@ def test_once_a_pause_is_read_another_form_of_the_call_goes_through(repo, code_m
     codex = wired(repo, code_mode=code_mode)
     cli("remember", "Ask before touching anything.", "--when", "command:touch")
     codex.converse("Go.", [[Shell("touch a"), Shell("touch b")][: 2 - code_mode], Shell("touch c")])
-    assert [name for name in "abc" if (repo / name).exists()] == ["c"]
+    # A parallel call whose hook starts only after the pause is in the rollout cannot be told from a later one.
+    assert "".join(name for name in "abc" if (repo / name).exists()) in ("c", *["ac", "bc"] * (not code_mode))
 
 
 def test_gates_deny_patches_and_commands_run_elsewhere_and_hold_the_stop(repo, tmp_path):
