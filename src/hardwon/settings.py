@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 from hardwon.errors import InvalidInputError
 
 FILE_NAME = "hardwon.toml"
+_MAX_FILE_SIZE = 2**20
+_KEY_PART = r"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+)"""
 
 
 class Settings(NamedTuple):
@@ -101,11 +103,23 @@ def read_file(root: str) -> dict[str, Any]:
     path = os.path.join(root, FILE_NAME)
     if not os.path.exists(path):
         return {}
+    import re
     import tomllib
+
+    from hardwon.sanitize.parsed import MAX_DEPTH, require_shallow
 
     try:
         with open(path, encoding="utf-8-sig") as file:
-            return tomllib.loads(file.read())
+            text = file.read(_MAX_FILE_SIZE + 1)
+        if len(text) > _MAX_FILE_SIZE:
+            raise ValueError(f"it is over {_MAX_FILE_SIZE // 2**20} MB.")
+        # The parser's memory grows with the square of the number of parts in a dotted key.
+        if text.count(".") > MAX_DEPTH and re.search(f"{_KEY_PART}{{{MAX_DEPTH}}}", text):
+            raise RecursionError
+        require_shallow(values := tomllib.loads(text))
+        return values
+    except RecursionError:
+        raise InvalidInputError(f"{path} is nested over {MAX_DEPTH} levels deep.") from None
     except (OSError, ValueError) as error:
         raise InvalidInputError(f"{path} cannot be read as UTF-8 TOML: {error}") from error
 
@@ -117,7 +131,7 @@ def _checked(name: str, value: object, source: str) -> Any:
         expected, valid, value = "true or false", text in _YES + _NO, text in _YES
     elif isinstance(default, int):
         least = {"window": 3, "pool_size": 1}.get(name, 0)
-        expected, valid = f"a whole number, {least} or more", text.isdecimal() and int(text) >= least
+        expected, valid = f"a whole number, {least} or more", text.isdecimal() and len(text) < 19 and int(text) >= least
         value = int(text) if valid else value
     elif isinstance(default, float):
         expected, valid = "a number", text.replace(".", "", 1).isdecimal()
@@ -133,5 +147,5 @@ def _checked(name: str, value: object, source: str) -> Any:
     else:
         expected, valid = "text", default is None or isinstance(value, str)
     if not valid:
-        raise InvalidInputError(f"{source} must be {expected}, not {text!r}.")
+        raise InvalidInputError(f"{source} must be {expected}, not {text[:80]!r}.")
     return value

@@ -1,12 +1,15 @@
 """A JUnit XML report, as the tests that passed and those that failed."""
 
 from hashlib import sha256
-from pathlib import Path
 from typing import NamedTuple
 from xml.etree import ElementTree
 
 from hardwon.errors import InvalidInputError
+from hardwon.sanitize.parsed import MAX_DEPTH
 
+_CHUNK = 2**20
+_MESSAGE_LENGTH = 300
+_VERDICTS = ("failure", "error", "skipped")
 _MAX_SIZE = 64 * 2**20
 _MAX_CASES = 2_000  # of each kind, to compare lessons with
 
@@ -19,22 +22,54 @@ class Report(NamedTuple):
 
 
 def read(path: str) -> Report:
+    cases = _Cases(path)
     try:
-        if Path(path).stat().st_size > _MAX_SIZE:
+        with open(path, "rb") as file:
+            data = file.read(_MAX_SIZE + 1)
+        if len(data) > _MAX_SIZE:
             raise InvalidInputError(f"{path} is over the {_MAX_SIZE // 2**20} MB that a test report may have.")
-        data = Path(path).read_bytes()
-        cases = list(ElementTree.fromstring(data.lstrip()).iterfind(".//{*}testcase"))
+        parser, xml = ElementTree.XMLParser(target=cases), data.lstrip()
+        for start in range(0, len(xml), _CHUNK):  # once the target has refused, the parser still finishes its chunk
+            parser.feed(xml[start : start + _CHUNK])
+        parser.close()
+    except InvalidInputError:
+        raise
     except OSError as error:
         raise InvalidInputError(f"{path} cannot be read: {error.strerror}.") from error
     except (ElementTree.ParseError, ValueError, LookupError) as error:
         raise InvalidInputError(f"{path} is not JUnit XML: {error}.") from error
-    passed, failed = [], []
-    for case in cases:
-        name = " ".join(case.get(key, "") for key in ("classname", "name", "file"))
-        if faults := case.findall("{*}failure") + case.findall("{*}error"):
-            failed.append(f"{name} {(faults[0].get('message') or faults[0].text or '')[:300]}")
-        elif case.find("{*}skipped") is None:  # expected failures are reported as skipped
-            passed.append(name)
-    if not passed and not failed:
+    if not cases.passed and not cases.failed:
         raise InvalidInputError(f"{path} has no test that ran, so it says nothing about any lesson.")
-    return Report(sha256(data).hexdigest(), passed[:_MAX_CASES], failed[:_MAX_CASES])
+    return Report(sha256(data).hexdigest(), cases.passed, cases.failed)
+
+
+class _Cases:
+    """The parser's target. It keeps only the open elements, since a whole tree takes many times the file's size."""
+
+    def __init__(self, path: str) -> None:
+        self.passed: list[str] = []
+        self.failed: list[str] = []
+        self._path = path
+        self._open: list[ElementTree.Element] = []
+
+    def start(self, tag: str, attributes: dict[str, str]) -> None:
+        if len(self._open) == MAX_DEPTH:
+            raise InvalidInputError(f"{self._path} is nested over {MAX_DEPTH} levels deep.")
+        element = ElementTree.Element(tag.rpartition("}")[2], attributes)
+        if element.tag in _VERDICTS and self._open and self._open[-1].find(element.tag) is None:
+            self._open[-1].append(element)
+        self._open.append(element)
+
+    def data(self, text: str) -> None:
+        if (element := self._open[-1]).tag in _VERDICTS:
+            element.text = ((element.text or "") + text)[:_MESSAGE_LENGTH]
+
+    def end(self, _: str) -> None:
+        if (case := self._open.pop()).tag != "testcase" or not self._open:
+            return
+        name = " ".join(case.get(key, "") for key in ("classname", "name", "file"))
+        if faults := case.findall("failure") + case.findall("error"):
+            if len(self.failed) < _MAX_CASES:
+                self.failed.append(f"{name} {(faults[0].get('message') or faults[0].text or '')[:_MESSAGE_LENGTH]}")
+        elif not len(case) and len(self.passed) < _MAX_CASES:  # expected failures are reported as skipped
+            self.passed.append(name)

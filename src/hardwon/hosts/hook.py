@@ -7,10 +7,11 @@ from contextlib import suppress
 from typing import Any
 
 from hardwon import live
-from hardwon.errors import HardwonError
+from hardwon.errors import HardwonError, InvalidInputError
 from hardwon.hosts.event import Event
 from hardwon.hosts.host import NAMES, Host, named
 from hardwon.project import Project, make_private_folder
+from hardwon.sanitize.parsed import MAX_DEPTH, has_more_values, usable
 from hardwon.step import Advice
 from hardwon.store.spool import Spool
 from hardwon.workspace import Workspace, spool_folder
@@ -18,6 +19,8 @@ from hardwon.workspace import Workspace, spool_folder
 PLUGIN = "plugin"  # stands for whichever host has loaded it
 _READ_WHERE_STARTED = ("gemini", "cursor")  # the others find a project's hooks from any folder in it
 MAX_PAYLOAD = 64 * 2**20
+_MAX_VALUES = 2_000_000
+_MAX_STEPS = 10_000  # the store is locked while they are taken in
 LAST_FAILURE = "last-failure.json"
 
 
@@ -36,13 +39,12 @@ def respond(name: str, data: bytes, user: bool = False) -> dict[str, Any]:
     """`user` says that the hook is from the user's own settings, and so runs in every project."""
     if name not in (*NAMES, PLUGIN):
         raise HardwonError(f"{name!r} is not a host. Use one of: {', '.join(NAMES)}.")
-    if len(data) > MAX_PAYLOAD:
-        raise HardwonError(f"it is over {MAX_PAYLOAD // 2**20} MB.")
-    payload = json.loads(data.decode("utf-8-sig", errors="replace"))
-    payload = payload if isinstance(payload, dict) else {}
+    payload = read_payload(data)
     host = _sender(name, payload)
     events = host.module("events")
     event: Event = events.read(payload)
+    if len(event.steps) > _MAX_STEPS:
+        raise InvalidInputError(f"it has over {_MAX_STEPS:,} steps.")
     advice = None
     if event.steps:
         project = _project(event)
@@ -51,6 +53,20 @@ def respond(name: str, data: bytes, user: bool = False) -> dict[str, Any]:
             advice = _advice(project, event, live.LiveRun(event.run, event.folder, events.TOOLS, host.name))
     answer: dict[str, Any] = events.reply(event, advice or Advice())
     return answer
+
+
+def read_payload(data: bytes) -> dict[str, Any]:
+    if len(data) > MAX_PAYLOAD:
+        raise InvalidInputError(f"it is over {MAX_PAYLOAD // 2**20} MB.")
+    if has_more_values(data, _MAX_VALUES):
+        raise InvalidInputError(f"it has over {_MAX_VALUES:,} values.")
+    try:
+        payload = usable(json.loads(text := data.decode("utf-8-sig", errors="replace")), text)
+    except RecursionError:
+        raise InvalidInputError(f"it is nested over {MAX_DEPTH} levels deep.") from None
+    except ValueError as error:
+        raise InvalidInputError("it is not JSON.") from error
+    return payload if isinstance(payload, dict) else {}
 
 
 def _advice(project: Project, event: Event, run: live.LiveRun) -> Advice | None:
@@ -90,7 +106,7 @@ def _nearer_hooks(name: str, user: bool, host: Host, folder: str) -> list[tuple[
 def _project(event: Event) -> Project:
     """The host's project, even when the agent has gone elsewhere; but a worktree of it has its own lessons file."""
     project = Project.around(event.project_folder or event.folder or ".")
-    if event.folder and event.folder != event.project_folder:
+    if event.folder and event.folder != event.project_folder and "\0" not in event.folder:
         here = Project.around(event.folder)
         return here if here.git_dir and here.git_dir == project.git_dir else project
     return project

@@ -4,6 +4,7 @@ import re
 
 from hardwon.matching import outputs
 from hardwon.matching.actions import effect, name_words
+from hardwon.matching.shell import clipped
 from hardwon.matching.signatures import is_outage, signature
 from hardwon.step import Step
 
@@ -44,7 +45,7 @@ def may_clear_up(error: str) -> bool:
 
 def _waits(step: Step) -> bool:
     tool = name_words(step.tool)
-    parts = [part.split()[:3] for part in step.command.replace("&&", ";").replace("\n", ";").split(";")]
+    parts = [part.split()[:3] for part in clipped(step.command).replace("&&", ";").replace("\n", ";").split(";")]
     verbs = [word for part in parts for word in part] + str(step.args.get("action", "")).lower().split()[:1]
     if _WAITING.intersection((*tool, *verbs)) or tool[-1:] in (["output"], ["stdin"]):
         return True

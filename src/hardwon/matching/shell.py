@@ -62,7 +62,7 @@ class Command(NamedTuple):
 
 def parse(script: str, depth: int = 0) -> list[Command]:
     """Every command in lists, pipelines, substitutions and `bash -c`, in order. Quoted text and heredocs are data."""
-    script = (script if len(script) <= MAX_SCRIPT_LENGTH else without_heredocs(script))[:MAX_SCRIPT_LENGTH].strip()
+    script = clipped(script).strip()
     commands, folder = [], ""
     for written in _split_plain(script) or _split_with_grammar(script):
         command = _unwrap(written)
@@ -74,6 +74,11 @@ def parse(script: str, depth: int = 0) -> list[Command]:
         elif depth < _MAX_NESTING and (inner := _inner_script(command, script)):
             commands += [c._replace(folder=posixpath.join(folder, c.folder)) for c in parse(inner, depth + 1)]
     return commands
+
+
+def clipped(script: str) -> str:
+    """As much of it as is parsed."""
+    return (script if len(script) <= MAX_SCRIPT_LENGTH else without_heredocs(script))[:MAX_SCRIPT_LENGTH]
 
 
 def without_heredocs(script: str) -> str:

@@ -48,7 +48,11 @@ class Situation:
 
     @cached_property
     def commands(self) -> list[shell.Command]:
-        return shell.parse(self.command) if self.command else []
+        return shell.parse(self._script) if self.command else []
+
+    @cached_property
+    def _script(self) -> str:
+        return shell.clipped(self.command)
 
     @cached_property
     def error_signature(self) -> list[str]:
@@ -62,10 +66,10 @@ class Situation:
         """A trigger of this kind can fire only if all of its `required_words` are among these."""
         match kind:
             case "command":
-                found = set(words(self.command))
+                found = set(words(self._script))
                 return found | {ALIAS_WORDS[word] for word in found & ALIAS_WORDS.keys()}
             case "path":
-                return set(words(f"{self.folder} {self.path} {self.command}"))
+                return set(words(f"{self.folder} {self.path} {self._script}"))
             case "error":
                 return set(words(plain(self.error))) | ({"command"} if "not found" in self.error else set())
             case "prompt":

@@ -43,6 +43,10 @@ def read_text(
     return codecs.iterdecode(_read_bytes(path, on_damage, on_progress), "utf-8-sig", errors="replace")
 
 
+def expands_too_far(packed: int, unpacked: int) -> bool:
+    return unpacked > max(_ALWAYS_READ, MAX_EXPANSION * packed)
+
+
 def _read_bytes(
     path: Path, on_damage: Callable[[str], None], on_progress: Callable[[int], None] | None
 ) -> Iterator[bytes]:
@@ -60,7 +64,7 @@ def _read_bytes(
                 if not chunk:
                     return
                 unpacked += len(chunk)
-                if file.seekable() and unpacked > max(_ALWAYS_READ, MAX_EXPANSION * file.tell()):
+                if file.seekable() and expands_too_far(file.tell(), unpacked):
                     on_damage(f"the archive unpacks to over {MAX_EXPANSION} times its size; unpack it first")
                     return
                 yield chunk
@@ -68,6 +72,8 @@ def _read_bytes(
         on_damage("the archive is truncated")
     except (gzip.BadGzipFile, lzma.LZMAError, zlib.error) as error:
         on_damage(f"the archive is damaged ({error})")
+    except MemoryError:  # an xz header may ask for gigabytes
+        on_damage("the archive needs more memory than there is; unpack it first")
     except OSError as error:
         on_damage(f"cannot be read ({error.strerror})")
 

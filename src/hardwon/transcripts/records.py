@@ -7,9 +7,13 @@ broken record, and it takes the NaN and the large integers that Python's own log
 import json
 import re
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from typing import Any, NamedTuple
 
+from hardwon.sanitize.parsed import MAX_DEPTH, usable
+
 MAX_RECORD_CHARS = 16_000_000
+MAX_BAD_IN_A_ROW = 100_000
 _WINDOW_CHARS = 1 << 20
 _LONGEST_TOKEN = len(r"\ud83d\ude00")
 
@@ -17,7 +21,6 @@ _DECODER = json.JSONDecoder()
 # Files that were concatenated have byte order marks between their records.
 _SPACE = re.compile("[ \t\r\n\ufeff]*")
 _OPENS_A_BLOCK = re.compile(r"\{[ \t]*\r?\n")
-_HALF_A_PAIR = re.compile(r"\\u[dD](?:[89abAB]..(?!\\u[dD][c-fC-F])|[c-fC-F](?<![^\\]\\u[dD][89abAB]..\\u[dD].))")
 
 
 class Record(NamedTuple):
@@ -31,9 +34,28 @@ class _BadRecordError(Exception):
     pass
 
 
+class _HopelessError(Exception):
+    pass
+
+
 def read_records(chunks: Iterator[str], on_problem: Callable[[int, str], None]) -> Iterator[Record]:
     """Every record that is whole. The others are reported with their line."""
-    window = _Window(chunks)
+    bad_in_a_row = 0
+
+    def report(line: int, what: str) -> None:
+        nonlocal bad_in_a_row
+        on_problem(line, what)
+        if (bad_in_a_row := bad_in_a_row + 1) == MAX_BAD_IN_A_ROW:
+            on_problem(line, f"{MAX_BAD_IN_A_ROW:,} records in a row are broken, so the rest is skipped")
+            raise _HopelessError
+
+    with suppress(_HopelessError):
+        for record in _records(_Window(chunks), report):
+            bad_in_a_row = 0
+            yield record
+
+
+def _records(window: "_Window", on_problem: Callable[[int, str], None]) -> Iterator[Record]:
     arrays = 0
     while first := window.peek():
         line = window.line
@@ -85,16 +107,9 @@ def parse_object(text: str) -> dict[str, Any] | None:
     """The JSON object that is written in a string, if that is what it holds."""
     try:
         value = json.loads(text)
-        return _encodable(value, text, 0, len(text)) if isinstance(value, dict) else None
+        return usable(value, text) if isinstance(value, dict) else None
     except (ValueError, RecursionError):
         return None
-
-
-def _encodable(value: Any, source: str, start: int, end: int) -> Any:
-    """JavaScript hosts cut output in the middle of an emoji, and no file or database accepts the half that is left."""
-    if _HALF_A_PAIR.search(source, start, end):
-        return json.loads(json.dumps(value, ensure_ascii=False).encode(errors="replace"))
-    return value
 
 
 class _Window:
@@ -131,12 +146,12 @@ class _Window:
         while True:
             try:
                 value, end = _DECODER.raw_decode(self._text, self._at)
-                value = _encodable(value, self._text, self._at, end)
+                value = usable(value, self._text[self._at : end])
             except json.JSONDecodeError as error:
                 complaint = error.msg.removesuffix(" at").removesuffix(" starting").lower()
                 may_go_on = complaint == "unterminated string" or error.pos >= len(self._text) - _LONGEST_TOKEN
             except RecursionError:
-                raise _BadRecordError("the record is nested too deeply") from None
+                raise _BadRecordError(f"the record is nested too deeply (over {MAX_DEPTH} levels)") from None
             except ValueError:
                 raise _BadRecordError("the record holds a number that is too long") from None
             else:

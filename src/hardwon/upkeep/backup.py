@@ -16,9 +16,11 @@ from typing import Any
 
 from hardwon.capture.sync import publish
 from hardwon.errors import InvalidInputError, StoreError
+from hardwon.sanitize.parsed import MAX_DEPTH, usable
 from hardwon.store import tables
 from hardwon.store.files import replacing
 from hardwon.store.schema import MIGRATIONS
+from hardwon.transcripts.files import MAX_EXPANSION, expands_too_far
 from hardwon.workspace import Workspace
 
 Opener = Callable[[str], AbstractContextManager[Workspace]]
@@ -96,7 +98,7 @@ def _fill(path: str, workspace: Workspace, rows: Iterable[tuple[str, tuple[str, 
             workspace.index.add((number, lesson) for number, _, lesson in page)
             after = page[-1][0]
         workspace.gates.in_force()
-    except (ValueError, TypeError, KeyError, AttributeError) as error:
+    except (ValueError, TypeError, KeyError, AttributeError, RecursionError) as error:
         raise InvalidInputError(f"{path} holds a damaged lesson or gate. Nothing was changed.") from error
     if needs_a_file:
         publish(workspace, [each for each in workspace.lessons.active() if each.reviewed and each.scope == "project"])
@@ -114,7 +116,7 @@ def _rows(path: str) -> Iterator[tuple[str, tuple[str, ...], list[Any]]]:
         raise StoreError(f"{path} was written by a newer hardwon. Upgrade this one; nothing was changed.")
     for number, line in enumerate(lines, 2):
         match line:
-            case [*row] if len(row) == len(table) - 1 and all(isinstance(v, str | int | float | None) for v in row):
+            case [*row] if len(row) == len(table) - 1 and all(map(_fits_a_column, row)):
                 count += 1
                 yield tenant, table, row
             case {"tenant": str(tenant)}:
@@ -130,11 +132,28 @@ def _rows(path: str) -> Iterator[tuple[str, tuple[str, ...], list[Any]]]:
     raise InvalidInputError(f"{path} is cut short. Nothing was changed.")
 
 
+def _fits_a_column(value: object) -> bool:
+    return -(2**63) <= value < 2**63 if isinstance(value, int) else isinstance(value, str | float | None)
+
+
 def _lines(path: str) -> Iterator[Any]:
+    def refusal(reason: str) -> InvalidInputError:
+        return InvalidInputError(f"{path} {reason}. Nothing was changed.")
+
     try:
+        size, unpacked = os.path.getsize(path), 0
         with (gzip.open if path.endswith(".gz") else open)(path, "rt", encoding="utf-8-sig") as file:
-            yield from map(json.loads, iter(lambda: file.readline(_LONGEST_LINE), ""))
-    except (ValueError, RecursionError, EOFError, zlib.error, gzip.BadGzipFile) as error:
-        raise InvalidInputError(f"{path} is not a whole `hardwon dump`. Nothing was changed.") from error
+            for number, line in enumerate(iter(lambda: file.readline(_LONGEST_LINE + 1), ""), 1):
+                if len(line) > _LONGEST_LINE:
+                    raise refusal(f"has over {_LONGEST_LINE:,} characters in line {number}")
+                if expands_too_far(size, unpacked := unpacked + len(line)):
+                    raise refusal(f"unpacks to over {MAX_EXPANSION} times its size, so unpack it first")
+                yield usable(json.loads(line), line)
+    except InvalidInputError:
+        raise
+    except RecursionError:
+        raise refusal(f"is nested over {MAX_DEPTH} levels deep") from None
+    except (ValueError, EOFError, zlib.error, gzip.BadGzipFile) as error:
+        raise refusal("is not a whole `hardwon dump`") from error
     except OSError as error:
         raise InvalidInputError(f"{path} cannot be read: {error.strerror}.") from error

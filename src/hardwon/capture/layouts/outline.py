@@ -12,10 +12,17 @@ from markdown_it.rules_block import StateBlock, html_block
 from markdown_it.token import Token
 
 from hardwon.capture.layouts.labels import label_of, split_label
+from hardwon.errors import InvalidInputError
 
 BOLD_HEADING = 7
 """The level of a line in bold that stands in for a heading."""
 
+_MAX_LENGTH, _MAX_PIECES = 8_000_000, 100_000  # parsed, a line or a cell takes kilobytes
+_TOKENS_IN_AN_ITEM = 5
+_TOO_LARGE = (
+    f"A lessons file in a layout other than hardwon's can have at most {_MAX_LENGTH // 10**6} million characters, and "
+    f"about {_MAX_PIECES:,} lines, items or table cells. Split it, and import the parts."
+)
 _INVISIBLE = re.compile(r"\x1b\[[\d;]*m|[\x00\ufeff\u200b]")
 _FRONT_MATTER = re.compile(r"\A\n*(---|\+\+\+)\n(?=[\w-]+ ?[:=])(.*?\n)(?:\1|\.\.\.)(?:\n|\Z)", re.S)
 _TYPED_BULLET = re.compile(r"^([ \t]*)(?:[•◦▪‣●・]|(?<![ \t])[·–])[ \t]*(?=\S)", re.M)
@@ -73,6 +80,8 @@ def unwrap(lines: list[str]) -> str:
 
 def read_outline(text: str) -> tuple[Section, str]:
     """The file's sections, and its front matter."""
+    if len(text) > _MAX_LENGTH or max(map(text.count, "\n\r|")) > _MAX_PIECES:
+        raise InvalidInputError(_TOO_LARGE)
     text = re.sub(r"\r\n?", "\n", _INVISIBLE.sub("", unicodedata.normalize("NFC", text)))
     text = re.sub("[\xa0\u2007\u202f\u3000]", " ", text)
     text = textwrap.dedent("\n".join(line.rstrip() for line in text.split("\n")))
@@ -157,5 +166,13 @@ def _comment(state: StateBlock, line: int, last_line: int, silent: bool) -> bool
     return state.src.startswith("<!--", start) and html_block(state, line, last_line, silent)
 
 
+def _within_limit(state: StateBlock, *_: object) -> bool:
+    """A rule that matches nothing. One line can open dozens of lists, and a short row is filled up with cells."""
+    if len(state.tokens) > _TOKENS_IN_AN_ITEM * _MAX_PIECES:
+        raise InvalidInputError(_TOO_LARGE)
+    return False
+
+
 _PARSER = MarkdownIt("commonmark", {"maxNesting": 200}).enable("table").disable(["inline", "reference"])
 _PARSER.block.ruler.at("html_block", _comment, {"alt": ["paragraph", "blockquote"]})
+_PARSER.block.ruler.before("table", "limit", _within_limit, {"alt": ["blockquote"]})

@@ -1,0 +1,45 @@
+"""Parsed JSON from outside, made safe to walk and to store. A hook imports this on every tool call."""
+
+import json
+import re
+from typing import Any
+
+MAX_DEPTH = 200  # well short of where Python's own encoders run out of stack
+_HALF_A_PAIR = r"\\u[dD](?:[89abAB]..(?!\\u[dD][c-fC-F])|[c-fC-F](?<![^\\]\\u[dD][89abAB]..\\u[dD].))"
+
+
+def usable(value: Any, source: str) -> Any:
+    """`value`, which was parsed from `source`. Past MAX_DEPTH it raises RecursionError, as the parser does further on.
+
+    JavaScript hosts cut output in the middle of an emoji, and no file or database accepts the half that is left.
+    """
+    if len(source) > 2 * MAX_DEPTH:
+        require_shallow(value)
+    if "\\u" in source and re.search(_HALF_A_PAIR, source):
+        return json.loads(json.dumps(value, ensure_ascii=False).encode(errors="replace"))
+    return value
+
+
+def require_shallow(value: object) -> None:
+    level = [value] if isinstance(value, dict | list) else []
+    for _ in range(MAX_DEPTH):
+        level = [
+            inner
+            for outer in level
+            for inner in (outer.values() if isinstance(outer, dict) else outer)
+            if type(inner) is dict or type(inner) is list
+        ]
+        if not level:
+            return
+    raise RecursionError
+
+
+def has_more_values(source: bytes, limit: int) -> bool:
+    """Roughly, and without parsing it: a value takes up to eighty times the memory of its text."""
+    if len(source) <= limit:
+        return False
+    unescaped = source.replace(b"\\\\", b"").replace(b'\\"', b"")
+    if unescaped.count(b'"') > 4 * limit:  # a key and a string for each
+        return True
+    structure = b"".join(unescaped.split(b'"')[::2])
+    return sum(map(structure.count, (b",", b"[", b"{"))) > limit
