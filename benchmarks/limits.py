@@ -120,6 +120,7 @@ PAST = {
     "Lessons in another layout, 500,000 nested items": Case(
         reading("import", "big.md", b"- - - - *\n" * 99_999), "100,000 lines", 2, quick=False
     ),
+    "Lessons file, 60 million empty lines": Case(reading("import", "big.md", (b"\n", 60)), "3,000,000 lines", 2),
     "Markdown, 500,000 levels": Case(reading("import", "deep.md", (b"> ", 1), b"a\n\n- Never use yarn.\n"), "mported"),
     "Markdown, 1,000 levels of indented lists": Case(
         reading("import", "deep.md", "".join(f"{'  ' * n}- a\n" for n in range(1_000)).encode()), "mported", quick=False

@@ -67,3 +67,15 @@ def test_a_number_too_long_for_a_column_is_refused(memory, repo):
     (repo / "dump").write_bytes(limits.DUMP + jsonl(*rows))
     with pytest.raises(InvalidInputError, match="damaged at line 4"):
         memory.load("dump")
+
+
+@pytest.mark.parametrize("name", ["password:\nhunter2x9", "pass**word=hunter2x9"])
+def test_a_secret_that_tidying_a_name_puts_together_is_redacted(memory, repo, name):
+    memory.remember("Use pnpm.", topic=name, tags=[name])
+    assert "hunter2x9" not in (repo / "lessons.md").read_text()
+
+
+def test_arguments_in_a_string_that_only_just_parse_do_not_overflow_the_stack_later():
+    for depth in range(800, 1_000, 2):
+        payload = event("postToolUseFailure", tool_name="find", tool_input=limits.nested(depth).decode())
+        assert not fuzz.fault("hooks", jsonl("cursor", payload))

@@ -9,6 +9,7 @@ from types import MappingProxyType
 from typing import Any, Literal, NamedTuple
 
 from hardwon.lesson import Lesson
+from hardwon.sanitize.parsed import usable
 
 Kind = Literal[
     "start",  # a run, or a subagent in it, begins
@@ -102,7 +103,7 @@ class Advice(NamedTuple):
 def read_arguments(text: str) -> Mapping[str, Any]:
     """A call's arguments as a model wrote them."""
     try:
-        parsed = json.loads(text or "{}")
+        parsed = usable(json.loads(text), text) if text else {}
     except (ValueError, RecursionError):
         parsed = None
     return parsed if isinstance(parsed, dict) else {UNPARSED: text}

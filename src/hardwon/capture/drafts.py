@@ -10,6 +10,7 @@ from hardwon.sanitize.secrets import redact
 
 _NAME_LENGTH = 120
 _MAX_LIST_LENGTH = 50
+_MOST_PASSES = 8
 
 
 def tidy(draft: Lesson) -> Lesson:
@@ -62,7 +63,13 @@ def _is_control(letter: str) -> bool:
 
 
 def _name(text: str) -> str:
-    return clip(" ".join(_text(text[:MAX_LESSON_LENGTH]).replace("·", " ").replace("**", "").split()), _NAME_LENGTH)
+    """Joining lines, or a cut, can make a secret of what was none, so this goes on until nothing changes."""
+    for _ in range(_MOST_PASSES):
+        given = text[:MAX_LESSON_LENGTH]
+        text = clip(" ".join(_text(given).replace("·", " ").replace("**", "").split()), _NAME_LENGTH)
+        if text == given:
+            break
+    return text
 
 
 def _triggers(triggers: tuple[Trigger, ...]) -> tuple[Trigger, ...]:

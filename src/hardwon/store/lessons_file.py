@@ -9,6 +9,7 @@ from hardwon.store.entries.syntax import HEADER, Entry
 from hardwon.store.files import replacing, write_text, writing_to
 
 MAX_FILE_SIZE = 64 * 2**20
+_MAX_LINES = 3_000_000
 _PAGE = 4_096
 
 
@@ -18,7 +19,7 @@ def read_text(path: str) -> str:
         if os.path.getsize(path) > MAX_FILE_SIZE:
             raise InvalidInputError(f"{path} is over the {MAX_FILE_SIZE // 2**20} MB that a lessons file may have.")
         with open(path, encoding="utf-8", newline="") as file:
-            text = file.read()
+            text = file.read(MAX_FILE_SIZE + 1)  # a link to a device has no size, and no end
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise InvalidInputError(f"{path} is not UTF-8 (line {line}). Save it as UTF-8 and try again.") from error
@@ -26,6 +27,8 @@ def read_text(path: str) -> str:
         raise InvalidInputError(f"{path} cannot be read: {error.strerror}.") from error
     if "\0" in text:
         raise InvalidInputError(f"{path} is not UTF-8 text (it has NUL bytes). Save it as UTF-8 and try again.")
+    if len(text) > MAX_FILE_SIZE or max(text.count("\n"), text.count("\r")) > _MAX_LINES:
+        raise InvalidInputError(f"{path} is over the {MAX_FILE_SIZE // 2**20} MB or {_MAX_LINES:,} lines allowed.")
     return text
 
 
