@@ -8,6 +8,7 @@ import pytest
 from hypothesis import settings
 
 from hardwon import Memory
+from hardwon.settings import Settings
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=100, database=None)
 settings.load_profile("seeded")
@@ -26,6 +27,7 @@ def clean_environment(tmp_path_factory, monkeypatch):
             monkeypatch.delenv(name)
     monkeypatch.setenv("PATH", path)
     monkeypatch.setenv("HOME", str(home))
+    monkeypatch.setenv("HARDWON_SEMANTIC", "false")  # the extra is installed, for the tests that turn it on
     monkeypatch.setenv("LANG", "C.UTF-8")
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
     (home / ".gitconfig").write_text("[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranch = main\n")
@@ -65,6 +67,22 @@ def postgres():
         pytest.skip("needs PostgreSQL's initdb, which .ci/run installs")
     with postgres_server.running() as server:
         yield server
+
+
+@pytest.fixture(scope="session")
+def embedder_folder():
+    """The default model, fetched with the environment that the tests were started in."""
+    script = f"from hardwon.meaning.embedder import fetched; print(fetched({Settings().embedder!r}))"
+    done = subprocess.run([sys.executable, "-c", script], env=STARTED_WITH, capture_output=True, text=True)
+    if done.returncode:
+        pytest.skip("needs the embedder from a model hub, which cannot be reached")
+    return done.stdout.strip()
+
+
+@pytest.fixture
+def semantic(embedder_folder, monkeypatch):
+    monkeypatch.setenv("HARDWON_SEMANTIC", "true")
+    monkeypatch.setenv("HARDWON_EMBEDDER", embedder_folder)
 
 
 @pytest.fixture(params=["sqlite", "postgresql"])

@@ -5,7 +5,7 @@ import os
 import time
 from pathlib import Path
 
-from hardwon import installation, settings
+from hardwon import installation, meaning, settings
 from hardwon.errors import HardwonError
 from hardwon.hosts import host
 from hardwon.hosts.hook import LAST_FAILURE
@@ -22,7 +22,13 @@ _FAILURE_SHOWN_FOR = 7 * 86_400
 
 def check(project: Project) -> list[Check]:
     checks = []
-    for name, probe in (("settings", _settings), ("store", _store), ("lessons file", _lessons_file), ("model", _model)):
+    for name, probe in (
+        ("settings", _settings),
+        ("store", _store),
+        ("lessons file", _lessons_file),
+        ("model", _model),
+        ("meaning", _meaning),
+    ):
         try:
             checks.append(Check(name, True, probe(project)))
         except HardwonError as error:
@@ -98,6 +104,17 @@ def _model(project: Project) -> str:
             f"{workspace.model} has not answered in the last day ({counts}). Check its name, URL and key."
         )
     return f"{workspace.model}; in the last day, {counts}"
+
+
+def _meaning(project: Project) -> str:
+    workspace = Workspace(project)
+    workspace.database.close()
+    if not meaning.is_wanted(workspace):
+        return "lessons are matched by words; the `semantic` extra adds meaning"
+    from hardwon.meaning.embedder import load
+
+    load(workspace.settings.embedder)
+    return workspace.settings.embedder
 
 
 def _last_failure(project: Project) -> list[Check]:

@@ -9,12 +9,19 @@ from datetime import date, datetime, time
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from hardwon import live, review
+from hardwon import live, meaning, review
 from hardwon.capture import filing, inbox
 from hardwon.capture.category import infer_category
 from hardwon.capture.drafts import checked_trigger
 from hardwon.capture.sync import read_any_layout
-from hardwon.errors import InvalidInputError, StoreBusyError, StoreError, StoreUnreachableError, StoreUnwritableError
+from hardwon.errors import (
+    HardwonError,
+    InvalidInputError,
+    StoreBusyError,
+    StoreError,
+    StoreUnreachableError,
+    StoreUnwritableError,
+)
 from hardwon.escalate import promotion
 from hardwon.evidence import staleness
 from hardwon.evidence.holdout import assign
@@ -118,6 +125,7 @@ class Library:
             unless=tuple(map(checked_trigger, _several(unless))),
             scope="user" if user else "project",
         )
+        self._understand(everything=False)
         with self._writing() as workspace:
             return filing.remember(
                 workspace,
@@ -132,6 +140,7 @@ class Library:
         """What would be shown for this `prompt`, `command` or `error`, best first. Records nothing."""
         if on not in _RECALL_ON:
             raise InvalidInputError(f"Cannot recall on {on!r}. Use one of: {', '.join(_RECALL_ON)}.")
+        self._understand(everything=not self._filer.agent)
         with self._reading() as workspace:
             situation = Situation(root=workspace.project.root, **{on: edges(text) if on == "error" else text})
             matches = find(workspace, situation, _RECALL_ON[on])
@@ -248,6 +257,16 @@ class Library:
             except StoreError:
                 workspace.database.close()
                 raise
+
+    def _understand(self, everything: bool, patience: float | None = None) -> None:
+        """With the `semantic` extra, load the embedder and bring the vectors up to date, or nearer to it."""
+        workspace = self._workspace
+        meaning.switch_on(workspace)
+        if workspace.meanings:
+            with suppress(HardwonError):  # what follows will meet the same trouble, and deal with it
+                with workspace.database.session(patience):
+                    workspace.refresh()
+                workspace.meanings.catch_up(everything, patience)
 
     def _mind_gate(self, touches_one: bool) -> None:
         if touches_one and self._filer.agent:

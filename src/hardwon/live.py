@@ -111,23 +111,25 @@ def _from_store(
     workspace: Workspace, run: LiveRun, steps: list[Step], event: str
 ) -> tuple[list[Advice | None], list[str]]:
     with workspace.database.session(WAIT):
+        has_backlog = bool(workspace.spool.names())
         try:
+            if has_backlog and not catch_up(workspace, run.id, workspace.settings.store_timeout / 4, for_agent=True):
+                raise StoreUnreachableError("This run's earlier events are still being taken in.")
             answers, notices = _recorded(workspace, run, steps, event)
         except (StoreBusyError, StoreUnwritableError) as error:
             workspace.questions.take(run.id)
             unwritable = isinstance(error, StoreUnwritableError) and steps[0].kind in ("start", "turn")
             return _unrecorded(workspace, run, steps, event), [f"hardwon: {error}"] * unwritable
         workspace.spool.keep_gates(workspace.gates.last_seen)
-        with suppress(StoreError):
-            catch_up(workspace, seconds=_CATCHING_UP, for_agent=True)
+        if has_backlog:
+            with suppress(StoreError):
+                catch_up(workspace, seconds=_CATCHING_UP, for_agent=True)
     return answers, notices
 
 
 def _recorded(
     workspace: Workspace, run: LiveRun, steps: list[Step], event: str
 ) -> tuple[list[Advice | None], list[str]]:
-    if not catch_up(workspace, run.id, workspace.settings.store_timeout / 4, for_agent=True):
-        raise StoreUnreachableError("This run's earlier events are still being taken in.")
     starting = any(step.kind == "start" and not step.agent for step in steps)
     with workspace.database.transaction(f"run {run.id}"):
         warning = _refresh(workspace, starting)
@@ -171,13 +173,13 @@ def _refresh(workspace: Workspace, starting: bool) -> str:
 
 
 def handle(workspace: Workspace, run: LiveRun, steps: list[Step], event: str = "") -> list[Advice | None]:
-    states = {
-        agent: workspace.runs.load(run.id, agent, workspace.settings.calls_kept)
-        for agent in {step.agent for step in steps}
+    taken = {
+        agent: workspace.runs.take(run.id, agent, workspace.settings.calls_kept) for agent in {s.agent for s in steps}
     }
-    if event and any(state.last_event == event for state in states.values()):
+    states = {agent: state for agent, (state, _) in taken.items()}
+    if event and event in [state.last_event for state in states.values()]:
         return []  # it was committed, and the connection was lost before we heard so
-    before = {agent: (state.actions, state.to_json()) for agent, state in states.items()}
+    before = {agent: (state.actions, stored or state.to_json()) for agent, (state, stored) in taken.items()}
     loops = {
         agent: Loop(
             workspace, state, run.folder, tools=run.tools, host=run.host, can_file=run.can_file, advised=run.advised
@@ -194,9 +196,10 @@ def handle(workspace: Workspace, run: LiveRun, steps: list[Step], event: str = "
     for agent, state in states.items():
         actions, stored = before[agent]
         # Most actions change nothing, and then nothing is written.
-        if state.to_json() != stored or any(step.kind in ("start", "turn") for step in steps):
+        if state.actions > actions or state.to_json() != stored or any(s.kind in ("start", "turn") for s in steps):
             state.last_event = event
-            workspace.runs.save(state, [record for record in state.records if record.number > actions])
+            stored = workspace.runs.save(state, [record for record in state.records if record.number > actions])
+        workspace.runs.put_back(state, stored)
     return answers
 
 

@@ -4,7 +4,6 @@ import builtins
 import logging
 import os
 import time
-import uuid
 from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import Executor
 from pathlib import Path
@@ -18,7 +17,6 @@ from hardwon.evidence import betting, reports, retention, summary
 from hardwon.guard.validity import read_tools
 from hardwon.library import PathLike
 from hardwon.recall.wording import describe
-from hardwon.replay import experiment
 from hardwon.session import AsyncRun, Run, shielded
 from hardwon.step import Advice, Step
 from hardwon.store.evidence import Outcome
@@ -27,6 +25,7 @@ from hardwon.upkeep.keeper import Keeper
 if TYPE_CHECKING:
     from hardwon.audit import Audit
     from hardwon.learn import Learned
+    from hardwon.replay import Replay, Replayer
 
 ToolDefinitions = Iterable[Any] | Mapping[str, Any] | None
 _SUCCESS = dict.fromkeys(("helped", "success", "passed"), True) | dict.fromkeys(("misled", "failure", "failed"), False)
@@ -65,6 +64,8 @@ class Memory(Keeper):
         said = _SUCCESS.get((verdict or "").strip().lower(), success)
         if (said is None) == (not junit) or (junit and id) or not (id or run or junit):
             raise InvalidInputError("Give one of: ID helped|misled; a run and success|failure; a JUnit file.")
+        if context:
+            self._understand(everything=False)
         with self._writing() as workspace:
             if junit:
                 return reports.test_report(workspace, os.fspath(junit), run or "")
@@ -77,17 +78,19 @@ class Memory(Keeper):
     def verify(
         self,
         id: str,
-        replayer: experiment.Replayer,
+        replayer: "Replayer",
         *,
         pairs: int = 6,
         search: int = 0,
         executor: Executor | None = None,
         progress: Callable[[int, int], None] | None = None,
-    ) -> experiment.Replay:
+    ) -> "Replay":
         """Replay with and without the lesson, from the blamed step and, if need be, up to `search` earlier ones.
 
         This runs the agent up to `2 * pairs * (1 + search)` times. A machine's lesson that is refuted is retired.
         """
+        from hardwon.replay import experiment
+
         lesson = self.show(id)
         advice = describe([lesson._replace(reviewed=True)], self._workspace.settings.max_tokens).removeprefix("- ")
         replay = experiment.run(replayer, advice, pairs, search, executor, progress)
@@ -130,7 +133,7 @@ class Memory(Keeper):
 
         Pass the `id` of an earlier run to carry on with it.
         """
-        run = live.LiveRun(id or uuid.uuid4().hex, tools=read_tools(tools or ()))
+        run = live.LiveRun(id or os.urandom(16).hex(), tools=read_tools(tools or ()))
         return Run(run.id, task, lambda steps: self.answer(run, steps))
 
     def arun(self, task: str = "", *, tools: ToolDefinitions = None, id: str | None = None) -> AsyncRun:
@@ -140,6 +143,8 @@ class Memory(Keeper):
     def answer(self, run: live.LiveRun, steps: builtins.list[Step]) -> Advice | None:
         """For adapters: the loop's answer to one event."""
         started = time.time_ns()
+        if any(step.kind == "turn" for step in steps):
+            self._understand(everything=False, patience=live.WAIT)
         advice = live.answer(self._workspace, run, steps)
         if advice and advice.trouble:
             logging.getLogger("hardwon").warning("No advice for this step: %s", advice.trouble)

@@ -1,6 +1,7 @@
 """What is kept of a finished call."""
 
 import json
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from hardwon.matching import actions, outputs
@@ -98,12 +99,17 @@ def kept_arguments(step: Step) -> dict[str, str]:
     # A form is filled in with the field's name in one argument and what is typed in another.
     fills_in_secret = any("passw" in str(step.args[name])[:200].lower() for name in names if name not in _TYPED)
     args = {name: "[REDACTED]" if fills_in_secret and name in _TYPED else step.args[name] for name in names}
-    return {safe(str(name), 80): _safe_argument(name, value) for name, value in args.items()}
+    return {_safe_name(str(name)[:320]): _safe_argument(name, value) for name, value in args.items()}
 
 
 def _excerpt(output: str) -> str:
     text = safe(outputs.edges(output).strip(), 8_100)
     return text if len(text) <= 400 else f"{text[:200]} … {text[-200:]}"
+
+
+@lru_cache(maxsize=256)
+def _safe_name(name: str) -> str:
+    return safe(name, 80)
 
 
 def _safe_argument(name: str, value: Any) -> str:

@@ -47,6 +47,7 @@ class RunState:
         self.last_request = ("", "")
         """Its id and the advice that went with it, for when it is retried."""
         self.last_event = ""
+        self.seen_at = 0.0
         self.seen: list[int] = []
         """Fingerprints of the ids of the latest turns and results."""
         self.refused: dict[str, str] = {}
@@ -137,4 +138,5 @@ class RunState:
         self.last_request = ("", "") if lesson in self.last_request[1] else self.last_request
 
     def to_json(self) -> str:
-        return json.dumps({name: value for name, value in vars(self).items() if name != "records"})
+        """Without its records. What is still empty is left out, as a new state has it so."""
+        return json.dumps({name: value for name, value in vars(self).items() if value and name != "records"})

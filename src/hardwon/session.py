@@ -1,6 +1,5 @@
 """A run of a Python agent."""
 
-import asyncio
 import json
 import logging
 from collections.abc import Callable, Mapping
@@ -138,6 +137,8 @@ class AsyncRun:
 
 async def off_loop(work: Callable[_Arguments, _Result], *args: _Arguments.args, **kwargs: _Arguments.kwargs) -> _Result:
     """Run it in a thread, so that the event loop is never held up."""
+    import asyncio  # a third of the time that it takes to import hardwon, and the caller has it already
+
     token, loop = CALLERS_LOOP.set(asyncio.get_running_loop()), asyncio.get_running_loop()
     try:
         return await loop.run_in_executor(_THREADS, copy_context().run, lambda: work(*args, **kwargs))

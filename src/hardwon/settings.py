@@ -60,6 +60,12 @@ class Settings(NamedTuple):
     """The most that hardwon's block in one instruction or skill file may hold."""
     internal_names: tuple[str, ...] = ()
     """Names that must not leave the project in an export."""
+    semantic: bool = True
+    """Match by meaning too, if the `semantic` extra is installed."""
+    embedder: str = "Xenova/all-MiniLM-L6-v2"
+    """A Hugging Face model, or a folder, with a `tokenizer.json` and an ONNX file."""
+    warm: bool = True
+    """Have `init` send a host's events to the MCP server that it keeps running, where it can."""
     model: str = ""
     model_url: str = ""
     model_timeout: float = 7.0
@@ -76,7 +82,7 @@ class Settings(NamedTuple):
 
 _CHOICES = {"brief": ("summary", "full", "off"), "escalate": ("auto", "propose"), "guard": ("on", "shadow", "off")}
 # hardwon.toml comes with a clone, and a clone must not decide where steps are sent or whose key pays.
-_PERSONAL = ("model", "model_url", "server", "tenant")
+_PERSONAL = ("model", "model_url", "embedder", "server", "tenant")
 _YES, _NO = ("1", "true", "yes", "on"), ("0", "false", "no", "off")
 
 

@@ -5,6 +5,7 @@ They are named tuples because importing `dataclasses` would cost a hook half of 
 
 import json
 from collections.abc import Mapping
+from functools import lru_cache
 from types import MappingProxyType
 from typing import Any, Literal, NamedTuple
 
@@ -24,7 +25,6 @@ Kind = Literal[
 ]
 
 UNPARSED = "_unparsed"  # the only argument of a call whose arguments were not a JSON object
-_COMMAND_KEYS = ("command", "cmd")
 _OTHER_LANGUAGES = ("sql", "query", "python", "redis", "mongo", "browser")  # their `command` is not for a shell
 _PATH_KEYS = ("file_path", "notebook_path", "path", "filePath", "filename", "file")
 
@@ -56,9 +56,9 @@ class Step(NamedTuple):
     @property
     def command(self) -> str:
         """The shell command that this call runs, if it runs one."""
-        if any(word in self.tool.lower() for word in _OTHER_LANGUAGES):
+        value = self.args["command"] if "command" in self.args else self.args.get("cmd")
+        if value is None or _is_for_another_language(self.tool):
             return ""
-        value = next((self.args[key] for key in _COMMAND_KEYS if key in self.args), None)
         if isinstance(value, list) and all(isinstance(word, str) for word in value):
             import shlex
 
@@ -69,7 +69,15 @@ class Step(NamedTuple):
     @property
     def path(self) -> str:
         """The file that this call reads or writes, if it names one."""
-        return next((value for key in _PATH_KEYS if isinstance(value := self.args.get(key), str)), "")
+        for key in _PATH_KEYS:
+            if key in self.args and isinstance(value := self.args[key], str):
+                return value
+        return ""
+
+
+@lru_cache(maxsize=256)
+def _is_for_another_language(tool: str) -> bool:
+    return any(word in tool.lower() for word in _OTHER_LANGUAGES)
 
 
 class Tools(NamedTuple):

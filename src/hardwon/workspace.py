@@ -1,6 +1,7 @@
 """One project's settings and stores, opened together."""
 
 import os
+from typing import TYPE_CHECKING
 
 from hardwon.errors import InvalidInputError
 from hardwon.model.questions import Questions
@@ -18,6 +19,9 @@ from hardwon.store.mistakes import MistakeTable
 from hardwon.store.runs import RunTable
 from hardwon.store.spool import Spool
 from hardwon.store.sqlite import SQLite
+
+if TYPE_CHECKING:
+    from hardwon.meaning.meanings import Meanings
 
 SPOOL = "spool"
 _LONGEST_TENANT = 200
@@ -48,6 +52,8 @@ class Workspace:
         self.questions = Questions(self.database, self.settings)
         self.model: object = self.settings.model
         """A model's name, a Pydantic AI model or a function; or nothing."""
+        self.meanings: Meanings | None = None
+        """There once a process that will live long enough has loaded the embedder."""
         self.lessons_path = project.lessons_path(self.settings.lessons_file)
         self.user_lessons_path = (
             user_lessons_path() if self.settings.user_lessons and self.has_files and not is_url(store) else ""
@@ -75,12 +81,13 @@ class Workspace:
         """Take in any edit, pull or branch switch that changed a lessons file. Usually one `stat` of each."""
         if not self.has_files:
             return
-        stamp, in_force = self.checkouts.file(self.lessons_path)
-        if not stamp or not os.path.exists(self.lessons_path):
+        now, read = file_stamp(self.lessons_path), self.checkouts.files()
+        if not now or self.lessons_path not in read:
             self.lessons_path = self.project.lessons_path(self.settings.lessons_file)
-            stamp, in_force = self.checkouts.file(self.lessons_path)
-        changed = stamp != file_stamp(self.lessons_path) or (stamp and not in_force)
-        if changed or self.checkouts.file(USER_FILE)[0] != file_stamp(self.user_lessons_path):
+            now = file_stamp(self.lessons_path)
+        stamp, in_force = read.get(self.lessons_path, ("", False))
+        changed = stamp != now or (stamp and not in_force)
+        if changed or read.get(USER_FILE, ("",))[0] != file_stamp(self.user_lessons_path):
             from hardwon.capture.sync import sync
 
             with self.database.transaction():

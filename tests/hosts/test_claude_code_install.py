@@ -59,7 +59,8 @@ def commit(*paths):
 
 
 def commands(root, event):
-    return [hook["command"] for group in read(root / SETTINGS)["hooks"][event] for hook in group["hooks"]]
+    hooks = [hook for group in read(root / SETTINGS)["hooks"][event] for hook in group["hooks"]]
+    return [hook["command"] for hook in hooks if hook["type"] == "command"]
 
 
 def move_interpreter(monkeypatch, folder):
@@ -216,7 +217,7 @@ def test_any_settings_are_installed_once_and_restored(settings, servers):
         before = snapshot(root)
 
         install(Site(root, state))
-        assert all(sum("hardwon" in str(group) for group in read(root / SETTINGS)["hooks"][e]) == 1 for e in EVENTS)
+        assert all(sum("-m hardwon" in str(group) for group in read(root / SETTINGS)["hooks"][e]) == 1 for e in EVENTS)
         assert "hardwon" in read(root / ".mcp.json")["mcpServers"]
         assert install(Site(root, state)) == []
         uninstall(Site(root, state))
@@ -435,7 +436,8 @@ def test_claude_code_carries_on_when_the_interpreter_is_gone(repo, state, tmp_pa
 
     assert talk.results[0].text == "hello"
     answers = [event for event in talk.events if event.get("subtype") == "hook_response"]
-    assert {(answer["outcome"], answer["output"]) for answer in answers} == {("success", "")}
+    assert {answer["output"] for answer in answers} == {"", "MCP server 'hardwon' not connected"}
+    assert "not connected" not in talk.seen()
 
 
 @pytest.mark.parametrize(

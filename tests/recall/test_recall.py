@@ -184,8 +184,8 @@ def test_recall_records_nothing(memory, pnpm):
 
 
 def test_text_recall_on_real_lessons(shared):
-    measure = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks/recall.py"))["measure"]
-    share = {name: sum(right) / len(right) for name, right in measure(shared / "data").items()}
-    assert share["hits found"] >= 0.5
-    assert share["near misses left alone"] >= 0.7
-    assert share["unrelated prompts left alone"] >= 0.97
+    tried = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks/recall.py"))["tried"]
+    share = {name: sum(right) / len(right) for name, right in tried(shared / "data/recall", semantic=False).items()}
+    assert share["hit"] >= 0.55
+    assert share["near_miss"] >= 0.75
+    assert share["unrelated"] >= 0.97

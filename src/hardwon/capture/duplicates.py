@@ -10,6 +10,7 @@ from math import log
 from hardwon.capture.stance import agree, stance
 from hardwon.lesson import Lesson
 from hardwon.matching.words import is_common, terms
+from hardwon.store.index import searched_text
 from hardwon.workspace import Workspace
 
 _NEAR = 0.4
@@ -20,11 +21,17 @@ def find_known(workspace: Workspace, draft: Lesson) -> tuple[Lesson | None, list
     if known := workspace.lessons.worded(draft.rule):
         return known, []
     near = neighbours(workspace, draft.rule)
+    alike = workspace.meanings.like(searched_text(draft)) if workspace.meanings else {}
+    reworded = workspace.lessons.by_ids([id for id in alike if id not in {lesson.id for lesson in near}])
+    near += [lesson for lesson in reworded if lesson.status == "active" and lesson.origin != "recovery"]
     ours = stance(draft.rule)
     for lesson in near:
         if agree(ours, stance(lesson.rule)):
             return lesson, []
-    scored = sorted(((_closeness(draft, lesson), lesson) for lesson in near), key=lambda pair: -pair[0])
+    scored = sorted(
+        ((max(_closeness(draft, lesson), alike.get(lesson.id, 0)), lesson) for lesson in near),
+        key=lambda pair: -pair[0],
+    )
     return None, [lesson for closeness, lesson in scored[:3] if closeness >= _NEAR]
 
 

@@ -3,7 +3,7 @@
 from hardwon.errors import InvalidInputError
 from hardwon.evidence import retention
 from hardwon.evidence.bearing import bears_on, breaks
-from hardwon.evidence.strength import context_of
+from hardwon.evidence.strength import context_of, sketch_of
 from hardwon.lesson import Lesson
 from hardwon.matching.words import fingerprint
 from hardwon.record import Record
@@ -17,10 +17,14 @@ def explicit(workspace: Workspace, lesson: Lesson, verdict: str, context: str, r
         trial = next((trial for trial in workspace.evidence.trials(run) if trial.lesson == lesson.id), None)
     else:
         trial = workspace.evidence.last_shown(lesson.id)
-        trial = trial if trial and (not context or set(context_of(context)) == set(trial.context)) else None
+        trial = (
+            trial
+            if trial and (not context or set(context_of(context)) == {each for each in trial.context if each >= 0})
+            else None
+        )
     where = context_of(context) if context or not trial else trial.context
     key = run or (trial.run if trial else f"context {fingerprint(str(sorted(where)))}")
-    outcome = Outcome(lesson.id, key, verdict, source, where)
+    outcome = Outcome(lesson.id, key, verdict, source, where + sketch_of(workspace, lesson, context))
     return [outcome] if workspace.evidence.add_outcome(outcome) else []
 
 

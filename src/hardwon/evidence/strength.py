@@ -13,6 +13,8 @@ from hardwon.store.evidence import Outcome
 from hardwon.workspace import Workspace
 
 UNTRIED = 0.6
+SKETCH_BITS = 384
+_MEANS_THE_SAME = 0.7  # of their bits: a cosine of about 0.6
 _QUIET_BELOW = 0.45
 _ALIKE = 0.25
 _CARRIES_ANYWHERE = 0.25  # the share of an outcome that counts in a context with nothing in common
@@ -37,20 +39,35 @@ def context_of(text: str) -> list[int]:
     return found + [_LACKING] * (bool(found) and not _ABSENCE.isdisjoint(words(text[:4_000])))
 
 
+def sketch_of(workspace: Workspace, lesson: Lesson, text: str) -> list[int]:
+    """What it means, apart from the lesson's own words, to add to a context. It is negative, and no checksum is."""
+    if not workspace.meanings:
+        return []
+    own = terms(_own_text(lesson))
+    rest = " ".join(word for term, word in terms(text[:600]).items() if term not in own)
+    return [-sketch] if (sketch := workspace.meanings.sketch(rest)) else []
+
+
+def _own_text(lesson: Lesson) -> str:
+    return " ".join([lesson.rule, *(trigger.value for trigger in lesson.triggers)])
+
+
 def strength(workspace: Workspace, lesson: Lesson, situation: str | list[int] = "") -> Strength:
     outcomes = workspace.evidence.telling(lesson.id, _REMEMBERED)
     if not outcomes:
         return Strength(UNTRIED, False)
     from hardwon.evidence import holdout
 
-    own = set(context_of(" ".join([lesson.rule, *(trigger.value for trigger in lesson.triggers)])))
+    own = set(context_of(_own_text(lesson)))
     learned: list[tuple[set[int], float]] = []
     base_rate = holdout.base_rate(workspace, lesson)
     for outcome in outcomes:
         where = set(outcome.context)
         surprise = (outcome.verdict == "helped") - _predicted(learned, where, own)
         learned.append((where, _rate(outcome, base_rate) * surprise))
-    here = set(context_of(situation) if isinstance(situation, str) else situation)
+    here = set(
+        context_of(situation) + sketch_of(workspace, lesson, situation) if isinstance(situation, str) else situation
+    )
     value = _predicted(learned, here, own)
     # Quieting on weak evidence would end a holdout early, and would let an agent mute a person's rule.
     unheard = _INDIRECT if holdout.covers(workspace, lesson) else ("agent",) * lesson.reviewed
@@ -82,6 +99,12 @@ def _likeness(one: set[int], other: set[int], own: set[int]) -> float:
     """The lesson's own words are in every context that it fires in, so they say nothing about which are alike."""
     if (_LACKING in one) != (_LACKING in other):
         return 0  # "a result fits" and "no result fits" have the same words, and call for opposite advice
+    sketches = [-each for context in (one, other) for each in context if each < 0]
+    one, other = ({each for each in context if each >= 0} for context in (one, other))
+    if len(sketches) == 2 and not (differing := sketches[0] ^ sketches[1]) & 0xFFFF:
+        agreement = 1 - differing.bit_count() / SKETCH_BITS
+        if agreement >= _MEANS_THE_SAME:
+            return max(2 * agreement - 1, _likeness(one, other, own))
     own = own | {_LACKING}
     if one - own and other - own:
         one, other = one - own, other - own

@@ -4,7 +4,7 @@ import time
 from typing import TYPE_CHECKING, cast
 
 from hardwon.evidence import holdout
-from hardwon.evidence.strength import context_of
+from hardwon.evidence.strength import context_of, sketch_of
 from hardwon.lesson import Lesson
 from hardwon.matching.triggers import Situation
 from hardwon.run import RunState
@@ -25,7 +25,15 @@ def begin(workspace: Workspace, state: RunState, lessons: list[Lesson], kind: st
     shown = []
     for lesson in lessons:
         withheld, propensity = holdout.assign(workspace, lesson, state.run)
-        trial = Trial(lesson.id, lesson.edition, state.run, kind, withheld, propensity, context)
+        trial = Trial(
+            lesson.id,
+            lesson.edition,
+            state.run,
+            kind,
+            withheld,
+            propensity,
+            context + sketch_of(workspace, lesson, situation),
+        )
         workspace.evidence.open_trial(trial)
         shown += [] if withheld else [lesson]
         if state.trials.get(lesson.id, {}).get("kind") == kind:

@@ -35,7 +35,7 @@ def novelty(earlier: list[Record], record: Record) -> str:
         return "repeat"
     if record.effect != "edit" and any(_is_variation(other, record) for other in same_result):
         return "variation"
-    if any(other.action_id == record.action_id for other in earlier):
+    if record.action_id in [other.action_id for other in earlier]:
         same = any((other.action_id, other.output_id) == (record.action_id, record.output_id) for other in earlier)
         return "recheck" if same else "new"
     return "new" if record.effect == "look" or (record.failed and record.effect != "edit") else "change"
@@ -76,7 +76,10 @@ def resemblance(one: Record, other: Record) -> float:
 
 
 def _last_index(records: list[Record], test: Callable[[Record], bool]) -> int:
-    return next((index for index in range(len(records) - 1, -1, -1) if test(records[index])), -1)
+    index = len(records) - 1
+    while index >= 0 and not test(records[index]):
+        index -= 1
+    return index
 
 
 def _since_last_change(records: list[Record]) -> list[Record]:

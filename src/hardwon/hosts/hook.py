@@ -3,6 +3,7 @@
 import json
 import os
 import sys
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
@@ -12,10 +13,11 @@ from hardwon.hosts.event import Event
 from hardwon.hosts.host import NAMES, Host, named
 from hardwon.project import Project, make_private_folder
 from hardwon.sanitize.parsed import MAX_DEPTH, has_more_values, usable
-from hardwon.step import Advice
+from hardwon.step import Advice, Step
 from hardwon.store.spool import Spool
 from hardwon.workspace import Workspace, spool_folder
 
+Consult = Callable[[Project, live.LiveRun, list[Step]], Advice | None]
 PLUGIN = "plugin"  # stands for whichever host has loaded it
 _READ_WHERE_STARTED = ("gemini", "cursor")  # the others find a project's hooks from any folder in it
 MAX_PAYLOAD = 64 * 2**20
@@ -39,7 +41,10 @@ def respond(name: str, data: bytes, user: bool = False) -> dict[str, Any]:
     """`user` says that the hook is from the user's own settings, and so runs in every project."""
     if name not in (*NAMES, PLUGIN):
         raise HardwonError(f"{name!r} is not a host. Use one of: {', '.join(NAMES)}.")
-    payload = read_payload(data)
+    return answer_to(name, read_payload(data), user, _with_own_store)
+
+
+def answer_to(name: str, payload: dict[str, Any], user: bool, consult: Consult) -> dict[str, Any]:
     host = _sender(name, payload)
     events = host.module("events")
     event: Event = events.read(payload)
@@ -50,7 +55,7 @@ def respond(name: str, data: bytes, user: bool = False) -> dict[str, Any]:
         project = _project(event)
         folder = event.project_folder if host.name in _READ_WHERE_STARTED else project.root
         if not any(wired.is_named_in(path) for path, wired in _nearer_hooks(name, user, host, folder)):
-            advice = _advice(project, event, live.LiveRun(event.run, event.folder, events.TOOLS, host.name))
+            advice = _advice(project, event, live.LiveRun(event.run, event.folder, events.TOOLS, host.name), consult)
     answer: dict[str, Any] = events.reply(event, advice or Advice())
     return answer
 
@@ -69,12 +74,18 @@ def read_payload(data: bytes) -> dict[str, Any]:
     return payload if isinstance(payload, dict) else {}
 
 
-def _advice(project: Project, event: Event, run: live.LiveRun) -> Advice | None:
+def _with_own_store(project: Project, run: live.LiveRun, steps: list[Step]) -> Advice | None:
+    workspace = Workspace.local(project, wait=live.WAIT)
+    try:
+        return live.answer(workspace, run, steps)
+    finally:
+        workspace.database.close()
+
+
+def _advice(project: Project, event: Event, run: live.LiveRun, consult: Consult) -> Advice | None:
     steps = [step._replace(mute=event.mute) for step in event.steps]
     try:
-        workspace = Workspace.local(project, wait=live.WAIT)
-        advice = live.answer(workspace, run, steps)
-        workspace.database.close()
+        advice = consult(project, run, steps)
     except Exception as error:
         from hardwon import standby
 

@@ -1,18 +1,22 @@
 """`hardwon mcp`: remember, recall, show and outcome, for the agent, over stdio."""
 
+import asyncio
 import json
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cached_property
 from typing import Annotated, Any, Literal
 
 from mcp.server import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
-from mcp.types import ToolAnnotations
+from mcp.types import CallToolResult, TextContent, Tool, ToolAnnotations
 from pydantic import Field
 
 from hardwon.errors import HardwonError
 from hardwon.hosts.host import agents_run
+from hardwon.hosts.warm_path import WarmPath
+from hardwon.hosts.wiring.hook_table import HOOK_TOOL
 from hardwon.memory import AgentMemory
 
 INSTRUCTIONS = (
@@ -34,8 +38,28 @@ _TRIGGERS = (
 Strings = list[str] | str | None
 
 
+class _Server(MCPServer):
+    """Has one more tool than it lists, for the host's hooks. The model must not be able to speak as the person."""
+
+    @cached_property
+    def _warm(self) -> WarmPath:
+        return WarmPath()
+
+    async def list_tools(self) -> list[Tool]:
+        self._warm.connected()
+        return await super().list_tools()
+
+    async def call_tool(self, name: str, arguments: dict[str, Any], context: Any = None) -> Any:
+        if name != HOOK_TOOL:
+            return await super().call_tool(name, arguments, context)
+        # A thread would double the time of most answers, and only a judge makes one slow.
+        may_be_slow = bool(os.environ.get("HARDWON_MODEL"))
+        text = await asyncio.to_thread(self._warm.answer, arguments) if may_be_slow else self._warm.answer(arguments)
+        return CallToolResult(content=[TextContent(type="text", text=text)])
+
+
 def build() -> MCPServer:
-    server = MCPServer("hardwon", instructions=INSTRUCTIONS, log_level="WARNING")
+    server = _Server("hardwon", instructions=INSTRUCTIONS, log_level="WARNING")
     # Claude Code lists tools by name only until they are searched for, which would cost a turn for each correction.
     loaded = {"anthropic/alwaysLoad": True}
     server.tool(structured_output=False, annotations=ToolAnnotations(destructive_hint=False), meta=loaded)(remember)

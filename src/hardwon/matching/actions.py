@@ -5,9 +5,11 @@ These run on every result, so they go by a call's words and leave the shell gram
 
 import json
 import re
+from collections.abc import Sequence
+from functools import lru_cache
 
 from hardwon.matching import outputs
-from hardwon.matching.words import fingerprint
+from hardwon.matching.words import fingerprint, holds_any
 from hardwon.step import Step
 
 _EDITING = frozenset("write edit patch replace insert append apply".split())
@@ -30,9 +32,12 @@ _VARYING = (
 _AN_ID = r"(?:id|ID|Id)[\"'=:# ]+[\w-]*\d[\w-]*"
 
 
-def name_words(name: str) -> list[str]:
+@lru_cache(maxsize=64)
+def name_words(name: str) -> Sequence[str]:
     """`mcp__docs__getPage` is `get` and `page`."""
     name = name.rpartition("__")[2]
+    if name.isascii() and (name[1:].islower() or name.isupper()):
+        return re.findall("[a-z0-9]+", name.lower())
     return (
         "".join(" " + c if c.isupper() and not name.isupper() else c if c.isalnum() else " " for c in name)
         .lower()
@@ -47,7 +52,7 @@ def effect(step: Step) -> str:
         redirects = line.replace("2>", "").replace(">/dev/null", "").replace("> /dev/null", "").replace("->", "")
         # `make > build.log` is still a run of make.
         writes = (" >" in redirects or ">>" in redirects) and outputs.only_views(line.partition(">")[0])
-        if writes or any(mark in line for mark in _SHELL_EDITS):
+        if writes or holds_any(line, _SHELL_EDITS):
             return "edit"
         return "look" if outputs.only_views(command) else "run"
     tool = name_words(step.tool)
@@ -61,8 +66,9 @@ def effect(step: Step) -> str:
 
 
 def action_id(step: Step) -> int:
-    args = {str(name): value for name, value in step.args.items() if name not in _DESCRIPTIONS}
-    text = " ".join(step.command.split()) or json.dumps(args, default=str, sort_keys=True, skipkeys=True)
+    if not (text := " ".join(step.command.split())):
+        args = {str(name): value for name, value in step.args.items() if name not in _DESCRIPTIONS}
+        text = json.dumps(args, default=str, sort_keys=True, skipkeys=True)
     return fingerprint(f"{step.tool} {text}")
 
 
@@ -90,7 +96,7 @@ def test_result(step: Step, failed: bool) -> str:
     ending = step.text[-600:] if step.command else ""
     if failed:
         return "failed" if " failed" in ending.lower() and outputs.tests_failed(ending) else ""
-    cheap_sign = any(sign in ending for sign in ("pass", "OK", "ok", "Failures: 0"))
+    cheap_sign = holds_any(ending, ("pass", "OK", "ok", "Failures: 0"))
     return "passed" if cheap_sign and re.search(_TESTS_PASSED, ending) else ""
 
 

@@ -1,8 +1,10 @@
 """What a call's output says: whether it failed, and the one line that names the error."""
 
 import re
+from functools import lru_cache
 
 from hardwon.matching.signatures import plain
+from hardwon.matching.words import holds_any
 from hardwon.step import Step
 
 _EDGE = 4_000  # errors are at the start or the end of a long output
@@ -55,16 +57,17 @@ def has_failed(step: Step) -> bool:
     text = edges(step.text).strip()
     if command := step.command:
         opens_with_error = step.ok is None and text[:20].lower().startswith(_ERROR_OPENINGS)
-        hides_status = any(mark in command for mark in ("| ", "; ")) and _reports_error(text)
+        hides_status = holds_any(command, ("| ", "; ")) and _reports_error(text)
         return not only_views(command) and (opens_with_error or hides_status or _ends_in_failure(text))
     if step.ok:
         return False
     if text.startswith("{"):
         return len(text) < 2_000 and re.search(_JSON_FAILURE, text) is not None
     is_message = len(text) < 500 and text[:1].isalpha()
-    return text[:20].lower().startswith(_ERROR_OPENINGS) or (is_message and any(r in text.lower() for r in _REFUSALS))
+    return text[:20].lower().startswith(_ERROR_OPENINGS) or (is_message and holds_any(text.lower(), _REFUSALS))
 
 
+@lru_cache(maxsize=4)  # each step asks several times
 def only_views(command: str) -> bool:
     """A quick look, without the shell grammar: does it do nothing but show things?"""
     for part in re.split(r"&&|\|\|| \| |;|\n", command):
@@ -75,22 +78,22 @@ def only_views(command: str) -> bool:
 
 
 def tests_failed(output: str) -> bool:
-    cheap_sign = any(word in output for word in ("failed", "FAIL", " error", "COMMIT"))
+    cheap_sign = holds_any(output, ("failed", "FAIL", " error", "COMMIT"))
     return cheap_sign and re.search(_TESTS_FAILED, output) is not None
 
 
 def meant_to_fail(text: str) -> bool:
     """Whether a person or an agent says that a test ought to fail."""
-    return any(sign in text.lower() for sign in _MEANT_TO_FAIL)
+    return holds_any(text.lower(), _MEANT_TO_FAIL)
 
 
 def ran_no_tests(output: str) -> bool:
     """Such a run exits 0 and proves nothing."""
-    return any(sign in output[-400:] for sign in ("Ran 0 tests", "no tests ran", " 0 passed", "No tests found"))
+    return holds_any(output[-400:], ("Ran 0 tests", "no tests ran", " 0 passed", "No tests found"))
 
 
 def found_nothing(output: str) -> bool:
-    return len(output) < 300 and any(sign in output.lower() for sign in _NOTHING)
+    return len(output) < 300 and holds_any(output.lower(), _NOTHING)
 
 
 def error_line(output: str) -> str:
@@ -103,7 +106,7 @@ def error_line(output: str) -> str:
         return announced[0]
     for markers in (_STRONG_WORDS, _WEAK_WORDS):
         for line in telling:
-            if any(marker in line.lower() for marker in markers):
+            if holds_any(line.lower(), markers):
                 return line
     return max(telling, key=len) if telling and len(lines) <= 3 else ""
 

@@ -6,6 +6,7 @@ from hardwon.matching import outputs
 from hardwon.matching.actions import effect, name_words
 from hardwon.matching.shell import clipped
 from hardwon.matching.signatures import is_outage, signature
+from hardwon.matching.words import holds_any
 from hardwon.step import Step
 
 _WAITING = frozenset("wait sleep poll watch".split())
@@ -47,24 +48,24 @@ def _waits(step: Step) -> bool:
     tool = name_words(step.tool)
     parts = [part.split()[:3] for part in clipped(step.command).replace("&&", ";").replace("\n", ";").split(";")]
     verbs = [word for part in parts for word in part] + str(step.args.get("action", "")).lower().split()[:1]
-    if _WAITING.intersection((*tool, *verbs)) or tool[-1:] in (["output"], ["stdin"]):
+    if _WAITING.intersection((*tool, *verbs)) or (tool and tool[-1] in ("output", "stdin")):
         return True
-    return any(sign in step.reasoning[-300:].lower() for sign in ("poll ", "polling", "wait for", "waiting for"))
+    return holds_any(step.reasoning[-300:].lower(), ("poll ", "polling", "wait for", "waiting for"))
 
 
 def _scrolls(step: Step, text: str) -> bool:
     if "screenshot" in step.tool.lower() and not text:
         return True  # only its text reaches us, so two pictures cannot be compared
     given = " ".join(value for value in step.args.values() if isinstance(value, str) and len(value) < 80)
-    named = "".join(name_words(step.tool) + ([] if "search" in step.tool.lower() else name_words(given.lower())))
-    return any(word in named for word in _SCROLLS) and not any(sign in text[-200:] for sign in _AT_THE_END)
+    named = "".join([*name_words(step.tool), *([] if "search" in step.tool.lower() else name_words(given.lower()))])
+    return holds_any(named, _SCROLLS) and not holds_any(text[-200:], _AT_THE_END)
 
 
 def _is_busy(text: str, failed: bool) -> bool:
     if failed and is_outage(signature(outputs.error_line(text))):
         return True
     # An HTTP client may count any response as a success.
-    cheap_sign = len(text) < 1_000 and any(sign in text for sign in ("429", "50", "throttl", "rate"))
+    cheap_sign = len(text) < 1_000 and holds_any(text, ("429", "50", "throttl", "rate"))
     return cheap_sign and is_outage(signature(re.sub(r"[<>/\"{}]", " ", text)))
 
 
@@ -74,7 +75,7 @@ def _is_pending(step: Step, text: str, failed: bool) -> bool:
     if step.command.rpartition("&& ")[2].startswith(_STATUS_QUERIES) and (not failed or "pending" in text):
         return True
     only_asks = step.command or effect(step) == "look" or _ABOUT_STATE.intersection(name_words(step.tool))
-    if not only_asks or not any(sign in text for sign in ("ing", "queued", "progress", "not ", "false")):
+    if not only_asks or not holds_any(text, ("ing", "queued", "progress", "not ", "false")):
         return False
     field = (
         rf"(?:status|state|phase)\w*\W{{1,5}}(?:\w+ )?{_PENDING}\b|\b(?:done|ready|complete\w*|finished)\W{{1,4}}false"

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 import zlib
+from collections.abc import Iterable
 
 from hardwon.matching.vocabulary import COMMON_WORDS, STOP_WORDS
 
@@ -77,6 +78,28 @@ def terms(text: str) -> dict[str, str]:
             if says_something and piece not in STOP_WORDS:
                 found.setdefault(stem(piece), piece)
     return found
+
+
+def search_terms(text: str) -> dict[str, str]:
+    """`terms`, and the parts of names in camel case: a person says "surface descriptor" of `SurfaceDescriptor`."""
+    humped = [word for word in re.findall(r"\w+", text) if not word[1:].islower() and not word.isupper()]
+    return terms(" ".join([text, *map(_unhumped, humped)]))
+
+
+def _unhumped(word: str) -> str:
+    letters = zip(f" {word}", word, f"{word[1:]} ", strict=False)
+    return "".join(
+        " " * (this.isupper() and (before.islower() or (before.isupper() and after.islower()))) + this
+        for before, this, after in letters
+    )
+
+
+def holds_any(text: str, signs: Iterable[str]) -> bool:
+    """Twice as fast as `any` over a generator, and a step asks this some twenty times."""
+    for sign in signs:  # noqa: SIM110
+        if sign in text:
+            return True
+    return False
 
 
 def is_common(term: str) -> bool:

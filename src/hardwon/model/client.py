@@ -1,10 +1,9 @@
 """Puts a question to the model, within a time limit. Whatever goes wrong is logged, and goes no further."""
 
-import asyncio
-import inspect
 import logging
 import os
 import threading
+from collections.abc import Awaitable
 from concurrent.futures import Future
 from contextvars import ContextVar
 from typing import TYPE_CHECKING, Any
@@ -14,9 +13,11 @@ from hardwon.model.questions import Question
 from hardwon.settings import Settings
 
 if TYPE_CHECKING:
+    from asyncio import AbstractEventLoop
+
     from pydantic import BaseModel
 
-CALLERS_LOOP: ContextVar[asyncio.AbstractEventLoop | None] = ContextVar("callers_loop", default=None)
+CALLERS_LOOP: "ContextVar[AbstractEventLoop | None]" = ContextVar("callers_loop", default=None)
 """Set by async runs. A model of the caller's may hold connections that only work in the caller's event loop."""
 _logger = logging.getLogger("hardwon")
 
@@ -54,12 +55,14 @@ def require_provider() -> None:
         raise InvalidInputError("A named model needs hardwon's `llm` extra. From the clone: pip install '.[llm]'")
 
 
-def _answer(model: Any, settings: Settings, question: Question, loop: asyncio.AbstractEventLoop | None) -> "BaseModel":
+def _answer(model: Any, settings: Settings, question: Question, loop: "AbstractEventLoop | None") -> "BaseModel":
+    import asyncio
+
     from hardwon.model.answers import SHAPES
 
     shape = SHAPES[question.kind]
     reply = model(question.prompt) if callable(model) else _from_provider(model, settings, question.prompt, shape)
-    if inspect.isawaitable(reply):
+    if isinstance(reply, Awaitable):
         limited = asyncio.wait_for(reply, settings.model_timeout)
         reply = asyncio.run_coroutine_threadsafe(limited, loop).result() if loop else asyncio.run(limited)
     if isinstance(reply, str):  # models like to fence their JSON, or introduce it

@@ -6,7 +6,7 @@ from hardwon.lesson import Lesson, Trigger
 from hardwon.matching.outputs import VIEWERS, error_line
 from hardwon.matching.triggers import ACTION_KINDS, Situation
 from hardwon.matching.words import code_span
-from hardwon.recall.relevance import fitting
+from hardwon.recall.relevance import Fit, Query
 from hardwon.store.index import EXCEPTION_BY_PROMPT
 from hardwon.workspace import Workspace
 
@@ -73,24 +73,30 @@ def _by_text(workspace: Workspace, situation: Situation, on: str) -> list[Match]
     text = {"prompt": situation.prompt, "action": situation.command, "error": situation.error}.get(on, "")
     if on == "error" and len(text) > _SHORT_ERROR:
         text = error_line(text)
-    scores = fitting(workspace.index, text) if text else {}
-    lessons = [lesson for lesson in workspace.lessons.by_ids(list(scores)) if on == "prompt" or not lesson.triggers]
+    if not text:
+        return []
+    found = _fitting(workspace, text, on)
+    lessons = [lesson for lesson in workspace.lessons.by_ids(list(found)) if on == "prompt" or not lesson.triggers]
     if lessons and on == "action" and (run_text := _what_runs(situation)).split() != text.split():
-        scores = fitting(workspace.index, run_text)
-    fits = [lesson for lesson in lessons if lesson.id in scores and not situation.excepted(lesson.unless)]
-    fits.sort(key=lambda lesson: (-scores[lesson.id][0], lesson.id))
+        found = _fitting(workspace, run_text, on)
+    fits = [lesson for lesson in lessons if lesson.id in found and not situation.excepted(lesson.unless)]
+    fits.sort(key=lambda lesson: (-found[lesson.id].score, lesson.id))
+    return [Match(lesson._replace(why=_why(on, found[lesson.id])), None, found[lesson.id].score) for lesson in fits]
+
+
+def _fitting(workspace: Workspace, text: str, on: str) -> dict[str, Fit]:
+    query = Query(workspace.index, text)
+    return workspace.meanings.fitting(query, text, on) if workspace.meanings and query.lessons else query.fitting()
+
+
+def _why(on: str, fit: Fit) -> str:
     subject = "command" if on == "action" else on
-    return [
-        Match(
-            lesson._replace(why=f"the {subject} shares the words: {', '.join(scores[lesson.id][1][:5])}"),
-            None,
-            scores[lesson.id][0],
-        )
-        for lesson in fits
-    ]
+    return f"the {subject} " + (f"shares the words: {', '.join(fit.words[:5])}" if fit.words else "is close in meaning")
 
 
 def _what_runs(situation: Situation) -> str:
-    """A command's words, less the text that it only prints, searches for or passes on."""
+    """A command's words, less the text that it only prints or searches for."""
     commands = [command for command in situation.commands if command.program not in VIEWERS]
-    return " ".join(word for command in commands for word in (*command.wrappers, *command.words) if " " not in word)
+    if len(commands) == len(situation.commands):
+        return situation.command
+    return " ".join(word for command in commands for word in (*command.wrappers, *command.words))

@@ -1,56 +1,83 @@
-"""Lessons whose text fits a prompt, a command or an error well enough to be worth the agent's attention.
+"""Lessons whose words fit a prompt, a command or an error well enough to be worth the agent's attention.
 
 The score is a cosine over weighted terms. The weights are not inverse frequencies, which have no level that means
-"no match": in a store of five lessons every word is rare.
+"no match": in a store of five lessons every word is rare. The constants were set with `benchmarks/recall.py`.
 """
 
+from collections.abc import Iterable
 from math import log, sqrt
+from typing import NamedTuple
 
-from hardwon.matching.words import is_common, is_unspaced, terms
+from hardwon.matching.words import is_common, is_unspaced, search_terms
 from hardwon.store.index import Index
 
-THRESHOLD = 0.1  # set with benchmarks/recall.py
+THRESHOLD = 0.11
 _TUNED_SIZE = 70
 _QUERY_LENGTH = 4_000
 _SEARCH_TERMS = 12
 _CANDIDATES = 20
 _MAX_POSTINGS = 1_500  # rows that one search may have to rank
+_FULL_SITUATION = 12  # the weight of a text that says enough to tell a lesson's condition from its topic
+_FOR_EACH_WORD = 0.15  # everyday words add up too
 
 
-def fitting(index: Index, text: str) -> dict[str, tuple[float, list[str]]]:
-    """For each lesson that fits, by id: its score, and the words of the text that it shares."""
-    if len(text) > _QUERY_LENGTH:
-        text = text[: _QUERY_LENGTH // 2] + "\n" + text[-_QUERY_LENGTH // 2 :]
-    asked = terms(text)
-    total, counts = index.counts(list(asked))
-    # A term that many lessons hold cannot single one out.
-    weights = {term: _prior(term) / (1 + 0.3 * log(1 + (count - 1) / 10)) for term, count in counts.items()}
-    searched = _worth_searching(sorted(weights, key=lambda term: (-weights[term], term)), counts)
-    if not searched:
-        return {}
-    # The more lessons there are, the closer the closest comes by chance.
-    threshold = THRESHOLD * (1 + 0.15 * log(max(1, total / _TUNED_SIZE)))
-    asked_weight, found = sum(map(_prior, asked)), {}
-    for id, held in index.search({term: weights[term] for term in searched}, _CANDIDATES).items():
-        shared = sorted(weights.keys() & held, key=lambda term: (-weights[term], term))
-        if not shared:
-            continue
+class Fit(NamedTuple):
+    score: float
+    words: list[str]
+    """Those of the text that the lesson shares, the most telling first."""
+    size: float
+    """The weight of all the lesson's terms."""
+    looked_up: bool = False
+    """The lesson holds all that the text says, as when someone searches for it."""
+
+
+class Query:
+    def __init__(self, index: Index, text: str) -> None:
+        if len(text) > _QUERY_LENGTH:
+            text = text[: _QUERY_LENGTH // 2] + "\n" + text[-_QUERY_LENGTH // 2 :]
+        self._index, self._asked = index, search_terms(text)
+        self.size = _size(self._asked)
+        self.lessons, self._counts = index.counts(list(self._asked))
+        # A term that many lessons hold cannot single one out.
+        self._weights = {term: _prior(term) / (1 + 0.3 * log(1 + (n - 1) / 10)) for term, n in self._counts.items()}
+
+    @property
+    def crowding(self) -> float:
+        """The more lessons there are, the closer the closest comes by chance."""
+        return log(max(1, self.lessons / _TUNED_SIZE))
+
+    def candidates(self) -> dict[str, Fit]:
+        searched, postings = {}, 0
+        for term in self._ranked(self._weights)[:_SEARCH_TERMS]:
+            if postings + self._counts[term] <= _MAX_POSTINGS:
+                searched[term] = self._weights[term]
+                postings += self._counts[term]
+        found = self._index.search(searched, _CANDIDATES) if searched else {}
+        return {id: self.fit(held) for id, held in found.items()}
+
+    def fitting(self) -> dict[str, Fit]:
+        return {id: fit for id, fit in self.candidates().items() if self.accepts(fit)}
+
+    def accepts(self, fit: Fit) -> bool:
+        return fit.looked_up or fit.score >= THRESHOLD * (1 + 0.15 * self.crowding)
+
+    def fit(self, held: list[str]) -> Fit:
+        shared, size = self._ranked(self._weights.keys() & held), _size(held)
+        weights = [self._weights[term] for term in shared]
         # One shared word is a topic and two are a coincidence of topics, so the best counts half.
-        evidence = sum(weights[term] for term in shared) - weights[shared[0]] / 2
-        score = evidence / sqrt((asked_weight + 1) * (sum(map(_prior, held)) + 2))
-        looked_up = len(shared) == len(asked) and sum(weights[term] for term in shared) >= 0.6
-        if score >= threshold or looked_up:
-            found[id] = score, [asked[term] for term in shared]
-    return found
+        evidence = sum(weights) + _FOR_EACH_WORD * len(shared) - (weights[0] + _FOR_EACH_WORD) / 2 if shared else 0
+        # A few words that are all on a long lesson's topic are the typical near miss, and get no credit for being few.
+        said = max(self.size, min(_FULL_SITUATION, size))
+        looked_up = len(shared) == len(self._asked) and sum(weights) >= 0.6
+        return Fit(evidence / sqrt((said + 1) * (size + 2)), [self._asked[term] for term in shared], size, looked_up)
+
+    def _ranked(self, terms: Iterable[str]) -> list[str]:
+        return sorted(terms, key=lambda term: (-self._weights[term], term))
 
 
-def _worth_searching(ranked: list[str], counts: dict[str, int]) -> list[str]:
-    searched, postings = [], 0
-    for term in ranked[:_SEARCH_TERMS]:
-        if postings + counts[term] <= _MAX_POSTINGS:
-            searched.append(term)
-            postings += counts[term]
-    return searched
+def _size(terms: Iterable[str]) -> float:
+    """Every other pair of characters lies across two words, and is no part of what the text says."""
+    return sum(_prior(term) / (2 if is_unspaced(term[0]) else 1) for term in terms)
 
 
 def _prior(term: str) -> float:

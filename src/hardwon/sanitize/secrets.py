@@ -7,6 +7,8 @@ match. Ordinary text has none of them, and neither compiles a pattern nor import
 import re
 from collections.abc import Iterator
 
+from hardwon.matching.words import holds_any
+
 REDACTED = "[REDACTED]"
 
 Finding = tuple[int, int, str]
@@ -81,19 +83,19 @@ def _find(text: str) -> Iterator[Finding]:
         from hardwon.sanitize.vendors import find_vendor_tokens
 
         yield from find_vendor_tokens(text)
-    if any(hint in lowered for hint in _SYNTAX_HINTS):
+    if holds_any(lowered, _SYNTAX_HINTS):
         from hardwon.sanitize.syntax import find_by_syntax
 
         yield from find_by_syntax(text, lowered)
-    if "<<<" in text or ("|" in text and any(hint in lowered for hint in _STDIN_HINTS)):
+    if "<<<" in text or ("|" in text and holds_any(lowered, _STDIN_HINTS)):
         from hardwon.sanitize.stdin import find_in_stdin
 
         yield from find_in_stdin(text, lowered)
-    if (":" in text or "/" in text) and any(hint in lowered for hint in _LOGIN_HINTS):
+    if (":" in text or "/" in text) and holds_any(lowered, _LOGIN_HINTS):
         from hardwon.sanitize.logins import find_logins
 
         yield from find_logins(text)
-    if any(hint in lowered for hint in LABEL_HINTS):
+    if holds_any(lowered, LABEL_HINTS):
         from hardwon.sanitize.labels import find_labelled
 
         yield from find_labelled(text, lowered)

@@ -61,6 +61,8 @@ VENDORS: dict[str, tuple[str, str]] = {
     "xai": ("xai-", _BASE62),
 }
 
+_PREFIXES = {prefix: (name, body) for name, (prefixes, body) in VENDORS.items() for prefix in prefixes.split()}
+
 # The few that are known by something other than their start. Name: (hint, pattern).
 SHAPES: dict[str, tuple[str, str]] = {
     "airtable": ("pat", r"pat[A-Za-z0-9]{14}\.[a-f0-9]{64}"),
@@ -71,12 +73,11 @@ SHAPES: dict[str, tuple[str, str]] = {
 
 
 def find_vendor_tokens(text: str) -> Iterator[Finding]:
-    for name, (prefixes, body) in VENDORS.items():
-        for prefix in prefixes.split():
-            if prefix in text:
-                for match in re.finditer(f"(?<![A-Za-z0-9]){re.escape(prefix)}({body})", text):
-                    if not _is_words(match[1]):
-                        yield match.start(), match.end(), name
+    for prefix in filter(text.__contains__, _PREFIXES):
+        name, body = _PREFIXES[prefix]
+        for match in re.finditer(f"(?<![A-Za-z0-9]){re.escape(prefix)}({body})", text):
+            if not _is_words(match[1]):
+                yield match.start(), match.end(), name
     # Every shape is at least this long, which spares most paths and commands the compilation.
     if max(map(len, text.replace("/", " ").split()), default=0) >= 36:
         for name, (hint, pattern) in SHAPES.items():

@@ -19,12 +19,13 @@ class CheckoutTable:
     def __init__(self, database: Database) -> None:
         self._database = database
 
+    def files(self) -> dict[str, tuple[str, bool]]:
+        """Each one's stamp when it was read, and whether its versions are the ones in force."""
+        rows = self._database.rows("SELECT path, stamp, in_force FROM files")
+        return {path: (stamp, bool(in_force)) for path, stamp, in_force in rows}
+
     def file(self, path: str) -> tuple[str, bool]:
-        """The file's stamp when it was read, and whether its versions are the ones in force."""
-        stamp, in_force = next(
-            iter(self._database.rows("SELECT stamp, in_force FROM files WHERE path = ?", path)), ("", 0)
-        )
-        return stamp, bool(in_force)
+        return self.files().get(path, ("", False))
 
     def mark_read(self, path: str, stamp: str) -> None:
         if path != USER_FILE:

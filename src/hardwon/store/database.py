@@ -32,7 +32,8 @@ class Database(ABC):
 
     def value(self, sql: str, *values: object) -> Any:
         """The first value of the first row, or None."""
-        return next(iter(self.column(sql, *values)), None)
+        rows = self.rows(sql, *values)
+        return rows[0][0] if rows else None
 
     @abstractmethod
     def stream(self, sql: str) -> Iterator[Any]:

@@ -5,11 +5,11 @@ from collections.abc import Iterable, Mapping
 
 from hardwon.lesson import Lesson
 from hardwon.matching.triggers import required_words
-from hardwon.matching.words import terms
+from hardwon.matching.words import search_terms
 from hardwon.store.database import Database
 
 EXCEPTION_BY_PROMPT = "unless prompt"
-TABLES = ("indexed", "postings", "term_counts", "triggers")
+TABLES = ("indexed", "postings", "term_counts", "triggers", "vectors")
 _ALL_LESSONS = ""  # the row of term_counts that counts the lessons themselves
 _LONGEST_TERM = 200  # PostgreSQL cannot index a key of any length
 _AT_ONCE = 400
@@ -60,6 +60,13 @@ class Index:
         counts = dict(sorted(self._database.rows(sql, [_ALL_LESSONS, *wanted])))
         return counts.pop(_ALL_LESSONS, 0), counts
 
+    def terms_of(self, ids: list[str]) -> dict[str, list[str]]:
+        """Of those that are active."""
+        sql = (
+            "SELECT id, (SELECT terms FROM indexed WHERE indexed.number = lessons.number) FROM lessons WHERE id IN (?*)"
+        )
+        return {id: found.split() for id, found in self._database.rows(sql, ids) if found}
+
     def search(self, weights: Mapping[str, float], limit: int) -> dict[str, list[str]]:
         """The terms of the lessons that hold the most of this weight for their size, by lesson id."""
         # In whole numbers, so that both engines rank alike.
@@ -76,12 +83,16 @@ class Index:
         return {id: found.split() for id, found in rows}
 
 
-def _terms(lesson: Lesson) -> list[str]:
+def searched_text(lesson: Lesson) -> str:
     # A mined lesson is about one error. Its text, such as `pytest` or `Read`, fits far too many prompts.
     if lesson.origin == "recovery" and not lesson.reviewed:
-        return []
-    text = " ".join([lesson.topic, lesson.rule, lesson.mistake, lesson.cause, *lesson.tags])
-    return [term for term in terms(text) if len(term) <= _LONGEST_TERM]
+        return ""
+    topic = lesson.topic if lesson.topic != "General" else ""
+    return " ".join(filter(None, [topic, lesson.rule, lesson.mistake, lesson.cause, *lesson.tags]))
+
+
+def _terms(lesson: Lesson) -> list[str]:
+    return [term for term in search_terms(searched_text(lesson)) if len(term) <= _LONGEST_TERM]
 
 
 def _trigger_rows(lesson: Lesson) -> Iterable[tuple[str, str, str, str]]:

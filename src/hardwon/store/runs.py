@@ -10,38 +10,60 @@ from hardwon.run import RunState
 from hardwon.store.database import Database
 
 RUN_TABLES = ("steps", "turns", "notices", "gate_progress", "runs")
+_KEPT_IN_MEMORY = 256
+_SEEN_EVERY = 10  # seconds
+_ENCODER = json.JSONEncoder(ensure_ascii=False)
 
 
 class RunTable:
     def __init__(self, database: Database) -> None:
         self._database = database
+        self._in_memory: dict[tuple[str, str], tuple[str, RunState]] = {}
 
     def load(self, run: str, agent: str, calls: int = 0) -> RunState:
         """With the records of its last `calls` calls."""
-        stored = self._database.value("SELECT state FROM runs WHERE run = ? AND agent = ?", run, agent)
+        return self._loaded(run, agent, self._stored(run, agent), calls)
+
+    def take(self, run: str, agent: str, calls: int) -> tuple[RunState, str]:
+        """As `load`, with its JSON, and without reading it all again if nobody has changed it since `put_back`."""
+        stored = self._stored(run, agent)
+        known, state = self._in_memory.pop((run, agent), ("", None))
+        return state if state and known == stored else self._loaded(run, agent, stored, calls), stored
+
+    def put_back(self, state: RunState, stored: str) -> None:
+        if len(self._in_memory) >= _KEPT_IN_MEMORY:
+            self._in_memory.clear()
+        self._in_memory[state.run, state.agent] = stored, state
+
+    def _stored(self, run: str, agent: str) -> str:
+        return self._database.value("SELECT state FROM runs WHERE run = ? AND agent = ?", run, agent) or ""
+
+    def _loaded(self, run: str, agent: str, stored: str, calls: int) -> RunState:
         state = _state(run, agent, stored or "{}")
         if stored:
-            records = self._database.column(
-                "SELECT record FROM steps WHERE run = ? AND agent = ? AND number > ? ORDER BY number",
-                run,
-                agent,
-                state.actions - calls,
-            )
+            sql = "SELECT record FROM steps WHERE run = ? AND agent = ? AND number > ? ORDER BY number"
+            records = self._database.column(sql, run, agent, state.actions - calls)
             state.records = list(map(_record, json.loads(f"[{','.join(records)}]")))
         return state
 
-    def save(self, state: RunState, new_records: list[Record]) -> None:
-        now = time.time()
-        self._database.write(
-            "INSERT INTO runs VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT (run, agent)"
-            " DO UPDATE SET seen_at = excluded.seen_at, state = excluded.state, tokens = excluded.tokens",
-            *(state.run, state.agent, now, now, state.to_json(), state.tokens),
-        )
-        for record in new_records:
-            fields = json.dumps(record._asdict(), ensure_ascii=False)
+    def save(self, state: RunState, new_records: list[Record]) -> str:
+        """Returns its JSON."""
+        now, key = time.time(), (state.run, state.agent)
+        # The time is indexed, so moving it at every call would write one more page.
+        if new_records and 0 <= now - state.seen_at < _SEEN_EVERY:
+            sql, stored = "UPDATE runs SET state = ?, tokens = ? WHERE run = ? AND agent = ?", state.to_json()
+            self._database.write(sql, stored, state.tokens, *key)
+        else:
+            state.seen_at = now
             self._database.write(
-                "INSERT INTO steps VALUES (?, ?, ?, ?, ?)", state.run, state.agent, record.number, now, fields
+                "INSERT INTO runs VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT (run, agent)"
+                " DO UPDATE SET seen_at = excluded.seen_at, state = excluded.state, tokens = excluded.tokens",
+                *(*key, now, now, stored := state.to_json(), state.tokens),
             )
+        for record in new_records:
+            fields = _ENCODER.encode(record._asdict())
+            self._database.write("INSERT INTO steps VALUES (?, ?, ?, ?, ?)", *key, record.number, now, fields)
+        return stored
 
     def recent(self, seconds: float) -> list[RunState]:
         """The agents seen lately, the latest first, without their records."""
@@ -109,9 +131,10 @@ class RunTable:
         self._database.write("INSERT INTO notices VALUES (?, ?)", run, text)
 
     def take_notices(self, run: str) -> list[str]:
-        return [
-            text for (text,) in self._database.write("DELETE FROM notices WHERE run IN (?, '') RETURNING text", run)
-        ]
+        where = "FROM notices WHERE run = ? OR run = ''"
+        if not self._database.rows(f"SELECT 1 {where}", run):  # looking costs less than deleting nothing
+            return []
+        return [text for (text,) in self._database.write(f"DELETE {where} RETURNING text", run)]
 
     def is_first_delivery(self, event: str) -> bool:
         sql = "INSERT INTO deliveries VALUES (?, ?) ON CONFLICT DO NOTHING RETURNING event"
@@ -138,4 +161,6 @@ def _state(run: str, agent: str, stored: str) -> RunState:
 
 
 def _record(fields: dict[str, Any]) -> Record:
+    if tuple(fields) == Record._fields:
+        return Record._make(fields.values())
     return Record(**{name: fields[name] for name in Record._fields if name in fields})

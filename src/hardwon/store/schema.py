@@ -151,6 +151,11 @@ MIGRATIONS = [
     CREATE TABLE forgotten (digest TEXT PRIMARY KEY, kind TEXT NOT NULL);
     -- The server's tenant that this store was last synced with.
     CREATE TABLE synced_with (name TEXT PRIMARY KEY);
+    -- `embedded` names the model that is known to have this text's vector. `digest` is of the text.
+    ALTER TABLE indexed ADD COLUMN embedded TEXT NOT NULL DEFAULT '';
+    CREATE INDEX indexed_by_model ON indexed (embedded);
+    CREATE TABLE vectors (model TEXT NOT NULL, lesson TEXT NOT NULL, digest INTEGER NOT NULL, vector BLOB NOT NULL);
+    CREATE UNIQUE INDEX vectors_by_lesson ON vectors (lesson, model);
     CREATE TABLE tenants (name TEXT PRIMARY KEY);
     """,
 ]

@@ -36,7 +36,7 @@ class Spool:
     def names(self, run: str | None = None) -> list[str]:
         """Of the events that wait, the oldest first."""
         try:
-            names = os.listdir(self.folder)
+            names = os.listdir(self.folder) if os.access(self.folder, os.F_OK) else []
         except OSError:
             return []
         return sorted(name for name in names if name.endswith(".json" if run is None else _ending(run)))
@@ -54,6 +54,8 @@ class Spool:
             os.remove(os.path.join(self.folder, name))
 
     def gates(self) -> list[str]:
+        if not os.access(f"{self.folder}.gates", os.F_OK):  # every event asks, and this raises nothing
+            return []
         with suppress(OSError, ValueError), open(f"{self.folder}.gates", "rb") as file:
             return list(json.load(file))
         return []

@@ -6,7 +6,7 @@ import sqlite3
 import time
 from _thread import RLock  # `threading` would cost a hook a millisecond
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from typing import Any
 
 from hardwon.errors import StoreBusyError, StoreDamagedError, StoreError, StoreUnwritableError
@@ -73,17 +73,11 @@ class SQLite(Database):
             finally:
                 self._sessions -= 1
 
-    @contextmanager
-    def transaction(self, lock: str = LESSONS) -> Iterator[None]:
-        with self._within("BEGIN IMMEDIATE"):
-            if self.tenant:  # the file's name does not give it away
-                self.write("INSERT INTO tenants VALUES (?) ON CONFLICT DO NOTHING", self.tenant)
-            yield
+    def transaction(self, lock: str = LESSONS) -> AbstractContextManager[None]:
+        return self._within("BEGIN IMMEDIATE", notes_tenant=bool(self.tenant))
 
-    @contextmanager
-    def snapshot(self) -> Iterator[None]:
-        with self._within("BEGIN"):
-            yield
+    def snapshot(self) -> AbstractContextManager[None]:
+        return self._within("BEGIN")
 
     def lock(self, name: str, wait: bool = True) -> bool:
         return True
@@ -121,12 +115,14 @@ class SQLite(Database):
         return os.path.join(self._tenants_folder, sha256(tenant.encode()).hexdigest()[:32] + ".db")
 
     @contextmanager
-    def _within(self, begin: str) -> Iterator[None]:
+    def _within(self, begin: str, notes_tenant: bool = False) -> Iterator[None]:
         if self._connection.in_transaction or self._discarding:
             yield
             return
         self.rows(begin)
         try:
+            if notes_tenant:  # the file's name does not give it away
+                self.rows("INSERT INTO tenants VALUES (?) ON CONFLICT DO NOTHING", self.tenant)
             yield
             self.rows("COMMIT")
         except BaseException:

@@ -5,6 +5,7 @@ from typing import Any
 
 from hardwon.hosts.claude_code.messages import persons_words, result_steps, text_of
 from hardwon.hosts.event import Event, object_at, text_at
+from hardwon.matching.words import fingerprint
 from hardwon.step import Advice, Step, Tools
 
 # The ones that every session has, to suggest when the agent calls one that does not exist.
@@ -42,7 +43,9 @@ def _steps(name: str, payload: dict[str, Any]) -> list[Step]:
             kinds: dict[str, Any] = {"compact": "compaction", "resume": None}  # a resumed run has kept its context
             return [Step(kind)] if (kind := kinds.get(text_at(payload, "source"), "start")) else []
         case "UserPromptSubmit":
-            return [Step("turn", words)] if (words := persons_words(text_at(payload, "prompt"))) else []
+            words, id = persons_words(text_at(payload, "prompt")), text_at(payload, "prompt_id")
+            # While the server starts, it and a hook process may both be given the prompt.
+            return [Step("turn", words, call=id and f"{id} {fingerprint(words)}")] if words else []
         case "UserPromptExpansion":
             return [Step("skill", text_at(payload, "command_name"))]
         case "PreToolUse":

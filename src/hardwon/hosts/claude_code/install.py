@@ -5,12 +5,21 @@ import sys
 from pathlib import Path
 
 from hardwon.errors import InvalidInputError
-from hardwon.hosts.claude_code import HOST
+from hardwon.hosts.claude_code import HOST, warm
 from hardwon.hosts.wiring import Change, Site, commands
 from hardwon.hosts.wiring.guest import Guest
-from hardwon.hosts.wiring.hook_table import SERVER, TIMEOUT_SECONDS, TOOLS, HookTable, add_server, remove_server
+from hardwon.hosts.wiring.hook_table import (
+    SERVER,
+    TIMEOUT_SECONDS,
+    TOOLS,
+    HookTable,
+    WarmHookTable,
+    add_server,
+    remove_server,
+)
 from hardwon.hosts.wiring.json_text import Place
 from hardwon.hosts.wiring.settings import SettingsFile
+from hardwon.settings import load
 
 # No PostToolUse: the batch carries the same results, in one process per model reply.
 EVENTS = (
@@ -39,8 +48,7 @@ def install(site: Site) -> list[Change]:
         # Grants that we would add but find in place were made by hand, and outlast `uninstall`.
         settings.notes = {name: "" for place, name in _grants(site) if name in settings.list_at(*place)}
 
-    command = commands.hook_command(HOST.name, user=site.user)
-    hooks.add(EVENTS, {"type": "command", "command": command, "timeout": TIMEOUT_SECONDS})
+    _add_hooks(site, settings)
     for place, name in _grants(site):
         if name not in settings.list_at(*place):
             settings.append(place, name)
@@ -59,6 +67,7 @@ def uninstall(site: Site) -> list[Change]:
     for place, name in _grants(site) if any(hooks) else []:
         if name in settings.list_at(*place) and name not in settings.notes:
             settings.remove((*place, settings.list_at(*place).index(name)), shown=name)
+    WarmHookTable(settings, HOST.name).clear()
     hooks.clear()
     return guest.uninstall("Remove the hooks and the MCP server's permissions", "Remove the MCP server")
 
@@ -75,6 +84,23 @@ def servers_file(site: Site) -> Path:
     return (
         Path(os.environ.get("CLAUDE_CONFIG_DIR") or site.root, ".claude.json") if site.user else site.root / ".mcp.json"
     )
+
+
+def _add_hooks(site: Site, settings: SettingsFile) -> None:
+    cold, to_server = HookTable(settings, HOST.name), WarmHookTable(settings, HOST.name)
+    # Git's shell on Windows cannot see whether a Windows process is alive.
+    is_warm = load(str(site.root)).warm and os.name != "nt"
+    plain = commands.hook_command(HOST.name, user=site.user)
+    backstop = commands.unless_marked(plain, warm.marks(site), HOST.session_variable)
+    for event in EVENTS:
+        goes_to_server = is_warm and event in warm.FIELDS
+        cold.add(
+            [event], {"type": "command", "command": backstop if goes_to_server else plain, "timeout": TIMEOUT_SECONDS}
+        )
+        if goes_to_server:
+            to_server.add([event], warm.handler(event, site.user))
+    if not is_warm:
+        to_server.clear()
 
 
 def _grants(site: Site) -> list[tuple[Place, str]]:

@@ -23,6 +23,7 @@ _FAIL_OPEN: dict[Shell, str] = {
     "powershell": " 2>$null; exit 0; trap { continue }",
     "cmd": " 2>NUL || exit /b 0",
 }
+_END_OF_TEST = "; } 2>/dev/null || "
 _PYTHON: dict[Shell, str] = {
     "sh": r"""(?:[\w@%+=:,./-]|'[^']*'|"'")+""",
     "powershell": "& (?:'[^']*')+",
@@ -40,6 +41,16 @@ def hook_command(host: str, *, shared: bool = False, user: bool = False, on_wind
 
 def personal_command(python: str, arguments: str, shell: Shell) -> str:
     return f"{_quoted(python, shell)} {' '.join(MODULE)} {arguments}{_FAIL_OPEN[shell]}"
+
+
+def unless_marked(command: str, folder: str, session_variable: str) -> str:
+    """Runs it only if no live process has left its id in that folder, in a file named for the session."""
+    return f'{{ read -r pid <{shlex.quote(folder)}/"${session_variable}" && kill -0 "$pid"{_END_OF_TEST}{command}'
+
+
+def without_test(command: object) -> str:
+    text = str(command)
+    return text.partition(_END_OF_TEST)[2] if text.startswith("{ read -r pid <") else text
 
 
 def is_our_hook(command: object, host: str) -> bool:

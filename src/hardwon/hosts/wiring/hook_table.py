@@ -9,6 +9,7 @@ from hardwon.hosts.wiring.settings import SettingsFile
 
 SERVER = "hardwon"
 TOOLS = ("remember", "recall", "show", "outcome")
+HOOK_TOOL = "hook"
 TIMEOUT_SECONDS = 10
 
 
@@ -23,26 +24,33 @@ class Hook(NamedTuple):
 class HookTable:
     """Each event lists groups of handlers or, in a `flat` table, the handlers themselves."""
 
+    _KEY = "command"
+
     def __init__(self, file: SettingsFile, host: str, *, flat: bool = False, not_events: tuple[str, ...] = ()) -> None:
         self._file, self._host, self._flat, self._not_events = file, host, flat, not_events
 
     def __iter__(self) -> Iterator[Hook]:
         for event in self._file.object_at("hooks"):
             for place in self._handlers(event):
-                if commands.is_our_hook(command := self._file.object_at(*place).get("command"), self._host):
-                    yield Hook(event, place, str(command))
+                if command := self._ours(self._file.object_at(*place)):
+                    yield Hook(event, place, command)
 
     def add(self, events: Iterable[str], handler: dict[str, Any]) -> None:
         """Once for each event. One that is there keeps its other keys, and gets the handler's command."""
         for event in events:
             if present := [hook for hook in self if hook.event == event]:
-                self._file.put(present[0].place, "command", handler["command"])
+                self._file.put(present[0].place, self._KEY, handler[self._KEY])
                 self._remove(present[1:])
             else:
                 self._file.append(("hooks", event), handler if self._flat else {"hooks": [handler]})
 
     def clear(self) -> None:
         self._remove(list(self))
+
+    def _ours(self, handler: dict[str, Any]) -> str:
+        """What it runs, or nothing if it is someone else's."""
+        command = commands.without_test(handler.get("command"))
+        return command if commands.is_our_hook(command, self._host) else ""
 
     def _handlers(self, event: str) -> Iterator[Place]:
         for entry in range(0 if event in self._not_events else len(self._file.list_at("hooks", event))):
@@ -58,6 +66,16 @@ class HookTable:
             entry = hook.place[:3]
             alone = self._flat or len(self._file.list_at(*entry, "hooks")) == 1
             self._file.remove(entry if alone else hook.place, shown=hook.command)
+
+
+class WarmHookTable(HookTable):
+    """The hooks that call the MCP server."""
+
+    _KEY = "input"
+
+    def _ours(self, handler: dict[str, Any]) -> str:
+        is_ours = [handler.get(key) for key in ("type", "server", "tool")] == ["mcp_tool", SERVER, HOOK_TOOL]
+        return f"{SERVER}: {HOOK_TOOL}" if is_ours else ""
 
 
 def server_words(file: SettingsFile) -> list[Any]:

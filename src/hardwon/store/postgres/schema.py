@@ -12,6 +12,7 @@ _TYPES = {
     "real": "double precision NOT NULL",
     "flag": "boolean NOT NULL",
     "serial": "bigint NOT NULL DEFAULT nextval('hardwon_data.numbers')",
+    "reals": "real[] NOT NULL",
     "real?": "double precision",
     "flag?": "boolean",
 }
@@ -49,7 +50,8 @@ MIGRATIONS = [
         " tier:text='advice' origin:text='operator'",
         *("id", "number", "wording", "status, reviewed", "tier WHERE tier != 'advice'"),
     )
-    + _table("indexed", "number:int terms", "number")
+    + _table("indexed", "number:int terms embedded:text=''", "number", "embedded")
+    + _table("vectors", "model lesson digest:int vector:reals", "lesson, model", "rowid")
     + _table("postings", "term number:int size:int", "term, number")
     + _table("term_counts", "term lessons:int", "term")
     + _table("triggers", "lesson kind word words", "rowid", "kind, word", "lesson")

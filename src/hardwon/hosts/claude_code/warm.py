@@ -1,0 +1,77 @@
+"""Claude Code's `mcp_tool` hooks, which hand events to the MCP server that it keeps running.
+
+The host skips them, and does not fall back, while the server is starting or dead. So each event also keeps its command,
+behind a test that costs no interpreter: a server that is connected leaves its process id in the session's file.
+"""
+
+import os
+from contextlib import suppress
+from typing import Any
+
+from hardwon.hosts.claude_code import HOST
+from hardwon.hosts.hook import read_payload
+from hardwon.hosts.wiring import Site
+from hardwon.hosts.wiring.hook_table import HOOK_TOOL, SERVER, TIMEOUT_SECONDS
+from hardwon.project import make_private_folder
+
+_COMMON = ("hook_event_name", "session_id", "cwd", "agent_id")
+_CALL = ("tool_name", "tool_input", "tool_use_id")
+FIELDS = {
+    "UserPromptSubmit": ("prompt", "prompt_id"),
+    "PreToolUse": _CALL,
+    "PostToolUseFailure": (*_CALL, "error", "is_interrupt"),
+    "PostToolBatch": ("tool_calls",),
+}
+_SENT_AS_JSON = ("tool_input", "tool_calls", "is_interrupt")
+
+
+def handler(event: str, user: bool) -> dict[str, Any]:
+    fields = {name: f"${{{name}}}" for name in (*_COMMON, *FIELDS[event])} | ({"scope": "user"} if user else {})
+    return {"type": "mcp_tool", "server": SERVER, "tool": HOOK_TOOL, "input": fields, "timeout": TIMEOUT_SECONDS}
+
+
+def payload(arguments: dict[str, Any]) -> dict[str, Any]:
+    """What a command would have been sent."""
+    texts = (f'"{name}": {text}' for name in _SENT_AS_JSON if isinstance(text := arguments.get(name), str) and text)
+    return arguments | read_payload(f"{{{', '.join(texts)}}}".encode(errors="replace"))
+
+
+def marks(site: Site) -> str:
+    return str(site.state / "warm")
+
+
+def is_wired(site: Site) -> bool:
+    with suppress(OSError):
+        return HOST.is_named_in(str(site.hook_file(HOST))) and b'"mcp_tool"' in site.hook_file(HOST).read_bytes()
+    return False
+
+
+def mark(site: Site, session: str) -> None:
+    """Tell this session's commands that they need not run."""
+    folder, pid = marks(site), f"{os.getpid()}\n"
+    if not session.replace("-", "").isalnum() or _read(path := os.path.join(folder, session)) == pid:
+        return
+    with suppress(OSError):
+        make_private_folder(str(site.state))
+        make_private_folder(folder)
+        for other in (os.path.join(folder, name) for name in os.listdir(folder)):
+            if not _is_alive(_read(other)):
+                os.remove(other)
+        with open(path, "w", encoding="ascii") as file:
+            file.write(pid)
+
+
+def _read(path: str) -> str:
+    with suppress(OSError, ValueError), open(path, encoding="ascii") as file:
+        return file.read()
+    return ""
+
+
+def _is_alive(pid: str) -> bool:
+    if os.name == "nt":  # where the signal would end the process
+        return False
+    try:
+        os.kill(int(pid), 0)
+    except (OSError, ValueError):
+        return False
+    return True

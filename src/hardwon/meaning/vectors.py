@@ -1,0 +1,110 @@
+"""Lessons' vectors in the store, and the search for the nearest: pgvector on a server that has it, else numpy."""
+
+import threading
+
+import numpy as np
+import pgvector
+
+from hardwon.errors import StoreError, StoreUnreachableError
+from hardwon.meaning.embedder import Vector
+from hardwon.store.database import Database
+
+
+class Vectors:
+    def __init__(self, database: Database, model: str, size: int) -> None:
+        self._database, self._model, self._size = database, model, size
+        self._pgvector: str | None = None if database.is_remote else ""
+        """The extension's schema. Empty without it, and None until the server has been asked."""
+        self._loading = threading.Lock()
+        self._forget_copy()
+
+    def unchecked(self, limit: int) -> list[tuple[int, str, int, int | None]]:
+        """Active lessons that are new or changed: each one's number, id and version, and its vector's digest."""
+        found = [
+            number
+            for side in "<>"  # two ranges, because `!=` would read the whole index
+            for number in self._database.column(
+                f"SELECT number FROM indexed WHERE embedded {side} ? LIMIT ?", self._model, limit
+            )
+        ]
+        sql = "SELECT number, id, version, (SELECT digest FROM vectors WHERE lesson = id AND model = ?) FROM lessons"
+        return self._database.rows(f"{sql} WHERE number IN (?*)", self._model, found[:limit]) if found else []
+
+    def put(self, number: int, id: str, version: int, digest: int, vector: Vector | None) -> None:
+        """None keeps the vector that it has. Nothing is kept of a lesson that has changed in the meantime."""
+        write = self._database.write
+        if self._database.value("SELECT version FROM lessons WHERE id = ?", id) != version:
+            return
+        write("UPDATE indexed SET embedded = ? WHERE number = ?", self._model, number)
+        if vector is not None:
+            stored = vector.tolist() if self._database.is_remote else vector.tobytes()
+            write("DELETE FROM vectors WHERE lesson = ? AND model = ?", id, self._model)
+            write("INSERT INTO vectors VALUES (?, ?, ?, ?)", self._model, id, digest, stored)
+
+    def nearest(self, vector: Vector, limit: int, also: list[str]) -> dict[str, float]:
+        """Cosines by lesson id, of the nearest and of those in `also`. Closed lessons may be among them."""
+        if self._pgvector:
+            return self._nearest_on_the_server(vector, limit, also)
+        with self._loading:
+            self._update_copy()
+            ids, rows = self._ids, self._rows
+            cosines = self._matrix[: len(ids)] @ vector
+            best = np.argpartition(-cosines, limit)[:limit] if len(ids) > limit else range(len(ids))
+            return {ids[row]: float(cosines[row]) for row in (*best, *(rows[id] for id in also if id in rows))}
+
+    def prepare_server(self) -> None:
+        """Call outside a transaction. The extension and its index need rights that a worker may not have."""
+        database, where = self._database, "SELECT extnamespace::regnamespace::text FROM pg_extension WHERE extname = ?"
+        if self._pgvector is not None:
+            return
+        name = f"vectors_{self._model}"
+        if not database.rows("SELECT 1 FROM pg_indexes WHERE schemaname = 'hardwon_data' AND indexname = ?", name):
+            try:
+                with database.transaction():
+                    database.rows("CREATE EXTENSION IF NOT EXISTS vector SCHEMA public")
+                    schema = database.value(where, "vector")
+                    database.rows(
+                        f"CREATE INDEX IF NOT EXISTS {name} ON hardwon_data.vectors USING hnsw"
+                        f" ((vector::{schema}.vector({self._size})) {schema}.vector_ip_ops) WHERE model = ?",
+                        self._model,
+                    )
+            except StoreUnreachableError:
+                raise
+            except StoreError:
+                pass
+        self._pgvector = database.value(where, "vector") or ""
+
+    def _nearest_on_the_server(self, vector: Vector, limit: int, also: list[str]) -> dict[str, float]:
+        kind = f"{self._pgvector}.vector({self._size})"
+        distance, asked = f"vector::{kind} OPERATOR({self._pgvector}.<#>) ?::{kind}", pgvector.Vector(vector).to_text()
+        select = f"SELECT lesson, {distance} AS distance FROM vectors WHERE model = ?"
+        # The index holds every tenant's vectors, so it must go on until it has found enough of this one's.
+        rows = self._database.rows(
+            "SELECT set_config('hnsw.iterative_scan', 'relaxed_order', true) FROM pg_extension"
+            " WHERE extname = 'vector' AND string_to_array(extversion, '.')::int[] >= '{0,8}';"
+            f" ({select} ORDER BY distance LIMIT ?) UNION ALL ({select} AND lesson IN (?*))",
+            *(asked, self._model, limit, asked, self._model, also),
+        )
+        return {id: -distance for id, distance in rows}
+
+    def _forget_copy(self) -> None:
+        self._matrix: Vector = np.empty((0, self._size), np.float32)
+        self._ids: list[str] = []
+        self._rows: dict[str, int] = {}
+        self._last: tuple[int, str, int] | None = None
+
+    def _update_copy(self) -> None:
+        """Rows are written under one lock, so their order is that of their commits."""
+        sql = "SELECT rowid, lesson, digest, vector FROM vectors WHERE rowid >= ? AND model = ? ORDER BY rowid"
+        rows = self._database.rows(sql, self._last[0] if self._last else 0, self._model)
+        if self._last and (not rows or rows.pop(0)[:3] != self._last):  # erased, or another store has taken its place
+            self._forget_copy()
+            return self._update_copy()
+        if (needed := len(self._ids) + len(rows)) > len(self._matrix):
+            self._matrix = np.resize(self._matrix, (needed + needed // 4, self._size))
+        for rowid, id, digest, stored in rows:
+            if self._rows.setdefault(id, len(self._ids)) == len(self._ids):
+                self._ids.append(id)
+            self._matrix[self._rows[id]] = stored if isinstance(stored, list) else np.frombuffer(stored, np.float32)
+            self._last = rowid, id, digest
+        return None
