@@ -1,10 +1,7 @@
-"""A hook's time against a bare interpreter's, and the memory that `learn` takes.
-
-python3 dev.py bench speed [RUNS FILE]
+"""Speed, as ratios in one run with 10,000 lessons: python3 dev.py bench speed [hooks | warm | steps | learn | peers]…
 
 hardwon is installed into a new virtual environment first: an interpreter with much in it starts slower, which would
-flatter the ratio. Each event is timed as a whole process, against the baseline run just before it, so that
-load hits both alike.
+flatter the ratios. What is compared takes turns, so that load hits both alike.
 """
 
 import json
@@ -18,9 +15,11 @@ import time
 import venv
 from pathlib import Path
 
-from generated import lessons_file
+import generated
+import peers
 
 ROOT = Path(__file__).resolve().parents[1]
+RUNS = ROOT.parent / "shared/data/runs/swebench-mini/runs.jsonl.xz"
 LESSONS = 10_000
 ROUNDS = 60
 
@@ -48,54 +47,102 @@ def events(number):
     }
 
 
-def seconds(command, payload, **options):
-    started = time.perf_counter()
-    done = subprocess.run(command, input=payload, capture_output=True, check=True, **options)
-    elapsed = time.perf_counter() - started
-    if done.stderr or b"not giving advice" in done.stdout:
-        sys.exit(f"The hook failed: {done.stderr or done.stdout}")
-    return elapsed
+class Installed:
+    """A default install, and a project that has the lessons and is wired to Claude Code."""
+
+    def __init__(self, folder):
+        self.folder, self.project = folder, folder / "project"
+        venv.create(folder / "venv", with_pip=True, symlinks=True)
+        self.python = str(folder / "venv/bin/python")
+        subprocess.run([self.python, "-m", "pip", "install", "--quiet", ROOT], check=True, capture_output=True)
+        subprocess.run(["git", "init", "-q", self.project], check=True)
+        (self.project / "lessons.md").write_text(generated.lessons_file(random.Random(0), LESSONS), encoding="utf-8")
+        variables = {"HOME": str(folder), "PATH": os.defpath, "LANG": "C.UTF-8", "CLAUDE_CODE_SESSION_ID": "warm"}
+        self.options = {"cwd": self.project, "env": variables}
+        print(f"first read of the file: {self.seconds('-m', 'hardwon', 'init', '--host', 'claude-code'):.1f} s")
+
+    def seconds(self, *arguments, payload=b""):
+        started = time.perf_counter()
+        done = subprocess.run([self.python, *arguments], input=payload, capture_output=True, check=True, **self.options)
+        elapsed = time.perf_counter() - started
+        if done.stderr or b"not giving advice" in done.stdout:
+            sys.exit(f"It failed: {done.stderr or done.stdout}")
+        return elapsed
+
+    def baseline(self):
+        return self.seconds("-c", "import json, re, sqlite3")
+
+    def measure(self, *arguments):
+        subprocess.run([self.python, Path(__file__).with_name("in_process.py"), *arguments], check=True, **self.options)
 
 
-def time_hooks(python, **options):
-    hook, baseline = [python, "-P", "-m", "hardwon", "hook", "claude-code"], [python, "-c", "import json, re, sqlite3"]
+def report(name, ratios):
+    print(f"{name:34} median {statistics.median(ratios):.2f}x   p95 {statistics.quantiles(ratios, n=20)[-1]:.2f}x")
+
+
+def hooks(installed):
     floors, ratios = [], {}
     for number in range(ROUNDS):
         for name, (event, fields) in events(number).items():
-            payload = {"hook_event_name": event, "session_id": "long run", "cwd": str(options["cwd"])} | fields
-            floors.append(seconds(baseline, b"", **options))
-            ratios.setdefault(name, []).append(seconds(hook, json.dumps(payload).encode(), **options) / floors[-1])
-    print(f"baseline: median {statistics.median(floors) * 1000:.0f} ms")
+            payload = {"hook_event_name": event, "session_id": "long run", "cwd": str(installed.project)} | fields
+            floors.append(installed.baseline())
+            took = installed.seconds("-P", "-m", "hardwon", "hook", "claude-code", payload=json.dumps(payload).encode())
+            ratios.setdefault(name, []).append(took / floors[-1])
+    print(f"hook processes, against a baseline of {statistics.median(floors) * 1000:.0f} ms")
     for name, values in ratios.items():
-        print(f"{name:34} median {statistics.median(values):.2f}x   p95 {statistics.quantiles(values, n=20)[-1]:.2f}x")
+        report(name, values)
 
 
-def measure_learn(python, runs, **options):
-    started = time.perf_counter()
-    process = subprocess.Popen([python, "-m", "hardwon", "learn", runs], stdout=subprocess.DEVNULL, **options)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit("learn failed")
-    megabytes = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
-    print(f"learn {runs.name}: {time.perf_counter() - started:.1f} s, peak {megabytes:.0f} MB")
+def warm(installed):
+    """As the host does it: the installed command and the call to the server at once, for each event."""
+    wired = json.loads((installed.project / ".claude/settings.local.json").read_text())["hooks"]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True, "bufsize": 1}
+    server = subprocess.Popen([installed.python, "-m", "hardwon", "mcp"], **pipes, **installed.options)
+
+    def ask(method, **params):
+        print(json.dumps({"jsonrpc": "2.0", "id": 1, "method": method, "params": params}), file=server.stdin)
+        return json.loads(server.stdout.readline())["result"]
+
+    def send(event, **fields):
+        command = wired[event][0]["hooks"][0]["command"]
+        backstop = subprocess.Popen(command, shell=True, stdin=subprocess.DEVNULL, **installed.options)
+        texts = {name: value if isinstance(value, str) else json.dumps(value) for name, value in fields.items()}
+        common = {"hook_event_name": event, "session_id": "warm", "cwd": str(installed.project)}
+        answer = ask("tools/call", name="hook", arguments=common | texts)["content"][0]["text"]
+        backstop.wait()
+        return answer
+
+    with server:
+        ask("initialize", protocolVersion="2025-11-25", capabilities={}, clientInfo={"name": "bench", "version": "1"})
+        print(json.dumps({"jsonrpc": "2.0", "method": "notifications/initialized"}), file=server.stdin)
+        ask("tools/list")
+        if "Use pnpm" not in send("PreToolUse", tool_name="Bash", tool_input={"command": "npm install"}):
+            sys.exit("The server gave no advice.")
+        rng, ratios = random.Random(1), {True: [], False: []}
+        for number in range(5 * ROUNDS):
+            tool, args, output, ok = generated.call(rng)
+            call = {"tool_name": tool.title(), "tool_input": args, "tool_use_id": str(number)}
+            floor, started, output = installed.baseline(), time.perf_counter(), "Exit code 1\n" * (not ok) + output
+            send("PreToolUse", **call)
+            if not ok:
+                send("PostToolUseFailure", **call, error=output)
+            send("PostToolBatch", tool_calls=[call | {"tool_response": output}])
+            ratios[ok].append((time.perf_counter() - started) / floor)
+    report("warm path: a call", ratios[True])
+    report("warm path: a failed call", ratios[False])
 
 
-def main():
-    runs = Path(sys.argv[1] if len(sys.argv) > 1 else "../shared/data/runs/swebench-mini/runs.jsonl.xz").resolve()
-    with tempfile.TemporaryDirectory() as scratch:
-        folder, project = Path(scratch), Path(scratch, "project")
-        venv.create(folder / "venv", with_pip=True, symlinks=True)
-        python = str(folder / "venv/bin/python")
-        subprocess.run([python, "-m", "pip", "install", "--quiet", ROOT], check=True, capture_output=True)
-        subprocess.run(["git", "init", "-q", project], check=True)
-        (project / "lessons.md").write_text(lessons_file(random.Random(0), LESSONS), encoding="utf-8")
-        options = {"cwd": project, "env": {"HOME": scratch, "PATH": os.defpath, "LANG": "C.UTF-8"}}
-        first_read = seconds([python, "-m", "hardwon", "recall", "anything"], b"", **options)
-        print(f"first read of a file of {LESSONS:,} lessons: {first_read:.1f} s")
-        time_hooks(python, **options)
-        if runs.exists():
-            measure_learn(python, runs, **options)
-
+PARTS = {
+    "hooks": hooks,
+    "warm": warm,
+    "steps": lambda installed: installed.measure("steps"),
+    "learn": lambda installed: installed.measure("learn", RUNS) if RUNS.exists() else print(f"learn needs {RUNS}"),
+    "peers": peers.compare,
+}
 
 if __name__ == "__main__":
-    main()
+    sys.stdout.reconfigure(line_buffering=True)
+    with tempfile.TemporaryDirectory() as scratch:
+        fresh = Installed(Path(scratch))
+        for part in sys.argv[1:] or PARTS:
+            PARTS[part](fresh)

@@ -1,0 +1,90 @@
+"""The part of `speed` that searches the same lessons, with the same model, in the real mem0, Chroma and LangGraph.
+
+They are installed apart from hardwon, in `.venv/peers`. All are given the vectors that hardwon computed.
+"""
+
+import json
+import random
+import sqlite3
+import statistics
+import subprocess
+import sys
+import time
+import venv
+from array import array
+from contextlib import ExitStack, closing
+from pathlib import Path
+
+import generated
+
+from hardwon.meaning.embedder import fetched
+from hardwon.settings import Settings
+
+ENVIRONMENT = Path(__file__).resolve().parents[1] / ".venv/peers"
+PACKAGES = "mem0ai==2.2.1 chromadb==1.5.9 langgraph==1.3.6 langgraph-checkpoint-sqlite==3.1.2 orjson pysqlite3-binary"
+PEERS = ("mem0", "chroma", "langgraph")
+QUIET = {
+    **dict.fromkeys(["MEM0_TELEMETRY", "ANONYMIZED_TELEMETRY", "LANGSMITH_TRACING"], "False"),
+    **dict.fromkeys(["DO_NOT_TRACK", "ORT_DISABLE_TELEMETRY", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"], "1"),
+}
+SEARCHES, STARTS = 100, 7
+
+
+def install():
+    if not ENVIRONMENT.exists():
+        venv.create(ENVIRONMENT, with_pip=True, symlinks=True)
+    pip = [ENVIRONMENT / "bin/python", "-m", "pip", "install", "--quiet"]
+    subprocess.run([*pip, *PACKAGES.split(), "onnxruntime", "tokenizers<1"], check=True, capture_output=True)
+
+
+def compare(installed):
+    install()
+    model, rng = fetched(Settings().embedder), random.Random(2)
+
+    def start(name, job="serve", python=None):
+        python = python or (sys.executable if name == "hardwon" else ENVIRONMENT / "bin/python")
+        command = [python, Path(__file__).with_name("peer_stores.py"), name, installed.folder, model, job]
+        variables = installed.options["env"] | QUIET | {"MEM0_DIR": str(installed.folder / "mem0")}
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True, "bufsize": 1}
+        return subprocess.Popen(command, cwd=installed.project, env=variables, **pipes)
+
+    def search(process, text):
+        print(text, file=process.stdin)
+        seconds, found = process.stdout.readline().split()
+        if not int(found) and process.args[2] in PEERS:
+            sys.exit(f"{process.args[2]} found nothing, so it has not been filled.")
+        return float(seconds)
+
+    with ExitStack() as stack:
+        running = {"hardwon": stack.enter_context(start("hardwon"))}
+        print(f"embedding the lessons, once: {search(running['hardwon'], 'anything'):.0f} s")
+        share_vectors(installed)
+        for name in PEERS:
+            search(running.setdefault(name, stack.enter_context(start(name, "fill"))), "anything")
+        times = {name: [] for name in running}
+        for text in (generated.prompt(rng) for _ in range(SEARCHES)):
+            for name, process in running.items():
+                times[name].append(search(process, text))
+    report("recall with embeddings", times)
+
+    times = {name: [] for name in running}
+    for text in (generated.prompt(rng) for _ in range(STARTS)):
+        for name in times:
+            started = time.perf_counter()
+            with start(name, python=installed.python if name == "hardwon" else None) as process:
+                search(process, text)
+                times[name].append(time.perf_counter() - started)
+    report("new process to first result, default install", times)
+
+
+def share_vectors(installed):
+    sql = "SELECT lesson, content ->> 'rule', vector FROM vectors JOIN versions USING (lesson)"
+    with closing(sqlite3.connect(installed.project / ".git/hardwon/store.db")) as store:
+        lessons = [(id, rule, array("f", vector).tolist()) for id, rule, vector in store.execute(sql)]
+    (installed.folder / "lessons.json").write_text(json.dumps(lessons))
+
+
+def report(what, times):
+    medians = {name: statistics.median(each) for name, each in times.items()}
+    cells = (f"{name} {median * 1000:.1f} ms ({median / medians['hardwon']:.1f}x)" for name, median in medians.items())
+    print(f"{what}: {', '.join(cells)}")
