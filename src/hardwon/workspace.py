@@ -1,13 +1,13 @@
 """One project's settings and stores, opened together."""
 
 import os
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from hardwon.errors import InvalidInputError
 from hardwon.model.questions import Questions
 from hardwon.project import Project, user_lessons_path
 from hardwon.settings import Settings, load
-from hardwon.store.alarms import AlarmTable
 from hardwon.store.checkouts import USER_FILE, CheckoutTable
 from hardwon.store.database import IN_MEMORY, Database
 from hardwon.store.evidence import EvidenceTable
@@ -15,13 +15,14 @@ from hardwon.store.forgotten import Forgotten, digest
 from hardwon.store.gates import Gate, GateTable
 from hardwon.store.index import Index
 from hardwon.store.lessons import LessonTable
-from hardwon.store.mistakes import MistakeTable
 from hardwon.store.runs import RunTable
 from hardwon.store.spool import Spool
 from hardwon.store.sqlite import SQLite
 
 if TYPE_CHECKING:
     from hardwon.meaning.meanings import Meanings
+    from hardwon.store.alarms import AlarmTable
+    from hardwon.store.mistakes import MistakeTable
 
 SPOOL = "spool"
 _LONGEST_TENANT = 200
@@ -45,8 +46,6 @@ class Workspace:
         self.lessons = LessonTable(self.database, self.index)
         self.checkouts = CheckoutTable(self.database)
         self.runs = RunTable(self.database)
-        self.mistakes = MistakeTable(self.database)
-        self.alarms = AlarmTable(self.database)
         self.evidence = EvidenceTable(self.database)
         self.gates = GateTable(self.database)
         self.questions = Questions(self.database, self.settings)
@@ -67,6 +66,19 @@ class Workspace:
         settings = load(project.root)
         store = "" if is_url(settings.store) else settings.store
         return cls(project, wait=wait, settings=settings._replace(store=store, tenant=""))
+
+    @cached_property
+    def mistakes(self) -> "MistakeTable":
+        """Most hooks need neither this nor `alarms`, and each module costs them a hundredth of their time."""
+        from hardwon.store.mistakes import MistakeTable
+
+        return MistakeTable(self.database)
+
+    @cached_property
+    def alarms(self) -> "AlarmTable":
+        from hardwon.store.alarms import AlarmTable
+
+        return AlarmTable(self.database)
 
     @property
     def lessons_name(self) -> str:

@@ -23,12 +23,14 @@ _READ_WHERE_STARTED = ("gemini", "cursor")  # the others find a project's hooks 
 MAX_PAYLOAD = 64 * 2**20
 _MAX_VALUES = 2_000_000
 _MAX_STEPS = 10_000  # the store is locked while they are taken in
+_LONGEST_LOG = 256 * 2**10  # the next process reads it through
+_LEFT_OPEN: list[Workspace] = []  # or the collector would close it
 LAST_FAILURE = "last-failure.json"
 
 
 def serve(host: str, user: bool = False) -> None:
     try:
-        if answer := respond(host, sys.stdin.buffer.read(MAX_PAYLOAD + 1), user):
+        if answer := answer_to(host, read_payload(sys.stdin.buffer.read(MAX_PAYLOAD + 1)), user, _and_exit):
             print(json.dumps(answer), flush=True)
     except BaseException as error:  # any other status could block the person's prompt or the agent's tool
         with suppress(BaseException):
@@ -39,12 +41,12 @@ def serve(host: str, user: bool = False) -> None:
 
 def respond(name: str, data: bytes, user: bool = False) -> dict[str, Any]:
     """`user` says that the hook is from the user's own settings, and so runs in every project."""
-    if name not in (*NAMES, PLUGIN):
-        raise HardwonError(f"{name!r} is not a host. Use one of: {', '.join(NAMES)}.")
     return answer_to(name, read_payload(data), user, _with_own_store)
 
 
 def answer_to(name: str, payload: dict[str, Any], user: bool, consult: Consult) -> dict[str, Any]:
+    if name not in (*NAMES, PLUGIN):
+        raise HardwonError(f"{name!r} is not a host. Use one of: {', '.join(NAMES)}.")
     host = _sender(name, payload)
     events = host.module("events")
     event: Event = events.read(payload)
@@ -66,7 +68,7 @@ def read_payload(data: bytes) -> dict[str, Any]:
     if has_more_values(data, _MAX_VALUES):
         raise InvalidInputError(f"it has over {_MAX_VALUES:,} values.")
     try:
-        payload = usable(json.loads(text := data.decode("utf-8-sig", errors="replace")), text)
+        payload = usable(json.loads(text := data.decode(errors="replace").removeprefix("\ufeff")), text)
     except RecursionError:
         raise InvalidInputError(f"it is nested over {MAX_DEPTH} levels deep.") from None
     except ValueError as error:
@@ -80,6 +82,16 @@ def _with_own_store(project: Project, run: live.LiveRun, steps: list[Step]) -> A
         return live.answer(workspace, run, steps)
     finally:
         workspace.database.close()
+
+
+def _and_exit(project: Project, run: live.LiveRun, steps: list[Step]) -> Advice | None:
+    """Closing the store folds its log in and waits for the disk, so a process that is about to end seldom does."""
+    _LEFT_OPEN.append(workspace := Workspace.local(project, wait=live.WAIT))
+    advice = live.answer(workspace, run, steps)
+    with suppress(OSError):
+        if os.path.getsize(f"{workspace.database.location}-wal") > _LONGEST_LOG:
+            workspace.database.close()
+    return advice
 
 
 def _advice(project: Project, event: Event, run: live.LiveRun, consult: Consult) -> Advice | None:

@@ -23,12 +23,27 @@ _NOT_TESTING = frozenset("cd git rm mkdir cp mv touch pip pip3 ruff eslint mypy 
 _TESTS_PASSED = r"(?m)\b[1-9]\d* (?:passed|passing)\b|^OK\b|^ok +\t|test result: ok|Failures: 0, Errors: 0"
 _SHELL_EDITS = ("sed -i", "perl -pi", "tee ", "patch ", "apply_patch", "git checkout", "git apply", "git restore")
 _DESCRIPTIONS = ("description", "thought", "reasoning", "explanation", "justification", "timeout")
+_LABELS = tuple("ttempt equest trace took elapsed duration latency timestamp _ms".split())
+# Each with what a text must hold for it to match, when every digit is read as 0. Most outputs need none, and both
+# compiling and running them cost more than all the rest of a step.
 _VARYING = (
-    r"\d{4}-\d\d-\d\d[T ][\d:.,]+|\d\d?:\d\d(?::[\d.,]+| ?[AP]M)|\b[\d.]+ ?(?:ms|s|secs?|seconds?)\b"
-    r"|\b\d{10,}(?:\.\d+)?"
-    r"|0x[\da-f]+|\b(?=[a-f-]*\d)[\da-f][\da-f-]{6,}\b|\b(?:req|msg|run|job|txn)[_-]\w*\d\w*|/tmp/\S+"
-    r"|(?:ttempt|equest|trace|took|elapsed|duration|latency|timestamp|_ms)\w*[\"'=:# ]+[\w.-]*\d[\w.-]*"
+    (("0000-00-00",), r"\d{4}-\d\d-\d\d[T ][\d:.,]+"),
+    (("0:00",), r"\d\d?:\d\d(?::[\d.,]+| ?[AP]M)"),
+    (("0s", "0 s", "0ms", "0 ms", ".s", ". s", ".ms", ". ms"), r"\b[\d.]+ ?(?:ms|s|secs?|seconds?)\b"),
+    (("0" * 10,), r"\b\d{10,}(?:\.\d+)?"),
+    (("0x",), r"0x[\da-f]+"),
+    (
+        ("0" * 7, *(f"0{letter}" for letter in "abcdef-"), *(f"{letter}0" for letter in "abcdef-")),
+        r"\b(?=[a-f-]*\d)[\da-f][\da-f-]{6,}\b",
+    ),
+    (
+        tuple(f"{name}{mark}" for name in ("req", "msg", "run", "job", "txn") for mark in "_-"),
+        r"\b(?:req|msg|run|job|txn)[_-]\w*\d\w*",
+    ),
+    (("/tmp/",), r"/tmp/\S+"),
+    (_LABELS, rf"(?:{'|'.join(_LABELS)})\w*[\"'=:# ]+[\w.-]*\d[\w.-]*"),
 )
+_DIGITS_AS_ZEROS = str.maketrans("123456789", "0" * 9)
 _AN_ID = r"(?:id|ID|Id)[\"'=:# ]+[\w-]*\d[\w-]*"
 
 
@@ -75,10 +90,11 @@ def action_id(step: Step) -> int:
 def output_id(output: str) -> int:
     """The same for outputs that differ only in times and ids. Zero for none at all."""
     ends = outputs.edges(output).strip()
-    if any(digit in ends for digit in "0123456789"):
-        ends = re.sub(_VARYING, "", ends)
+    if "0" in (shape := ends.translate(_DIGITS_AS_ZEROS)):
+        if patterns := [pattern for hints, pattern in _VARYING if holds_any(shape, hints)]:
+            ends = re.sub("|".join(patterns), "", ends)
         # One or two ids tag a response. A list of them is what the response says.
-        unlabelled, ids = re.subn(_AN_ID, "", ends)
+        unlabelled, ids = re.subn(_AN_ID, "", ends) if holds_any(ends, ("id", "ID", "Id")) else (ends, 0)
         ends = unlabelled if ids <= 2 and not ends.startswith("[") else ends
     return fingerprint(ends + output[4_000:-4_000]) if ends not in ("", "[]", "{}", "None", "null") else 0
 

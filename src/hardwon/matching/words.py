@@ -1,7 +1,6 @@
 """Text as search terms, in any script."""
 
 import re
-import unicodedata
 import zlib
 from collections.abc import Iterable
 
@@ -12,6 +11,8 @@ def fold(text: str) -> str:
     """Drop the differences that typing makes: case, width and accents."""
     if text.isascii():
         return text.lower()
+    import unicodedata
+
     letters = unicodedata.normalize("NFKD", text).casefold()
     return unicodedata.normalize("NFC", "".join(letter for letter in letters if not "\u0300" <= letter <= "\u036f"))
 

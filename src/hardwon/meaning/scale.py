@@ -28,7 +28,7 @@ class Scale:
         requests = np.array([embedder.embed(text) for text in _EVERYDAY_REQUESTS])
         unrelated = float((requests @ requests.T)[np.triu_indices(len(requests), 1)].mean())
         self._stretch = (1 - _UNRELATED) / (1 - unrelated)
-        self._everyday = requests.mean(axis=0)
+        self._everyday: Vector = requests.mean(axis=0)
 
     def closeness(self, cosine: float) -> float:
         return 1 - (1 - cosine) * self._stretch
