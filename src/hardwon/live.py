@@ -14,7 +14,6 @@ from hardwon.errors import (
     StoreUnwritableError,
 )
 from hardwon.loop import Loop
-from hardwon.model.consulting import consult
 from hardwon.model.questions import Queued
 from hardwon.recall import delivery
 from hardwon.step import Advice, Step, Tools
@@ -60,16 +59,25 @@ def answer(workspace: Workspace, run: LiveRun, steps: list[Step]) -> Advice | No
         workspace.questions.take(run.id)
         advice = standby.answer(workspace.project, workspace.spool, run, steps, event, workspace)
         return advice._replace(trouble=error)
+    if workspace.model:
+        answers += _after_the_model(workspace, run, mute=any(step.mute for step in steps))
+    return combined([advice for advice in answers if advice], notices)
+
+
+def _after_the_model(workspace: Workspace, run: LiveRun, mute: bool) -> list[Advice | None]:
+    from hardwon.model.consulting import consult
+
+    answers = []
 
     def resume(queued: Queued, reply: object) -> None:
         state = workspace.runs.load(run.id, queued.agent, workspace.settings.calls_kept)
         advice = Loop(workspace, state, run.folder, tools=run.tools).resume(queued.question, reply)
-        answers.append(delivery.hold(state, advice) if any(step.mute for step in steps) else advice)
+        answers.append(delivery.hold(state, advice) if mute else advice)
         workspace.runs.save(state, [])
 
     with suppress(StoreError):  # what the rules had to say is worth more than the model's part
         consult(workspace, run.id, resume, WAIT, time.monotonic() + workspace.settings.model_timeout)
-    return combined([advice for advice in answers if advice], notices)
+    return answers
 
 
 def catch_up(

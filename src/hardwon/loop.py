@@ -56,7 +56,8 @@ class Loop:
             self.state.unread, self.state.sends_requests = {}, True  # the model is about to read the pauses
         if step.kind == "request" or (self.live and self.state.is_replay(step)):
             return None
-        step = step._replace(text=wording.without_ours(step.text))
+        if wording.OPENING in step.text:
+            step = step._replace(text=wording.without_ours(step.text))
         record = self.state.advance(step, self.settings)
         if record and self.purpose != "learn":
             record = self.state.records[-1] = record.for_guard(step, self.guards and bool(self.workspace.model))

@@ -50,13 +50,14 @@ class Record(NamedTuple):
     def of(cls, step: Step, number: int) -> "Record":
         failed = outputs.has_failed(step)
         command = step.command
+        args = {} if command else kept_arguments(step)
         return cls(
             number,
             step.tool,
             step.call,
             command=safe(without_heredocs(command), _COMMAND_LENGTH),
-            path=safe(step.path, _ARGUMENT_LENGTH),
-            args={} if command else kept_arguments(step),
+            path=path if (path := step.path) in args.values() else safe(path, _ARGUMENT_LENGTH),
+            args=args,
             failed=failed,
             error=safe(outputs.error_line(step.text), _ARGUMENT_LENGTH) if failed else "",
             hollow=(bool(command) and outputs.ran_no_tests(step.text)) or outputs.found_nothing(step.text),

@@ -1,32 +1,42 @@
 """Whether a lesson has anything to do with what happened, and whether it was followed."""
 
-import re
+from functools import lru_cache
 
 from hardwon.capture.stance import favoured_terms, names, stance
 from hardwon.lesson import Lesson
-from hardwon.matching.words import fingerprint, is_common, terms
+from hardwon.matching.words import fingerprint, is_common, search_terms, terms
 
 
 def bears_on(lesson: Lesson, text: str) -> bool:
     """They share a telling word or, in a short text where chance cannot explain it, two everyday ones."""
     own = " ".join([lesson.topic, lesson.rule, *lesson.tags, *(trigger.value for trigger in lesson.triggers)])
-    ours, theirs = terms(own).keys() - {"general"}, _terms_in(text)
-    telling = {term for term in ours if not is_common(term)} | names(lesson.rule)
-    roots = {term[:6] for term in telling}  # so that `migrate` meets `migration`
+    (ours, roots), theirs = _subject(own, lesson.rule), _terms_in(text[:6_000])
     return any(term[:6] in roots for term in theirs) or (len(ours & theirs) >= 2 and len(text) < 300)
 
 
 def breaks(lesson: Lesson, text: str) -> bool:
     """Whether this is the very thing that the lesson is against. Then it was ignored, and has not misled."""
-    ours = stance(lesson.rule)
+    return not _opposed_to(lesson.rule).isdisjoint(_terms_in(text[:6_000]))
+
+
+# Each open trial asks at each call, so what does not change between them is kept.
+@lru_cache(maxsize=256)
+def _subject(own: str, rule: str) -> tuple[set[str], set[str]]:
+    ours = terms(own).keys() - {"general"}
+    telling = {term for term in ours if not is_common(term)} | names(rule)
+    return ours, {term[:6] for term in telling}  # so that `migrate` meets `migration`
+
+
+@lru_cache(maxsize=256)
+def _opposed_to(rule: str) -> set[str]:
+    ours = stance(rule)
     against = terms(" ".join(word for word, role, is_for in ours.claims if not is_for and not role)).keys()
-    telling = {term for term in against - favoured_terms(ours) if not is_common(term) or len(against) == 1}
-    return not telling.isdisjoint(_terms_in(text))
+    return {term for term in against - favoured_terms(ours) if not is_common(term) or len(against) == 1}
 
 
+@lru_cache(maxsize=4)
 def _terms_in(text: str) -> set[str]:
-    text = text[:6_000]
-    return set(terms(f"{text} {re.sub(r'(?<=[a-z])(?=[A-Z])', ' ', text)}"))  # TestInvoiceTotal is about invoices
+    return set(search_terms(text))  # TestInvoiceTotal is about invoices
 
 
 def advised(lesson: Lesson, context: list[int], of_a_command: bool) -> tuple[list[str], bool]:

@@ -3,6 +3,7 @@
 `success` is worked out without regard to whether the lesson was shown, so that a holdout's arms are measured alike.
 """
 
+from functools import lru_cache
 from typing import TypedDict
 
 from hardwon.evidence.bearing import advised, bears_on, breaks
@@ -49,7 +50,7 @@ def observe(trial: Open, lesson: Lesson, state: RunState, step: Step, situation:
         return  # an outage is nobody's fault
     if trial["advised"] is None:
         trial["advised"], trial["checkable"] = advised(lesson, trial["context"], trial["kind"] == "action")
-    follows = not terms(record.action).keys().isdisjoint(trial["advised"] or ()) and (
+    follows = not _terms_of(record.action).isdisjoint(trial["advised"] or ()) and (
         record.effect != "look" or not record.command
     )
     follows = follows and not any(flag in record.command for flag in ("--version", "--help"))
@@ -119,6 +120,11 @@ def _during_a_task(trial: Open, lesson: Lesson, state: RunState, step: Step) -> 
         trial["verdict"] = "helped"
     elif involved and record.effect == "run" and trial["verdict"] == "misled":
         trial["verdict"] = "unknown"
+
+
+@lru_cache(maxsize=1)
+def _terms_of(action: str) -> set[str]:
+    return set(terms(action))
 
 
 def _is_check(record: Record) -> bool:

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from hardwon.evidence.rules import Open
 
 _TURNS_OF_A_TASK = 4
+_MAX_OPEN = 16
 _ABANDONED_AFTER = 86_400
 
 
@@ -62,6 +63,8 @@ def observe(workspace: Workspace, state: RunState, step: Step, situation: Situat
     """`situation` is given when the step is a call that has just ended. Anything else may be the end of a repair."""
     from hardwon.evidence import rules
 
+    for id in list(state.trials)[:-_MAX_OPEN]:  # every call pays for each, so in a very long turn the oldest is settled
+        _note(workspace, state, id, cast(rules.Open, state.trials.pop(id)))
     for lesson in workspace.lessons.by_ids(list(state.trials)):
         trial = cast(rules.Open, state.trials[lesson.id])
         if situation:

@@ -133,7 +133,8 @@ class Guard:
         record = state.records[-1] = record._replace(novelty=progress.novelty(earlier, record))
         diagnosis = self._from_reasoning(step, record)
         state.note(record)
-        problem = validity.rejected(step, [*self.tools.schemas, *(r.tool for r in earlier if not r.failed)])
+        known_tools = [] if step.ok else [*self.tools.schemas, *(r.tool for r in earlier if not r.failed)]
+        problem = validity.rejected(step, known_tools)
         diagnosis = diagnosis or progress.diagnose([*earlier, record], _excerpt(step.text, record))
         if diagnosis:
             return self.raise_alarm(diagnosis) or self._reject(problem, record)

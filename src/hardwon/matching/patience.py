@@ -56,9 +56,13 @@ def _waits(step: Step) -> bool:
 def _scrolls(step: Step, text: str) -> bool:
     if "screenshot" in step.tool.lower() and not text:
         return True  # only its text reaches us, so two pictures cannot be compared
-    given = " ".join(value for value in step.args.values() if isinstance(value, str) and len(value) < 80)
-    named = "".join([*name_words(step.tool), *([] if "search" in step.tool.lower() else name_words(given.lower()))])
+    given = " ".join([value for value in step.args.values() if isinstance(value, str) and len(value) < 80])
+    named = "".join(name_words(step.tool)) + ("" if "search" in step.tool.lower() else _letters(given.lower()))
     return holds_any(named, _SCROLLS) and not holds_any(text[-200:], _AT_THE_END)
+
+
+def _letters(text: str) -> str:
+    return "".join(filter(str.isalnum, text.rpartition("__")[2]))
 
 
 def _is_busy(text: str, failed: bool) -> bool:

@@ -26,8 +26,6 @@ def wrap(*parts: str) -> str:
 
 def without_ours(text: str) -> str:
     """Hosts and people paste our advice back into prompts and outputs. It must not be learned again."""
-    if OPENING not in text:
-        return text
     first, *rest = text.split(OPENING)
     return first + "".join(piece.partition(CLOSING)[2] if CLOSING in piece else piece for piece in rest)
 

@@ -50,12 +50,14 @@ def redact(text: str) -> str:
 def find_secrets(text: str) -> list[Finding]:
     """The secrets in `text`, in order. Overlapping ones are joined under the name of the first."""
     findings: list[Finding] = []
-    for start, end, rule in sorted(_find_through_escapes(text, _DEEPEST_ESCAPING), key=lambda found: found[0]):
+    if not (found := list(_find_through_escapes(text, _DEEPEST_ESCAPING) if "\\" in text else _find(text))):
+        return findings
+    for start, end, rule in sorted(found, key=lambda each: each[0]):
         if findings and start <= findings[-1][1]:
             first, last, rule = findings.pop()
             start, end = first, max(last, end)
         findings.append((start, end, rule))
-    return [found for found in findings if text[found[0] : found[1]] != REDACTED]
+    return [each for each in findings if text[each[0] : each[1]] != REDACTED]
 
 
 def _find_through_escapes(text: str, depth: int) -> Iterator[Finding]:
