@@ -16,6 +16,7 @@ from hardwon.errors import (
 from hardwon.loop import Loop
 from hardwon.model.questions import Queued
 from hardwon.recall import delivery
+from hardwon.run import RunState
 from hardwon.step import Advice, Step, Tools
 from hardwon.store.database import LESSONS
 from hardwon.store.spool import Spool, Spooled
@@ -69,10 +70,14 @@ def _after_the_model(workspace: Workspace, run: LiveRun, mute: bool) -> list[Adv
 
     answers = []
 
+    asked = time.perf_counter_ns()
+
     def resume(queued: Queued, reply: object) -> None:
+        nonlocal asked
         state = workspace.runs.load(run.id, queued.agent, workspace.settings.calls_kept)
         advice = Loop(workspace, state, run.folder, tools=run.tools).resume(queued.question, reply)
         answers.append(delivery.hold(state, advice) if mute else advice)
+        asked = _charge(state, asked)
         workspace.runs.save(state, [])
 
     with suppress(StoreError):  # what the rules had to say is worth more than the model's part
@@ -138,10 +143,11 @@ def _from_store(
 def _recorded(
     workspace: Workspace, run: LiveRun, steps: list[Step], event: str
 ) -> tuple[list[Advice | None], list[str]]:
+    started = time.perf_counter_ns()
     starting = any(step.kind == "start" and not step.agent for step in steps)
     with workspace.database.transaction(f"run {run.id}"):
         warning = _refresh(workspace, starting)
-        answers = handle(workspace, run, steps, event)
+        answers = handle(workspace, run, steps, event, started)
         notices = workspace.runs.take_notices(run.id) if any(step.kind != "action" for step in steps) else []
     mishap, workspace.database.mishap = workspace.database.mishap, ""
     return answers, [*notices, *[warning] * (starting and bool(warning)), *[f"hardwon: {mishap}"] * bool(mishap)]
@@ -180,7 +186,10 @@ def _refresh(workspace: Workspace, starting: bool) -> str:
     return ""
 
 
-def handle(workspace: Workspace, run: LiveRun, steps: list[Step], event: str = "") -> list[Advice | None]:
+def handle(
+    workspace: Workspace, run: LiveRun, steps: list[Step], event: str = "", started: int = 0
+) -> list[Advice | None]:
+    """`started` is the performance counter when an agent began to wait for this, if one is waiting."""
     taken = {
         agent: workspace.runs.take(run.id, agent, workspace.settings.calls_kept) for agent in {s.agent for s in steps}
     }
@@ -206,9 +215,17 @@ def handle(workspace: Workspace, run: LiveRun, steps: list[Step], event: str = "
         # Most actions change nothing, and then nothing is written.
         if state.actions > actions or state.to_json() != stored or any(s.kind in ("start", "turn") for s in steps):
             state.last_event = event
+            started = started and _charge(state, started)
             stored = workspace.runs.save(state, [record for record in state.records if record.number > actions])
         workspace.runs.put_back(state, stored)
     return answers
+
+
+def _charge(state: RunState, since: int) -> int:
+    """Add the time since then to the run's total. Returns the moment to count on from."""
+    now = time.perf_counter_ns()
+    state.microseconds += (now - since) // 1000
+    return now
 
 
 def combined(answers: list[Advice], notices: list[str]) -> Advice | None:

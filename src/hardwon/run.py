@@ -42,6 +42,8 @@ class RunState:
         self.wants_failure = False
         """Whether the person has asked for a failing test."""
         self.tokens = 0
+        self.microseconds = 0
+        """How long the agent has waited for the loop and the judge, over the events that were written."""
         self.held: list[str] = []
         """Advice that was due when the agent could not be reached."""
         self.last_request = ("", "")
