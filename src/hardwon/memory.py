@@ -50,6 +50,16 @@ class Memory(Keeper):
         with self._reading() as workspace:
             return summary.of_project(workspace)
 
+    def report(self, out: PathLike | None = None, *, run: str | None = None) -> dict[str, Any]:
+        """Write one self-contained HTML page to `out`, and return what is on it. `run` gets the first timeline."""
+        from hardwon import report
+
+        with self._reading() as workspace, workspace.database.snapshot():
+            contents = report.gather(workspace, run or "")
+        if out is not None:
+            report.write(contents, os.fspath(out))
+        return contents
+
     def outcome(
         self,
         id: str | None = None,

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from hardwon.cli import escalation, evidence, lessons, recorded, setup, shipping, upkeep
+from hardwon.cli import escalation, evidence, lessons, recorded, report, setup, shipping, upkeep
 from hardwon.cli.output import errors
 from hardwon.errors import HardwonError, InvalidInputError
 from hardwon.workspace import is_url
@@ -38,6 +38,7 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "outcome": evidence.outcome,
     "verify": evidence.verify,
     "status": evidence.status,
+    "report": report.report,
     "promote": escalation.promote,
     "demote": escalation.demote,
     "export": shipping.export,

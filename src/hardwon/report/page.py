@@ -1,0 +1,78 @@
+"""Draws the report's contents as one page that fetches nothing."""
+
+import os
+import re
+import time
+from base64 import b64encode
+from hashlib import sha256
+from importlib.resources import files
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup, escape
+
+from hardwon.errors import InvalidInputError
+from hardwon.report import charts
+from hardwon.store.files import write_text
+
+_MARK = b'<meta name="generator" content="hardwon">'
+_CODE = re.compile(r"(?<!`)(`{1,3})(?!`)(.+?)(?<!`)\1(?!`)")
+# Controls, halves of surrogate pairs, and the overrides that would make text read as something else.
+_UNPRINTABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f\ud800-\udfff\u202d\u202e]")
+
+
+def write(contents: dict[str, Any], path: str) -> None:
+    if not path or path.endswith(("/", os.sep)) or (os.path.exists(path) and not os.path.isfile(path)):
+        raise InvalidInputError(f"{path!r} is not a file. Name one, such as report.html.")
+    if os.path.exists(path) and not path.lower().endswith((".html", ".htm")):
+        with open(path, "rb") as file:
+            if (start := file.read(200)) and _MARK not in start:
+                raise InvalidInputError(f"{path} exists and is not a report, so it was left alone.")
+    write_text(path, render(contents))
+
+
+def render(contents: dict[str, Any]) -> str:
+    environment = Environment(
+        loader=PackageLoader("hardwon.report"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {
+        "prose": _prose,
+        "when": lambda moment, form="%Y-%m-%d %H:%M": time.strftime(form, time.localtime(moment)),
+        "number": lambda value: f"{round(value):,}",
+        "counted": lambda count, noun: f"{round(count):,} {noun}{'s' * (round(count) != 1)}",
+        "points": lambda share: f"{round(share * 100):+}".replace("-", "−"),
+        "duration": _duration,
+        "chart": charts.repeats,
+    }
+    style, script = ((files(__package__) / "templates" / name).read_text("utf-8") for name in ("page.css", "page.js"))
+    policy = f"default-src 'none'; style-src {_digest(style)}; script-src {_digest(script)}"
+    page = environment.get_template("page.html").render(
+        contents,
+        by_id={lesson["id"]: lesson for lesson in contents["lessons"]},
+        policy=Markup(f"{policy}; base-uri 'none'; form-action 'none'"),
+        style=Markup(style),
+        script=Markup(script),
+    )
+    return _UNPRINTABLE.sub("\ufffd", page)
+
+
+def _digest(source: str) -> str:
+    """Only our own style and script may apply, so even text that got past the escaping could do nothing."""
+    return f"'sha256-{b64encode(sha256(source.encode()).digest()).decode()}'"
+
+
+def _prose(text: str) -> Markup:
+    """What is in backticks is set as code. Nothing else is markup."""
+    first, *rest = _CODE.split(text)
+    span = Markup("<code><i hidden>{0}</i>{1}<i hidden>{0}</i></code>{2}")
+    return escape(first) + Markup().join(span.format(*rest[at : at + 3]) for at in range(0, len(rest), 3))
+
+
+def _duration(seconds: float) -> str:
+    if seconds < 1:
+        return f"{seconds * 1000:.{int(seconds < 0.01)}f} ms"
+    return f"{seconds:.1f} s" if seconds < 120 else f"{seconds / 60:,.0f} min"

@@ -1,0 +1,97 @@
+"""What happened in a run, in order, with what hardwon said and why."""
+
+import json
+from collections import Counter
+from itertools import groupby
+from typing import Any
+
+from hardwon.errors import InvalidInputError
+from hardwon.matching.words import clip
+from hardwon.record import Record
+from hardwon.store.overview import GATE, Overview, Showing
+from hardwon.workspace import Workspace
+
+Event = dict[str, Any]
+MAX_RUNS, MAX_EVENTS = 20, 60
+_AROUND = 2  # calls kept on each side of what hardwon did, in a run that is too long to give whole
+
+
+def chosen(workspace: Workspace, overview: Overview, dates: dict[str, float], asked: str) -> list[dict[str, Any]]:
+    """The one asked for, the latest in which hardwon did something, then other live ones, then recorded ones."""
+    if asked and asked not in dates and not overview.errors([asked]):
+        raise InvalidInputError(f"Nothing is stored about the run {asked[:80]!r}.")
+    wanted = overview.eventful_runs(MAX_RUNS) + overview.latest_runs(MAX_RUNS) + overview.recovered_runs(MAX_RUNS)
+    runs = list(dict.fromkeys([asked] * bool(asked) + wanted))[:MAX_RUNS]
+    showings, spent = overview.showings(runs), overview.spending(runs)
+    recorded = _recorded(overview, [run for run in runs if run not in dates])
+    timelines = []
+    for run in runs:
+        events = recorded.get(run) or _live(workspace, overview, run, [each for each in showings if each.run == run])
+        tokens, microseconds = spent.get(run, (None, 0))
+        timelines.append(
+            {"run": run, "at": dates.get(run), "tokens": tokens, "seconds": microseconds / 1e6 or None}
+            | {"counts": dict(Counter(event["kind"] for event in events)), "events": _abridged(events)}
+        )
+    return timelines
+
+
+def _live(workspace: Workspace, overview: Overview, run: str, showings: list[Showing]) -> list[Event]:
+    calls = overview.calls(run)
+    ended = {(agent, number): at for agent, number, at, _ in calls}
+    events = [{"kind": "turn", "at": at, "correction": bool(flagged)} for at, flagged in overview.turn_times(run)]
+    events += [_call(agent, at, stored) for agent, _, at, stored in calls]
+    events += [
+        {"kind": "alarm", "agent": clip(agent, 40), "label": label, "text": clip(evidence, 200)}
+        | {"told": bool(delivered), "outcome": outcome}
+        | {"at": max(at, ended.get((agent, step), 0))}  # a call is stored after the answer to it
+        for agent, step, at, label, evidence, delivered, outcome in overview.alarms(run)
+    ]
+    withheld = {trial.lesson for trial in workspace.evidence.trials(run) if trial.withheld}
+    verdicts = workspace.evidence.verdicts(run)
+    rules = {version: workspace.lessons.at_version(version).rule for version in {each.version for each in showings}}
+    for each in showings:
+        held = "withheld" if each.lesson in withheld else "shown"
+        kind = "denied" if each.why == GATE else "paused" if each.paused else held
+        events.append(
+            {"kind": kind, "at": max(each.at, ended.get((each.agent, each.step), 0)), "agent": clip(each.agent, 40)}
+            | {"lesson": each.lesson, "text": clip(rules[each.version], 240), "why": clip(each.why, 160)}
+            | {"outcome": verdicts.get(each.lesson, "") if kind in ("shown", "paused") else ""}
+        )
+    return sorted(events, key=lambda event: event["at"])
+
+
+def _call(agent: str, at: float, stored: str) -> Event:
+    record = Record(**{name: value for name, value in json.loads(stored).items() if name in Record._fields})
+    return {
+        "kind": "call",
+        "at": at,
+        "agent": clip(agent, 40),
+        "text": clip(record.action, 160),
+        "failed": record.failed,
+        "error": clip(record.error, 160),
+    }
+
+
+def _recorded(overview: Overview, runs: list[str]) -> dict[str, list[Event]]:
+    """Of a run that `learn` read, only its errors and their fixes are known."""
+    recoveries, events = overview.recoveries(runs), {run: list[Event]() for run in runs}
+    for run, mistake, error, times in overview.errors(runs):
+        recovery, lesson = recoveries.get((run, mistake), ({}, ""))
+        events[run].append({"kind": "error", "text": clip(recovery.get("failed", ""), 160), "error": error})
+        events[run][-1]["times"] = times
+        if recovery:
+            events[run].append({"kind": "fix", "text": clip(recovery["worked"], 160), "lesson": lesson})
+    return events
+
+
+def _abridged(events: list[Event]) -> list[Event]:
+    """What hardwon did is kept first, then the calls around it, then the end. A `gap` stands for what is left out."""
+    ours = [place for place, event in enumerate(events) if event["kind"] not in ("call", "turn")][-MAX_EVENTS:]
+    near = [place + side * step for step in range(1, _AROUND + 1) for place in ours for side in (-1, 1)]
+    wanted = [place for place in [*ours, *near, *reversed(range(len(events)))] if 0 <= place < len(events)]
+    kept = set(list(dict.fromkeys(wanted))[:MAX_EVENTS])
+    abridged: list[Event] = []
+    for is_kept, places in groupby(range(len(events)), kept.__contains__):
+        stretch = [events[place] for place in places]
+        abridged += stretch if is_kept else [{"kind": "gap", "events": len(stretch)}]
+    return abridged
