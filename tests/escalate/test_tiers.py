@@ -218,3 +218,14 @@ def test_adding_and_removing_in_any_order_restores_any_file(original, line_end, 
     for id in order:
         text = blocks.without_item(text, "AGENTS.md", id)
     assert text == original
+
+
+@pytest.mark.parametrize(("task", "tier"), [("Write the release notes", "advice"), ("Sum up v2", "instructions")])
+def test_without_files_a_lesson_for_one_kind_of_task_spreads_only_if_its_trigger_missed(repo, task, tier):
+    with Memory(tenant="acme") as memory:
+        for _ in range(3):
+            memory.run(task).finish()
+            lesson = memory.remember("Thank each contributor by name.", when="prompt:release notes")
+        assert lesson.tier == tier
+        assert memory.review() == []
+        assert bool(memory.run("Fix the login bug").opening()) == (tier == "instructions")

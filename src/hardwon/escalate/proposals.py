@@ -82,7 +82,7 @@ def _upward(
             options.append(Proposal("gate", "it was broken although it already stands in the instructions"))
         elif len(skills) >= _BREACHES_FOR_A_GATE:
             options.append(Proposal("gate", f"it was broken in {len(skills)} runs"))
-    if due := tiers.earned(lesson, skills):
+    if due := tiers.earned(workspace, lesson, skills):
         options.insert(len(options) if unfiled else 0, Proposal(due, f"it has come up in {len(skills)} runs"))
     elif share >= _MOST_RUNS and (lesson.tier, lesson.scope) == ("advice", "project"):
         options.append(Proposal("instructions", f"it applies in {share:.0%} of runs"))

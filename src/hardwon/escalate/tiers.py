@@ -4,6 +4,7 @@ import json
 import os
 import stat
 from contextlib import suppress
+from itertools import pairwise
 
 from hardwon.capture.sync import IMPORTED, publish
 from hardwon.errors import InvalidInputError
@@ -25,19 +26,29 @@ def skills_of(workspace: Workspace, lesson: Lesson) -> list[str]:
     ]
 
 
-def earned(lesson: Lesson, skills: list[str]) -> Tier | None:
+def earned(workspace: Workspace, lesson: Lesson, skills: list[str]) -> Tier | None:
     """A second time within one skill, or a third that no one skill explains."""
     if lesson.scope == "user":
         return None
     confined = len(set(skills)) == 1 and bool(skills[0])
     if len(skills) >= 3 and not confined:
-        return "instructions" if lesson.tier != "instructions" else None
+        return None if lesson.tier == "instructions" or _already_opens_its_runs(workspace, lesson) else "instructions"
     return "skill" if confined and len(skills) >= 2 and lesson.tier == "advice" else None
+
+
+def _already_opens_its_runs(workspace: Workspace, lesson: Lesson) -> bool:
+    """Without files, a standing instruction is only a lesson that opens every run. One that its prompt trigger has
+    delivered before each repeat would gain nothing by that, and would be put in front of other tasks."""
+    if workspace.has_files or {trigger.kind for trigger in lesson.triggers} != {"prompt"}:
+        return False
+    times = sorted(occurrence.at for occurrence in workspace.lessons.occurrences(lesson.id))[-3:]
+    showings_since = [workspace.evidence.runs_fired(at).get(lesson.id, 0) for at in times]
+    return all(earlier > later for earlier, later in pairwise(showings_since))
 
 
 def escalate(workspace: Workspace, lesson: Lesson) -> str:
     """After an operator's lesson has been filed again. Returns what was done, if anything."""
-    due = lesson.reviewed and lesson.status == "active" and earned(lesson, skills_of(workspace, lesson))
+    due = lesson.reviewed and lesson.status == "active" and earned(workspace, lesson, skills_of(workspace, lesson))
     if not due or workspace.settings.escalate != "auto" or workspace.gates.is_declined(lesson.id, due):
         return ""
     try:
