@@ -61,7 +61,8 @@ def main() -> None:
             run("-m", "mypy")
         case ["bench", name, *args]:
             install(".[dev]")
-            run(f"benchmarks/{name}.py", *args)
+            is_package = (ROOT / "benchmarks" / name).is_dir()
+            run(*(["-m", f"benchmarks.{name}"] if is_package else [f"benchmarks/{name}.py"]), *args)
         case _:
             sys.exit(__doc__)
 

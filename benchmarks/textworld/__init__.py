@@ -1,0 +1,1 @@
+"""Does an agent do better with hardwon? See docs/experiment.md."""
