@@ -70,7 +70,7 @@ def measure(folders, semantic):
         with filed(lessons, semantic) as (memory, ids), tempfile.NamedTemporaryFile("w", suffix=".md") as file:
             print(padding(folders[-1]), file=file, flush=True)
             memory.import_(file.name)
-            report(f"among {len(memory.list()):,}", judge(memory, ids, situations, defaultdict(list)))
+            report(f"among {len(memory.list()):,}", judge(memory, ids, situations + real, defaultdict(list)))
 
 
 def main(given=()):

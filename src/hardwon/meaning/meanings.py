@@ -24,7 +24,8 @@ _FOR_BLANDNESS = 0.8
 _FOR_RAMBLING, _RAMBLING = 0.2, 12  # a long prompt touches on many things
 _WORTH_EMBEDDING = 0.04  # commands come too often to embed those whose words give no hint
 _FOR_RIVALS, _USUAL_RIVAL, _RIVALS = 0.3, 0.25, 5  # being close counts for less when many lessons are
-_FOR_CROWDING = 0.02
+_FOR_FEW_RIVALS, _FEWEST = 0.013, 2.6  # in a small store, that no other is close says little
+_FOR_CROWDING = 0.005
 _SAME = 0.65
 _NEAREST = 12
 _QUERY_LENGTH = 600
@@ -74,7 +75,8 @@ class Meanings:
         fits |= {id: query.fit(held) for id, held in unseen.items()}
         closeness = {id: self._scale.closeness(cosine) for id, cosine in cosines.items() if id in fits}
         rivals = [*sorted(closeness.values(), reverse=True)[1:], *[_USUAL_RIVAL] * _RIVALS][:_RIVALS]
-        bar = THRESHOLD + _FOR_RIVALS * (sum(rivals) / _RIVALS - _USUAL_RIVAL) + _FOR_CROWDING * query.crowding
+        bar = THRESHOLD + _FOR_RIVALS * (sum(rivals) / _RIVALS - _USUAL_RIVAL)
+        bar += _FOR_FEW_RIVALS * min(_FEWEST, max(0, -query.crowding)) + _FOR_CROWDING * max(0, query.crowding)
         rambling = log(min(2, max(1, query.size / _RAMBLING)))
         bar += _FOR_KIND.get(on) or _FOR_BLANDNESS * self._scale.blandness(vector) + _FOR_RAMBLING * rambling
         found = {}

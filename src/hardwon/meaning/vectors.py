@@ -7,6 +7,7 @@ import pgvector
 
 from hardwon.errors import StoreError, StoreUnreachableError
 from hardwon.meaning.embedder import Vector
+from hardwon.meaning.matrix import Matrix
 from hardwon.store.database import Database
 
 
@@ -47,10 +48,7 @@ class Vectors:
             return self._nearest_on_the_server(vector, limit, also)
         with self._loading:
             self._update_copy()
-            ids, rows = self._ids, self._rows
-            cosines = self._matrix[: len(ids)] @ vector
-            best = np.argpartition(-cosines, limit)[:limit] if len(ids) > limit else range(len(ids))
-            return {ids[row]: float(cosines[row]) for row in (*best, *(rows[id] for id in also if id in rows))}
+            return self._copy.nearest(vector, limit, also)
 
     def prepare_server(self) -> None:
         """Call outside a transaction. The extension and its index need rights that a worker may not have."""
@@ -88,9 +86,7 @@ class Vectors:
         return {id: -distance for id, distance in rows}
 
     def _forget_copy(self) -> None:
-        self._matrix: Vector = np.empty((0, self._size), np.float32)
-        self._ids: list[str] = []
-        self._rows: dict[str, int] = {}
+        self._copy = Matrix(self._size)
         self._last: tuple[int, str, int] | None = None
 
     def _update_copy(self) -> None:
@@ -99,12 +95,8 @@ class Vectors:
         rows = self._database.rows(sql, self._last[0] if self._last else 0, self._model)
         if self._last and (not rows or rows.pop(0)[:3] != self._last):  # erased, or another store has taken its place
             self._forget_copy()
-            return self._update_copy()
-        if (needed := len(self._ids) + len(rows)) > len(self._matrix):
-            self._matrix = np.resize(self._matrix, (needed + needed // 4, self._size))
-        for rowid, id, digest, stored in rows:
-            if self._rows.setdefault(id, len(self._ids)) == len(self._ids):
-                self._ids.append(id)
-            self._matrix[self._rows[id]] = stored if isinstance(stored, list) else np.frombuffer(stored, np.float32)
-            self._last = rowid, id, digest
-        return None
+            self._update_copy()
+        elif rows:
+            vectors = [each if isinstance(each, list) else np.frombuffer(each, np.float32) for *_, each in rows]
+            self._copy.put([id for _, id, _, _ in rows], np.array(vectors, np.float32))
+            self._last = rows[-1][:3]

@@ -5,6 +5,7 @@ The score is a cosine over weighted terms. The weights are not inverse frequenci
 """
 
 from collections.abc import Iterable
+from functools import lru_cache
 from math import log, sqrt
 from typing import NamedTuple
 
@@ -17,6 +18,7 @@ _QUERY_LENGTH = 4_000
 _SEARCH_TERMS = 12
 _CANDIDATES = 20
 _MAX_POSTINGS = 1_500  # rows that one search may have to rank
+_FOR_CROWDING = 0.02
 _FULL_SITUATION = 12  # the weight of a text that says enough to tell a lesson's condition from its topic
 _FOR_EACH_WORD = 0.15  # everyday words add up too
 
@@ -44,7 +46,7 @@ class Query:
     @property
     def crowding(self) -> float:
         """The more lessons there are, the closer the closest comes by chance."""
-        return log(max(1, self.lessons / _TUNED_SIZE))
+        return log(max(1, self.lessons) / _TUNED_SIZE)
 
     def candidates(self) -> dict[str, Fit]:
         searched, postings = {}, 0
@@ -59,7 +61,7 @@ class Query:
         return {id: fit for id, fit in self.candidates().items() if self.accepts(fit)}
 
     def accepts(self, fit: Fit) -> bool:
-        return fit.looked_up or fit.score >= THRESHOLD * (1 + 0.15 * self.crowding)
+        return fit.looked_up or fit.score >= THRESHOLD * (1 + _FOR_CROWDING * max(0, self.crowding))
 
     def fit(self, held: list[str]) -> Fit:
         shared, size = self._ranked(self._weights.keys() & held), _size(held)
@@ -76,8 +78,13 @@ class Query:
 
 
 def _size(terms: Iterable[str]) -> float:
+    return sum(map(_length, terms))
+
+
+@lru_cache(maxsize=20_000)
+def _length(term: str) -> float:
     """Every other pair of characters lies across two words, and is no part of what the text says."""
-    return sum(_prior(term) / (2 if is_unspaced(term[0]) else 1) for term in terms)
+    return _prior(term) / (2 if is_unspaced(term[0]) else 1)
 
 
 def _prior(term: str) -> float:
