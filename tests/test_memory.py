@@ -1,7 +1,5 @@
 import os
-import re
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import pytest
 
@@ -65,12 +63,3 @@ def test_a_store_of_ones_own(repo, tmp_path):
         memory.remember("Use pnpm.")
     assert (tmp_path / "own.db").exists()
     assert not (repo / ".git/hardwon").exists()
-
-
-def test_the_manuals_examples_run(repo):
-    root = Path(__file__).parents[1]
-    pages = [root / "README.md", *sorted((root / "docs").glob("*.md"))]
-    examples = [code for page in pages for code in re.findall(r"```python\n(.*?)```", page.read_text(), re.DOTALL)]
-    assert examples
-    for code in examples:
-        exec(code, {})

@@ -229,3 +229,11 @@ def test_without_files_a_lesson_for_one_kind_of_task_spreads_only_if_its_trigger
         assert lesson.tier == tier
         assert memory.review() == []
         assert bool(memory.run("Fix the login bug").opening()) == (tier == "instructions")
+
+
+def test_only_the_most_repeated_few_are_proposed_as_instructions_at_once(repo):
+    with Memory(settings={"escalate": "propose"}) as memory:
+        for number in range(7):
+            for _ in range(3 + number):
+                memory.remember(f"Deploy from host h{number}.")
+        assert sorted(each.occurrences for each in memory.review()) == [5, 6, 7, 8, 9]

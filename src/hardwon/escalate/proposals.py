@@ -13,6 +13,7 @@ from hardwon.workspace import Workspace
 
 _MOST_RUNS, _ENOUGH_RUNS = 0.6, 10
 _BREACHES_FOR_A_GATE = 3
+_INSTRUCTIONS_AT_ONCE = 5
 _NEARLY_FULL = 0.85
 
 
@@ -41,6 +42,10 @@ def pending(workspace: Workspace) -> dict[str, Proposal]:
         )
         if open_options := [each for each in options if not workspace.gates.is_declined(lesson.id, each.to)]:
             found[lesson.id] = open_options[0]
+    # A block holds few, and a backlog of recorded runs can make dozens due at once.
+    due = [each for each in workspace.lessons.by_ids(list(found)) if found[each.id].to == "instructions"]
+    for lesson in sorted(due, key=lambda each: (not each.reviewed, -each.occurrences))[_INSTRUCTIONS_AT_ONCE:]:
+        del found[lesson.id]
     return found | _downward(workspace, fired, found) | _left_behind(workspace)
 
 
