@@ -28,11 +28,14 @@ if TYPE_CHECKING:
     from hardwon.replay import Replay, Replayer
 
 ToolDefinitions = Iterable[Any] | Mapping[str, Any] | None
+_WARN_EVERY = 30  # seconds, so that an outage does not flood the log
 _SUCCESS = dict.fromkeys(("helped", "success", "passed"), True) | dict.fromkeys(("misled", "failure", "failed"), False)
 
 
 class Memory(Keeper):
     """A project's lessons, and the runs that use them. One instance can be shared by threads and by many runs."""
+
+    _quiet_until = 0.0
 
     def evidence(self, id: str) -> dict[str, Any]:
         """A lesson's three `claims`, and the records behind them."""
@@ -156,7 +159,8 @@ class Memory(Keeper):
         if any(step.kind == "turn" for step in steps):
             self._understand(everything=False, patience=live.WAIT)
         advice = live.answer(self._workspace, run, steps)
-        if advice and advice.trouble:
+        if advice and advice.trouble and time.monotonic() >= self._quiet_until:
+            self._quiet_until = time.monotonic() + _WARN_EVERY
             logging.getLogger("hardwon").warning("No advice for this step: %s", advice.trouble)
         if advice and (advice.lessons or advice.diagnosis or advice.denied):
             with shielded():

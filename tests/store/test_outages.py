@@ -91,7 +91,7 @@ def test_an_outage_costs_only_the_advice(memory, relay, repo, mode, monkeypatch,
         untested.after("bash", {"command": "API_TOKEN=Zq8xV2mK9pL4wR7tY3nB6cH1 make test"}, "3 passed", ok=True)
         assert untested.before(*PUSH) is None
     assert b"Zq8xV2mK9pL4wR7tY3nB6cH1" not in everything_written(repo)
-    assert "cannot be reached" in caplog.text
+    assert (caplog.text.count("No advice for this step"), "cannot be reached" in caplog.text) == (1, True)
     assert "not-a-real-password" not in caplog.text
     relay.mode = "up"
     relay.cut(*relay.sockets)
