@@ -3,12 +3,15 @@
 import json
 import os
 import shlex
+import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 from claude_harness import call, converse, say
 from support import cli, recorded_calls
+
+from hardwon.hosts.warm_path import WarmPath
 
 PUSH = call("Bash", command="touch pushed")
 
@@ -88,3 +91,43 @@ def test_it_can_be_turned_off_and_on_again(repo):
     assert ("mcp_tool" in cold, settings.read_text().count("mcp_tool")) == (False, 4)
     cli("init", "--host", "claude-code", env={"HARDWON_WARM": "false"})
     assert settings.read_text() == cold
+
+
+def test_gates_hold_in_a_resumed_session_whose_old_server_has_passed_on_its_process_id(wire, repo):
+    wire("exit 1")
+    session = converse(repo, Path.home(), "Hello.", [say("Hello.")]).start["session_id"]
+    (marks := repo / ".git/hardwon/warm").mkdir()
+    (marks / session).write_text(f"{os.getpid()}\n")
+    talk = converse(repo, Path.home(), "Push.", [PUSH, say("I may not.")], resume=True)
+    assert ("is gated" in talk.results[0].text, (repo / "pushed").exists()) == (True, False)
+
+
+def announce(path, folder, command):
+    event = {"hook_event_name": "PreToolUse", "session_id": "s", "cwd": str(folder), "tool_name": "Bash"}
+    return path.answer(event | {"tool_input": json.dumps({"command": command})})
+
+
+def test_a_gate_turned_on_since_the_last_event_holds_when_the_store_cannot_be_opened(repo, memory):
+    path = WarmPath()
+    assert announce(path, repo, "touch pushed") == "{}"
+    memory.promote(memory.remember("Never push.", when="command:touch pushed").id, "gate")
+    (store := repo / ".git/hardwon/store.db").unlink()
+    store.mkdir()
+    assert "is gated" in announce(path, repo, "touch pushed")
+
+
+def test_the_store_is_not_kept_open_for_a_worktree_that_is_gone(repo, tmp_path):
+    path = WarmPath()
+    for name in ("first", "second"):
+        subprocess.run(["git", "worktree", "add", "-q", tmp_path / name], check=True)
+        announce(path, tmp_path / name, "ls")
+        subprocess.run(["git", "worktree", "remove", tmp_path / name], check=True)
+    assert [Path(project.root).name for project in path._open] == ["second"]
+
+
+def test_uninstall_leaves_no_marks(repo):
+    cli("init", "--host", "claude-code")
+    announce(WarmPath(), repo, "ls")
+    assert (repo / ".git/hardwon/warm/s").exists()
+    cli("uninstall")
+    assert not (repo / ".git/hardwon/warm").exists()

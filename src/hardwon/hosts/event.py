@@ -16,6 +16,8 @@ class Event(NamedTuple):
     """Where the host was started."""
     mute: bool = False
     """Whether the host has no way to give the agent plain advice on this event. It may still turn a call back."""
+    resumed: bool = False
+    """Whether a host that has a warm path is taking up an earlier session."""
 
 
 def text_at(fields: dict[str, Any], name: str) -> str:

@@ -52,6 +52,10 @@ def answer_to(name: str, payload: dict[str, Any], user: bool, consult: Consult) 
     event: Event = events.read(payload)
     if len(event.steps) > _MAX_STEPS:
         raise InvalidInputError(f"it has over {_MAX_STEPS:,} steps.")
+    if event.resumed:
+        from hardwon.installation import site_of
+
+        host.module("warm").unmark(site_of(_project(event), user), event.run)
     advice = None
     if event.steps:
         project = _project(event)

@@ -32,7 +32,7 @@ class WarmPath:
         session = os.environ.get(HOST.session_variable, "")
         for site in (site for site in self._sites.values() if session and warm.is_wired(site)):
             warm.mark(site, session)
-            with suppress(HardwonError):
+            with suppress(Exception):  # or the host would drop a server that its commands take for connected
                 self._embed_in_the_background(self._workspace(self._project))
 
     def answer(self, arguments: dict[str, Any]) -> str:
@@ -45,6 +45,7 @@ class WarmPath:
 
     def _consult(self, project: Project, run: live.LiveRun, steps: list[Step]) -> Advice | None:
         workspace = self._workspace(project)
+        workspace.gates.last_seen = None  # in an outage, the copy beside the store also has those turned on since
         if steps[0].kind == "turn":
             self._embed_in_the_background(workspace)
             if self._embedding:
@@ -55,6 +56,8 @@ class WarmPath:
     def _workspace(self, project: Project) -> Workspace:
         stamp = file_stamp(os.path.join(project.root, settings.FILE_NAME))
         if project not in self._open or self._open[project][0] != stamp:
+            # Subagents' worktrees come and go.
+            self._open = {each: kept for each, kept in self._open.items() if os.path.isdir(each.root)}
             self._open[project] = stamp, Workspace.local(project, wait=live.WAIT)
         return self._open[project][1]
 

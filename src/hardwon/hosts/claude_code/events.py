@@ -22,7 +22,8 @@ _TAKES_CONTEXT = frozenset(
 def read(payload: dict[str, Any]) -> Event:
     name, agent, folder = text_at(payload, "hook_event_name"), text_at(payload, "agent_id"), text_at(payload, "cwd")
     steps = [step._replace(agent=agent) for step in _steps(name, payload)]
-    return Event(name, text_at(payload, "session_id"), steps, folder, os.environ.get("CLAUDE_PROJECT_DIR", folder))
+    run, resumed = text_at(payload, "session_id"), name == "SessionStart" and payload.get("source") == "resume"
+    return Event(name, run, steps, folder, os.environ.get("CLAUDE_PROJECT_DIR", folder), resumed=resumed)
 
 
 def reply(event: Event, advice: Advice) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """Wire hardwon into Claude Code, and take it out again."""
 
 import os
+import shutil
 import sys
 from pathlib import Path
 
@@ -69,6 +70,7 @@ def uninstall(site: Site) -> list[Change]:
             settings.remove((*place, settings.list_at(*place).index(name)), shown=name)
     WarmHookTable(settings, HOST.name).clear()
     hooks.clear()
+    shutil.rmtree(warm.marks(site), ignore_errors=True)
     return guest.uninstall("Remove the hooks and the MCP server's permissions", "Remove the MCP server")
 
 

@@ -49,7 +49,7 @@ def is_wired(site: Site) -> bool:
 def mark(site: Site, session: str) -> None:
     """Tell this session's commands that they need not run."""
     folder, pid = marks(site), f"{os.getpid()}\n"
-    if not session.replace("-", "").isalnum() or _read(path := os.path.join(folder, session)) == pid:
+    if not _is_a_name(session) or _read(path := os.path.join(folder, session)) == pid:
         return
     with suppress(OSError):
         make_private_folder(str(site.state))
@@ -59,6 +59,17 @@ def mark(site: Site, session: str) -> None:
                 os.remove(other)
         with open(path, "w", encoding="ascii") as file:
             file.write(pid)
+
+
+def unmark(site: Site, session: str) -> None:
+    """The id that its last server left may be another process's by now. A live server marks it again."""
+    if _is_a_name(session):
+        with suppress(OSError):
+            os.remove(os.path.join(marks(site), session))
+
+
+def _is_a_name(session: str) -> bool:
+    return session.replace("-", "").isalnum()
 
 
 def _read(path: str) -> str:
