@@ -1,15 +1,22 @@
 """The `semantic` extra, with the real model, on each engine."""
 
+import os
 import runpy
+import socket
+import sqlite3
+import subprocess
+import sys
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
 import psycopg
 import pytest
-from claude_harness import converse, say
+from claude_harness import PATIENCE_SECONDS, converse, say
 from support import cli
 
-from hardwon import Memory
+from hardwon import Memory, live
+from hardwon.errors import InvalidInputError
 from hardwon.meaning import embedder
 from hardwon.meaning.meanings import Meanings
 
@@ -136,3 +143,67 @@ def test_recall_with_meaning_on_real_lessons(shared):
     assert share["hit"] >= 0.68
     assert share["near_miss"] >= 0.72
     assert share["unrelated"] >= 0.97
+
+
+def test_retired_lessons_do_not_crowd_out_an_active_one(memory):
+    closer = [memory.remember(f"Shrink big pictures so that site{number} can take the images.") for number in range(13)]
+    memory.remember(RULE)
+    memory.recall(PROMPT)
+    for lesson in closer:
+        memory.retire(lesson.id)
+    assert rules(memory.recall(PROMPT)) == [RULE]
+
+
+def test_recall_does_not_wait_to_store_a_vector_while_another_process_writes(repo, monkeypatch):
+    with Memory() as memory:
+        memory.remember(RULE)
+        database, waits = memory._workspace.database, []
+        transaction = database.transaction
+        monkeypatch.setattr(
+            database, "transaction", lambda: waits.append(database.value("PRAGMA busy_timeout")) or transaction()
+        )
+        with closing(sqlite3.connect(database.location)) as writer:
+            writer.execute("BEGIN IMMEDIATE")
+            assert rules(memory.recall("resize the photographs")) == [RULE]
+        assert waits == [live.WAIT * 1000]
+        assert rules(memory.recall(PROMPT)) == [RULE]
+
+
+def test_a_model_with_few_dimensions_tells_contexts_apart(repo, embedder_folder):
+    plain = embedder.load(embedder_folder)
+
+    class Narrow:
+        key, is_multilingual = "0123456789abcdef", False
+
+        def embed(self, text):
+            return (vector := plain.embed(text)[:128]) / np.linalg.norm(vector)
+
+    with Memory() as memory:
+        memory._workspace.meanings = Meanings(memory._workspace, Narrow())
+        lesson = memory.remember("Book the cheapest seat.", when="prompt:book")
+        memory.outcome(lesson.id, "misled", context="Book a flight for the children")
+        assert memory.recall("Book a concert for the sales team")
+
+
+def test_threads_that_start_together_ask_a_silent_hub_once_and_go_on_by_words(repo):
+    script = f"""if True:
+        from concurrent.futures import ThreadPoolExecutor
+        from hardwon import Memory
+        Memory(settings={{"semantic": False}}).remember({RULE!r})
+        memory = Memory()
+        for advice in ThreadPoolExecutor(3).map(lambda task: memory.run(task).opening(), ["resize photographs"] * 3):
+            print(advice.text)
+    """
+    with socket.create_server(("127.0.0.1", 0)) as hub:
+        silent = {"HF_ENDPOINT": f"http://127.0.0.1:{hub.getsockname()[1]}", "HF_HUB_ETAG_TIMEOUT": "1"}
+        env = os.environ | silent | {"HARDWON_EMBEDDER": "some/model"}
+        done = subprocess.run(
+            [sys.executable, "-c", script], env=env, capture_output=True, text=True, timeout=PATIENCE_SECONDS
+        )
+    assert (done.stdout.count(RULE), done.stderr.count("cannot be loaded")) == (3, 1)
+
+
+@pytest.mark.parametrize("name", ["./models/mini", "/no/such/folder", "~/mini"])
+def test_a_mistyped_folder_is_not_taken_for_a_name_on_the_hub(name):
+    with pytest.raises(InvalidInputError, match="is not a folder"):
+        embedder.load(name)

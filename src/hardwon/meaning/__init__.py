@@ -1,6 +1,7 @@
 """Matching by meaning. Only this file may be imported without the `semantic` extra."""
 
 import logging
+import threading
 from functools import cache
 from importlib.util import find_spec
 
@@ -10,6 +11,7 @@ from hardwon.workspace import Workspace
 # Without all of these, the others are probably there for some other package's sake, and nobody asked for a download.
 _EXTRA = ("onnxruntime", "tokenizers", "numpy", "huggingface_hub", "pgvector")
 _failed: set[str] = set()
+_loading = threading.Lock()
 
 
 def is_wanted(workspace: Workspace) -> bool:
@@ -29,8 +31,11 @@ def switch_on(workspace: Workspace) -> None:
     from hardwon.meaning.embedder import load
     from hardwon.meaning.meanings import Meanings
 
-    try:
-        workspace.meanings = Meanings(workspace, load(name))
-    except HardwonError as error:
-        _failed.add(name)
-        logging.getLogger("hardwon").warning("%s Lessons are matched by their words alone.", error)
+    with _loading:
+        if workspace.meanings or name in _failed:
+            return
+        try:
+            workspace.meanings = Meanings(workspace, load(name))
+        except HardwonError as error:
+            _failed.add(name)
+            logging.getLogger("hardwon").warning("%s Lessons are matched by their words alone.", error)

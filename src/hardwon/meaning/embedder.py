@@ -52,7 +52,11 @@ class Embedder:
 @lru_cache(maxsize=4)
 def load(name: str) -> Embedder:
     try:
-        return Embedder(folder if (folder := Path(name).expanduser()).is_dir() else fetched(name))
+        if (folder := Path(name).expanduser()).is_dir():
+            return Embedder(folder)
+        if folder.is_absolute() or name.startswith("."):
+            raise InvalidInputError(f"The embedder {name!r} is not a folder.")
+        return Embedder(fetched(name))
     except InvalidInputError:
         raise
     except Exception as error:  # the hub, the tokenizer and the runtime have no base class in common
@@ -62,12 +66,13 @@ def load(name: str) -> Embedder:
 
 def fetched(name: str) -> Path:
     """The hub is asked only if the model is not in its cache."""
-    from huggingface_hub import hf_hub_download, list_repo_files, try_to_load_from_cache
+    from huggingface_hub import constants, hf_hub_download, model_info, try_to_load_from_cache
 
     cached = try_to_load_from_cache(name, "tokenizer.json")
     if isinstance(cached, str) and any((Path(cached).parent / weights).is_file() for weights in _WEIGHTS):
         return Path(cached).parent
-    files = list_repo_files(name)
+    # `list_repo_files` would wait for ever on a network that swallows requests.
+    files = [each.rfilename for each in model_info(name, timeout=constants.HF_HUB_ETAG_TIMEOUT).siblings or []]
     for wanted in [*[each for each in _WEIGHTS if each in files][:1], *[_POOLING] * (_POOLING in files)]:
         hf_hub_download(name, wanted)
     return Path(hf_hub_download(name, "tokenizer.json")).parent

@@ -5,9 +5,10 @@ from math import log
 import numpy as np
 
 from hardwon.evidence.strength import SKETCH_BITS
+from hardwon.live import WAIT
 from hardwon.matching.words import fingerprint
 from hardwon.meaning import scale
-from hardwon.meaning.embedder import Embedder
+from hardwon.meaning.embedder import Embedder, Vector
 from hardwon.meaning.vectors import Vectors
 from hardwon.recall.relevance import Fit, Query
 from hardwon.store.index import searched_text
@@ -49,7 +50,8 @@ class Meanings:
                 return done
             stale = [id for _, id, _, digest in due if texts.get(id) and digest != fingerprint(texts[id])]
             vectors = {id: self._embedder.embed(texts[id]) for id in stale}
-            with database.session(patience), database.transaction():
+            # A vector is not worth a long wait for a lock. But on a server, patience also limits the writing.
+            with database.session(patience if database.is_remote else WAIT), database.transaction():
                 for number, id, version, _ in due:
                     self._vectors.put(number, id, version, fingerprint(texts.get(id, "")), vectors.get(id))
             done += len(vectors)
@@ -70,10 +72,9 @@ class Meanings:
         if on == "action" and not any(fit.score >= _WORTH_EMBEDDING or fit.looked_up for fit in fits.values()):
             return {}
         vector = self._embedder.embed(text[:_QUERY_LENGTH])
-        cosines = self._vectors.nearest(vector, _NEAREST, also=list(fits))
-        unseen = self._workspace.index.terms_of([id for id in cosines if id not in fits])
+        cosines, unseen = self._nearest(vector, also=list(fits))
         fits |= {id: query.fit(held) for id, held in unseen.items()}
-        closeness = {id: self._scale.closeness(cosine) for id, cosine in cosines.items() if id in fits}
+        closeness = {id: self._scale.closeness(cosine) for id, cosine in cosines.items()}
         rivals = [*sorted(closeness.values(), reverse=True)[1:], *[_USUAL_RIVAL] * _RIVALS][:_RIVALS]
         bar = THRESHOLD + _FOR_RIVALS * (sum(rivals) / _RIVALS - _USUAL_RIVAL)
         bar += _FOR_FEW_RIVALS * min(_FEWEST, max(0, -query.crowding)) + _FOR_CROWDING * max(0, query.crowding)
@@ -87,16 +88,28 @@ class Meanings:
                 found[id] = fit._replace(score=min(0.99, max(score, fit.score)))  # a trigger outranks it
         return found
 
+    def _nearest(self, vector: Vector, also: list[str]) -> tuple[dict[str, float], dict[str, list[str]]]:
+        """Active lessons' cosines, and the terms of those not in `also`. Closed ones keep their vectors."""
+        limit = _NEAREST
+        while True:
+            cosines = self._vectors.nearest(vector, limit, also)
+            unseen = self._workspace.index.terms_of([id for id in cosines if id not in also])
+            active = {id: cosine for id, cosine in cosines.items() if id in also or id in unseen}
+            if limit - (len(cosines) - len(active)) > _RIVALS:
+                return active, unseen
+            limit *= 4
+
     def like(self, text: str) -> dict[str, float]:
         """The lessons that may say the same as this text, or its opposite, with their closeness."""
-        cosines = self._vectors.nearest(self._embedder.embed(text), _NEAREST, []) if self._can_read(text) else {}
+        cosines = self._nearest(self._embedder.embed(text), [])[0] if self._can_read(text) else {}
         return {id: close for id, cosine in cosines.items() if (close := self._scale.closeness(cosine)) >= _SAME}
 
     def sketch(self, text: str) -> int:
         """The signs of its vector, which can be compared without the model, above a tag for the model."""
         if not text or not self._can_read(text):
             return 0
-        signs = np.packbits(self._scale.centred(self._embedder.embed(text))[:SKETCH_BITS] > 0).tobytes()
+        # A short vector's are repeated, since bits that are missing would count as agreeing.
+        signs = np.packbits(np.resize(self._scale.centred(self._embedder.embed(text)), SKETCH_BITS) > 0).tobytes()
         return int.from_bytes(signs) << 16 | int(self._embedder.key[:4], 16)
 
 
