@@ -14,6 +14,7 @@ from hardwon.errors import (
     StoreUnwritableError,
 )
 from hardwon.loop import Loop
+from hardwon.matching.outputs import has_failed
 from hardwon.model.questions import Queued
 from hardwon.recall import delivery
 from hardwon.run import RunState
@@ -146,7 +147,8 @@ def _recorded(
     started = time.perf_counter_ns()
     starting = any(step.kind == "start" and not step.agent for step in steps)
     with workspace.database.transaction(f"run {run.id}"):
-        warning = _refresh(workspace, starting)
+        shows_nothing = all(step.kind == "result" and step.ok and not has_failed(step) for step in steps)
+        warning = "" if shows_nothing else _refresh(workspace, starting)
         answers = handle(workspace, run, steps, event, started)
         notices = workspace.runs.take_notices(run.id) if any(step.kind != "action" for step in steps) else []
     mishap, workspace.database.mishap = workspace.database.mishap, ""

@@ -17,7 +17,7 @@ def answer(
     project: Project, spool: Spool, run: live.LiveRun, steps: list[Step], event: str, failed: Workspace | None = None
 ) -> Advice:
     """The event is put aside for later. `failed` is the workspace whose store it is, if it could be opened."""
-    known = failed.gates.last_seen if failed and failed.gates.last_seen is not None else spool.gates()
+    known = spool.gates() or (failed and failed.gates.last_seen) or []  # another process may have seen later ones
     gates, run = list(map(Gate.from_json, known)), run._replace(advised=False, tools=None)
     answers = _enforced(project, gates, run, live.waiting_steps(spool, run.id), steps, failed) if gates else []
     if live.worth_keeping(steps, answers) and not spool.put(run.spooled(event, steps)):

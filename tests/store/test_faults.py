@@ -171,3 +171,12 @@ def test_a_store_that_is_deleted_while_a_server_has_it_open_is_built_again(memor
     (repo / ".git/hardwon/store.db").unlink()
     cli("remember", "Sweep first.")
     assert [each.rule for each in memory.list()] == ["Use pnpm here.", "Sweep first."]
+
+
+def test_a_gate_set_elsewhere_holds_when_a_running_agent_loses_its_store(memory, repo):
+    lesson = memory.remember("Use pnpm here.", when="command:npm install")
+    run = memory.run("Add zod")
+    cli("promote", lesson.id, "--to", "gate", "--yes")
+    (store := repo / ".git/hardwon/store.db").unlink()
+    store.mkdir()
+    assert run.before(*NPM).denied

@@ -22,7 +22,8 @@ _IDLE_THOUGHTS = 4
 
 def since_waiting(records: list[Record], record: Record) -> list[Record]:
     """After a wait or a scroll the world may have moved, so asking it the same again is fair."""
-    return records[_last_index(records, lambda each: each.patient) + 1 :] if may_clear_up(record.error) else records
+    waits = [index for index, each in enumerate(records) if each.patient]
+    return records[waits[-1] + 1 :] if waits and may_clear_up(record.error) else records
 
 
 def novelty(earlier: list[Record], record: Record) -> str:
@@ -46,6 +47,8 @@ def diagnose(records: list[Record], output: str) -> Diagnosis | None:
     last = records[-1]
     if last.effect == "think":
         return stalled(len(records) - _last_index(records, lambda record: record.effect != "think") - 1)
+    if not last.failed and last.novelty not in STALE:
+        return None
     acted = [record for record in records if record.novelty]
     if last.novelty and (found := _same_result(acted) or _failing_variations(acted) or _same_error(acted)):
         call, result = code_span(clip(last.action, 120)), code_span(clip(last.error or output, 120) or "no output")

@@ -28,6 +28,7 @@ _FOR_RIVALS, _USUAL_RIVAL, _RIVALS = 0.3, 0.25, 5  # being close counts for less
 _FOR_FEW_RIVALS, _FEWEST = 0.013, 2.6  # in a small store, that no other is close says little
 _FOR_CROWDING = 0.005
 _SAME = 0.65
+_RARE_POSTINGS = 300  # the vectors find most candidates, so only rare words are searched for as well
 _NEAREST = 12
 _QUERY_LENGTH = 600
 _AT_ONCE = 32
@@ -68,7 +69,7 @@ class Meanings:
         """`on` is `prompt`, `action` or `error`."""
         if not self._can_read(text):
             return query.fitting()
-        fits = query.candidates()
+        fits = query.candidates() if on == "action" else query.candidates(_RARE_POSTINGS)
         if on == "action" and not any(fit.score >= _WORTH_EMBEDDING or fit.looked_up for fit in fits.values()):
             return {}
         vector = self._embedder.embed(text[:_QUERY_LENGTH])

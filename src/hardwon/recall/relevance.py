@@ -48,10 +48,10 @@ class Query:
         """The more lessons there are, the closer the closest comes by chance."""
         return log(max(1, self.lessons) / _TUNED_SIZE)
 
-    def candidates(self) -> dict[str, Fit]:
+    def candidates(self, max_postings: int = _MAX_POSTINGS) -> dict[str, Fit]:
         searched, postings = {}, 0
         for term in self._ranked(self._weights)[:_SEARCH_TERMS]:
-            if postings + self._counts[term] <= _MAX_POSTINGS:
+            if postings + self._counts[term] <= max_postings:
                 searched[term] = self._weights[term]
                 postings += self._counts[term]
         found = self._index.search(searched, _CANDIDATES) if searched else {}
