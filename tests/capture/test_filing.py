@@ -204,6 +204,12 @@ def test_the_inbox_offers_ten_and_they_expire(repo, memory, monkeypatch):
         assert later.review() == []
 
 
+def test_a_lesson_that_redaction_takes_past_the_limit_is_refused(memory):
+    with pytest.raises(InvalidInputError, match="20,000 characters"):
+        memory.remember("Use postgres://a:bcd1@h/db. " * 700)
+    assert memory.list() == []
+
+
 def test_secrets_reach_no_file(memory, repo):
     secrets = ["ghp_" + "a1B2c3D4e5" * 3 + "f6G7h8", "Zq8xV2mK9pL4wR7tY3nB6cH1dF5gJ0sA", "hunter2blue"]
     said = f"No, never use {secrets[0]} or {secrets[1]} again; the db password is {secrets[2]}"

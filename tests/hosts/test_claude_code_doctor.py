@@ -54,6 +54,20 @@ def test_a_sound_install_passes_from_any_path(repo, state, tmp_path, monkeypatch
     assert {"hook answers", "MCP server answers"} <= {check.name for check in checks}
 
 
+def test_an_install_without_the_warm_path_passes_and_is_told_how_to_get_it(repo, state, monkeypatch):
+    def said():
+        checks = doctor.check(Site(repo, state))
+        assert all(check.ok for check in checks)
+        return next(check.detail for check in checks if check.name == "warm path")
+
+    with monkeypatch.context() as patch:
+        patch.setenv("HARDWON_WARM", "false")
+        install(Site(repo, state))
+    assert "hardwon init" in said()
+    install(Site(repo, state))
+    assert said() == "Events go to the MCP server."
+
+
 def test_the_probe_leaves_the_real_project_alone(repo, state, monkeypatch):
     install(Site(repo, state))
     (repo / "tmp").mkdir()

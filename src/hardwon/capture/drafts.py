@@ -15,15 +15,14 @@ _MOST_PASSES = 8
 
 def tidy(draft: Lesson) -> Lesson:
     """Without secrets or control characters, and in the form that the lessons file gives back unchanged."""
-    if len(draft.rule) + len(draft.mistake) + len(draft.cause) > MAX_LESSON_LENGTH:
-        raise InvalidInputError(f"A lesson can have at most {MAX_LESSON_LENGTH:,} characters. Keep it to the point.")
+    _check_length(draft)
     if max(len(draft.tags), len(draft.when), len(draft.unless)) > _MAX_LIST_LENGTH:
         raise InvalidInputError(f"A lesson can have at most {_MAX_LIST_LENGTH} tags, triggers and exceptions each.")
     rule = _text(draft.rule)
     if not rule:
         raise InvalidInputError("A lesson needs a rule: what should the agent do, or never do?")
     tags = (_name(tag) for given in draft.tags for tag in given.split(","))
-    return draft._replace(
+    tidied = draft._replace(
         rule=rule,
         mistake=_text(draft.mistake),
         cause=_text(draft.cause),
@@ -34,6 +33,8 @@ def tidy(draft: Lesson) -> Lesson:
         unless=_triggers(draft.unless),
         date=draft.date or time.strftime("%Y-%m-%d"),
     )
+    _check_length(tidied)  # redaction can lengthen it, and the file's entry would then be refused
+    return tidied
 
 
 def checked_trigger(text: str) -> Trigger:
@@ -49,6 +50,11 @@ def default_topic(lesson: Lesson) -> str:
     """Something to scan the file by, when none was given."""
     programs = [trigger.value.split()[0] for trigger in lesson.when if trigger.kind in ("command", "tool")]
     return next((name for name in (lesson.skill, *lesson.tags, *programs) if name), "General")
+
+
+def _check_length(lesson: Lesson) -> None:
+    if len(lesson.rule) + len(lesson.mistake) + len(lesson.cause) > MAX_LESSON_LENGTH:
+        raise InvalidInputError(f"A lesson can have at most {MAX_LESSON_LENGTH:,} characters. Keep it to the point.")
 
 
 def _text(text: str) -> str:

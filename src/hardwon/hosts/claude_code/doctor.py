@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from hardwon.errors import InvalidInputError
-from hardwon.hosts.claude_code import HOST
+from hardwon.hosts.claude_code import HOST, warm
 from hardwon.hosts.claude_code.install import EVENTS, servers_file
 from hardwon.hosts.wiring import Check, Site, probes
 from hardwon.hosts.wiring.hook_table import SERVER, TOOLS, HookTable, server_words
@@ -28,6 +28,7 @@ def check(site: Site) -> list[Check]:
             _hooks_enabled(layers),
             enabled := _server_enabled(site, bool(words), layers),
             _tools_allowed(layers, cure),
+            *([_warm_path(site, cure)] if hooks else []),
         ]
         variables = {name: str(value) for layer in layers[::-1] for name, value in layer.object_at("env").items()}
         own = {name: _expand(value) for name, value in servers.object_at("mcpServers", SERVER, "env").items()}
@@ -71,6 +72,14 @@ def _server_enabled(site: Site, registered: bool, layers: list[SettingsFile]) ->
         if SERVER in layer.list_at("enabledMcpjsonServers") or layer.object_at().get("enableAllProjectMcpServers"):
             return Check(name, True, "Registered in .mcp.json and enabled.")
     return Check(name, False, f"{SERVER!r} is not in enabledMcpjsonServers. {site.run_init(HOST)}")
+
+
+def _warm_path(site: Site, cure: str) -> Check:
+    """Only a hint: hook processes work too."""
+    if warm.is_wired(site):
+        return Check("warm path", True, "Events go to the MCP server.")
+    slower = "Each event starts a process, which matches by words only."
+    return Check("warm path", True, f"{slower} It can be turned on. {cure}" if warm.is_wanted(site) else slower)
 
 
 def _tools_allowed(layers: list[SettingsFile], cure: str) -> Check:

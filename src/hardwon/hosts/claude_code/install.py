@@ -20,7 +20,6 @@ from hardwon.hosts.wiring.hook_table import (
 )
 from hardwon.hosts.wiring.json_text import Place
 from hardwon.hosts.wiring.settings import SettingsFile
-from hardwon.settings import load
 
 # No PostToolUse: the batch carries the same results, in one process per model reply.
 EVENTS = (
@@ -90,8 +89,7 @@ def servers_file(site: Site) -> Path:
 
 def _add_hooks(site: Site, settings: SettingsFile) -> None:
     cold, to_server = HookTable(settings, HOST.name), WarmHookTable(settings, HOST.name)
-    # Git's shell on Windows cannot see whether a Windows process is alive.
-    is_warm = load(str(site.root)).warm and os.name != "nt"
+    is_warm = warm.is_wanted(site)
     plain = commands.hook_command(HOST.name, user=site.user)
     backstop = commands.unless_marked(plain, warm.marks(site), HOST.session_variable)
     for event in EVENTS:

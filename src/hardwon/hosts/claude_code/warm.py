@@ -13,6 +13,7 @@ from hardwon.hosts.hook import read_payload
 from hardwon.hosts.wiring import Site
 from hardwon.hosts.wiring.hook_table import HOOK_TOOL, SERVER, TIMEOUT_SECONDS
 from hardwon.project import make_private_folder
+from hardwon.settings import load
 
 _COMMON = ("hook_event_name", "session_id", "cwd", "agent_id")
 _CALL = ("tool_name", "tool_input", "tool_use_id")
@@ -38,6 +39,11 @@ def payload(arguments: dict[str, Any]) -> dict[str, Any]:
 
 def marks(site: Site) -> str:
     return str(site.state / "warm")
+
+
+def is_wanted(site: Site) -> bool:
+    # Git's shell on Windows cannot see whether a Windows process is alive.
+    return load(str(site.root)).warm and os.name != "nt"
 
 
 def is_wired(site: Site) -> bool:
