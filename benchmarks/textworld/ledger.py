@@ -9,9 +9,8 @@ class Ledger:
     def __init__(self, path: Path) -> None:
         self._path, self._lock = path, threading.Lock()
         # What follows the last line end was cut off in mid-write, and is written over.
-        self._whole = path.read_bytes().rpartition(b"\n")[0] if path.exists() else b""
-        self._is_mended = False
-        self.rows: list[dict] = [json.loads(line) for line in self._whole.splitlines() if line.strip()]
+        *lines, self._torn = (path.read_bytes() if path.exists() else b"").split(b"\n")
+        self.rows: list[dict] = [json.loads(line) for line in lines if line.strip()]
 
     def find(self, **fields: object) -> dict | None:
         return next((row for row in self.rows if fields.items() <= row.items()), None)
@@ -19,9 +18,9 @@ class Ledger:
     def add(self, row: dict) -> dict:
         self._path.parent.mkdir(parents=True, exist_ok=True)
         with self._lock, self._path.open("ab") as file:
-            if not self._is_mended:
-                file.truncate(len(self._whole) + bool(self._whole))
-                self._is_mended = True
+            if self._torn:
+                file.truncate(file.tell() - len(self._torn))
+                self._torn = b""
             file.write(json.dumps(row, separators=(",", ":")).encode() + b"\n")
             self.rows.append(row)
         return row
