@@ -13,10 +13,9 @@ from .games import game_of
 from .model import CONSTRAINTS, Model
 
 HERE = Path(__file__).parent
-MAIN = [(arm, "clean") for arm in ("none", "always-on", "hardwon")]
+MAIN = [(arm, "clean") for arm in ("none", "always-on", "hardwon", "monitor")]
 OTHERS = [
-    (arm, "clean")
-    for arm in ("random", "random-hardwon", "monitor", "reflections", "similarity", "sentry", "hardwon-unescalated")
+    (arm, "clean") for arm in ("random", "random-hardwon", "reflections", "similarity", "sentry", "hardwon-unescalated")
 ]
 POLLUTED = [(arm, "polluted") for arm in ("always-on", "similarity", "hardwon")]
 _BLOCK = 15
@@ -33,7 +32,7 @@ def options() -> argparse.Namespace:
     add("--plot", type=Path, help="default: plot.svg among the results")
     add("--train", type=int, default=36, help="training episodes")
     add("--all", type=int, default=30, help="test episodes for every arm")
-    add("--main", type=int, default=100, help="test episodes for no memory, always-on and hardwon")
+    add("--main", type=int, default=100, help="test episodes for no memory, always-on, hardwon and the monitor")
     add("--report", action="store_true", help="play nothing")
     return parser.parse_args()
 

@@ -90,7 +90,7 @@ def draw(arms: dict[tuple[str, str], Episodes], path: Path) -> None:
     wins.set(xlim=(0, 100), xlabel="Episodes won, % (95% interval)")
     wins.invert_yaxis()
     wins.grid(axis="x", alpha=0.3)
-    cost.set(xlabel="Tokens added to an episode")
+    cost.set(xlabel="Tokens added")
     cost.margins(x=0.2)
     with rc_context({"svg.hashsalt": "", "svg.fonttype": "none"}):  # the same results give the same file
         figure.savefig(path, metadata={"Date": None})
