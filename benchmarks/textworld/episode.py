@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from .games import MAX_STEPS, World
 
-# The example shows the form of a game, and solves none of these.
+# The example shows only the form of a game. A longer one would be a lesson that every arm has.
 RULES = """You are playing a text game. Reply with one command at a time. An example:
 Your task is to fetch the bell.
 You are in the hall. North: garden.
