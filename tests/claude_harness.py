@@ -8,14 +8,13 @@ import importlib.util
 import json
 import os
 import subprocess
-import threading
 import uuid
-from contextlib import contextmanager
 from dataclasses import dataclass
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 from pathlib import Path
 
 import pytest
+from loopback import serving
 
 PATIENCE_SECONDS = 180
 
@@ -130,17 +129,8 @@ def environment(home, port):
     }
 
 
-@contextmanager
 def scripted_model(script):
-    with ThreadingHTTPServer(("127.0.0.1", 0), _Messages) as model:
-        model.replies, model.requests = iter(script), []
-        thread = threading.Thread(target=model.serve_forever, args=(0.05,))
-        thread.start()
-        try:
-            yield model
-        finally:
-            model.shutdown()
-            thread.join()
+    return serving(_Messages, replies=script)
 
 
 class _Messages(BaseHTTPRequestHandler):

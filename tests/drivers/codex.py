@@ -6,13 +6,12 @@ Besides the shared moves, a script may hold the items of one reply: `call(...)`,
 import json
 import os
 import subprocess
-import threading
 import uuid
-from contextlib import contextmanager
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 
 import tomlkit
 from claude_harness import PATIENCE_SECONDS, strings
+from loopback import serving
 
 from drivers import Remember, Say, Shell, Talk, client
 from hardwon.hosts.codex.app_server import list_hooks
@@ -113,17 +112,8 @@ def _message(text):
     return {"type": "message", "role": "assistant", "id": f"msg_{uuid.uuid4().hex}", "content": content}
 
 
-@contextmanager
 def _scripted_model(replies, subagents_replies):
-    with ThreadingHTTPServer(("127.0.0.1", 0), _Responses) as model:
-        model.replies, model.subagents_replies, model.requests = iter(replies), iter(subagents_replies), []
-        thread = threading.Thread(target=model.serve_forever, args=(0.05,))
-        thread.start()
-        try:
-            yield model
-        finally:
-            model.shutdown()
-            thread.join()
+    return serving(_Responses, replies=replies, subagents_replies=subagents_replies)
 
 
 class _Responses(BaseHTTPRequestHandler):

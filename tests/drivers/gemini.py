@@ -3,12 +3,11 @@
 import json
 import os
 import subprocess
-import threading
-from contextlib import contextmanager
 from dataclasses import dataclass
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 
 from claude_harness import PATIENCE_SECONDS
+from loopback import serving
 
 from drivers import Remember, Say, Shell, Talk, client
 
@@ -74,17 +73,8 @@ class Driver:
         return Talk(model.requests)
 
 
-@contextmanager
 def _scripted_model(script):
-    with ThreadingHTTPServer(("127.0.0.1", 0), _GenerateContent) as model:
-        model.moves, model.requests = iter(script), []
-        thread = threading.Thread(target=model.serve_forever, args=(0.05,))
-        thread.start()
-        try:
-            yield model
-        finally:
-            model.shutdown()
-            thread.join()
+    return serving(_GenerateContent, moves=script)
 
 
 class _GenerateContent(BaseHTTPRequestHandler):
