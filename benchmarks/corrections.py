@@ -12,7 +12,7 @@ import zlib
 from pathlib import Path
 from typing import Any
 
-from hardwon.capture.corrections import is_correction
+from hardwon.text.corrections import is_correction
 
 Turn = dict[str, Any]
 

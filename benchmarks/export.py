@@ -19,10 +19,10 @@ from pathlib import Path
 
 from redaction import BARE, BASE62, CONTEXTS, NAMED, PASSWORDS, WORDS
 
+from hardwon.core.project import Project
+from hardwon.core.settings import Settings
 from hardwon.export import export
 from hardwon.export.scanner import Scanner
-from hardwon.project import Project
-from hardwon.settings import Settings
 
 HEX, UPPER, URL_SAFE = "0123456789abcdef", string.ascii_uppercase + "234567", BASE62 + "_-"
 BASE64 = BASE62 + "+/"

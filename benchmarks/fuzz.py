@@ -20,23 +20,24 @@ from pathlib import Path
 
 import samples
 
-from hardwon import Memory, live
-from hardwon.audit import audit
-from hardwon.capture.drafts import checked_trigger, tidy
-from hardwon.capture.sync import read_any_layout
-from hardwon.errors import InvalidInputError
+from hardwon import Memory
+from hardwon.core.errors import InvalidInputError
+from hardwon.core.lesson import Lesson, Trigger
+from hardwon.core.project import Project
+from hardwon.core.step import Advice
 from hardwon.hosts import hook
 from hardwon.hosts.host import NAMES, named
-from hardwon.learn import learn
-from hardwon.lesson import Lesson, Trigger
+from hardwon.lessonfile.disk import lines_of
+from hardwon.lessonfile.drafts import checked_trigger, tidy
+from hardwon.lessonfile.entries.syntax import HEADER
+from hardwon.lessonfile.entries.writing import render
+from hardwon.lessonfile.reconcile import read_any_layout
+from hardwon.loop import live
 from hardwon.matching.triggers import Situation, required_words
-from hardwon.project import Project
-from hardwon.step import Advice
+from hardwon.recordings.audit import audit
+from hardwon.recordings.learn import learn
 from hardwon.store.database import IN_MEMORY
-from hardwon.store.entries.syntax import HEADER
-from hardwon.store.entries.writing import render
-from hardwon.store.lessons_file import lines_of
-from hardwon.workspace import Workspace
+from hardwon.store.workspace import Workspace
 
 SOURCE = Path(hook.__file__).parents[1]
 PROJECT = Project(".", "")

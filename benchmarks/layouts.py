@@ -7,7 +7,7 @@ import argparse
 import json
 from pathlib import Path
 
-from hardwon.capture.layouts import read_lessons
+from hardwon.lessonfile.layouts import read_lessons
 
 
 def is_close(found: int, expected: int) -> bool:

@@ -19,9 +19,9 @@ from unittest import mock
 import generated
 
 from hardwon import Lesson, Memory, Trigger
-from hardwon.matching.words import fingerprint
-from hardwon.record import Record
+from hardwon.state.call import Record
 from hardwon.store.lessons import plain_wording
+from hardwon.text.words import fingerprint
 
 sys.path.append(str(Path(__file__).resolve().parents[1] / "tests"))
 import postgres_server

@@ -17,8 +17,8 @@ from pathlib import Path
 
 import generated
 
+from hardwon.core.settings import Settings
 from hardwon.meaning.embedder import fetched
-from hardwon.settings import Settings
 
 ENVIRONMENT = Path(__file__).resolve().parents[1] / ".venv/peers"
 PACKAGES = "mem0ai==2.2.1 chromadb==1.5.9 langgraph==1.3.6 langgraph-checkpoint-sqlite==3.1.2 orjson pysqlite3-binary"

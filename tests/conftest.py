@@ -8,7 +8,7 @@ import pytest
 from hypothesis import settings
 
 from hardwon import Memory
-from hardwon.settings import Settings
+from hardwon.core.settings import Settings
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=100, database=None)
 settings.load_profile("seeded")

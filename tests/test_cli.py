@@ -6,7 +6,7 @@ import pytest
 from support import cli, cli_json, git
 
 from hardwon.cli import COMMANDS
-from hardwon.settings import Settings
+from hardwon.core.settings import Settings
 
 ROOT = Path(__file__).parents[1]
 FIELDS = {"id", "category", "topic", "mistake", "cause", "rule", "tags", "origin", "status", "tier", "occurrences"}

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from hardwon import Memory
-from hardwon.errors import InvalidInputError
+from hardwon.core.errors import InvalidInputError
 from hardwon.hosts.hook import respond
 
 sys.path.append(str(Path(__file__).resolve().parents[1] / "benchmarks"))
@@ -33,7 +33,7 @@ def test_atheris_drives_a_target_and_sees_its_coverage():
 
 
 def test_a_bug_in_the_loop_is_a_finding_although_a_hook_would_swallow_it(monkeypatch):
-    monkeypatch.setattr("hardwon.loop.edges", None)
+    monkeypatch.setattr("hardwon.loop.loop.edges", None)
     assert any(found.startswith("TypeError in loop.py") for found in fuzz.quick_run("hooks", 20, seed=1))
 
 

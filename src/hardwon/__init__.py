@@ -3,8 +3,10 @@
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from hardwon.diagnosis import Alarm
-    from hardwon.errors import (
+    from hardwon.api.memory import Memory
+    from hardwon.api.run import AsyncRun, Run
+    from hardwon.core.diagnosis import Alarm
+    from hardwon.core.errors import (
         HardwonError,
         InvalidInputError,
         StoreBusyError,
@@ -12,10 +14,8 @@ if TYPE_CHECKING:
         StoreUnreachableError,
         UnknownLessonError,
     )
-    from hardwon.lesson import Lesson, Trigger
-    from hardwon.memory import Memory
-    from hardwon.session import AsyncRun, Run
-    from hardwon.step import Advice
+    from hardwon.core.lesson import Lesson, Trigger
+    from hardwon.core.step import Advice
 
 __all__ = [
     "Advice",
@@ -33,13 +33,13 @@ __all__ = [
     "UnknownLessonError",
 ]
 _MODULES = {
-    "Advice": "step",
-    "Alarm": "diagnosis",
-    "AsyncRun": "session",
-    "Lesson": "lesson",
-    "Trigger": "lesson",
-    "Memory": "memory",
-    "Run": "session",
+    "Advice": "core.step",
+    "Alarm": "core.diagnosis",
+    "AsyncRun": "api.run",
+    "Lesson": "core.lesson",
+    "Trigger": "core.lesson",
+    "Memory": "api.memory",
+    "Run": "api.run",
 }
 
 
@@ -49,4 +49,4 @@ def __getattr__(name: str) -> Any:
         raise AttributeError(f"module 'hardwon' has no attribute {name!r}")
     from importlib import import_module
 
-    return getattr(import_module(f"hardwon.{_MODULES.get(name, 'errors')}"), name)
+    return getattr(import_module(f"hardwon.{_MODULES.get(name, 'core.errors')}"), name)

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hardwon.capture.category import infer_category
+from hardwon.text.category import infer_category
 
 PATTERNS = [
     "Run the host check before any deploy claim",

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hardwon.capture.corrections import is_correction, likelihood
+from hardwon.text.corrections import is_correction, likelihood
 
 CORRECTIONS = [
     "No, we use pnpm here.",

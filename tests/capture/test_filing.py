@@ -5,7 +5,7 @@ import pytest
 from support import Host, everything_written
 
 from hardwon import InvalidInputError, Memory, UnknownLessonError
-from hardwon.memory import AgentMemory
+from hardwon.api.memory import AgentMemory
 
 CORRECTION = "No, don't use npm in this repo, we use pnpm for everything."
 

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hardwon.capture.layouts import read_lessons
-from hardwon.lesson import MAX_LESSON_LENGTH, Lesson
+from hardwon.core.lesson import MAX_LESSON_LENGTH, Lesson
+from hardwon.lessonfile.layouts import read_lessons
 
 RECORD = """\
 # Lessons

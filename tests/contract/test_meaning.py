@@ -15,10 +15,11 @@ import pytest
 from claude_harness import PATIENCE_SECONDS, converse, say
 from support import cli
 
-from hardwon import Memory, live
-from hardwon.errors import InvalidInputError
+from hardwon import Memory
+from hardwon.core.errors import InvalidInputError
+from hardwon.loop import live
 from hardwon.meaning import embedder
-from hardwon.meaning.meanings import Meanings
+from hardwon.meaning.search import Meanings
 
 pytestmark = pytest.mark.usefixtures("semantic")
 RULE = "Resize photographs before uploading them."

@@ -4,7 +4,8 @@ import pytest
 from contract.stories import account, write_backlog
 from distributed import Client, LocalCluster
 
-from hardwon import Memory, backlog
+from hardwon import Memory
+from hardwon.recordings import batches
 from hardwon.replay import EnvironmentReplay
 
 
@@ -16,7 +17,7 @@ def cluster(tmp_path_factory):
 
 
 def test_learn_on_a_dask_cluster_gives_what_one_process_does(opened, cluster, tmp_path, monkeypatch):
-    monkeypatch.setattr(backlog, "_STEPS_IN_A_TASK", 20)
+    monkeypatch.setattr(batches, "_STEPS_IN_A_TASK", 20)
     log = write_backlog(tmp_path / "runs.jsonl", 40)
     alone, spread = opened(tenant="alone"), opened(tenant="spread")
     assert len(alone.learn(log).lessons) == len(spread.learn(log, executor=cluster).lessons) == 1

@@ -7,7 +7,7 @@ import pytest
 from support import HARDWON, Host, cli, cli_json
 
 from hardwon import InvalidInputError, Memory
-from hardwon.memory import AgentMemory
+from hardwon.api.memory import AgentMemory
 
 
 @pytest.fixture

@@ -4,9 +4,9 @@ from hypothesis import strategies as st
 from support import Host, cli, cli_json
 
 from hardwon import InvalidInputError, Memory
+from hardwon.api.memory import AgentMemory
+from hardwon.core.lesson import Lesson
 from hardwon.escalate import blocks
-from hardwon.lesson import Lesson
-from hardwon.memory import AgentMemory
 
 RULE = "Run the host check first."
 SKILL = "---\nname: deploy\ndescription: Deploy.\n---\n1. Ship it.\n"

@@ -4,7 +4,7 @@ import pytest
 from support import Host, cli, cli_json
 
 from hardwon import InvalidInputError
-from hardwon.memory import AgentMemory
+from hardwon.api.memory import AgentMemory
 
 NO_DB = "psql: error: could not connect to server"
 JUNIT = """<?xml version="1.0"?><testsuites><testsuite>

@@ -11,12 +11,12 @@ import yaml
 from support import cli, cli_json, everything_written, git
 
 from hardwon import Memory
-from hardwon.errors import InvalidInputError
+from hardwon.core.errors import InvalidInputError
+from hardwon.core.project import Project
+from hardwon.core.settings import Settings
 from hardwon.export import check, export
 from hardwon.export.placeholders import Scrubber
 from hardwon.export.sources import MAX_BYTES
-from hardwon.project import Project
-from hardwon.settings import Settings
 
 SETTINGS = Settings(internal_names=("Acme",))
 TOKEN = "ghp_" + "".join(random.Random(0).choices(string.ascii_letters + string.digits, k=36))

@@ -8,11 +8,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import git
 
+from hardwon.core.project import Project
+from hardwon.core.settings import Settings
 from hardwon.export.ledger import Ledger
 from hardwon.export.placeholders import Scrubber
 from hardwon.export.scanner import Scanner
-from hardwon.project import Project
-from hardwon.settings import Settings
 
 PROJECT = Project("/code/team/shop", "")
 NAMES = Settings(internal_names=("Acme", "Blue Falcon", "ion", "name"))

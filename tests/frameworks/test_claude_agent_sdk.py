@@ -13,8 +13,9 @@ from drivers import Say, Shell
 from drivers.claude_agent_sdk import Driver
 from support import LockedMemory, git, recorded_calls
 
-from hardwon import InvalidInputError, live
+from hardwon import InvalidInputError
 from hardwon.frameworks.claude_agent_sdk import with_hardwon
+from hardwon.loop import live
 
 TOUCH, MISSING = Shell("touch made"), Shell("cat absent.txt")
 TASK, HINT = "Go on with the release.", "Generate the file first."

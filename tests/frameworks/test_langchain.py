@@ -347,7 +347,7 @@ def test_a_broken_store_changes_nothing_for_the_agent(build, invoke, repo, caplo
 @both_builds
 def test_a_locked_store_never_stalls_the_event_loop_and_gates_still_hold(build, repo, monkeypatch):
     """Each use of the store waits for the event loop to turn, which it cannot do on the loop's own thread."""
-    monkeypatch.setattr("hardwon.live.WAIT", 0.01)
+    monkeypatch.setattr("hardwon.loop.live.WAIT", 0.01)
     turned = []
 
     class Waiting(Memory):

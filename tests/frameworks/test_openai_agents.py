@@ -40,9 +40,9 @@ from openai import APIConnectionError
 from openai.types.responses import ResponseApplyPatchToolCall, ResponseFunctionShellToolCall
 from support import LockedMemory, recorded_calls
 
-from hardwon import live
 from hardwon.frameworks.openai_agents import HardwonRunner
 from hardwon.frameworks.openai_agents.items import split_off_prompts, text_of
+from hardwon.loop import live
 
 TOUCH, MISSING = Shell("touch made"), Shell("cat absent.txt")
 TASK, HINT = "Go on with the release.", "Generate the file first."

@@ -27,8 +27,8 @@ from pydantic_ai.messages import ModelRequest, ToolCallPart
 from pydantic_ai.models.fallback import FallbackModel
 from support import LockedMemory, recorded_calls
 
-from hardwon import live
 from hardwon.frameworks.pydantic_ai import HardwonCapability
+from hardwon.loop import live
 
 TOUCH, MISSING = Shell("touch made"), Shell("cat absent.txt")
 TASK, HINT = "Go on with the release.", "Generate the file first."

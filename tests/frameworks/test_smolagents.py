@@ -294,7 +294,7 @@ def test_a_broken_store_changes_nothing_for_the_agent(kind, repo, caplog):
 
 
 def test_a_gate_holds_while_the_store_is_locked(start, memory, repo, monkeypatch):
-    monkeypatch.setattr("hardwon.live.WAIT", 0.01)
+    monkeypatch.setattr("hardwon.loop.live.WAIT", 0.01)
     gated(memory, "command:touch")
     lock = sqlite3.connect(repo / ".git/hardwon/store.db", isolation_level=None)
     lock.execute("BEGIN IMMEDIATE")

@@ -8,7 +8,7 @@ import pytest
 from support import Host, cli, cli_json
 
 from hardwon import Memory
-from hardwon.diagnosis import LABELS
+from hardwon.core.diagnosis import LABELS
 
 SECRET = "Zq8xV2mK9pL4wR7tY3nB6cH1dF5gJ0sA"
 DRIFT = {"label": "objective_drift", "evidence": "It is restyling the footer."}

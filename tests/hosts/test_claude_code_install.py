@@ -12,7 +12,7 @@ from claude_harness import call, converse, say
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hardwon.errors import InvalidInputError
+from hardwon.core.errors import InvalidInputError
 from hardwon.hosts.claude_code.install import EVENTS, install, is_installed, uninstall
 from hardwon.hosts.wiring import Site
 

@@ -8,9 +8,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from hardwon.core.step import Advice
 from hardwon.hosts.codex import events, rollout
 from hardwon.hosts.codex.install import EVENTS
-from hardwon.step import Advice
 
 KEYS = "tool_name tool_input tool_response tool_use_id command content text prompt source cwd transcript_path".split()
 WORDS = ["Bash", "apply_patch", "*** Add File: ", "$a:b $\ud800x", "Exit code: 1\nOutput:", "\0", "."]

@@ -10,7 +10,7 @@ import pytest
 from drivers.codex import Driver
 from support import cli, commit, everything_written, git
 
-from hardwon.errors import InvalidInputError
+from hardwon.core.errors import InvalidInputError
 from hardwon.hosts.codex import doctor
 from hardwon.hosts.codex.install import EVENTS, install, uninstall
 from hardwon.hosts.wiring import Site

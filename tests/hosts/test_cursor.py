@@ -11,15 +11,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import cli, cli_json, commit, git
 
-from hardwon.errors import InvalidInputError
+from hardwon.api.memory import AgentMemory
+from hardwon.core.errors import InvalidInputError
+from hardwon.core.step import Advice
 from hardwon.hosts import host
 from hardwon.hosts.cursor import HOST, doctor, events
 from hardwon.hosts.cursor.install import EVENTS, install, uninstall
 from hardwon.hosts.hook import respond
+from hardwon.hosts.install import is_wired
 from hardwon.hosts.wiring import Site
-from hardwon.installation import is_wired
-from hardwon.memory import AgentMemory
-from hardwon.step import Advice
 
 RULE = "Use pnpm, never npm."
 _ids = itertools.count()

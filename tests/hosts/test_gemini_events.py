@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from hardwon.core.step import Advice, Step
 from hardwon.hosts.gemini import events
 from hardwon.hosts.gemini.install import EVENTS
 from hardwon.hosts.hook import respond
-from hardwon.step import Advice, Step
 
 
 def steps(event, **fields):

@@ -7,13 +7,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import commit, git
 
-from hardwon.errors import InvalidInputError
+from hardwon.core.errors import InvalidInputError
 from hardwon.hosts import host
 from hardwon.hosts.gemini import HOST, doctor
 from hardwon.hosts.gemini.install import install, uninstall
+from hardwon.hosts.install import is_wired
 from hardwon.hosts.wiring import Site, json_text
 from hardwon.hosts.wiring.settings import SettingsFile
-from hardwon.installation import is_wired
 
 THEIRS = [
     "{}",

@@ -11,12 +11,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import commit, git
 
-from hardwon.errors import InvalidInputError
+from hardwon.core.errors import InvalidInputError
 from hardwon.hosts import host
 from hardwon.hosts.hook import respond
+from hardwon.hosts.install import is_wired
 from hardwon.hosts.opencode import doctor, events, install
 from hardwon.hosts.wiring import Site
-from hardwon.installation import is_wired
 
 SHIM = ".opencode/plugins/hardwon.js"
 PATCH = "*** Begin Patch\n*** Add File: a.py\n+x\n*** Update File: db/b.sql\n@@\n-y\n+z\n*** End Patch"

@@ -8,11 +8,10 @@ from pathlib import Path
 import pytest
 from support import cli, cli_json, commit, git
 
-from hardwon import installation
-from hardwon.errors import InvalidInputError
-from hardwon.hosts import host
+from hardwon.core.errors import InvalidInputError
+from hardwon.core.project import Project
+from hardwon.hosts import host, install
 from hardwon.hosts.wiring import commands
-from hardwon.project import Project
 
 PLUGINS = {
     "claude-code": (".claude/settings.json", '{"enabledPlugins": {"hardwon@hardwon": true}}'),
@@ -27,7 +26,7 @@ def write(path, text):
 
 
 def failures(name):
-    found = host.named(name).module("doctor").check(installation.site_of(Project.around("."), False))
+    found = host.named(name).module("doctor").check(install.site_of(Project.around("."), False))
     return {check.name: check.detail for check in found if not check.ok}
 
 
@@ -35,7 +34,7 @@ def failures(name):
 def test_the_home_folder_is_not_wired_or_unwired_as_a_project(name, monkeypatch):
     monkeypatch.chdir(Path.home())
     with pytest.raises(InvalidInputError, match="add --user"):
-        installation.init(Project.around("."), [name])
+        install.init(Project.around("."), [name])
     assert cli_json("init", "--user", "--host", name)["changes"]
     assert cli_json("uninstall")["changes"] == []
     assert cli_json("uninstall", "--user")["changes"]

@@ -11,7 +11,7 @@ import pytest
 from claude_harness import call, converse, say
 from support import cli, recorded_calls
 
-from hardwon.hosts.warm_path import WarmPath
+from hardwon.mcp.resident_hooks import WarmPath
 
 PUSH = call("Bash", command="touch pushed")
 

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hardwon.lesson import Trigger
+from hardwon.core.lesson import Trigger
 from hardwon.matching import shell
 from hardwon.matching.signatures import masked, signature
 from hardwon.matching.triggers import Situation, required_words

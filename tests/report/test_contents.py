@@ -11,7 +11,7 @@ from contract.stories import ERROR, NPM, busy_week, chores, recover, write_backl
 from support import Host, cli, cli_json
 
 from hardwon import InvalidInputError, Memory
-from hardwon.lesson import Lesson
+from hardwon.core.lesson import Lesson
 from hardwon.report.contents import MAX_LESSONS
 from hardwon.report.timelines import MAX_EVENTS
 

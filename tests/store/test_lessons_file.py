@@ -8,11 +8,11 @@ from markdown_it import MarkdownIt
 from support import Host, commit, git
 
 from hardwon import InvalidInputError, Memory, StoreError
-from hardwon.capture.drafts import tidy
-from hardwon.capture.sync import read_any_layout
-from hardwon.lesson import Lesson, Trigger
-from hardwon.store.entries.syntax import HEADER
-from hardwon.store.entries.writing import render
+from hardwon.core.lesson import Lesson, Trigger
+from hardwon.lessonfile.drafts import tidy
+from hardwon.lessonfile.entries.syntax import HEADER
+from hardwon.lessonfile.entries.writing import render
+from hardwon.lessonfile.reconcile import read_any_layout
 
 BY_HAND = """
 ## [2026-06-10] — Deploy

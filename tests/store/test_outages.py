@@ -12,9 +12,9 @@ from contract.stories import NPM, recover
 from support import cli, everything_written
 
 from hardwon import Memory, StoreError, StoreUnreachableError
+from hardwon.core.step import Step
 from hardwon.frameworks.episode import Follower
-from hardwon.live import LiveRun
-from hardwon.step import Step
+from hardwon.loop.live import LiveRun
 from hardwon.store.postgres import database, pool
 
 PUSH = ("bash", {"command": "git push -f"})

@@ -3,7 +3,7 @@ import json
 import pytest
 from transcripts.samples import assistant, bash, chat, jsonl, kinds, only, outcome, read, steps_of, tool, user
 
-from hardwon.step import Step
+from hardwon.core.step import Step
 
 
 def test_a_conversation_becomes_steps(tmp_path):

@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from transcripts.samples import REJECTION, kinds, outcome
 
+from hardwon.core.step import Step
 from hardwon.hosts.claude_code.messages import persons_words, result_steps
-from hardwon.step import Step
 
 ACTION = Step("action", tool="Bash", args={"command": "make"}, call="t1", agent="a1", reasoning="Build it.")
 REMINDER = "<system-reminder>\nKeep going.\n</system-reminder>"
@@ -128,7 +128,7 @@ def test_persons_words(prompt, words):
 
 def test_a_hook_can_import_it_cheaply():
     script = (
-        "import sys, hardwon.step, hardwon.project; before = set(sys.modules); "
+        "import sys, hardwon.core.step, hardwon.core.project; before = set(sys.modules); "
         "import hardwon.hosts.claude_code.messages; "
         "print([name for name in set(sys.modules) - before if not name.startswith('hardwon.hosts')])"
     )

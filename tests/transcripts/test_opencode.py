@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hardwon.errors import InvalidInputError
+from hardwon.core.errors import InvalidInputError
 from hardwon.transcripts.opencode import database_runs, is_database, of_project
 
 SCHEMA = """

@@ -9,8 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from transcripts.samples import assistant, bash, chat, jsonl, read, read_file, tool, user
 
-from hardwon.errors import InvalidInputError
-from hardwon.transcripts import find_files, read_runs, records
+from hardwon.core.errors import InvalidInputError
+from hardwon.transcripts import find_files, json_stream, read_runs
 
 RUNS = [{"id": name, "messages": chat(f"Task {name}: 修复 😀")} for name in "abc"]
 LINES = jsonl(RUNS).splitlines()
@@ -102,7 +102,7 @@ def test_an_unreadable_file_is_a_problem(tmp_path):
 
 
 def test_a_record_past_the_limit_is_skipped(tmp_path):
-    huge = json.dumps({"messages": [user("x" * records.MAX_RECORD_CHARS)]})
+    huge = json.dumps({"messages": [user("x" * json_stream.MAX_RECORD_CHARS)]})
     runs, (problem,) = read(tmp_path, "\n".join([LINES[0], huge, LINES[1]]))
     assert ids(runs) == "ab"
     assert ":2: the record is longer than the limit" in problem
@@ -155,8 +155,8 @@ def test_records_are_whole_wherever_the_window_ends(values, indent, size):
     text = json.dumps(values, indent=indent)
     chunks = (text[at : at + size] for at in range(0, len(text), size))
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(records, "_WINDOW_CHARS", size)
-        assert [record.value for record in records.read_records(chunks, pytest.fail)] == values
+        patch.setattr(json_stream, "_WINDOW_CHARS", size)
+        assert [record.value for record in json_stream.read_records(chunks, pytest.fail)] == values
 
 
 def fields_of(value):

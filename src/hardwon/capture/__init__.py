@@ -1,1 +1,1 @@
-"""Corrections and verified recoveries become lessons."""
+"""Turns a person's corrections and an agent's recoveries into draft lessons."""

@@ -2,13 +2,13 @@
 
 import time
 
-from hardwon.capture.category import infer_category
-from hardwon.capture.corrections import likelihood
-from hardwon.capture.drafts import tidy
-from hardwon.capture.quotes import phrases
-from hardwon.lesson import Lesson
+from hardwon.core.lesson import Lesson
+from hardwon.lessonfile.drafts import tidy
 from hardwon.sanitize.storable import safe
-from hardwon.workspace import Workspace
+from hardwon.store.workspace import Workspace
+from hardwon.text.category import infer_category
+from hardwon.text.corrections import likelihood
+from hardwon.text.quotes import phrases
 
 OFFERED = 10
 _CANDIDATE_LENGTH = 1_200

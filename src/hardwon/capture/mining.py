@@ -1,15 +1,15 @@
 """Recoveries become lessons: an error that recurs across runs, with a change that was seen to fix it."""
 
-from hardwon.capture.drafts import tidy
-from hardwon.capture.mistakes import identify, title
-from hardwon.lesson import Lesson, Trigger
+from hardwon.core.lesson import Lesson, Trigger
+from hardwon.lessonfile.drafts import tidy
+from hardwon.matching.mistakes import identify, title
 from hardwon.matching.outputs import edges, only_views
 from hardwon.matching.signatures import contains, signature
-from hardwon.matching.words import clip, code_span, fingerprint
-from hardwon.record import Record
-from hardwon.run import RunState
+from hardwon.state.call import Record
+from hardwon.state.run_state import RunState
 from hardwon.store.mistakes import Recovery
-from hardwon.workspace import Workspace
+from hardwon.store.workspace import Workspace
+from hardwon.text.words import clip, code_span, fingerprint
 
 _MAX_FIXES = 5  # lessons for one mistake
 _MAX_WORDINGS = 4
@@ -73,7 +73,7 @@ def announce(workspace: Workspace, run: str, lesson: Lesson) -> None:
     notice = f'hardwon learned lesson {lesson.id} from a recovery: "{clip(lesson.rule, 140)}"'
     workspace.runs.add_notice(run, f"{notice} Undo: hardwon retire {lesson.id}")
     if workspace.model:
-        from hardwon.model.wording import request
+        from hardwon.capture.rewording import request
 
         request(workspace, run, lesson)
 
@@ -83,7 +83,7 @@ def _recovered(workspace: Workspace, state: RunState, mistake: str, output: str)
     failure, *between = (record for record in state.records[:-1] if record.number >= failures[-1])
     if success.hollow or (_looks_around(success) and not _looks_around(failure)):
         return False  # no recovery, and not worth loading the shell grammar for
-    from hardwon.capture.fixes import explain
+    from hardwon.recovery import explain
 
     reached, fix = explain(failure, between, success)
     if reached and contains(signature(edges(output)), signature(failure.error)):

@@ -10,8 +10,8 @@ import typer
 
 from hardwon.cli import escalation, evidence, lessons, recorded, report, setup, shipping, upkeep
 from hardwon.cli.output import errors
-from hardwon.errors import HardwonError, InvalidInputError
-from hardwon.workspace import is_url
+from hardwon.core.errors import HardwonError, InvalidInputError
+from hardwon.store.workspace import is_url
 
 app = typer.Typer(
     help="Correct an agent once: keep the lesson, and show it just before the mistake would be repeated.",

@@ -6,8 +6,8 @@ from typer import Exit, Option, confirm
 
 from hardwon.cli.lessons import Id
 from hardwon.cli.output import Json, console, counted, errors, open_memory, print_fields, print_json
+from hardwon.core.lesson import Lesson
 from hardwon.escalate.promotion import GatePreview
-from hardwon.lesson import Lesson
 
 
 def promote(

@@ -6,12 +6,12 @@ from typing import Annotated, Any
 
 from typer import Argument, Exit, Option, confirm
 
+from hardwon.api.memory import AgentMemory
 from hardwon.cli.lessons import Id
 from hardwon.cli.output import Json, console, counted, errors, open_memory, print_fields, print_json, progress_bar
-from hardwon.errors import InvalidInputError
-from hardwon.matching.words import clip
-from hardwon.memory import AgentMemory
-from hardwon.project import Project
+from hardwon.core.errors import InvalidInputError
+from hardwon.core.project import Project
+from hardwon.text.words import clip
 
 
 def outcome(

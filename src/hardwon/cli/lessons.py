@@ -6,7 +6,6 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from hardwon.capture.filing import undo
 from hardwon.cli.output import (
     Json,
     console,
@@ -18,8 +17,9 @@ from hardwon.cli.output import (
     print_lessons,
     progress_bar,
 )
+from hardwon.core.lesson import Lesson
+from hardwon.curate.filing import undo
 from hardwon.evidence.strength import UNTRIED
-from hardwon.lesson import Lesson
 
 Id = Annotated[str, Argument(help="A lesson's id, or its first four or more characters.")]
 _TRIGGER = "KIND:VALUE"

@@ -11,10 +11,10 @@ from rich.progress import Progress
 from rich.table import Table
 from rich.text import Text
 
+from hardwon.api.memory import AgentMemory, Memory
+from hardwon.core.lesson import Lesson
 from hardwon.hosts.host import agents_run
-from hardwon.lesson import Lesson
-from hardwon.matching.words import clip
-from hardwon.memory import AgentMemory, Memory
+from hardwon.text.words import clip
 
 # Lessons are people's text: `[bold]` or `:smile:` in one is not markup.
 console = Console(markup=False, emoji=False, highlight=False, soft_wrap=True)

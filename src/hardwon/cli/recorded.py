@@ -8,12 +8,12 @@ from rich.text import Text
 from typer import Argument, Exit, Option
 
 from hardwon.cli.output import Json, console, counted, errors, open_memory, print_json, print_lesson, progress_bar
-from hardwon.diagnosis import Alarm
-from hardwon.errors import InvalidInputError
-from hardwon.project import Project
+from hardwon.core.diagnosis import Alarm
+from hardwon.core.errors import InvalidInputError
+from hardwon.core.project import Project
 
 if TYPE_CHECKING:
-    from hardwon.learn import Learned
+    from hardwon.recordings.learn import Learned
 
 _UNFIXED_SHOWN = 5
 
@@ -59,9 +59,9 @@ def audit(
     as_json: Json = False,
 ) -> None:
     """Show what the guard would have said in recorded runs. Stores nothing."""
-    from hardwon import settings
-    from hardwon.audit import audit as run_audit
+    from hardwon.core import settings
     from hardwon.model.client import require_provider
+    from hardwon.recordings.audit import audit as run_audit
 
     project = Project.around(".")
     model = settings.load(project.root).model if judge else ""

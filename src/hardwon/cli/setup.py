@@ -8,8 +8,8 @@ from rich.text import Text
 from typer import Argument, Exit, Option
 
 from hardwon.cli.output import Json, console, counted, print_json, progress_bar
+from hardwon.core.project import Project, user_lessons_path
 from hardwon.hosts.host import NAMES, every
-from hardwon.project import Project, user_lessons_path
 
 if TYPE_CHECKING:
     from hardwon.hosts.wiring import Change
@@ -21,13 +21,13 @@ ForUser = Annotated[bool, Option("--user", help="In your own settings, for every
 
 def init(host: Hosts = None, user: ForUser = False, as_json: Json = False) -> None:
     """Set up the lessons file, and wire the coding agents to it: those named, or else those on this machine."""
-    from hardwon import installation
+    from hardwon.hosts import install
 
     project = Project.around(".")
-    hosts = installation.chosen(host or [], installation.site_of(project, user))
+    hosts = install.chosen(host or [], install.site_of(project, user))
     with progress_bar("Setting up"):
-        changes = installation.init(project, [each.name for each in hosts], user)
-        path, count = (user_lessons_path(), None) if user else installation.lessons_kept(project)
+        changes = install.init(project, [each.name for each in hosts], user)
+        path, count = (user_lessons_path(), None) if user else install.lessons_kept(project)
     steps = [each.next_step for each in hosts if each.next_step]
     if as_json:
         wired = {"hosts": [each.name for each in hosts], "next_steps": steps}
@@ -44,14 +44,14 @@ def init(host: Hosts = None, user: ForUser = False, as_json: Json = False) -> No
 
 def uninstall(host: Hosts = None, user: ForUser = False, as_json: Json = False) -> None:
     """Take hardwon out of the settings of the hosts named, or of all. Your lessons stay."""
-    from hardwon import installation
+    from hardwon.hosts import install
 
     project = Project.around(".")
-    changes = installation.uninstall(project, host, user)
+    changes = install.uninstall(project, host, user)
     if as_json:
         return print_json({"changes": _as_json(changes)})
-    here = installation.site_of(project, user)
-    left = [each.title for each in every() if each.name in (host or NAMES) and installation.is_wired(each, here)]
+    here = install.site_of(project, user)
+    left = [each.title for each in every() if each.name in (host or NAMES) and install.is_wired(each, here)]
     _print_changes(changes, "Nothing changed." if left else "Nothing was installed here.")
     if left:
         console.print(
@@ -59,17 +59,17 @@ def uninstall(host: Hosts = None, user: ForUser = False, as_json: Json = False) 
             "in every worktree.",
             style="yellow",
         )
-    if any(installation.is_wired(each, installation.site_of(project, user=True)) for each in every()):
+    if any(install.is_wired(each, install.site_of(project, user=True)) for each in every()):
         console.print("It is still in your own settings: `hardwon uninstall --user` takes it out.", style="yellow")
     return None
 
 
 def doctor(as_json: Json = False) -> None:
     """Check the settings, the stores and the hosts, by pushing a real event through each."""
-    from hardwon import health
+    from hardwon.hosts.doctor import run_checks
 
     with progress_bar("Checking"):
-        checks = health.check(Project.around("."))
+        checks = run_checks(Project.around("."))
     if as_json:
         print_json([check._asdict() for check in checks])
     else:
@@ -90,7 +90,7 @@ def hook(host: Annotated[str, Argument(help=", ".join(NAMES))], user: ForUser = 
 
 def mcp() -> None:
     """Serve remember, recall, show and outcome over MCP on stdio. The host calls this."""
-    from hardwon.hosts.mcp_server import build
+    from hardwon.mcp.server import build
 
     build().run()
 

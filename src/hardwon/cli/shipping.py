@@ -6,10 +6,10 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option
 
-from hardwon import settings
 from hardwon.cli.output import Json, console, counted, open_memory, print_json
-from hardwon.matching.words import clip
-from hardwon.project import Project
+from hardwon.core import settings
+from hardwon.core.project import Project
+from hardwon.text.words import clip
 
 
 def export(

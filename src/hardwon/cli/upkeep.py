@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Argument, Option, confirm
 
 from hardwon.cli.output import Json, console, counted, open_memory, print_json, progress_bar
-from hardwon.errors import InvalidInputError
+from hardwon.core.errors import InvalidInputError
 
 
 def sync(

@@ -1,1 +1,1 @@
-"""A lesson that does not stick becomes a step in a skill, a standing instruction, or a gate."""
+"""Moves recurring lessons up: tiers, proposals and instruction files."""

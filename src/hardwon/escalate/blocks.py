@@ -3,9 +3,9 @@
 import re
 from typing import NamedTuple
 
-from hardwon.errors import InvalidInputError
-from hardwon.lesson import Lesson
-from hardwon.store.entries.syntax import escape, outside_code
+from hardwon.core.errors import InvalidInputError
+from hardwon.core.lesson import Lesson
+from hardwon.lessonfile.entries.syntax import escape, outside_code
 
 _START, _END = "<!-- hardwon:start", "<!-- hardwon:end -->"
 _CODEX_READS = 32 * 1024

@@ -3,15 +3,16 @@
 import re
 from typing import Any, NamedTuple
 
-from hardwon.errors import InvalidInputError
-from hardwon.escalate import gates, tiers
-from hardwon.lesson import MAX_TRIGGER_LENGTH, Lesson
+from hardwon.core.errors import InvalidInputError
+from hardwon.core.lesson import MAX_TRIGGER_LENGTH, Lesson
+from hardwon.core.step import Step
+from hardwon.escalate import tiers
+from hardwon.gates import enforce
 from hardwon.matching.triggers import ACTION_KINDS, Situation
-from hardwon.matching.words import clip
 from hardwon.sanitize.storable import safe
-from hardwon.step import Step
 from hardwon.store.gates import Gate
-from hardwon.workspace import Workspace
+from hardwon.store.workspace import Workspace
+from hardwon.text.words import clip
 
 _PAST_CALLS = 20_000
 _EXAMPLES = 10
@@ -92,4 +93,6 @@ def demote(workspace: Workspace, lesson: Lesson) -> str:
 
 def _blocks(workspace: Workspace, gate: Gate, tool: str, command: str, path: str) -> bool:
     step = Step("action", tool=tool, args={"command": command} if command else {"path": path})
-    return bool(gates.blocks(gate, step, Situation(command=command, path=path, tool=tool, root=workspace.project.root)))
+    return bool(
+        enforce.blocks(gate, step, Situation(command=command, path=path, tool=tool, root=workspace.project.root))
+    )

@@ -3,13 +3,13 @@
 import time
 from typing import NamedTuple
 
-from hardwon.escalate import blocks, targets, tiers
+from hardwon.core.lesson import Lesson
+from hardwon.escalate import blocks, instruction_files, tiers
 from hardwon.evidence import retention
-from hardwon.lesson import Lesson
 from hardwon.matching.triggers import ACTION_KINDS
-from hardwon.matching.words import terms
 from hardwon.recall.wording import tokens
-from hardwon.workspace import Workspace
+from hardwon.store.workspace import Workspace
+from hardwon.text.words import terms
 
 _MOST_RUNS, _ENOUGH_RUNS = 0.6, 10
 _BREACHES_FOR_A_GATE = 3
@@ -53,8 +53,8 @@ def _left_behind(workspace: Workspace) -> dict[str, Proposal]:
     """Hooks never write tracked files and only a person moves a gate, so both can outlast a change to the lesson."""
     root, found = workspace.project.root, {}
     for lesson in workspace.lessons.promoted(active=False):
-        places = targets.every_place(root, lesson, [lesson.skill])
-        if names := [name for name in places if blocks.marker(lesson) in targets.text_of(root, name)]:
+        places = instruction_files.every_place(root, lesson, [lesson.skill])
+        if names := [name for name in places if blocks.marker(lesson) in instruction_files.text_of(root, name)]:
             found[lesson.id] = Proposal("advice", f"it is {lesson.status}, but still stands in {names[0]}")
     gates = {gate.lesson: gate for gate in workspace.gates.in_force()}
     for lesson in workspace.lessons.by_ids(list(gates)):
@@ -100,9 +100,12 @@ def _downward(workspace: Workspace, fired: dict[str, int], upward: dict[str, Pro
     waiting = workspace.lessons.by_ids([id for id, each in upward.items() if each.to in ("skill", "instructions")])
     room_needed = max((tokens(blocks.item(lesson)) for lesson in waiting), default=0)
     promoted = workspace.lessons.promoted()
-    names = {*targets.INSTRUCTION_FILES, *(name for each in promoted for name in targets.skill_files(root, each.skill))}
+    names = {
+        *instruction_files.INSTRUCTION_FILES,
+        *(name for each in promoted for name in instruction_files.skill_files(root, each.skill)),
+    }
     for name in sorted(names) if promoted else []:
-        text = targets.text_of(root, name)
+        text = instruction_files.text_of(root, name)
         inside = [lesson for lesson in promoted if blocks.marker(lesson) in text]
         size = tokens("\n".join(map(blocks.item, inside)))
         movable = [lesson for lesson in inside if not workspace.gates.is_declined(lesson.id, "advice")]
@@ -114,5 +117,9 @@ def _downward(workspace: Workspace, fired: dict[str, int], upward: dict[str, Pro
 
 def _written_rules(root: str) -> list[set[str]]:
     """The terms of each line that people have put in the instruction files."""
-    lines = [line for name in targets.INSTRUCTION_FILES for line in targets.text_of(root, name).splitlines()]
+    lines = [
+        line
+        for name in instruction_files.INSTRUCTION_FILES
+        for line in instruction_files.text_of(root, name).splitlines()
+    ]
     return [set(terms(line)) for line in lines if line.strip() and not line.endswith("-->")]

@@ -6,14 +6,14 @@ import stat
 from contextlib import suppress
 from itertools import pairwise
 
-from hardwon.capture.sync import IMPORTED, publish
-from hardwon.errors import InvalidInputError
-from hardwon.escalate import blocks, targets
-from hardwon.lesson import Lesson, Tier
+from hardwon.core.errors import InvalidInputError
+from hardwon.core.lesson import Lesson, Tier
+from hardwon.escalate import blocks, instruction_files
+from hardwon.lessonfile.disk import read_text
+from hardwon.lessonfile.reconcile import IMPORTED, publish
 from hardwon.recall.wording import tokens
 from hardwon.store.files import write_text
-from hardwon.store.lessons_file import read_text
-from hardwon.workspace import Workspace
+from hardwon.store.workspace import Workspace
 
 _HEADINGS = {"skill": "Mandatory steps: do each before this skill is done", "instructions": "Standing instructions"}
 
@@ -68,7 +68,7 @@ def move(workspace: Workspace, lesson: Lesson, tier: Tier) -> str:
             raise InvalidInputError(f"Lesson {lesson.id} belongs to no skill. File it again with --skill NAME.")
         lesson = lesson._replace(skill=skill)
     lesson = lesson._replace(tier=tier, reviewed=lesson.reviewed or tier != "advice")
-    if tier == "instructions" and workspace.has_files and not targets.instruction_files(root, lesson):
+    if tier == "instructions" and workspace.has_files and not instruction_files.instruction_files(root, lesson):
         raise InvalidInputError("The instruction file is a link to outside the project, which hardwon does not edit.")
     places = rewrite(workspace, lesson, check_budget=True)
     if lesson.content() != workspace.lessons.require(lesson.id).content():
@@ -90,15 +90,15 @@ def rewrite(workspace: Workspace, lesson: Lesson, check_budget: bool = False) ->
     root = workspace.project.root
     wanted = {
         "advice": [],
-        "skill": targets.skill_files(root, lesson.skill),
-        "instructions": targets.instruction_files(root, lesson),
+        "skill": instruction_files.skill_files(root, lesson.skill),
+        "instructions": instruction_files.instruction_files(root, lesson),
     }[lesson.tier if lesson.status == "active" else "advice"]
     changes: dict[str, str | None] = {}
-    for name in targets.every_place(root, lesson, [lesson.skill, *set(skills_of(workspace, lesson))]):
+    for name in instruction_files.every_place(root, lesson, [lesson.skill, *set(skills_of(workspace, lesson))]):
         path = os.path.realpath(os.path.join(root, name))
-        if blocks.marker(lesson) in targets.text_of(root, name):
+        if blocks.marker(lesson) in instruction_files.text_of(root, name):
             rest = blocks.without_item(read_text(path), name, lesson.id)
-            only_front_matter = name == targets.path_rule(lesson) and (rest or "").rstrip().endswith("---")
+            only_front_matter = name == instruction_files.path_rule(lesson) and (rest or "").rstrip().endswith("---")
             changes[path] = None if only_front_matter else rest
     for name in wanted:
         path = os.path.realpath(os.path.join(root, name))
@@ -112,7 +112,7 @@ def rewrite(workspace: Workspace, lesson: Lesson, check_budget: bool = False) ->
 
 def _with_lesson(path: str, name: str, lesson: Lesson, budget: int) -> str:
     before = read_text(path) if os.path.exists(path) else None
-    if before is None and name == targets.path_rule(lesson):
+    if before is None and name == instruction_files.path_rule(lesson):
         # A rule's globs start at the project's root, where a trigger's may fit at any depth.
         globs = [glob.rstrip("/") + "/**" * glob.endswith("/") for glob in (trigger.value for trigger in lesson.when)]
         listed = "".join(f"  - {json.dumps(glob if '/' in glob else '**/' + glob)}\n" for glob in globs)

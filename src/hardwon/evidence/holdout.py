@@ -1,7 +1,7 @@
 """Withholds a lesson from some runs, at random, so that its effect can be told from the difficulty of its tasks."""
 
-from hardwon.lesson import Lesson
-from hardwon.workspace import Workspace
+from hardwon.core.lesson import Lesson
+from hardwon.store.workspace import Workspace
 
 _ENOUGH_TRIALS = 400
 _SETTLED_SHARE = 0.1  # withheld once there is a verdict or no hope of one, in case things change
@@ -27,10 +27,10 @@ def assign(workspace: Workspace, lesson: Lesson, run: str) -> tuple[bool, float]
             return bool(trial.withheld), trial.propensity
     from hashlib import sha256
 
-    from hardwon.evidence import betting
+    from hardwon.evidence import effect
 
     tallies = workspace.evidence.tallies(lesson.id, lesson.edition)
-    settled = betting.verdict(tallies) == "helps" or sum(tally.trials for tally in tallies) >= _ENOUGH_TRIALS
+    settled = effect.verdict(tallies) == "helps" or sum(tally.trials for tally in tallies) >= _ENOUGH_TRIALS
     share = min(workspace.settings.holdout, _SETTLED_SHARE) if settled else workspace.settings.holdout
     digest = sha256(f"{workspace.settings.holdout_salt} {run} {lesson.id} {lesson.edition}".encode()).digest()
     return int.from_bytes(digest[:8]) / 2**64 < share, 1 - share

@@ -4,8 +4,8 @@ from hashlib import sha256
 from typing import NamedTuple
 from xml.etree import ElementTree
 
-from hardwon.errors import InvalidInputError
-from hardwon.sanitize.parsed import MAX_DEPTH
+from hardwon.core.errors import InvalidInputError
+from hardwon.core.json_limits import MAX_DEPTH
 
 _CHUNK = 2**20
 _MESSAGE_LENGTH = 300

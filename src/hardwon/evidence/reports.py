@@ -1,14 +1,14 @@
 """Outcomes that come from outside a run's own calls: its result, a test report, a person's correction or verdict."""
 
-from hardwon.errors import InvalidInputError
+from hardwon.core.errors import InvalidInputError
+from hardwon.core.lesson import Lesson
 from hardwon.evidence import retention
-from hardwon.evidence.bearing import bears_on, breaks
+from hardwon.evidence.attribution import bears_on, breaks
 from hardwon.evidence.strength import context_of, sketch_of
-from hardwon.lesson import Lesson
-from hardwon.matching.words import fingerprint
-from hardwon.record import Record
+from hardwon.state.call import Record
 from hardwon.store.evidence import Outcome, Trial
-from hardwon.workspace import Workspace
+from hardwon.store.workspace import Workspace
+from hardwon.text.words import fingerprint
 
 
 def explicit(workspace: Workspace, lesson: Lesson, verdict: str, context: str, run: str, source: str) -> list[Outcome]:
@@ -76,7 +76,7 @@ def test_report(workspace: Workspace, path: str, run: str) -> list[Outcome]:
 
 def correction(workspace: Workspace, run: str, words: str) -> None:
     """A person who says the lesson again has seen it ignored. One who says the opposite has seen it mislead."""
-    from hardwon.capture.stance import opposed, stance, supports
+    from hardwon.text.stance import opposed, stance, supports
 
     for trial, lesson, _ in _shown(workspace, run):
         if bears_on(lesson, words):

@@ -1,16 +1,16 @@
 """What is kept, on the two kinds of evidence that show cause: a replay, and a holdout. Untested is never retired."""
 
-from hardwon.evidence import betting
+from hardwon.core.lesson import Lesson
+from hardwon.evidence import effect
 from hardwon.evidence.strength import strength
-from hardwon.lesson import Lesson
-from hardwon.workspace import Workspace
+from hardwon.store.workspace import Workspace
 
 
 def finding(workspace: Workspace, lesson: Lesson) -> tuple[str, str]:
     """`bad`, `good` or nothing, and why. A holdout speaks for many tasks, so it outweighs a replay of one."""
     tallies = workspace.evidence.tallies(lesson.id, lesson.edition)
-    if (verdict := betting.verdict(tallies)) in ("helps", "harms"):
-        return "good" if verdict == "helps" else "bad", f"in a holdout it {betting.effect(tallies)}"
+    if (verdict := effect.verdict(tallies)) in ("helps", "harms"):
+        return "good" if verdict == "helps" else "bad", f"in a holdout it {effect.estimate(tallies)}"
     decided = [
         each for each in workspace.evidence.replays(lesson.id, lesson.edition) if each["verdict"] != "inconclusive"
     ]

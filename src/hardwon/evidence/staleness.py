@@ -10,10 +10,10 @@ from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
-from hardwon.lesson import Lesson
+from hardwon.core.lesson import Lesson
 from hardwon.matching import shell
 from hardwon.matching.triggers import glob_fits
-from hardwon.workspace import Workspace
+from hardwon.store.workspace import Workspace
 
 _NOT_SEARCHED = frozenset({".git", "node_modules", ".venv", "venv", "__pycache__"})
 _BUILT_INS = frozenset({"cd", "export", "source", ".", "set", "unset", "alias", "eval"})

@@ -7,10 +7,10 @@ from a hard task.
 import time
 from typing import NamedTuple
 
-from hardwon.lesson import Lesson
-from hardwon.matching.words import fingerprint, terms, words
+from hardwon.core.lesson import Lesson
 from hardwon.store.evidence import Outcome
-from hardwon.workspace import Workspace
+from hardwon.store.workspace import Workspace
+from hardwon.text.words import fingerprint, terms, words
 
 UNTRIED = 0.6
 SKETCH_BITS = 384

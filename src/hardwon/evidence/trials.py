@@ -3,17 +3,17 @@
 import time
 from typing import TYPE_CHECKING, cast
 
+from hardwon.core.lesson import Lesson
+from hardwon.core.step import Step
 from hardwon.evidence import holdout
 from hardwon.evidence.strength import context_of, sketch_of
-from hardwon.lesson import Lesson
 from hardwon.matching.triggers import Situation
-from hardwon.run import RunState
-from hardwon.step import Step
+from hardwon.state.run_state import RunState
 from hardwon.store.evidence import Outcome, Trial
-from hardwon.workspace import Workspace
+from hardwon.store.workspace import Workspace
 
 if TYPE_CHECKING:
-    from hardwon.evidence.rules import Open
+    from hardwon.evidence.verdicts import Open
 
 _TURNS_OF_A_TASK = 4
 _MAX_OPEN = 16
@@ -61,17 +61,17 @@ def begin(workspace: Workspace, state: RunState, lessons: list[Lesson], kind: st
 
 def observe(workspace: Workspace, state: RunState, step: Step, situation: Situation | None) -> None:
     """`situation` is given when the step is a call that has just ended. Anything else may be the end of a repair."""
-    from hardwon.evidence import rules
+    from hardwon.evidence import verdicts
 
     for id in list(state.trials)[:-_MAX_OPEN]:  # every call pays for each, so in a very long turn the oldest is settled
-        _note(workspace, state, id, cast(rules.Open, state.trials.pop(id)))
+        _note(workspace, state, id, cast(verdicts.Open, state.trials.pop(id)))
     for lesson in workspace.lessons.by_ids(list(state.trials)):
-        trial = cast(rules.Open, state.trials[lesson.id])
+        trial = cast(verdicts.Open, state.trials[lesson.id])
         if situation:
-            rules.observe(trial, lesson, state, step, situation)
+            verdicts.observe(trial, lesson, state, step, situation)
         if trial["kind"] == "diagnosis" and state.repair_ended[0] >= trial["at"] and state.repair_ended[1]:
             if state.repair_ended[1] == "recovered":
-                rules.recovered(trial)
+                verdicts.recovered(trial)
             else:
                 verdict = "misled" if trial["followed"] else "ignored" if trial["checkable"] else "unknown"
                 trial.update({"verdict": verdict, "success": False, "done": True})

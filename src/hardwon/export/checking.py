@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from hardwon.errors import InvalidInputError
+from hardwon.core.errors import InvalidInputError
+from hardwon.core.project import Project
+from hardwon.core.settings import Settings
 from hardwon.export.scanner import Scanner
 from hardwon.export.sources import TOOLING, read_sources
-from hardwon.project import Project
 from hardwon.sanitize.secrets import REDACTED
-from hardwon.settings import Settings
 
 
 class Leak(NamedTuple):

@@ -6,14 +6,14 @@ from typing import NamedTuple
 
 import yaml
 
-from hardwon.errors import InvalidInputError
+from hardwon.core.errors import InvalidInputError
+from hardwon.core.lesson import Lesson, Trigger
 from hardwon.export import skills
 from hardwon.export.placeholders import Scrubber
 from hardwon.export.sources import SKILL_FILE, Source
-from hardwon.lesson import Lesson, Trigger
-from hardwon.matching.words import clip
-from hardwon.store.entries.syntax import HEADER
-from hardwon.store.entries.writing import render
+from hardwon.lessonfile.entries.syntax import HEADER
+from hardwon.lessonfile.entries.writing import render
+from hardwon.text.words import clip
 
 
 class File(NamedTuple):

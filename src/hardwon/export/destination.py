@@ -4,7 +4,7 @@ import os
 import tempfile
 from pathlib import Path
 
-from hardwon.errors import InvalidInputError
+from hardwon.core.errors import InvalidInputError
 from hardwon.export.contents import File
 from hardwon.export.ledger import Ledger
 

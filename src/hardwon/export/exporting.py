@@ -4,16 +4,16 @@ import os
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from hardwon.errors import InvalidInputError
+from hardwon.core.errors import InvalidInputError
+from hardwon.core.lesson import Lesson
+from hardwon.core.project import Project
+from hardwon.core.settings import Settings
 from hardwon.export import contents, destination, skills
 from hardwon.export.checking import leaks_in, printable
 from hardwon.export.ledger import Ledger
 from hardwon.export.placeholders import Replacement, Scrubber
 from hardwon.export.scanner import Scanner
 from hardwon.export.sources import SKILL_FILE, LeftOut, read_sources
-from hardwon.lesson import Lesson
-from hardwon.project import Project
-from hardwon.settings import Settings
 
 _MOST_NAMED = 10
 

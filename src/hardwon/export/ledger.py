@@ -5,8 +5,8 @@ import json
 import os
 from pathlib import Path
 
-from hardwon.errors import InvalidInputError
-from hardwon.project import Project, make_private_folder
+from hardwon.core.errors import InvalidInputError
+from hardwon.core.project import Project, make_private_folder
 
 _ROUNDS = 20_000
 

@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 
+from hardwon.core.project import Project
+from hardwon.core.settings import Settings
 from hardwon.export import network
 from hardwon.export.credentials import Span, find_credentials
 from hardwon.export.paths import find_paths
-from hardwon.project import Project
 from hardwon.sanitize.values import looks_generated
-from hardwon.settings import Settings
 
 Kind = Literal["secret", "remote", "path", "email", "host", "address", "name"]
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import yaml
 
-from hardwon.errors import InvalidInputError
+from hardwon.core.errors import InvalidInputError
 
 _FRONT_MATTER = re.compile(r"\ufeff?---[ \t]*\r?\n(.*?)^---[ \t]*\r?$", re.DOTALL | re.MULTILINE)
 _NAME_FIELD = re.compile(r"""^["']?name["']?[ \t]*:[^\r\n]*(?:\r?\n[ \t]+[^\r\n]*)*""", re.MULTILINE)

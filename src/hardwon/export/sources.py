@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from hardwon.errors import InvalidInputError
+from hardwon.core.errors import InvalidInputError
 
 MAX_BYTES = 1_000_000
 SKILL_FILE = "SKILL.md"

@@ -7,11 +7,11 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from hardwon.errors import InvalidInputError
+from hardwon.api.memory import Memory
+from hardwon.core.errors import InvalidInputError
+from hardwon.core.step import Step
 from hardwon.frameworks.episode import Follower, needs_extra, off_loop, shielded
 from hardwon.hosts.claude_code import events
-from hardwon.memory import Memory
-from hardwon.step import Step
 
 with needs_extra("claude-agent-sdk"):
     from claude_agent_sdk import ClaudeAgentOptions, HookMatcher

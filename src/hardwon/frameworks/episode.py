@@ -6,13 +6,13 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
-from hardwon.errors import InvalidInputError
+from hardwon.api.lesson_methods import PathLike
+from hardwon.api.memory import Memory, ToolDefinitions
+from hardwon.api.run import action_step, off_loop, result_step, shielded
+from hardwon.core.errors import InvalidInputError
+from hardwon.core.step import Advice, Step
 from hardwon.guard.validity import read_tools
-from hardwon.library import PathLike
-from hardwon.live import LiveRun
-from hardwon.memory import Memory, ToolDefinitions
-from hardwon.session import action_step, off_loop, result_step, shielded
-from hardwon.step import Advice, Step
+from hardwon.loop.live import LiveRun
 
 __all__ = ["Episode", "Follower", "claiming", "needs_extra", "off_loop", "shielded"]
 

@@ -2,12 +2,12 @@
 
 import re
 
-from hardwon.diagnosis import Diagnosis
-from hardwon.matching.words import clip, code_span
-from hardwon.record import Record
-from hardwon.run import RunState
+from hardwon.core.diagnosis import Diagnosis
+from hardwon.core.step import Step
 from hardwon.sanitize.storable import safe
-from hardwon.step import Step
+from hardwon.state.call import Record
+from hardwon.state.run_state import RunState
+from hardwon.text.words import clip, code_span
 
 _TEXT_LENGTH = 3_000
 _CALLS_AFTER_CONCLUDING = 5

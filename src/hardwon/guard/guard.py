@@ -2,17 +2,17 @@
 
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from hardwon.diagnosis import INVALID_ACTION, LABELS, Alarm, Diagnosis
+from hardwon.core.diagnosis import INVALID_ACTION, LABELS, Alarm, Diagnosis
+from hardwon.core.lesson import Lesson
+from hardwon.core.settings import Settings
+from hardwon.core.step import Step, Tools
 from hardwon.guard import progress, validity
 from hardwon.guard.watch import Watch, is_about, plainly_recovered, recovered_in_the_end, stuck_call
-from hardwon.lesson import Lesson
-from hardwon.matching.words import clip, fingerprint
-from hardwon.record import Record
-from hardwon.run import RunState
 from hardwon.sanitize.storable import safe
-from hardwon.settings import Settings
-from hardwon.step import Step, Tools
-from hardwon.workspace import Workspace
+from hardwon.state.call import Record
+from hardwon.state.run_state import RunState
+from hardwon.store.workspace import Workspace
+from hardwon.text.words import clip, fingerprint
 
 if TYPE_CHECKING:
     from hardwon.guard.judge import Judge

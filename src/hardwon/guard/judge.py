@@ -1,12 +1,12 @@
 """When a model is asked about a run, and what it is shown. It is asked once the store's lock has been let go."""
 
-from hardwon.diagnosis import LABELS
+from hardwon.core.diagnosis import LABELS
 from hardwon.guard.watch import Watch
-from hardwon.model.questions import Question, fenced
-from hardwon.record import Record
-from hardwon.run import RunState
 from hardwon.sanitize.storable import safe
-from hardwon.workspace import Workspace
+from hardwon.state.call import Record
+from hardwon.state.run_state import RunState
+from hardwon.store.questions import Question, fenced
+from hardwon.store.workspace import Workspace
 
 _STEPS_SHOWN = 8
 _MIN_GAP = 10  # calls between two looks, however suspicious things are

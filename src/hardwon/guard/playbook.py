@@ -1,16 +1,16 @@
 """Lessons for a diagnosis: finding the ones that fit, and admitting a verified recovery as one."""
 
-from hardwon.diagnosis import LABELS, Diagnosis
+from hardwon.core.diagnosis import LABELS, Diagnosis
+from hardwon.core.lesson import Lesson, Trigger
 from hardwon.guard.watch import Watch, since, stuck_call, what_worked
-from hardwon.lesson import Lesson, Trigger
 from hardwon.matching.signatures import masked, signature
 from hardwon.matching.triggers import Situation
-from hardwon.matching.words import clip, code_span, is_common, terms
 from hardwon.recall.finder import find
-from hardwon.record import Record
-from hardwon.run import RunState
+from hardwon.state.call import Record
+from hardwon.state.run_state import RunState
 from hardwon.store.mistakes import Recovery
-from hardwon.workspace import Workspace
+from hardwon.store.workspace import Workspace
+from hardwon.text.words import clip, code_span, is_common, terms
 
 
 def retrieve(workspace: Workspace, diagnosis: Diagnosis, last: Record | None, skill: str) -> list[Lesson]:
@@ -41,9 +41,9 @@ def retrieve(workspace: Workspace, diagnosis: Diagnosis, last: Record | None, sk
 def admit(workspace: Workspace, state: RunState, watch: Watch) -> Lesson | None:
     """File a verified recovery, or count it for the lesson that it repeats. Returns the lesson if it is new."""
     from hardwon.capture import mining
-    from hardwon.capture.fixes import explain
-    from hardwon.capture.fixes.safeguards import bypasses
-    from hardwon.capture.mistakes import identify
+    from hardwon.matching.mistakes import identify
+    from hardwon.recovery import explain
+    from hardwon.recovery.safeguards import bypasses
 
     stuck, after, worked = stuck_call(state, watch), since(state, watch), what_worked(state, watch)
     if any(bypasses(stuck.command if stuck else "", record.command) for record in worked):

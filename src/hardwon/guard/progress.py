@@ -2,10 +2,10 @@
 
 from collections.abc import Callable
 
-from hardwon.diagnosis import Diagnosis
-from hardwon.matching.patience import may_clear_up
-from hardwon.matching.words import clip, code_span, words
-from hardwon.record import Record
+from hardwon.core.diagnosis import Diagnosis
+from hardwon.matching.polling import may_clear_up
+from hardwon.state.call import Record
+from hardwon.text.words import clip, code_span, words
 
 _LOOPING = "repetition_or_looping"
 STALE = ("repeat", "variation")

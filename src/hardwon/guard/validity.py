@@ -4,10 +4,10 @@ import json
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
-from hardwon.errors import InvalidInputError
-from hardwon.matching.words import code_span
+from hardwon.core.errors import InvalidInputError
+from hardwon.core.step import UNPARSED, Step, Tools
 from hardwon.sanitize.storable import safe
-from hardwon.step import UNPARSED, Step, Tools
+from hardwon.text.words import code_span
 
 if TYPE_CHECKING:
     from jsonschema import ValidationError

@@ -3,9 +3,9 @@
 from typing import NamedTuple
 
 from hardwon.guard.progress import STALE, resemblance
-from hardwon.matching.words import is_common, terms
-from hardwon.record import Record
-from hardwon.run import RunState
+from hardwon.state.call import Record
+from hardwon.state.run_state import RunState
+from hardwon.text.words import is_common, terms
 
 
 class Watch(NamedTuple):
@@ -60,7 +60,7 @@ def reaches(failure: Record, between: list[Record], success: Record) -> bool:
     same_kind = success.effect == failure.effect and success.arguments.split()[:1] == failure.arguments.split()[:1]
     if same_kind and not failure.tests and resemblance(failure, success) >= 0.7:
         return True
-    from hardwon.capture.fixes import explain
+    from hardwon.recovery import explain
 
     return explain(failure, between, success).reached
 

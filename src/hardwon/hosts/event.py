@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from hardwon.step import Step
+from hardwon.core.step import Step
 
 
 class Event(NamedTuple):

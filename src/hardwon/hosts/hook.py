@@ -7,15 +7,15 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
-from hardwon import live
-from hardwon.errors import HardwonError, InvalidInputError
+from hardwon.core.errors import HardwonError, InvalidInputError
+from hardwon.core.json_limits import MAX_DEPTH, has_more_values, usable
+from hardwon.core.project import Project, make_private_folder
+from hardwon.core.step import Advice, Step
 from hardwon.hosts.event import Event
 from hardwon.hosts.host import NAMES, Host, named
-from hardwon.project import Project, make_private_folder
-from hardwon.sanitize.parsed import MAX_DEPTH, has_more_values, usable
-from hardwon.step import Advice, Step
+from hardwon.loop import live
 from hardwon.store.spool import Spool
-from hardwon.workspace import Workspace, spool_folder
+from hardwon.store.workspace import Workspace, spool_folder
 
 Consult = Callable[[Project, live.LiveRun, list[Step]], Advice | None]
 PLUGIN = "plugin"  # stands for whichever host has loaded it
@@ -53,7 +53,7 @@ def answer_to(name: str, payload: dict[str, Any], user: bool, consult: Consult) 
     if len(event.steps) > _MAX_STEPS:
         raise InvalidInputError(f"it has over {_MAX_STEPS:,} steps.")
     if event.resumed:
-        from hardwon.installation import site_of
+        from hardwon.hosts.install import site_of
 
         host.module("warm").unmark(site_of(_project(event), user), event.run)
     advice = None
@@ -103,9 +103,9 @@ def _advice(project: Project, event: Event, run: live.LiveRun, consult: Consult)
     try:
         advice = consult(project, run, steps)
     except Exception as error:
-        from hardwon import standby
+        from hardwon.loop import offline
 
-        advice = standby.answer(project, Spool(spool_folder(project)), run, steps, os.urandom(8).hex())
+        advice = offline.answer(project, Spool(spool_folder(project)), run, steps, os.urandom(8).hex())
         advice = advice._replace(trouble=error)
     return advice._replace(notice=_warning(project, event, advice.trouble)) if advice and advice.trouble else advice
 
@@ -144,7 +144,7 @@ def _warning(project: Project, event: Event, error: Exception) -> str:
     import time
     import traceback
 
-    from hardwon.errors import StoreBusyError
+    from hardwon.core.errors import StoreBusyError
     from hardwon.sanitize.storable import safe
 
     if isinstance(error, StoreBusyError):

@@ -7,7 +7,7 @@ from contextlib import suppress
 from types import ModuleType
 from typing import NamedTuple
 
-from hardwon.project import Project
+from hardwon.core.project import Project
 
 NAMES = ("claude-code", "codex", "gemini", "opencode", "cursor")
 

@@ -1,6 +1,6 @@
 """`apply_patch`, with which OpenAI's models edit files. One patch may touch many of them."""
 
-from hardwon.step import Step
+from hardwon.core.step import Step
 
 TOOL = "apply_patch"
 _HEADERS = ("*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: ")

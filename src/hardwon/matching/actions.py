@@ -8,9 +8,9 @@ import re
 from collections.abc import Sequence
 from functools import lru_cache
 
+from hardwon.core.step import Step
 from hardwon.matching import outputs
-from hardwon.matching.words import fingerprint, holds_any
-from hardwon.step import Step
+from hardwon.text.words import fingerprint, holds_any
 
 _EDITING = frozenset("write edit patch replace insert append apply".split())
 _LOOKING = frozenset(

@@ -3,9 +3,9 @@
 import re
 from functools import lru_cache
 
+from hardwon.core.step import Step
 from hardwon.matching.signatures import plain
-from hardwon.matching.words import holds_any
-from hardwon.step import Step
+from hardwon.text.words import holds_any
 
 _EDGE = 4_000  # errors are at the start or the end of a long output
 _LINE_LENGTH = 1_000

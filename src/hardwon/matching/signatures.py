@@ -5,7 +5,7 @@ Which module is missing, and which status or exit code came back, are what the e
 
 import re
 
-from hardwon.matching.words import fold, is_unspaced, split_scripts
+from hardwon.text.words import fold, is_unspaced, split_scripts
 
 GAP = "…"
 _PUNCTUATION = "\"'`‘’“”()[]{}<>,.;:!?=*#"

@@ -5,13 +5,13 @@ import re
 from fnmatch import fnmatchcase
 from functools import cached_property
 
-from hardwon.lesson import Trigger
+from hardwon.core.lesson import Trigger
 from hardwon.matching import shell
 from hardwon.matching.commands import ALIAS_WORDS, runs
 from hardwon.matching.outputs import error_line
 from hardwon.matching.signatures import anchors, contains, plain, signature
 from hardwon.matching.tools import spellings
-from hardwon.matching.words import fold, is_common, stem, words
+from hardwon.text.words import fold, is_common, stem, words
 
 ACTION_KINDS = ("command", "path", "tool")
 _PRINTERS = frozenset({"echo", "printf"})

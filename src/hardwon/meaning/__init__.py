@@ -5,8 +5,8 @@ import threading
 from functools import cache
 from importlib.util import find_spec
 
-from hardwon.errors import HardwonError
-from hardwon.workspace import Workspace
+from hardwon.core.errors import HardwonError
+from hardwon.store.workspace import Workspace
 
 # Without all of these, the others are probably there for some other package's sake, and nobody asked for a download.
 _EXTRA = ("onnxruntime", "tokenizers", "numpy", "huggingface_hub", "pgvector")
@@ -29,7 +29,7 @@ def switch_on(workspace: Workspace) -> None:
     if workspace.meanings or name in _failed or not is_wanted(workspace):
         return
     from hardwon.meaning.embedder import load
-    from hardwon.meaning.meanings import Meanings
+    from hardwon.meaning.search import Meanings
 
     with _loading:
         if workspace.meanings or name in _failed:

@@ -10,7 +10,7 @@ import onnxruntime
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
-from hardwon.errors import InvalidInputError
+from hardwon.core.errors import InvalidInputError
 
 Vector = NDArray[np.float32]
 _WEIGHTS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx")

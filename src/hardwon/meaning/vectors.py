@@ -5,7 +5,7 @@ import threading
 import numpy as np
 import pgvector
 
-from hardwon.errors import StoreError, StoreUnreachableError
+from hardwon.core.errors import StoreError, StoreUnreachableError
 from hardwon.meaning.embedder import Vector
 from hardwon.meaning.matrix import Matrix
 from hardwon.store.database import Database

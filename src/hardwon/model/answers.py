@@ -4,7 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, Field, WithJsonSchema, model_validator
 
-from hardwon.diagnosis import LABELS
+from hardwon.core.diagnosis import LABELS
 
 _LabelOrNone = Literal["none", *LABELS]  # type: ignore[valid-type]
 

@@ -8,9 +8,9 @@ from concurrent.futures import Future
 from contextvars import ContextVar
 from typing import TYPE_CHECKING, Any
 
-from hardwon.errors import InvalidInputError
-from hardwon.model.questions import Question
-from hardwon.settings import Settings
+from hardwon.core.errors import InvalidInputError
+from hardwon.core.settings import Settings
+from hardwon.store.questions import Question
 
 if TYPE_CHECKING:
     from asyncio import AbstractEventLoop

@@ -4,8 +4,8 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from hardwon.model.questions import Queued
-from hardwon.workspace import Workspace
+from hardwon.store.questions import Queued
+from hardwon.store.workspace import Workspace
 
 
 def consult(

@@ -1,7 +1,7 @@
 """Advice that falls due when the agent cannot be reached waits for the next moment at which it can."""
 
-from hardwon.run import RunState
-from hardwon.step import Advice, Step
+from hardwon.core.step import Advice, Step
+from hardwon.state.run_state import RunState
 
 _MAX_HELD = 4
 

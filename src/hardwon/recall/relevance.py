@@ -9,8 +9,8 @@ from functools import lru_cache
 from math import log, sqrt
 from typing import NamedTuple
 
-from hardwon.matching.words import is_common, is_unspaced, search_terms
 from hardwon.store.index import Index
+from hardwon.text.words import is_common, is_unspaced, search_terms
 
 THRESHOLD = 0.11
 _TUNED_SIZE = 70

@@ -2,13 +2,13 @@
 
 import re
 
-from hardwon.lesson import Lesson, Trigger
+from hardwon.core.lesson import Lesson, Trigger
+from hardwon.core.step import Step
 from hardwon.matching.actions import effect
 from hardwon.matching.triggers import ACTION_KINDS, Situation
-from hardwon.matching.words import fingerprint
 from hardwon.recall.finder import Match
-from hardwon.run import RunState
-from hardwon.step import Step
+from hardwon.state.run_state import RunState
+from hardwon.text.words import fingerprint
 
 _MAX_SHOWINGS = 3
 _FORBIDS_USE = (

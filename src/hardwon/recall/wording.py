@@ -2,8 +2,8 @@
 
 import re
 
-from hardwon.lesson import Lesson
-from hardwon.matching.words import clip
+from hardwon.core.lesson import Lesson
+from hardwon.text.words import clip
 
 OPENING, CLOSING = "<hardwon>", "</hardwon>"
 NUDGE = (

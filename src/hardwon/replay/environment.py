@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
 
-from hardwon.errors import InvalidInputError
+from hardwon.core.errors import InvalidInputError
 
 
 class Environment(Protocol):

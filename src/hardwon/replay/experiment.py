@@ -6,7 +6,7 @@ from contextlib import nullcontext
 from math import comb, hypot, sqrt
 from typing import Any, NamedTuple, Protocol
 
-from hardwon.errors import InvalidInputError
+from hardwon.core.errors import InvalidInputError
 
 _ALPHA = 0.05
 _Z = 1.645  # a 90% interval, each end of which is a one-sided test at _ALPHA

@@ -8,9 +8,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from hardwon import settings
-from hardwon.errors import InvalidInputError
-from hardwon.project import Project
+from hardwon.core import settings
+from hardwon.core.errors import InvalidInputError
+from hardwon.core.project import Project
 from hardwon.sanitize.storable import safe
 
 _CANNOT_RUN = (126, 127)

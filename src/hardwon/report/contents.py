@@ -6,13 +6,14 @@ from collections import Counter
 from statistics import median
 from typing import Any
 
-from hardwon.capture.mistakes import title
-from hardwon.evidence import betting, summary
-from hardwon.lesson import Lesson
-from hardwon.matching.words import clip
+from hardwon.core.lesson import Lesson
+from hardwon.curate import summary
+from hardwon.evidence import effect
+from hardwon.matching.mistakes import title
 from hardwon.report import decisions, repeats, timelines
 from hardwon.store.overview import Overview
-from hardwon.workspace import Workspace
+from hardwon.store.workspace import Workspace
+from hardwon.text.words import clip
 
 MAX_LESSONS = 500
 _MAX_ROWS = 50  # of each other table
@@ -61,7 +62,7 @@ def gather(workspace: Workspace, run: str = "") -> dict[str, Any]:
         "waiting": waiting,
         "lessons": lessons,
         "outcomes": workspace.evidence.counts(),
-        "holdout": betting.effect(workspace.evidence.overall_tallies()).to_json(),
+        "holdout": effect.estimate(workspace.evidence.overall_tallies()).to_json(),
         "repairs": [dict(zip(("label", "alarms", "told", "recovered"), r, strict=True)) for r in overview.repairs()],
         "added": _added(overview),
         "timelines": timelines.chosen(workspace, overview, dates, run),

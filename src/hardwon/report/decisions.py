@@ -4,11 +4,11 @@ import shlex
 from typing import Any
 
 from hardwon.capture import inbox
+from hardwon.core.lesson import Lesson
 from hardwon.escalate import proposals
 from hardwon.evidence import retention, staleness
-from hardwon.lesson import Lesson
-from hardwon.matching.words import clip
-from hardwon.workspace import Workspace
+from hardwon.store.workspace import Workspace
+from hardwon.text.words import clip
 
 _ORDER = ("retire", "keep or retire", "accept", "gate", "promote", "demote", "stale")
 

@@ -5,11 +5,11 @@ from collections import Counter
 from itertools import groupby
 from typing import Any
 
-from hardwon.errors import InvalidInputError
-from hardwon.matching.words import clip
-from hardwon.record import Record
+from hardwon.core.errors import InvalidInputError
+from hardwon.state.call import Record
 from hardwon.store.overview import GATE, Overview, Showing
-from hardwon.workspace import Workspace
+from hardwon.store.workspace import Workspace
+from hardwon.text.words import clip
 
 Event = dict[str, Any]
 MAX_RUNS, MAX_EVENTS = 20, 60

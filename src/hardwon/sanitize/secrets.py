@@ -7,7 +7,7 @@ match. Ordinary text has none of them, and neither compiles a pattern nor import
 import re
 from collections.abc import Iterator
 
-from hardwon.matching.words import holds_any
+from hardwon.text.words import holds_any
 
 REDACTED = "[REDACTED]"
 

@@ -1,7 +1,7 @@
 """Text from a run, made fit to store."""
 
-from hardwon.matching.words import clip
 from hardwon.sanitize.secrets import redact
+from hardwon.text.words import clip
 
 
 def safe(text: str, length: int) -> str:

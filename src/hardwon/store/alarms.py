@@ -2,7 +2,7 @@
 
 import time
 
-from hardwon.diagnosis import Alarm
+from hardwon.core.diagnosis import Alarm
 from hardwon.store.database import Database
 
 _COLUMNS = ", ".join(Alarm._fields)

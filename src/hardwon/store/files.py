@@ -6,7 +6,7 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 
-from hardwon.errors import StoreUnwritableError
+from hardwon.core.errors import StoreUnwritableError
 
 
 @contextmanager

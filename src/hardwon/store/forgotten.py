@@ -1,6 +1,6 @@
 """What has been erased, known only by a digest of its id."""
 
-from hardwon.lesson import Lesson
+from hardwon.core.lesson import Lesson
 from hardwon.store.database import Database
 
 

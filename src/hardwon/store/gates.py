@@ -4,7 +4,7 @@ import json
 import time
 from typing import NamedTuple
 
-from hardwon.lesson import Trigger
+from hardwon.core.lesson import Trigger
 from hardwon.store.database import Database
 
 _PROGRESS_KNOWN = 2_000

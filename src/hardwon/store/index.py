@@ -3,10 +3,10 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping
 
-from hardwon.lesson import Lesson
+from hardwon.core.lesson import Lesson
 from hardwon.matching.triggers import required_words
-from hardwon.matching.words import search_terms
 from hardwon.store.database import Database
+from hardwon.text.words import search_terms
 
 EXCEPTION_BY_PROMPT = "unless prompt"
 TABLES = ("indexed", "postings", "term_counts", "triggers", "vectors")

@@ -4,12 +4,12 @@ import json
 import time
 from typing import NamedTuple
 
-from hardwon.errors import UnknownLessonError
-from hardwon.lesson import Lesson
-from hardwon.matching.words import fingerprint, plain_case
+from hardwon.core.errors import UnknownLessonError
+from hardwon.core.lesson import Lesson
 from hardwon.store.database import LESSONS, Database
 from hardwon.store.forgotten import Forgotten
 from hardwon.store.index import Index
+from hardwon.text.words import fingerprint, plain_case
 
 _SELECT = """
     SELECT content, (SELECT count(*) FROM occurrences WHERE lesson = id), filed_at, at,

@@ -4,9 +4,9 @@ import json
 import time
 from typing import Any
 
-from hardwon.lesson import Lesson
-from hardwon.record import Record
-from hardwon.run import RunState
+from hardwon.core.lesson import Lesson
+from hardwon.state.call import Record
+from hardwon.state.run_state import RunState
 from hardwon.store.database import Database
 
 RUN_TABLES = ("steps", "turns", "notices", "gate_progress", "runs")

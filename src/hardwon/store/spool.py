@@ -6,9 +6,9 @@ import time
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from hardwon.matching.words import fingerprint
-from hardwon.project import make_private_folder
-from hardwon.step import Step
+from hardwon.core.project import make_private_folder
+from hardwon.core.step import Step
+from hardwon.text.words import fingerprint
 
 MAX_EVENTS = 20_000
 _LENGTH = 4_000
@@ -88,8 +88,8 @@ def _ending(run: str) -> str:
 def _storable(step: Step) -> Step:
     """Redacted and short, and still the same to the loop."""
     from hardwon.matching.outputs import edges, has_failed
-    from hardwon.record import kept_arguments
     from hardwon.sanitize.storable import safe
+    from hardwon.state.call import kept_arguments
 
     if step.kind == "result" and step.ran:
         step = step._replace(ok=not has_failed(step))

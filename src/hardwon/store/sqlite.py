@@ -9,8 +9,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from typing import Any
 
-from hardwon.errors import StoreBusyError, StoreDamagedError, StoreError, StoreUnwritableError
-from hardwon.project import make_private_folder
+from hardwon.core.errors import StoreBusyError, StoreDamagedError, StoreError, StoreUnwritableError
+from hardwon.core.project import make_private_folder
 from hardwon.store.database import IN_MEMORY, LESSONS, Database
 from hardwon.store.schema import MIGRATIONS
 

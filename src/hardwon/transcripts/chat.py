@@ -4,8 +4,8 @@ from collections import OrderedDict
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from hardwon.core.step import UNPARSED, Step
 from hardwon.hosts.claude_code.messages import persons_words, result_steps, text_of
-from hardwon.step import UNPARSED, Step
 from hardwon.transcripts import mini_swe_agent as mini
 from hardwon.transcripts.conversation import Conversation, as_json, blocks, mapping, skill_started, string, thinking_in
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from hardwon.core.step import Step
 from hardwon.hosts.claude_code.messages import persons_words, result_steps, text_of, typed_skill
-from hardwon.step import Step
 from hardwon.transcripts.conversation import Conversation, blocks, mapping, skill_started, string, thinking_in
 
 Row = dict[str, Any]

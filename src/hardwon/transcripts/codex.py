@@ -5,14 +5,14 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
+from hardwon.core.step import Step
 from hardwon.hosts.codex import HOST
 from hardwon.hosts.codex.calls import CALLS, OUTPUTS, Calls
 from hardwon.hosts.codex.messages import persons_words, text_of
 from hardwon.hosts.event import object_at, text_at
-from hardwon.step import Step
 from hardwon.transcripts.conversation import Conversation, mapping
 from hardwon.transcripts.files import read_text
-from hardwon.transcripts.records import read_records
+from hardwon.transcripts.json_stream import read_records
 
 Row = dict[str, Any]
 

@@ -5,8 +5,8 @@ from collections import deque
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
-from hardwon.step import UNPARSED, Step
-from hardwon.transcripts.records import parse_object
+from hardwon.core.step import UNPARSED, Step
+from hardwon.transcripts.json_stream import parse_object
 
 # A log that never answers its calls must not fill the memory with them.
 _MAX_WAITING = 1000

@@ -10,8 +10,8 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
+from hardwon.core.step import Step
 from hardwon.recall.wording import without_ours
-from hardwon.step import Step
 from hardwon.transcripts.conversation import Conversation, blocks, mapping, string, thinking_in
 
 Row = dict[str, Any]

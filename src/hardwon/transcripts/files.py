@@ -9,7 +9,7 @@ import zlib
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
-from hardwon.errors import InvalidInputError
+from hardwon.core.errors import InvalidInputError
 
 _ENDINGS = tuple(kind + packing for kind in (".json", ".jsonl", ".ndjson", ".traj") for packing in ("", ".gz", ".xz"))
 _CHUNK_BYTES = 1 << 16

@@ -7,10 +7,10 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
+from hardwon.core.step import Step
 from hardwon.hosts.event import objects
 from hardwon.hosts.gemini.messages import persons_words, result_steps, texts, tool_name
 from hardwon.recall.wording import OPENING, without_ours
-from hardwon.step import Step
 from hardwon.transcripts.conversation import Conversation, mapping, string
 
 Row = dict[str, Any]

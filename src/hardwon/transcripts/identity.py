@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from itertools import chain
 from typing import Any
 
-from hardwon.step import Step
+from hardwon.core.step import Step
 from hardwon.transcripts.conversation import as_json, string
 
 # Attempts at one task often open with the same words.

@@ -4,9 +4,9 @@ import re
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from hardwon.step import Step
+from hardwon.core.step import Step
 from hardwon.transcripts.conversation import mapping, string
-from hardwon.transcripts.records import parse_object
+from hardwon.transcripts.json_stream import parse_object
 
 _FENCE = re.compile(r"```(?:bash|mswea_bash_command)[ \t\r]*\n")
 _RETURNCODE = re.compile(r"(?:<exception>(.*?)</exception>\s*)?<returncode>(-?\d{1,10})</returncode>\s*", re.DOTALL)

@@ -8,12 +8,12 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any
 
-from hardwon.errors import InvalidInputError
+from hardwon.core.errors import InvalidInputError
+from hardwon.core.step import Step
 from hardwon.hosts.event import object_at, text_at
 from hardwon.hosts.opencode import parts
-from hardwon.step import Step
 from hardwon.transcripts.conversation import Conversation
-from hardwon.transcripts.records import parse_object
+from hardwon.transcripts.json_stream import parse_object
 
 Fields = dict[str, Any]
 

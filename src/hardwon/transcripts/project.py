@@ -10,7 +10,7 @@ from hardwon.hosts.claude_code import HOST
 from hardwon.transcripts import opencode
 from hardwon.transcripts.conversation import mapping, string
 from hardwon.transcripts.files import read_text
-from hardwon.transcripts.records import read_records
+from hardwon.transcripts.json_stream import read_records
 from hardwon.transcripts.runs import ONE_RUN_A_FILE
 
 # The host cuts a longer name here and adds a hash of the path.

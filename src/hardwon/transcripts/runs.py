@@ -5,14 +5,14 @@ from itertools import chain, groupby, islice
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from hardwon.errors import InvalidInputError
-from hardwon.step import Step
+from hardwon.core.errors import InvalidInputError
+from hardwon.core.step import Step
 from hardwon.transcripts import claude_code, codex, cursor, gemini, mini_swe_agent, opencode
 from hardwon.transcripts.chat import chat_steps, is_message
 from hardwon.transcripts.conversation import mapping
 from hardwon.transcripts.files import read_text
 from hardwon.transcripts.identity import Keys, conversation_id, own_id
-from hardwon.transcripts.records import Record, read_records
+from hardwon.transcripts.json_stream import Record, read_records
 
 _MESSAGE_KEYS = ("messages", "traj", "trajectory", "history", "conversation", "conversations", "chat", "input")
 _RUN_KEYS = ("runs", "trajectories", "conversations", "data")

@@ -14,14 +14,14 @@ from contextlib import AbstractContextManager
 from itertools import groupby
 from typing import Any
 
-from hardwon.capture.sync import publish
-from hardwon.errors import InvalidInputError, StoreError
-from hardwon.sanitize.parsed import MAX_DEPTH, usable
+from hardwon.core.errors import InvalidInputError, StoreError
+from hardwon.core.json_limits import MAX_DEPTH, usable
+from hardwon.lessonfile.reconcile import publish
 from hardwon.store import tables
 from hardwon.store.files import replacing
 from hardwon.store.schema import MIGRATIONS
+from hardwon.store.workspace import Workspace
 from hardwon.transcripts.files import MAX_EXPANSION, expands_too_far
-from hardwon.workspace import Workspace
 
 Opener = Callable[[str], AbstractContextManager[Workspace]]
 _FORMAT = "hardwon dump"

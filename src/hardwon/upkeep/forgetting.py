@@ -4,13 +4,13 @@ import os
 from contextlib import suppress
 from typing import NamedTuple
 
-from hardwon.capture.sync import withdraw
-from hardwon.errors import InvalidInputError
+from hardwon.core.errors import InvalidInputError
+from hardwon.core.lesson import Lesson
 from hardwon.escalate import tiers
-from hardwon.lesson import Lesson
+from hardwon.lessonfile.reconcile import withdraw
 from hardwon.store import erasing, tables
 from hardwon.store.forgotten import digest
-from hardwon.workspace import Workspace
+from hardwon.store.workspace import Workspace
 
 
 class Erased(NamedTuple):

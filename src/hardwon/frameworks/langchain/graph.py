@@ -13,12 +13,12 @@ from langgraph.errors import GraphBubbleUp
 from langgraph.prebuilt import ToolNode
 from langgraph.prebuilt.tool_node import ToolCallRequest
 
-from hardwon.errors import InvalidInputError
+from hardwon.api.memory import Memory
+from hardwon.core.errors import InvalidInputError
 from hardwon.frameworks.episode import Follower
 from hardwon.frameworks.langchain.history import unstamped
 from hardwon.frameworks.langchain.model_call import ModelCall
 from hardwon.frameworks.langchain.tool_call import AsyncHandler, Handler, Result, ToolCall
-from hardwon.memory import Memory
 
 Model = Runnable[LanguageModelInput, AIMessage]
 Tools = Sequence[BaseTool | Callable[..., Any]]

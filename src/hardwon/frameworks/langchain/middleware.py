@@ -8,11 +8,11 @@ from langchain_core.messages import convert_to_messages
 from langchain_core.tools import BaseTool
 from langgraph.prebuilt.tool_node import ToolCallRequest
 
+from hardwon.api.memory import Memory
 from hardwon.frameworks.episode import Follower
 from hardwon.frameworks.langchain.history import messages_in, unstamped
 from hardwon.frameworks.langchain.model_call import ModelCall
 from hardwon.frameworks.langchain.tool_call import AsyncHandler, Handler, Result, ToolCall
-from hardwon.memory import Memory
 
 
 class HardwonMiddleware(AgentMiddleware[Any, Any, Any]):

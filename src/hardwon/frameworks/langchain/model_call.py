@@ -9,7 +9,7 @@ from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, ToolMe
 
 from hardwon.frameworks.episode import Follower, off_loop, shielded
 from hardwon.frameworks.langchain import history
-from hardwon.matching.words import fingerprint
+from hardwon.text.words import fingerprint
 
 _MAX_SENT_BACK = 3  # these requests are made within one node, where the graph's own limits do not count them
 _HELD_WITH_ANOTHER = "This call did not run, because another in the same reply was turned back."

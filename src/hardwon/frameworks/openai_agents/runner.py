@@ -18,6 +18,7 @@ from agents import (
 )
 from agents.run_config import RunOptions
 
+from hardwon.api.memory import Memory
 from hardwon.frameworks.episode import Follower, claiming, off_loop, shielded
 from hardwon.frameworks.openai_agents.conversations import Conversations, digest, keeps_its_own_history
 from hardwon.frameworks.openai_agents.going_on import continuation, joined
@@ -25,7 +26,6 @@ from hardwon.frameworks.openai_agents.hooks import Hooks
 from hardwon.frameworks.openai_agents.items import split_off_prompts
 from hardwon.frameworks.openai_agents.tools import fit
 from hardwon.frameworks.openai_agents.turn import CURRENT, Turn
-from hardwon.memory import Memory
 
 Input = str | list[TResponseInputItem] | RunState[Any]
 

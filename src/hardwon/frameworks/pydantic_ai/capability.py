@@ -12,9 +12,9 @@ from pydantic_ai.models import ModelRequestContext
 from pydantic_ai.output import OutputContext, PendingModelResponse
 from pydantic_graph import End
 
+from hardwon.api.memory import Memory
 from hardwon.frameworks.episode import Follower, claiming, off_loop, shielded
 from hardwon.frameworks.pydantic_ai.exchange import Exchange
-from hardwon.memory import Memory
 
 _NOT_FAILURES = (
     *(exceptions.ApprovalRequired, exceptions.CallDeferred),

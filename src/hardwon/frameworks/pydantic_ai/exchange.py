@@ -15,8 +15,8 @@ from pydantic_ai.messages import (
 from pydantic_ai.models import ModelRequestParameters
 
 from hardwon.frameworks.episode import Follower
-from hardwon.matching.words import fingerprint
 from hardwon.recall.wording import without_ours
+from hardwon.text.words import fingerprint
 
 _INVALID = ("validation_error", "unknown_tool")
 _WORKED = {"success": None, "failed": False, "retried": False}  # a tool may also return its error as text

@@ -8,11 +8,11 @@ from smolagents import ChatMessage, CodeAgent, MessageRole, MultiStepAgent, Tool
 from smolagents.memory import ActionStep, FinalAnswerStep
 from smolagents.utils import AgentMaxStepsError
 
-from hardwon.errors import InvalidInputError
+from hardwon.api.memory import Memory
+from hardwon.core.errors import InvalidInputError
 from hardwon.frameworks.episode import Follower, shielded
 from hardwon.frameworks.smolagents.calls import Calls, follow_tool_calls, printable
 from hardwon.frameworks.smolagents.code import CodeSteps
-from hardwon.memory import Memory
 
 _Agent = TypeVar("_Agent", bound=MultiStepAgent)
 

@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
-from hardwon.errors import InvalidInputError
+from hardwon.core.errors import InvalidInputError
 from hardwon.hosts.claude_code import HOST, warm
 from hardwon.hosts.claude_code.install import EVENTS, servers_file
 from hardwon.hosts.wiring import Check, Site, probes

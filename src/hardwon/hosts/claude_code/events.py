@@ -3,10 +3,10 @@
 import os
 from typing import Any
 
+from hardwon.core.step import Advice, Step, Tools
 from hardwon.hosts.claude_code.messages import persons_words, result_steps, text_of
 from hardwon.hosts.event import Event, object_at, text_at
-from hardwon.matching.words import fingerprint
-from hardwon.step import Advice, Step, Tools
+from hardwon.text.words import fingerprint
 
 # The ones that every session has, to suggest when the agent calls one that does not exist.
 TOOLS = Tools({name: {} for name in "Agent Bash Edit Glob Grep Read Skill WebFetch WebSearch Write".split()})

@@ -5,7 +5,7 @@ import shutil
 import sys
 from pathlib import Path
 
-from hardwon.errors import InvalidInputError
+from hardwon.core.errors import InvalidInputError
 from hardwon.hosts.claude_code import HOST, warm
 from hardwon.hosts.wiring import Change, Site, commands
 from hardwon.hosts.wiring.guest import Guest

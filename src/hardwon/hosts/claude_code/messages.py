@@ -4,7 +4,7 @@ A hook imports this on every tool call, so it uses string methods and nothing el
 recognized only where the host puts them: a tool can print any of them in the middle of its output.
 """
 
-from hardwon.step import Step
+from hardwon.core.step import Step
 
 _REJECTED = "The tool use was rejected (eg. if it was a file edit, the new_string was NOT written to the file). "
 _BEFORE_A_REASON = (

@@ -8,12 +8,12 @@ import os
 from contextlib import suppress
 from typing import Any
 
+from hardwon.core.project import make_private_folder
+from hardwon.core.settings import load
 from hardwon.hosts.claude_code import HOST
 from hardwon.hosts.hook import read_payload
 from hardwon.hosts.wiring import Site
 from hardwon.hosts.wiring.hook_table import HOOK_TOOL, SERVER, TIMEOUT_SECONDS
-from hardwon.project import make_private_folder
-from hardwon.settings import load
 
 _COMMON = ("hook_event_name", "session_id", "cwd", "agent_id")
 _CALL = ("tool_name", "tool_input", "tool_use_id")

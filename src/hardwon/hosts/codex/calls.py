@@ -6,11 +6,11 @@ In code mode the model calls `exec` with a script, and the calls that the script
 
 from typing import Any
 
+from hardwon.core.step import Step, read_arguments
 from hardwon.hosts import patches
 from hardwon.hosts.codex import messages
 from hardwon.hosts.codex.messages import SHELL, text_of
 from hardwon.hosts.event import object_at, text_at
-from hardwon.step import Step, read_arguments
 
 CALLS = ("function_call", "custom_tool_call")
 OUTPUTS = ("function_call_output", "custom_tool_call_output")

@@ -9,7 +9,7 @@ from typing import Any, NoReturn
 
 import tomlkit
 
-from hardwon.errors import InvalidInputError
+from hardwon.core.errors import InvalidInputError
 from hardwon.hosts.wiring import commands
 from hardwon.hosts.wiring.files import TextFile
 from hardwon.hosts.wiring.hook_table import SERVER

@@ -5,7 +5,7 @@ import shutil
 from pathlib import Path
 from typing import Any
 
-from hardwon.errors import InvalidInputError
+from hardwon.core.errors import InvalidInputError
 from hardwon.hosts.codex import HOST, app_server
 from hardwon.hosts.codex.config import ConfigFile
 from hardwon.hosts.codex.install import EVENTS, ON_WINDOWS, files, hooks_site

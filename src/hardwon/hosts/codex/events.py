@@ -3,10 +3,10 @@
 import os
 from typing import Any
 
+from hardwon.core.step import Advice, Step, Tools
 from hardwon.hosts import patches
 from hardwon.hosts.codex import calls, messages, rollout, skills
 from hardwon.hosts.event import Event, object_at, text_at
-from hardwon.step import Advice, Step, Tools
 
 TOOLS = Tools({name: {} for name in ("exec_command", "write_stdin", "apply_patch", "view_image")})
 

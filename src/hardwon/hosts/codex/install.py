@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from hardwon.core.project import Project
 from hardwon.hosts.codex import HOST
 from hardwon.hosts.codex.config import ConfigFile
 from hardwon.hosts.wiring import Change, Site, commands
@@ -10,7 +11,6 @@ from hardwon.hosts.wiring.files import Edits
 from hardwon.hosts.wiring.guest import Guest
 from hardwon.hosts.wiring.hook_table import TIMEOUT_SECONDS, HookTable
 from hardwon.hosts.wiring.settings import SettingsFile
-from hardwon.project import Project
 
 EVENTS = ("SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "SubagentStart", "Stop")
 ON_WINDOWS: commands.Shell = "powershell"

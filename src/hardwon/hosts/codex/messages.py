@@ -2,9 +2,9 @@
 
 import re
 
+from hardwon.core.step import Step, read_arguments
 from hardwon.hosts import patches
 from hardwon.hosts.event import object_at, text_at
-from hardwon.step import Step, read_arguments
 
 SHELL = "Bash"
 """What hooks call the shell, whichever tool the model used."""

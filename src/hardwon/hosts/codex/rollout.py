@@ -10,11 +10,11 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
+from hardwon.core.step import Step
 from hardwon.hosts.codex import messages
 from hardwon.hosts.codex.calls import CALLS, OUTPUTS, SCRIPTS, TOOL_ITEMS, Calls
 from hardwon.hosts.codex.messages import SHELL
 from hardwon.hosts.event import object_at, text_at
-from hardwon.step import Step
 
 _REACH = 8 * 2**20  # bytes: several times the longest row, which holds a command's output
 _BOUNDARIES = ("task_started", "HookPrompt")  # a turn starts, or a stop was already reported and sent back

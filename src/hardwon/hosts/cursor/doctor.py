@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from hardwon.errors import InvalidInputError
+from hardwon.core.errors import InvalidInputError
 from hardwon.hosts.cursor import HOST
 from hardwon.hosts.cursor.install import EVENTS, open_files, table
 from hardwon.hosts.wiring import Check, Site, probes

@@ -3,9 +3,9 @@
 import os
 from typing import Any
 
+from hardwon.core.step import UNPARSED, Advice, Step, Tools, read_arguments
 from hardwon.hosts.event import Event, object_at, text_at
 from hardwon.recall.wording import without_ours
-from hardwon.step import UNPARSED, Advice, Step, Tools, read_arguments
 
 TOOLS = Tools({name: {} for name in "Delete Grep Read Shell Task Write".split()})
 

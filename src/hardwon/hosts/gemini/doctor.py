@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 from typing import Any
 
-from hardwon.errors import InvalidInputError
+from hardwon.core.errors import InvalidInputError
 from hardwon.hosts.gemini import HOST
 from hardwon.hosts.gemini.install import EVENTS, HOOK_NAME, open_settings, table
 from hardwon.hosts.gemini.messages import SHELL

@@ -5,9 +5,9 @@ import os
 from contextlib import suppress
 from typing import Any
 
+from hardwon.core.step import Advice, Step, Tools
 from hardwon.hosts.event import Event, object_at, text_at
 from hardwon.hosts.gemini.messages import SHELL, persons_words, result_steps, text_of, tool_name
-from hardwon.step import Advice, Step, Tools
 
 _BUILT_IN = "activate_skill glob grep_search list_directory read_file replace run_shell_command web_fetch write_file"
 TOOLS = Tools({name: {} for name in _BUILT_IN.split()})

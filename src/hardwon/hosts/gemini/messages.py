@@ -1,8 +1,8 @@
 """Gemini CLI's own wording, which its hooks and its transcripts share. A hook imports this on every tool call."""
 
-from hardwon.matching.words import fingerprint
+from hardwon.core.step import Step
 from hardwon.recall.wording import without_ours
-from hardwon.step import Step
+from hardwon.text.words import fingerprint
 
 SHELL = "run_shell_command"
 _OUR_TOOLS = "mcp_hardwon_"

@@ -3,7 +3,7 @@
 import os
 from typing import Any
 
-from hardwon.errors import InvalidInputError
+from hardwon.core.errors import InvalidInputError
 from hardwon.hosts.opencode import HOST
 from hardwon.hosts.opencode.events import BEFORE_A_CALL
 from hardwon.hosts.opencode.install import Shim

@@ -7,9 +7,9 @@ not wait for come later, under `missed`: with the next message, or with a `reque
 import os
 from typing import Any
 
+from hardwon.core.step import Advice, Step, Tools
 from hardwon.hosts.event import Event, object_at, objects, text_at
 from hardwon.hosts.opencode import parts
-from hardwon.step import Advice, Step, Tools
 
 # The ones that every session has, to suggest when the agent calls one that does not exist.
 TOOLS = Tools({name: {} for name in "bash edit glob grep read skill task todowrite webfetch write".split()})

@@ -5,7 +5,7 @@ import re
 import sys
 from importlib.resources import files
 
-from hardwon.errors import InvalidInputError
+from hardwon.core.errors import InvalidInputError
 from hardwon.hosts.opencode import HOST
 from hardwon.hosts.wiring import Change, Site, commands
 from hardwon.hosts.wiring.files import TextFile

@@ -5,10 +5,10 @@ The host's sentences are recognized only where the host puts them: a tool can pr
 
 from typing import Any
 
+from hardwon.core.step import Step
 from hardwon.hosts import patches
 from hardwon.hosts.event import object_at, text_at
 from hardwon.recall.wording import OPENING
-from hardwon.step import Step
 
 _OUR_TOOLS = {f"hardwon_{tool}": f"mcp__hardwon__{tool}" for tool in ("remember", "recall", "show", "outcome")}
 _ARGUMENT_NAMES = {"filePath": "file_path", "oldString": "old_string", "newString": "new_string"}

@@ -13,9 +13,9 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from hardwon.errors import InvalidInputError
+from hardwon.core.errors import InvalidInputError
+from hardwon.core.project import make_private_folder
 from hardwon.hosts.wiring import Change
-from hardwon.project import make_private_folder
 
 _BOM = "\ufeff"
 _WAS_EMPTY = "was empty"

@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 from typing import Any, NoReturn, TypeVar
 
-from hardwon.errors import InvalidInputError
+from hardwon.core.errors import InvalidInputError
 from hardwon.hosts.wiring import json_text
 from hardwon.hosts.wiring.files import TextFile
 from hardwon.hosts.wiring.json_text import Place

@@ -14,7 +14,7 @@ import psycopg
 from psycopg import errors
 from psycopg.sql import quote
 
-from hardwon.errors import StoreBusyError, StoreError, StoreUnreachableError, StoreUnwritableError
+from hardwon.core.errors import StoreBusyError, StoreError, StoreUnreachableError, StoreUnwritableError
 from hardwon.store.database import LESSONS, Database
 from hardwon.store.postgres.pool import Connection, Pool, parsed
 from hardwon.store.postgres.schema import MIGRATIONS

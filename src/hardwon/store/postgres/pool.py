@@ -11,7 +11,7 @@ from psycopg.abc import RV, PQGen
 from psycopg.conninfo import conninfo_to_dict
 from psycopg_pool import ConnectionPool, PoolTimeout
 
-from hardwon.errors import InvalidInputError
+from hardwon.core.errors import InvalidInputError
 
 _DEFAULTS = {"connect_timeout": 5, "application_name": "hardwon", "keepalives_idle": 30}
 _SILENCE = 10  # seconds without an answer, after which a command asks whether the server is still there

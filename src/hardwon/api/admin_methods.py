@@ -1,0 +1,114 @@
+"""The part of the Python API that looks after the store itself."""
+
+import builtins
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+from hardwon.api.lesson_methods import Library, PathLike
+from hardwon.core.errors import InvalidInputError
+from hardwon.core.lesson import Lesson
+from hardwon.store.workspace import Workspace, is_url
+
+if TYPE_CHECKING:
+    from hardwon.upkeep.forgetting import Erased
+    from hardwon.upkeep.team_sync import Synced
+
+
+class Keeper(Library):
+    def forget(self, id: str | None = None, *, run: str | None = None, tenant: str | None = None) -> "Erased":
+        """Erase a lesson, a `run` or a `tenant` from the store and the files. Unlike `retire`, this has no undo."""
+        from hardwon.upkeep import forgetting
+
+        self._mind_person("erase")
+        if sum(map(bool, (id, run, tenant))) != 1:
+            raise InvalidInputError("Give one of: a lesson's id, a run, a tenant.")
+        if tenant and self._workspace.database.tenant not in ("", tenant):
+            raise InvalidInputError("A tenant can erase only itself.")
+        with self._of_tenant(tenant) if tenant else self._reading() as workspace:
+            with workspace.database.transaction():
+                if tenant:
+                    erased = forgetting.tenant(workspace)
+                elif run:
+                    erased = forgetting.run(workspace, run)
+                else:
+                    erased = forgetting.lesson(workspace, workspace.lessons.require(id or ""))
+                workspace.gates.in_force()
+            workspace.spool.keep_gates(workspace.gates.last_seen)
+            workspace.database.scrub()
+        return erased
+
+    def share(self, id: str, to: str) -> Lesson:
+        """Offer a lesson to another tenant. It waits in their `review`, and none of its evidence goes with it."""
+        self._mind_person("share")
+        lesson = self.show(id)
+        if not (lesson.reviewed and lesson.status == "active"):
+            raise InvalidInputError(f"Lesson {lesson.id} is not both active and reviewed. Accept it first.")
+        if not to or to == self._workspace.database.tenant:
+            raise InvalidInputError("Name another tenant to share it with.")
+        with self._of_tenant(to) as workspace, workspace.database.transaction():
+            copy = lesson._replace(origin="import", status="candidate", reviewed=False, tier="advice", replaces="")
+            if not workspace.lessons.worded(lesson.rule):
+                copy = copy._replace(id=workspace.lessons.new_id(lesson.rule), scope="project")
+                workspace.lessons.save(copy, "offered by another tenant")
+        return lesson  # our own: what they have made of it is theirs
+
+    def tenants(self) -> builtins.list[str]:
+        """The named tenants in the store. A tenant is told only of itself."""
+        with self._reading() as workspace:
+            return [name] if (name := workspace.database.tenant) else workspace.database.tenants()
+
+    def dump(self, file: PathLike) -> dict[str, int]:
+        """Back up this tenant or, with none, the whole store. Returns how many rows each table had."""
+        from hardwon.upkeep import backup
+
+        self._mind_person("dump")
+        return backup.dump(
+            os.fspath(file), dict.fromkeys([self._workspace.database.tenant, *self.tenants()]), self._of_tenant
+        )
+
+    def load(self, file: PathLike, *, replace: bool = False) -> dict[str, int]:
+        """Restore a dump from either engine. What a tenant in it already has is overwritten only with `replace`."""
+        from hardwon.upkeep import backup
+
+        self._mind_person("load")
+        return backup.load(os.fspath(file), self._of_tenant, self._workspace.database.tenant, replace)
+
+    def sync(self, server: str | None = None, *, tenant: str | None = None, switch: bool = False) -> "Synced":
+        """Exchange lessons and evidence with a `tenant` of the team's `server`. Both default to the settings.
+
+        A store keeps to the tenant that it first synced with, unless it is told to `switch`.
+        """
+        from hardwon.upkeep.team_sync import sync
+
+        self._mind_person("sync")
+        settings = self._workspace.settings
+        if not is_url(server := server or settings.server):
+            raise InvalidInputError("Give the server's postgresql:// URL, or set HARDWON_SERVER.")
+        if tenant == "":  # as from a script's unset variable
+            raise InvalidInputError("A tenant's name is not empty. Leave it out for the server's own lessons.")
+        settings = settings._replace(tenant=tenant or settings.tenant or settings.server_tenant, lessons_file="")
+        remote = Workspace(self._workspace.project, server, settings=settings)
+        try:
+            with self._reading() as workspace:
+                return sync(workspace, remote, switch)
+        finally:
+            remote.database.close()
+
+    def _mind_person(self, verb: str) -> None:
+        if self._filer.agent:
+            raise InvalidInputError(f"Only a person can {verb} what is stored. Run this in your own terminal.")
+
+    @contextmanager
+    def _of_tenant(self, tenant: str) -> Iterator[Workspace]:
+        ours = self._workspace
+        if tenant == ours.database.tenant:
+            with self._reading() as workspace:
+                yield workspace
+            return
+        workspace = Workspace(ours.project, ours.store, settings=ours.settings._replace(tenant=tenant))
+        try:
+            yield workspace
+        finally:
+            workspace.database.close()

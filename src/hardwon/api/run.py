@@ -1,0 +1,181 @@
+"""A run of a Python agent."""
+
+import json
+import logging
+from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager
+from contextvars import copy_context
+from typing import Any, ParamSpec, Self, TypeVar
+
+from hardwon.core.errors import HardwonError
+from hardwon.core.step import Advice, Step, read_arguments
+from hardwon.model.client import CALLERS_LOOP
+
+_Result = TypeVar("_Result")
+_Arguments = ParamSpec("_Arguments")
+# Not the event loop's own pool, which runs that wait on a slow judge would fill. Threads start only when needed.
+_THREADS = ThreadPoolExecutor(64, thread_name_prefix="hardwon")
+_logger = logging.getLogger("hardwon")
+
+
+class Run:
+    """Made by `Memory.run`. Each method returns advice to pass on to the agent, or None, and never raises."""
+
+    def __init__(self, id: str, task: str, answer: Callable[[list[Step]], Advice | None]) -> None:
+        self.id = id
+        self._answer = answer
+        self._finished = False
+        self._undelivered: Advice | None = None
+        self._undelivered = self._handle(lambda: Step("turn", task)) if task else None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, error: type[BaseException] | None, *_: object) -> None:
+        if not self._finished:
+            self._finished = True
+            self._handle(lambda: Step("stop", ok=False if error and issubclass(error, Exception) else None, ran=False))
+
+    def opening(self) -> Advice | None:
+        """The lessons that fit the task, for the agent's first prompt. If not taken, they come with the next advice."""
+        advice, self._undelivered = self._undelivered, None
+        return advice
+
+    def before(self, tool: str, args: Mapping[str, Any] | str | None = None) -> Advice | None:
+        """Call before running a tool. If the advice is `paused` or `denied`, give the agent its text as the result."""
+        return self._handle(lambda: action_step(tool, args))
+
+    def after(
+        self,
+        tool: str,
+        args: Mapping[str, Any] | str | None = None,
+        output: object = "",
+        ok: bool | None = None,
+        reasoning: str | None = "",
+    ) -> Advice | None:
+        """Call with a tool's result. Without `ok`, the output decides whether it failed."""
+        return self._handle(lambda: result_step(tool, args, output, ok, reasoning or ""))
+
+    def said(self, text: str) -> Advice | None:
+        """Call with each thing that the person says. A probable correction waits in `review`."""
+        return self._handle(lambda: Step("turn", text))
+
+    def skill(self, name: str) -> Advice | None:
+        """Call when a skill starts."""
+        return self._handle(lambda: Step("skill", name))
+
+    def replied(self, text: str) -> Advice | None:
+        """Call when the agent says something and calls no tool."""
+        return self._handle(lambda: Step("reply", text))
+
+    def finish(self, success: bool | None = None, reply: str = "") -> Advice | None:
+        """Call when the agent stops, with its last message. Advice now means that it should not have: let it go on."""
+        self._undelivered = None
+        advice = self._handle(lambda: Step("stop", reply, ok=success))
+        self._finished = advice is None
+        return advice
+
+    def _handle(self, step: Callable[[], Step]) -> Advice | None:
+        advice = None
+        with shielded():
+            advice = self._answer([step()])
+        if advice and advice.notice:
+            _logger.info("%s", advice.notice)
+        earlier = self.opening()
+        if not (advice and advice.text):
+            return earlier
+        if not earlier:
+            return advice
+        repeated = {lesson.id for lesson in earlier.lessons} <= {lesson.id for lesson in advice.lessons}
+        both = advice._replace(text=f"{earlier.text}\n{advice.text}", lessons=earlier.lessons + advice.lessons)
+        return advice if repeated else both
+
+
+class AsyncRun:
+    """Made by `Memory.arun`, for `async with`. The methods are `Run`'s, awaited."""
+
+    def __init__(self, start: Callable[[], Run]) -> None:
+        self._start = start
+
+    async def __aenter__(self) -> Self:
+        self._run = await off_loop(self._start)
+        self.id = self._run.id
+        return self
+
+    async def __aexit__(self, error: type[BaseException] | None, *_: object) -> None:
+        await off_loop(lambda: self._run.__exit__(error))
+
+    async def opening(self) -> Advice | None:
+        return self._run.opening()
+
+    async def before(self, tool: str, args: Mapping[str, Any] | str | None = None) -> Advice | None:
+        return await off_loop(lambda: self._run.before(tool, args))
+
+    async def after(
+        self,
+        tool: str,
+        args: Mapping[str, Any] | str | None = None,
+        output: object = "",
+        ok: bool | None = None,
+        reasoning: str | None = "",
+    ) -> Advice | None:
+        return await off_loop(lambda: self._run.after(tool, args, output, ok, reasoning))
+
+    async def said(self, text: str) -> Advice | None:
+        return await off_loop(lambda: self._run.said(text))
+
+    async def skill(self, name: str) -> Advice | None:
+        return await off_loop(lambda: self._run.skill(name))
+
+    async def replied(self, text: str) -> Advice | None:
+        return await off_loop(lambda: self._run.replied(text))
+
+    async def finish(self, success: bool | None = None, reply: str = "") -> Advice | None:
+        return await off_loop(lambda: self._run.finish(success, reply))
+
+
+async def off_loop(work: Callable[_Arguments, _Result], *args: _Arguments.args, **kwargs: _Arguments.kwargs) -> _Result:
+    """Run it in a thread, so that the event loop is never held up."""
+    import asyncio  # a third of the time that it takes to import hardwon, and the caller has it already
+
+    token, loop = CALLERS_LOOP.set(asyncio.get_running_loop()), asyncio.get_running_loop()
+    try:
+        return await loop.run_in_executor(_THREADS, copy_context().run, lambda: work(*args, **kwargs))
+    finally:
+        CALLERS_LOOP.reset(token)
+
+
+class shielded(AbstractContextManager[None]):
+    """Logs an exception in the block, and keeps it from the agent."""
+
+    def __exit__(self, _: object, error: BaseException | None, __: object) -> bool:
+        if isinstance(error, Exception):
+            # A bug's message may quote the agent's data, which does not belong in a log.
+            _logger.warning("No advice for this step: %s", error if isinstance(error, HardwonError) else type(error))
+        return isinstance(error, Exception)
+
+
+def action_step(tool: str, args: Mapping[str, Any] | str | None, call: str = "") -> Step:
+    return Step("action", tool=tool, args=_arguments(args), call=call)
+
+
+def result_step(
+    tool: str, args: Mapping[str, Any] | str | None, output: object, ok: bool | None, reasoning: str, call: str = ""
+) -> Step:
+    worked = False if ok is None and isinstance(output, BaseException) else ok
+    return Step("result", _text(output), tool, _arguments(args), worked, call=call, reasoning=reasoning)
+
+
+def _arguments(args: Mapping[str, Any] | str | None) -> Mapping[str, Any]:
+    return read_arguments(args) if isinstance(args, str) else dict(args or {})
+
+
+def _text(output: object) -> str:
+    if isinstance(output, BaseException):
+        return f"{type(output).__name__}: {output}"
+    if isinstance(output, bytes):
+        return output.decode(errors="replace")
+    if isinstance(output, dict | list):
+        return json.dumps(output, default=str, ensure_ascii=False, skipkeys=True)
+    return "" if output is None else str(output)

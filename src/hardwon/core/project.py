@@ -1,0 +1,86 @@
+"""Where a project keeps its lessons and its store. Found without starting git, which a hook has no time for."""
+
+import os
+from typing import NamedTuple
+
+from hardwon.core import settings
+
+# Where people already keep lessons, in the order tried.
+_LESSONS_FOLDERS = ("", "tasks", ".claude", ".learnings", "docs")
+_LESSONS_NAMES = ("lessons.md", "learnings.md", "lessons-learned.md", "lessons_learned.md")
+_STATE_FOLDER = ".hardwon"
+
+
+class Project(NamedTuple):
+    root: str
+    git_dir: str
+    """The repository's common git directory, which its worktrees share. Empty outside git."""
+
+    @classmethod
+    def around(cls, folder: str) -> "Project":
+        """The checkout that holds this folder or, outside git, the nearest folder that hardwon was used in."""
+        start = os.path.realpath(folder)
+        folders = [start]
+        while (parent := os.path.dirname(folders[-1])) != folders[-1]:
+            folders.append(parent)
+        for root in folders:
+            if git_dir := _common_git_dir(root):
+                return cls(root, git_dir)
+        home = os.path.realpath(os.path.expanduser("~"))
+        for root in folders:
+            if root == home:
+                break  # lessons filed once from the home folder are not every project's
+            if any(os.path.exists(os.path.join(root, name)) for name in (_STATE_FOLDER, settings.FILE_NAME)):
+                return cls(root, "")
+        return cls(start, "")
+
+    @property
+    def state_folder(self) -> str:
+        """hardwon's own folder, which is never committed."""
+        return os.path.join(self.git_dir, "hardwon") if self.git_dir else os.path.join(self.root, _STATE_FOLDER)
+
+    def lessons_path(self, configured: str) -> str:
+        if configured:
+            return os.path.normpath(os.path.join(self.root, configured))
+        for folder in _LESSONS_FOLDERS:
+            try:
+                names = {name.lower(): name for name in sorted(os.listdir(os.path.join(self.root, folder)))}
+            except OSError:
+                continue
+            for name in _LESSONS_NAMES:
+                if name in names:
+                    return os.path.join(self.root, folder, names[name])
+        return os.path.join(self.root, _LESSONS_NAMES[0])
+
+
+def user_folder() -> str:
+    """Holds what is the user's in every project."""
+    return os.path.join(os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config"), "hardwon")
+
+
+def user_lessons_path() -> str:
+    return os.path.join(user_folder(), _LESSONS_NAMES[0])
+
+
+def make_private_folder(folder: str) -> None:
+    """Create a folder for the store that only its owner can read, and that git ignores."""
+    if not os.path.isdir(folder):
+        os.makedirs(folder, mode=0o700, exist_ok=True)
+        if os.path.basename(folder) == _STATE_FOLDER:
+            with open(os.path.join(folder, ".gitignore"), "w", encoding="utf-8") as file:
+                file.write("*\n")
+
+
+def _common_git_dir(root: str) -> str:
+    git_dir = os.path.join(root, ".git")
+    if os.path.isfile(git_dir):  # a linked worktree or a submodule
+        git_dir = os.path.join(root, _first_line(git_dir).removeprefix("gitdir: "))
+        pointer = os.path.join(git_dir, "commondir")
+        if os.path.isfile(pointer):
+            git_dir = os.path.join(git_dir, _first_line(pointer))
+    return os.path.realpath(git_dir) if os.path.isfile(os.path.join(git_dir, "HEAD")) else ""
+
+
+def _first_line(path: str) -> str:
+    with open(path, "rb") as file:
+        return os.fsdecode(file.readline()).strip()

@@ -1,0 +1,157 @@
+"""Settings: `HARDWON_*` variables override `hardwon.toml`, which overrides the defaults."""
+
+import os
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from hardwon.core.errors import InvalidInputError
+
+FILE_NAME = "hardwon.toml"
+_MAX_FILE_SIZE = 2**20
+_KEY_PART = r"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+)"""
+
+
+class Settings(NamedTuple):
+    lessons_file: str = ""
+    """Relative to the project. Empty means the one that the project already keeps, else `lessons.md`."""
+    store: str = ""
+    """A SQLite file or a PostgreSQL URL. Empty means the project's own file, which git does not track."""
+    tenant: str = ""
+    server: str = ""
+    """The team's store, for `sync`."""
+    server_tenant: str = ""
+    store_timeout: float = 2.0
+    """The most seconds that a PostgreSQL server may add to one of an agent's steps."""
+    pool_size: int = 10
+    user_lessons: bool = True
+    """Use the lessons that the user keeps for every project."""
+    pause: bool = True
+    """Turn an action back once when a trusted lesson's trigger fires for it."""
+    nudge: bool = True
+    """Ask the agent to call `remember` after a probable correction."""
+    brief: str = "summary"
+    """What a run is told at its start: `summary`, `full` (every lesson in the file) or `off`."""
+    max_lessons: int = 3
+    max_tokens: int = 600
+    keep_days: int = 30
+    """How long steps are kept, and how long a candidate waits in the inbox."""
+    retrieval: bool = True
+    """Show lessons at all. Off, a repair is the diagnosis alone."""
+    frozen: bool = False
+    """Admit no lesson from a recovery."""
+    guard: str = "on"
+    """`on`, `shadow` (record what it would have said) or `off`."""
+    window: int = 30
+    """How many calls back the guard's rules look."""
+    horizon: int = 10
+    """How many calls a recovery may take."""
+    cooldown: int = 3
+    """How many steps a repair is given before it can count as failed."""
+    max_repairs: int = 6
+    holdout: float = 0.0
+    """The share of runs that each machine lesson is withheld from, to measure it."""
+    holdout_reviewed: bool = False
+    """Withhold the lessons that a person stands behind, too."""
+    holdout_salt: str = ""
+    stale_days: int = 90
+    escalate: str = "auto"
+    """`auto` moves an operator's recurring lesson up when it is filed again; `propose` leaves that to `review`."""
+    block_tokens: int = 500
+    """The most that hardwon's block in one instruction or skill file may hold."""
+    internal_names: tuple[str, ...] = ()
+    """Names that must not leave the project in an export."""
+    semantic: bool = True
+    """Match by meaning too, if the `semantic` extra is installed."""
+    embedder: str = "Xenova/all-MiniLM-L6-v2"
+    """A Hugging Face model, or a folder, with a `tokenizer.json` and an ONNX file."""
+    warm: bool = True
+    """Have `init` send a host's events to the MCP server that it keeps running, where it can."""
+    model: str = ""
+    model_url: str = ""
+    model_timeout: float = 7.0
+    """Seconds. A host gives a hook ten."""
+    model_calls_per_run: int = 10
+    model_calls_per_day: int = 200
+    judge_interval: int = 25
+    """Calls after which the judge looks even if nothing is suspicious."""
+
+    @property
+    def calls_kept(self) -> int:
+        return max(self.window, self.horizon + 6)
+
+
+_CHOICES = {"brief": ("summary", "full", "off"), "escalate": ("auto", "propose"), "guard": ("on", "shadow", "off")}
+# hardwon.toml comes with a clone, and a clone must not decide where steps are sent or whose key pays.
+_PERSONAL = ("model", "model_url", "embedder", "server", "tenant")
+_YES, _NO = ("1", "true", "yes", "on"), ("0", "false", "no", "off")
+
+
+def load(root: str, overrides: Mapping[str, Any] | None = None) -> Settings:
+    values = {name: _checked(name, value, f"{name} in {FILE_NAME}") for name, value in read_file(root).items()}
+    for name in values.keys() & _PERSONAL:
+        raise InvalidInputError(f"{name} cannot be set in {FILE_NAME}, which is shared. Set HARDWON_{name.upper()}.")
+    for name in values.keys() & ("lessons_file", "store"):
+        if "://" in values[name] or os.path.isabs(values[name]) or os.path.normpath(values[name]).startswith(".."):
+            raise InvalidInputError(f"{name} in {FILE_NAME} must be inside the project. Or set HARDWON_{name.upper()}.")
+    for name in Settings._fields:
+        variable = f"HARDWON_{name.upper()}"
+        if text := os.environ.get(variable):
+            values[name] = _checked(name, text, variable)
+    for name, value in (overrides or {}).items():
+        if name not in Settings._fields:
+            raise InvalidInputError(f"{name!r} is not a setting.")
+        values[name] = _checked(name, value, name)
+    # Names that this version does not know may be a teammate's newer settings; `doctor` lists them.
+    return Settings(**{name: value for name, value in values.items() if name in Settings._fields})
+
+
+def read_file(root: str) -> dict[str, Any]:
+    path = os.path.join(root, FILE_NAME)
+    if not os.path.exists(path):
+        return {}
+    import re
+    import tomllib
+
+    from hardwon.core.json_limits import MAX_DEPTH, require_shallow
+
+    try:
+        with open(path, encoding="utf-8-sig") as file:
+            text = file.read(_MAX_FILE_SIZE + 1)
+        if len(text) > _MAX_FILE_SIZE:
+            raise ValueError(f"it is over {_MAX_FILE_SIZE // 2**20} MB.")
+        # The parser's memory grows with the square of the number of parts in a dotted key.
+        if text.count(".") > MAX_DEPTH and re.search(f"{_KEY_PART}{{{MAX_DEPTH}}}", text):
+            raise RecursionError
+        require_shallow(values := tomllib.loads(text))
+        return values
+    except RecursionError:
+        raise InvalidInputError(f"{path} is nested over {MAX_DEPTH} levels deep.") from None
+    except (OSError, ValueError) as error:
+        raise InvalidInputError(f"{path} cannot be read as UTF-8 TOML: {error}") from error
+
+
+def _checked(name: str, value: object, source: str) -> Any:
+    default = Settings._field_defaults.get(name)
+    text = str(value).strip().lower()
+    if isinstance(default, bool):
+        expected, valid, value = "true or false", text in _YES + _NO, text in _YES
+    elif isinstance(default, int):
+        least = {"window": 3, "pool_size": 1}.get(name, 0)
+        expected, valid = f"a whole number, {least} or more", text.isdecimal() and len(text) < 19 and int(text) >= least
+        value = int(text) if valid else value
+    elif isinstance(default, float):
+        expected, valid = "a number", text.replace(".", "", 1).isdecimal()
+        if name == "holdout":
+            expected, valid = "a share from 0 to 0.9, such as 0.5", valid and float(text) <= 0.9
+        value = float(text) if valid else value
+    elif isinstance(default, tuple):
+        names = value.split(",") if isinstance(value, str) else value
+        expected, valid = "a list of names", isinstance(names, list | tuple) and all(isinstance(n, str) for n in names)
+        value = tuple(n.strip() for n in names if n.strip()) if valid and isinstance(names, list | tuple) else value
+    elif name in _CHOICES:
+        expected, valid, value = "one of " + ", ".join(_CHOICES[name]), text in _CHOICES[name], text
+    else:
+        expected, valid = "text", default is None or isinstance(value, str)
+    if not valid:
+        raise InvalidInputError(f"{source} must be {expected}, not {text[:80]!r}.")
+    return value

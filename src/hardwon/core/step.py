@@ -1,0 +1,117 @@
+"""What goes into the loop and what comes out. Every host, framework and transcript is translated to these.
+
+They are named tuples because importing `dataclasses` would cost a hook half of its start-up time.
+"""
+
+import json
+from collections.abc import Mapping
+from functools import lru_cache
+from types import MappingProxyType
+from typing import Any, Literal, NamedTuple
+
+from hardwon.core.json_limits import usable
+from hardwon.core.lesson import Lesson
+
+Kind = Literal[
+    "start",  # a run, or a subagent in it, begins
+    "turn",  # a person says `text`
+    "skill",  # the skill named by `text` starts
+    "action",  # `tool` is about to be called with `args`
+    "result",  # that call ended and printed `text`
+    "reply",  # the agent says `text` and calls nothing
+    "compaction",  # the agent's context was summarized, so it has lost what it was shown
+    "request",  # the agent's model is about to be called, so advice that was held can be given
+    "stop",  # the agent ends its turn; `text` is its last message, if no reply step carried it
+]
+
+UNPARSED = "_unparsed"  # the only argument of a call whose arguments were not a JSON object
+_OTHER_LANGUAGES = ("sql", "query", "python", "redis", "mongo", "browser")  # their `command` is not for a shell
+_PATH_KEYS = ("file_path", "notebook_path", "path", "filePath", "filename", "file")
+
+
+class Step(NamedTuple):
+    """One thing that happened in a run."""
+
+    kind: Kind
+    text: str = ""
+    tool: str = ""
+    args: Mapping[str, Any] = MappingProxyType({})
+    ok: bool | None = None
+    """Whether the call succeeded, as its source reports it. None when the source does not say."""
+    exit_code: int | None = None
+    ran: bool = True
+    """False when a person, a hook or a permission rule turned the call back: it neither failed nor worked.
+
+    On a stop, False when the agent is gone and cannot be sent back.
+    """
+    call: str = ""
+    """The source's id for the call, the turn or the request. One that is reported twice counts once."""
+    agent: str = ""
+    """The subagent that took this step. Empty for the main agent."""
+    reasoning: str = ""
+    """What the agent wrote along with the call."""
+    mute: bool = False
+    """Whether plain advice cannot reach the agent at this step, and must be held for one at which it can."""
+
+    @property
+    def command(self) -> str:
+        """The shell command that this call runs, if it runs one."""
+        value = self.args["command"] if "command" in self.args else self.args.get("cmd")
+        if value is None or _is_for_another_language(self.tool):
+            return ""
+        if isinstance(value, list) and all(isinstance(word, str) for word in value):
+            import shlex
+
+            return shlex.join(value)
+        # Editor tools name their sub-command ("view", "create") with the same key, next to a path.
+        return value if isinstance(value, str) and not self.path else ""
+
+    @property
+    def path(self) -> str:
+        """The file that this call reads or writes, if it names one."""
+        for key in _PATH_KEYS:
+            if key in self.args and isinstance(value := self.args[key], str):
+                return value
+        return ""
+
+
+@lru_cache(maxsize=256)
+def _is_for_another_language(tool: str) -> bool:
+    return any(word in tool.lower() for word in _OTHER_LANGUAGES)
+
+
+class Tools(NamedTuple):
+    """The tools that an agent has."""
+
+    schemas: Mapping[str, Mapping[str, Any]]
+    """Each one's JSON Schema, by name. An empty schema accepts anything."""
+    complete: bool = False
+    """Whether these are all of them, so that a call to any other is invalid."""
+
+
+class Advice(NamedTuple):
+    """The loop's answer to a step."""
+
+    text: str = ""
+    """For the agent."""
+    paused: bool = False
+    """Do not run the action this time; give the agent `text` as the reason. It goes through if repeated."""
+    denied: bool = False
+    """Do not run the action, however often it is tried."""
+    lessons: tuple[Lesson, ...] = ()
+    """The lessons that `text` carries."""
+    notice: str = ""
+    """For the person, not the agent."""
+    diagnosis: str = ""
+    """The guard's label, when this is a repair."""
+    trouble: Exception | None = None
+    """Why the store could not be used. The answer then comes from the known gates alone."""
+
+
+def read_arguments(text: str) -> Mapping[str, Any]:
+    """A call's arguments as a model wrote them."""
+    try:
+        parsed = usable(json.loads(text), text) if text else {}
+    except (ValueError, RecursionError):
+        parsed = None
+    return parsed if isinstance(parsed, dict) else {UNPARSED: text}

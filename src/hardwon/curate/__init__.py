@@ -1,0 +1,1 @@
+"""What `remember`, `review` and `status` do."""

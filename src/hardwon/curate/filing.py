@@ -1,0 +1,210 @@
+"""Filing a lesson, and a person's decisions about one. Call these inside a transaction, after `refresh`."""
+
+import os
+from typing import NamedTuple
+
+from hardwon.core.errors import InvalidInputError
+from hardwon.core.lesson import Lesson, Status, Trigger
+from hardwon.escalate import tiers
+from hardwon.evidence import retention
+from hardwon.lessonfile import contradictions
+from hardwon.lessonfile.drafts import default_topic, tidy
+from hardwon.lessonfile.duplicates import find_known
+from hardwon.lessonfile.reconcile import IMPORTED, publish
+from hardwon.sanitize.storable import safe
+from hardwon.store.workspace import Workspace
+from hardwon.text import quotes
+from hardwon.text.words import clip, fingerprint
+
+_SAME_AS = "the same as "
+_RECENT = 3_600  # seconds within which a run can be the one that an agent is filing from
+
+
+class Filer(NamedTuple):
+    """Who is filing. A person's lessons are trusted; an agent's only when it quotes the person."""
+
+    agent: bool = False
+    run: str = ""
+    """The run that the host says it is in."""
+    tells: bool = False
+    """Whether a person is there to be told what was kept."""
+
+
+def remember(
+    workspace: Workspace, draft: Lesson, filer: Filer, quote: str = "", same_as: str = "", replaces: str = ""
+) -> Lesson:
+    if same_as and replaces:
+        raise InvalidInputError("A lesson cannot both repeat one lesson and replace one. Give same-as or replaces.")
+    if draft.scope == "user" and not workspace.user_lessons_path:
+        raise InvalidInputError("Lessons for every project are not used here (see the user_lessons setting).")
+    lessons = workspace.lessons
+    run = _filing_run(workspace, draft.rule, quote, filer.run) if filer.agent else filer.run
+    candidate = _quoted_turn(workspace, run, quote)
+    trusted = not filer.agent or candidate is not None
+    draft = tidy(draft)._replace(origin="operator" if trusted else "agent", reviewed=trusted)
+    draft = draft._replace(topic=draft.topic or default_topic(draft))
+    if replaces:
+        draft = draft._replace(replaces=lessons.require(replaces).id)
+
+    known, similar = (lessons.require(same_as), []) if same_as else find_known(workspace, draft)
+    known = known and _folded_into(workspace, known)
+    if known and known.id == draft.replaces:
+        known = None  # the same words with other triggers
+    if known and known.status == "candidate":
+        lessons.drop_candidate(known.id)
+        known = None
+    if known and same_as:
+        draft = _withdraw_twin(workspace, draft, known)
+    lesson = _repeated(known, draft) if known else draft._replace(id=lessons.new_id(draft.rule))
+    if trusted and (draft.scope, lesson.scope) == ("user", "project"):
+        _copy_to_user(workspace, lesson)
+    if lesson != known:
+        _save(workspace, lesson, "filed again" if known else f"filed by the {lesson.origin}")
+    if not known:
+        contradictions.note(workspace, lesson)
+    if candidate:
+        lessons.drop_candidate(candidate)
+    words = safe(quote, 2_000) if quote and trusted else draft.rule
+    state = workspace.runs.load(run, "")
+    skill = draft.skill or (state.skill or state.previous_skill if run else "")
+    lessons.add_occurrence(lesson.id, run or f"filed {os.urandom(6).hex()}", words, skill)
+    moved = tiers.escalate(workspace, lessons.require(lesson.id)) if known and trusted else ""
+    if filer.agent and filer.tells:
+        workspace.runs.add_notice(run, _notice(lesson, known) + f". {moved}" * bool(moved))
+    near = tuple(other for other in similar if other.id != lesson.replaces)
+    return lessons.require(lesson.id)._replace(why=moved, similar=near)
+
+
+def import_lessons(workspace: Workspace, drafts: list[Lesson]) -> list[Lesson]:
+    """Returns the ones that were new. A lesson that was imported before, even if retired since, is left alone."""
+    added = []
+    for draft in (draft._replace(tier="advice") for draft in drafts):  # the files that it was promoted to are not here
+        known = workspace.lessons.worded(draft.rule) or workspace.lessons.get(draft.id)
+        if known and known.status != "candidate":
+            continue
+        id = draft.id or workspace.lessons.new_id(draft.rule)
+        added.append(draft._replace(id=id, topic=draft.topic or default_topic(draft)))
+        workspace.lessons.save(added[-1], "imported")
+        workspace.lessons.add_occurrence(id, IMPORTED)
+    publish(workspace, added)
+    for lesson in added[::-1][: contradictions.MAX_AT_ONCE]:
+        contradictions.note(workspace, lesson)
+    return [lesson._replace(occurrences=1) for lesson in added]
+
+
+def accept(workspace: Workspace, lesson: Lesson) -> None:
+    workspace.evidence.dismiss_contradictions(lesson.id)
+    if retention.quieted_by(workspace, lesson):
+        workspace.evidence.keep(lesson.id, lesson.edition)
+    _overrule(workspace, lesson)
+    _save(workspace, lesson._replace(status="active", reviewed=True, topic=lesson.topic or "General"), "accepted")
+
+
+def restore(workspace: Workspace, lesson: Lesson) -> None:
+    """A person's turn that was rejected goes back to the inbox: nobody has made a lesson of it."""
+    _overrule(workspace, lesson)
+    was_candidate = lesson.origin == "operator" and not lesson.reviewed
+    set_status(workspace, lesson, "candidate" if was_candidate else "active", "restored")
+    contradictions.note(workspace, workspace.lessons.require(lesson.id))
+
+
+def set_status(workspace: Workspace, lesson: Lesson, status: Status, reason: str) -> None:
+    if status == "retired":
+        workspace.gates.turn_off(lesson.id)
+    if lesson.status != status:
+        _save(workspace, lesson._replace(status=status), reason)
+
+
+def _overrule(workspace: Workspace, lesson: Lesson) -> None:
+    """A person who keeps a lesson against the evidence is not asked again."""
+    if retention.finding(workspace, lesson)[0] == "bad":
+        workspace.evidence.keep(lesson.id, lesson.edition)
+
+
+def _save(workspace: Workspace, lesson: Lesson, reason: str) -> None:
+    """To the store and, if a person stands behind it, the file. Only such a lesson closes the one it replaces."""
+    changed = [lesson]
+    workspace.lessons.save(lesson, reason)
+    old = workspace.lessons.get(lesson.replaces) if lesson.replaces and lesson.status == "active" else None
+    if old and old.status == "active" and (lesson.reviewed or not old.reviewed):
+        changed.append(old._replace(status="superseded"))
+        workspace.lessons.save(changed[-1], f"replaced by {lesson.id}")
+    if shared := [each for each in changed if each.reviewed]:
+        publish(workspace, shared)
+    for each in (each for each in changed if each.tier != "advice"):
+        tiers.rewrite(workspace, each)
+
+
+def _copy_to_user(workspace: Workspace, lesson: Lesson) -> None:
+    """The team keeps its entry, which is the one that counts in this project."""
+    publish(workspace, [lesson._replace(scope="user", tier="advice")])
+
+
+def _repeated(known: Lesson, draft: Lesson) -> Lesson:
+    """The known lesson, with what its repeat adds. An unreviewed repeat cannot alter what a person decided."""
+    if not draft.reviewed and (known.reviewed or known.status != "active"):
+        return known
+    if draft.reviewed and not known.reviewed:
+        # The person's word now stands behind it, so the person's version is what reaches the file.
+        return draft._replace(id=known.id, date=known.date, when=draft.when or known.when)
+    other_skill = [Trigger("skill", draft.skill)] if known.skill and draft.skill not in ("", known.skill) else []
+    return tidy(
+        known._replace(
+            status="active",
+            when=(*known.when, *draft.when, *other_skill),
+            unless=(*known.unless, *draft.unless),
+            tags=(*known.tags, *draft.tags),
+            skill=known.skill or draft.skill,
+            replaces=draft.replaces or known.replaces,
+        )
+    )
+
+
+def _withdraw_twin(workspace: Workspace, draft: Lesson, known: Lesson) -> Lesson:
+    """When unsure we keep both and ask. The answer "same as ID" closes the entry that the first filing added.
+
+    Returns the draft with that entry's triggers, which the answer need not repeat.
+    """
+    twin = workspace.lessons.worded(draft.rule)
+    if twin and twin.id != known.id and twin.status == "active" and (draft.reviewed or not twin.reviewed):
+        set_status(workspace, twin, "superseded", _SAME_AS + known.id)
+        return draft._replace(when=twin.when + draft.when, unless=twin.unless + draft.unless, skill=twin.skill)
+    return draft
+
+
+def _folded_into(workspace: Workspace, lesson: Lesson) -> Lesson:
+    """The lesson that this one was found to be the same as, or else itself."""
+    _, reason = workspace.lessons.history(lesson.id)[-1]
+    return (reason.startswith(_SAME_AS) and workspace.lessons.get(reason.removeprefix(_SAME_AS))) or lesson
+
+
+def _filing_run(workspace: Workspace, rule: str, quote: str, reported: str) -> str:
+    """The hook that ran just before this call knows best: an MCP server keeps its first run's id after `/clear`."""
+    recent = workspace.runs.recent(_RECENT)
+    if announced := next((state.run for state in recent if state.filing == fingerprint(rule)), ""):
+        return announced
+    if reported:
+        return reported
+    return next((state.run for state in recent if _quoted_turn(workspace, state.run, quote) is not None), "")
+
+
+def _quoted_turn(workspace: Workspace, run: str, quote: str) -> str | None:
+    """None unless the person said this in the run. Otherwise that turn's candidate, which may be empty."""
+    phrases = set(quotes.phrases(quote))
+    turns = workspace.runs.turns(run) if run and phrases else []
+    return next((candidate for said, candidate in turns if said & phrases), None)
+
+
+def _notice(lesson: Lesson, known: Lesson | None) -> str:
+    rule = clip(" ".join(lesson.rule.split()), 100)
+    if known and (known.status, known.reviewed) == (lesson.status, lesson.reviewed):
+        change = "counted a repeat" if lesson.content() == known.content() else f"added to it: hardwon show {lesson.id}"
+        return f'hardwon already had lesson {lesson.id} ({lesson.status}), "{rule}", and {change}'
+    kept = "lesson" if lesson.reviewed else "unreviewed lesson"
+    where = " for all your projects" * (lesson.scope == "user")
+    return f'hardwon kept {kept} {lesson.id}{where}: "{rule}" Undo: {undo(lesson)}'
+
+
+def undo(lesson: Lesson) -> str:
+    """The command that takes back the filing of a new lesson."""
+    return f"hardwon retire {lesson.id}" + (f" && hardwon restore {lesson.replaces}" if lesson.replaces else "")

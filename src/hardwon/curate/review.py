@@ -1,0 +1,51 @@
+"""What awaits a person's decision, and what deciding does. Deciding needs a transaction."""
+
+from hardwon.core.errors import InvalidInputError
+from hardwon.core.lesson import Lesson
+from hardwon.curate import filing
+from hardwon.escalate import promotion, proposals, tiers
+from hardwon.evidence import retention
+from hardwon.store.workspace import Workspace
+
+
+def waiting(workspace: Workspace) -> list[Lesson]:
+    """The lessons that do, each with its reason as `why`. One that is only unreviewed has none."""
+    flagged = {lesson.id: lesson for lesson in retention.awaiting_decision(workspace)}
+    proposed = {
+        id: each for id, each in proposals.pending(workspace).items() if not (id in flagged and flagged[id].why)
+    }
+    moves = [
+        lesson._replace(why=proposed[lesson.id].worded(lesson.id))
+        for lesson in workspace.lessons.by_ids(list(proposed))
+    ]
+    return sorted(
+        [*moves, *(each for each in flagged.values() if each.id not in proposed)], key=lambda each: not each.why
+    )
+
+
+def accept(workspace: Workspace, lesson: Lesson) -> None:
+    if not (proposal := _only_question(workspace, lesson)):
+        filing.accept(workspace, lesson)
+    elif proposal.to == "gate":
+        raise InvalidInputError(f"A gate shows what it would block first. Run: hardwon promote {lesson.id} --to gate")
+    elif proposal.to == "advice" and lesson.status != "active":
+        promotion.demote(workspace, lesson)
+    elif proposal.to == "advice":
+        workspace.gates.decline(lesson.id, lesson.tier)
+        tiers.move(workspace, lesson, "advice")
+    else:
+        promotion.promote(workspace, lesson, proposal.to, "", "")
+
+
+def reject(workspace: Workspace, lesson: Lesson) -> None:
+    """Turning down a proposal leaves the lesson as it is."""
+    if proposal := _only_question(workspace, lesson):
+        workspace.gates.decline(lesson.id, proposal.to)
+    else:
+        filing.set_status(workspace, lesson, "retired", "rejected")
+
+
+def _only_question(workspace: Workspace, lesson: Lesson) -> proposals.Proposal | None:
+    """The proposal for a lesson whose own standing is not in question."""
+    in_question = not lesson.reviewed or any(each.id == lesson.id for each in retention.awaiting_decision(workspace))
+    return None if in_question else proposals.pending(workspace).get(lesson.id)

@@ -1,0 +1,97 @@
+"""The evidence as people read it: one lesson's three claims, and the whole project's status."""
+
+import time
+from typing import Any
+
+from hardwon.capture import inbox
+from hardwon.core.lesson import Lesson
+from hardwon.curate import review
+from hardwon.evidence import staleness
+from hardwon.evidence.effect import Effect, estimate
+from hardwon.evidence.strength import strength
+from hardwon.store.workspace import Workspace
+
+UNTESTED = "untested"
+_REPEATS_SHOWN = 5
+
+
+def of_lesson(workspace: Workspace, lesson: Lesson) -> dict[str, Any]:
+    evidence = workspace.evidence
+    outcomes = evidence.counts(lesson.id)
+    effect = estimate(evidence.tallies(lesson.id, lesson.edition))
+    replays, recoveries = evidence.replays(lesson.id, lesson.edition), workspace.mistakes.evidence(lesson.id)
+    return {
+        "claims": {
+            "failed": _failed(lesson),
+            "cause": _cause(replays, len(recoveries)),
+            "transfer": _transfer(effect, outcomes),
+        },
+        "strength": round(strength(workspace, lesson).value, 3),
+        "outcomes": outcomes,
+        "holdout": effect.to_json(),
+        "replays": replays,
+        "history": [{"at": at, "what": what} for at, what in workspace.lessons.history(lesson.id)],
+        "seen": [occurrence._asdict() for occurrence in workspace.lessons.occurrences(lesson.id)],
+        "showings": workspace.runs.showings(lesson.id),
+        "recoveries": recoveries,
+    }
+
+
+def of_project(workspace: Workspace) -> dict[str, Any]:
+    """Over the last `keep_days` days."""
+    days = workspace.settings.keep_days
+    since = time.time() - days * 86_400
+    runs, tokens = workspace.runs.totals(since)
+    shown, paused = workspace.runs.showing_totals(since)
+    repeats = workspace.lessons.repeats(since)
+    worst = [workspace.lessons.require(id) for id in list(repeats)[:_REPEATS_SHOWN]]
+    waiting = review.waiting(workspace)
+    overall = estimate(workspace.evidence.overall_tallies())
+    return {
+        "days": days,
+        "runs": runs,
+        "lessons": workspace.lessons.count_active(),
+        "repeats": sum(repeats.values()),
+        "most_repeated": [{"id": each.id, "rule": each.rule, "repeats": repeats[each.id]} for each in worst],
+        "shown": shown,
+        "paused": paused,
+        "outcomes": workspace.evidence.counts(since=since),
+        "tokens": tokens,
+        "repairs": workspace.alarms.outcomes(since),
+        "holdout": overall.to_json() | {"share": workspace.settings.holdout, "summary": str(overall)},
+        "decisions": {
+            "flagged": [{"id": lesson.id, "why": lesson.why} for lesson in waiting if lesson.why],
+            "unreviewed": sum(not lesson.why for lesson in waiting),
+            "candidates": len(inbox.candidates(workspace)),
+            "stale": len(staleness.stale(workspace)),
+        },
+    }
+
+
+def _claim(verdict: str, evidence: str = "") -> dict[str, str]:
+    return {"verdict": verdict, "evidence": evidence}
+
+
+def _failed(lesson: Lesson) -> dict[str, str]:
+    runs = f"{lesson.occurrences} run{'s' * (lesson.occurrences != 1)}"
+    match lesson.origin:
+        case "recovery":
+            return _claim("observed", f"an error or a diagnosis in {runs}")
+        case "operator":
+            return _claim("reported", f"by a person, in {runs}")
+    return _claim(UNTESTED, "only the agent says so" if lesson.origin == "agent" else "it came from a file")
+
+
+def _cause(replays: list[dict[str, Any]], recoveries: int) -> dict[str, str]:
+    if replays:
+        latest = ([each for each in replays if each["verdict"] != "inconclusive"] or replays)[-1]
+        return _claim(latest["verdict"], "in a replay, " + latest["summary"].partition(": ")[2])
+    seen = f"a recovery followed the fix in {recoveries} run{'s' * (recoveries != 1)}, but there was no control"
+    return _claim(UNTESTED, seen if recoveries else "")
+
+
+def _transfer(effect: Effect, outcomes: dict[str, int]) -> dict[str, str]:
+    if effect.verdict != UNTESTED:
+        return _claim(effect.verdict, "in a holdout, " + str(effect).partition(": ")[2])
+    counts = ", ".join(f"{count} {verdict}" for verdict, count in outcomes.items() if count)
+    return _claim(UNTESTED, f"when shown: {counts}; but there was no holdout to compare with" if counts else "")

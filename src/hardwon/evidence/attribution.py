@@ -1,0 +1,52 @@
+"""Whether a lesson has anything to do with what happened, and whether it was followed."""
+
+from functools import lru_cache
+
+from hardwon.core.lesson import Lesson
+from hardwon.text.stance import favoured_terms, names, stance
+from hardwon.text.words import fingerprint, is_common, search_terms, terms
+
+
+def bears_on(lesson: Lesson, text: str) -> bool:
+    """They share a telling word or, in a short text where chance cannot explain it, two everyday ones."""
+    own = " ".join([lesson.topic, lesson.rule, *lesson.tags, *(trigger.value for trigger in lesson.triggers)])
+    (ours, roots), theirs = _subject(own, lesson.rule), _terms_in(text[:6_000])
+    return any(term[:6] in roots for term in theirs) or (len(ours & theirs) >= 2 and len(text) < 300)
+
+
+def breaks(lesson: Lesson, text: str) -> bool:
+    """Whether this is the very thing that the lesson is against. Then it was ignored, and has not misled."""
+    return not _opposed_to(lesson.rule).isdisjoint(_terms_in(text[:6_000]))
+
+
+# Each open trial asks at each call, so what does not change between them is kept.
+@lru_cache(maxsize=256)
+def _subject(own: str, rule: str) -> tuple[set[str], set[str]]:
+    ours = terms(own).keys() - {"general"}
+    telling = {term for term in ours if not is_common(term)} | names(rule)
+    return ours, {term[:6] for term in telling}  # so that `migrate` meets `migration`
+
+
+@lru_cache(maxsize=256)
+def _opposed_to(rule: str) -> set[str]:
+    ours = stance(rule)
+    against = terms(" ".join(word for word, role, is_for in ours.claims if not is_for and not role)).keys()
+    return {term for term in against - favoured_terms(ours) if not is_common(term) or len(against) == 1}
+
+
+@lru_cache(maxsize=4)
+def _terms_in(text: str) -> set[str]:
+    return set(search_terms(text))  # TestInvoiceTotal is about invoices
+
+
+def advised(lesson: Lesson, context: list[int], of_a_command: bool) -> tuple[list[str], bool]:
+    """Terms that a call has only if it follows the lesson; and whether they are code, so that their absence tells."""
+    rule = lesson.rule.partition("`: ")[2] or lesson.rule if lesson.origin == "recovery" else lesson.rule
+    rule = rule.partition(" This worked: ")[0]
+    favoured = favoured_terms(stance(rule))
+    in_code = terms(" ".join(rule.split("`")[1::2])).keys()
+    known = set(terms(" ".join(trigger.value for trigger in lesson.triggers)))
+    known |= {term for term in favoured if fingerprint(term) in context}
+    found = [term for term in favoured - known if term in in_code or term in names(rule) or not is_common(term)]
+    found = [term for term in found if not is_common(term)] or found  # `yarn add` is not `pnpm add`
+    return sorted(found), any(term in in_code or (of_a_command and term in names(rule)) for term in found)

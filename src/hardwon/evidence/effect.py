@@ -1,0 +1,91 @@
+"""An effect from a holdout, with an interval that stays valid however often it is looked at.
+
+This is testing by betting (Waudby-Smith et al., arXiv:2210.10768). Each trial gives a propensity-weighted score
+whose mean is the effect. Bets against a supposed effect grow to 40 times their stake with a chance of at most 1 in 40
+if it is the true one, so the effects that survive in both directions form a 95% interval. The bets are fixed, which
+makes the result independent of the trials' order.
+"""
+
+from bisect import bisect_left
+from math import exp, log, log1p
+from typing import NamedTuple
+
+from hardwon.store.evidence import Tally
+
+_DECISIVE = log(40)
+_BETS = (0.05, 0.15, 0.3, 0.45, 0.65)
+
+
+class Arm(NamedTuple):
+    trials: int
+    successes: int
+    unknown: int
+    """Runs that gave no sign either way. They count as no success."""
+
+
+class Effect(NamedTuple):
+    """The change in the chance of success from showing, as a share: 0.2 is twenty points."""
+
+    verdict: str
+    """`helps`, `harms`, `inconclusive`, or `untested` with no trials."""
+    estimate: float
+    low: float
+    high: float
+    shown: Arm
+    withheld: Arm
+
+    def to_json(self) -> dict[str, object]:
+        return self._asdict() | {"shown": self.shown._asdict(), "withheld": self.withheld._asdict()}
+
+    def __str__(self) -> str:
+        shown, withheld = (f"{arm.successes}/{arm.trials}" for arm in (self.shown, self.withheld))
+        return (
+            f"{self.verdict}: {self.estimate * 100:+.0f} points (95% interval {self.low * 100:+.0f} to "
+            f"{self.high * 100:+.0f}); {shown} succeeded when shown and {withheld} when withheld, with "
+            f"{self.shown.unknown} and {self.withheld.unknown} unknown"
+        )
+
+
+def verdict(tallies: list[Tally]) -> str:
+    if not tallies:
+        return "untested"
+    # A lesson can change whether a check is run at all, so a verdict must not rest on how unknowns are counted.
+    hopeful = [tally._replace(success=tally.success is not False) for tally in tallies]
+    for name, direction in (("helps", +1), ("harms", -1)):
+        if _rules_out(tallies, 0, direction) and _rules_out(hopeful, 0, direction):
+            return name
+    return "inconclusive"
+
+
+def estimate(tallies: list[Tally]) -> Effect:
+    trials = sum(tally.trials for tally in tallies)
+    estimate = max(-1, min(1, sum(_score(tally) * tally.trials for tally in tallies) / (trials or 1)))
+    # The nearer a supposed effect is to the estimate, the less is won against it, so each end is found by bisection.
+    points = range(101 + int(100 * estimate)), range(101 - int(100 * estimate))
+    low = bisect_left(points[0], True, key=lambda step: not _rules_out(tallies, step / 100 - 1, +1)) / 100 - 1
+    high = 1 - bisect_left(points[1], True, key=lambda step: not _rules_out(tallies, 1 - step / 100, -1)) / 100
+    low, high = round(low, 2), round(high, 2)
+    return Effect(verdict(tallies), round(estimate, 3), low, high, _arm(tallies, False), _arm(tallies, True))
+
+
+def _arm(tallies: list[Tally], withheld: bool) -> Arm:
+    mine = [tally for tally in tallies if tally.withheld == withheld]
+    return Arm(
+        *(sum(t.trials for t in mine if t.success in kinds) for kinds in ((True, False, None), (True,), (None,)))
+    )
+
+
+def _score(tally: Tally) -> float:
+    centred = 0.5 if tally.success else -0.5
+    return -centred / (1 - tally.propensity) if tally.withheld else centred / tally.propensity
+
+
+def _rules_out(tallies: list[Tally], supposed: float, direction: int) -> bool:
+    """Whether the effect is decisively above (+1) or below (-1) the supposed one."""
+    gains = []
+    for tally in tallies:
+        worst_loss = 0.5 / min(tally.propensity, 1 - tally.propensity) + abs(supposed)
+        gains.append((direction * (_score(tally) - supposed) / worst_loss, tally.trials))
+    wealth = [sum(trials * log1p(bet * gain) for gain, trials in gains) for bet in _BETS]
+    best = max(wealth)
+    return best + log(sum(exp(each - best) for each in wealth) / len(wealth)) >= _DECISIVE

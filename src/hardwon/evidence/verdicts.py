@@ -1,0 +1,136 @@
+"""How a showing ends: one rule for each kind of trigger, fixed in advance.
+
+`success` is worked out without regard to whether the lesson was shown, so that a holdout's arms are measured alike.
+"""
+
+from functools import lru_cache
+from typing import TypedDict
+
+from hardwon.core.lesson import Lesson
+from hardwon.core.step import Step
+from hardwon.evidence.attribution import advised, bears_on, breaks
+from hardwon.guard.watch import reaches
+from hardwon.matching.outputs import edges, meant_to_fail
+from hardwon.matching.triggers import ACTION_KINDS, Situation
+from hardwon.state.call import Record
+from hardwon.state.run_state import RunState
+from hardwon.text.words import terms, words
+
+_CHECKS = frozenset("build make tsc compile check lint mypy clippy vet typecheck".split())
+
+
+class Open(TypedDict):
+    """A trial that is still being watched. It is stored in the run's state."""
+
+    kind: str
+    at: int
+    """The number of the last call before it."""
+    context: list[int]
+    advised: list[str] | None
+    """Worked out at the next call, so that the hook that shows a lesson is not kept waiting for it."""
+    checkable: bool
+    alone: bool
+    """It was the only lesson for its prompt, so the work that follows is what it was for."""
+    followed: bool
+    acted: bool
+    """The agent has since changed something that could be the cause of what follows."""
+    stumbled: bool
+    """The advised call has failed."""
+    turns: int
+    verdict: str
+    source: str
+    success: bool | None
+    done: bool
+
+
+def observe(trial: Open, lesson: Lesson, state: RunState, step: Step, situation: Situation) -> None:
+    """Bring the trial up to date with the call that has just ended."""
+    record = state.records[-1]
+    if record.patient or record.effect == "think":
+        return  # an outage is nobody's fault
+    if trial["advised"] is None:
+        trial["advised"], trial["checkable"] = advised(lesson, trial["context"], trial["kind"] == "action")
+    follows = not _terms_of(record.action).isdisjoint(trial["advised"] or ()) and (
+        record.effect != "look" or not record.command
+    )
+    follows = follows and not any(flag in record.command for flag in ("--version", "--help"))
+    trial["followed"] |= follows
+    if _is_check(record) and not record.hollow and trial["kind"] in ("task", "action"):
+        trial["success"] = not record.failed
+    if trial["kind"] == "action":
+        repeats = any(situation.fires(t, lesson.unless) for t in lesson.triggers if t.kind in ACTION_KINDS)
+        _after_a_pause(trial, lesson, record, follows, repeats)
+    elif trial["kind"] == "task":
+        _during_a_task(trial, lesson, state, step)
+    else:
+        _after_an_error(trial, state, follows)
+    trial["acted"] |= record.effect == "edit" and not _is_of_tests(record)
+
+
+def _after_an_error(trial: Open, state: RunState, follows: bool) -> None:
+    """Did the action that it was shown for recover?"""
+    failure, *since = (record for record in state.records if record.number >= trial["at"])
+    if not since:
+        return
+    last = since[-1]
+    if trial["kind"] == "error" and not last.failed and not last.hollow and reaches(failure, since[:-1], last):
+        recovered(trial)
+    elif last.has_error and trial["followed"] and (follows or last.error == failure.error):
+        trial.update({"verdict": "misled", "source": "check" if last.tests else "recovery", "success": False})
+    elif last.has_error and last.error == failure.error:
+        unheeded = trial["checkable"] or last.action_id == failure.action_id
+        trial.update({"verdict": "ignored" if unheeded else "unknown", "success": False})
+
+
+def recovered(trial: Open) -> None:
+    verdict = "ignored" if trial["checkable"] and not trial["followed"] else "helped"
+    trial.update({"verdict": verdict, "source": "recovery", "success": True, "done": True})
+
+
+def _after_a_pause(trial: Open, lesson: Lesson, record: Record, follows: bool, repeats: bool) -> None:
+    """Did the agent change course, and did that work?"""
+    if record.effect == "look" and not (repeats or follows):
+        return
+    changed_course = trial["followed"] or (trial["verdict"] == "helped" and lesson.category != "anti-pattern")
+    if repeats and not follows and trial["stumbled"] and not record.failed:
+        # The advice failed where the forbidden way works.
+        trial.update({"verdict": "misled", "source": "recovery", "done": True})
+    elif repeats and (not changed_course or (trial["checkable"] and not trial["followed"])):
+        trial.update({"verdict": "ignored", "source": "recovery", "done": True})
+    elif not record.failed and (follows or not trial["checkable"]):
+        trial.update({"verdict": "helped", "source": "recovery", "done": follows})
+    elif record.failed and follows and not _is_check(record):  # a check that finds a fault has done its job
+        # It may have failed over a typo. Only a program that is not there is plainly the lesson's fault.
+        trial.update({"stumbled": True, "verdict": "misled" if "command not found" in record.error else "unknown"})
+
+
+def _during_a_task(trial: Open, lesson: Lesson, state: RunState, step: Step) -> None:
+    """How did the work that it bears on end? Only the last word counts, so a failure that gets fixed harms nothing."""
+    record = state.records[-1]
+    written = " ".join(value[:1_000] for value in step.args.values() if isinstance(value, str))
+    involved = record.effect != "look" and bears_on(lesson, written)
+    trial["followed"] |= involved
+    if record.has_error and record.effect != "look":
+        # Tests that fail before the code is touched, or are said to be meant to, are the task and not its result.
+        expected = record.tests and (not trial["acted"] or state.wants_failure or meant_to_fail(step.reasoning))
+        blamed = not expected and (involved or bears_on(lesson, edges(step.text)[-1_500:]))
+        fault = "ignored" if breaks(lesson, f"{written} {edges(step.text)[-1_500:]}") else "misled"
+        trial["verdict"] = fault if blamed else "unknown" if _is_check(record) else trial["verdict"]
+    elif _is_check(record) and not record.hollow and (trial["followed"] or (trial["alone"] and trial["acted"])):
+        trial["verdict"] = "helped"
+    elif involved and record.effect == "run" and trial["verdict"] == "misled":
+        trial["verdict"] = "unknown"
+
+
+@lru_cache(maxsize=1)
+def _terms_of(action: str) -> set[str]:
+    return set(terms(action))
+
+
+def _is_check(record: Record) -> bool:
+    return bool(record.tests) or (record.effect == "run" and not _CHECKS.isdisjoint(words(record.command[:80])))
+
+
+def _is_of_tests(record: Record) -> bool:
+    name = (record.path or record.command.partition("\n")[0]).lower()
+    return any(sign in name for sign in ("test", "spec.", "repro"))

@@ -1,0 +1,1 @@
+"""Enforces the lessons that a person has made gates."""

@@ -1,0 +1,1 @@
+"""`lessons.md`: its format, importing other layouts, and reconciling it with the store."""

@@ -1,0 +1,282 @@
+"""Keeps the store in step with the lessons file, which owns the text of the lessons in it."""
+
+import os
+import time
+from collections.abc import Iterator
+from contextlib import nullcontext
+from functools import cached_property
+from typing import Any
+
+from hardwon.core.errors import InvalidInputError
+from hardwon.core.lesson import Lesson, Scope
+from hardwon.lessonfile import contradictions, disk
+from hardwon.lessonfile.drafts import tidy
+from hardwon.lessonfile.entries import finding, reading, writing
+from hardwon.lessonfile.entries.syntax import Entry
+from hardwon.store.checkouts import USER_FILE, Sighting
+from hardwon.store.files import locked
+from hardwon.store.lessons import plain_wording
+from hardwon.store.workspace import Workspace, file_stamp
+from hardwon.text.category import infer_category
+from hardwon.text.words import fingerprint, terms
+
+IMPORTED = "import"  # stands for the run in which an imported lesson's mistake happened
+_MAX_REWORDED = 50
+
+
+def sync(workspace: Workspace) -> None:
+    """Call inside a transaction."""
+    path, stamp = workspace.lessons_path, file_stamp(workspace.lessons_path)
+    known_stamp, in_force = workspace.checkouts.file(path)
+    for version in [] if in_force else workspace.checkouts.displaced(path):
+        workspace.lessons.switch_to(version)
+    if stamp != known_stamp:
+        _Reconciliation(workspace, disk.read_text(path) if stamp else "").run()
+    workspace.checkouts.mark_read(path, stamp)
+    # Even if it has not changed: an entry that the project's file has let go of may be in the user's too.
+    stamp = file_stamp(workspace.user_lessons_path)
+    if stamp or workspace.checkouts.file(USER_FILE)[0]:
+        _Reconciliation(workspace, disk.read_text(workspace.user_lessons_path) if stamp else "", "user").run()
+        workspace.checkouts.mark_read(USER_FILE, stamp)
+
+
+def recheck_absent(workspace: Workspace) -> None:
+    """Retire the lessons whose branch has been deleted, which changes no file. Call inside a transaction."""
+    reconciliation = _Reconciliation(workspace, "")
+    reconciliation.settle({id: seen for id, seen in reconciliation.before.items() if seen.state == "elsewhere"})
+
+
+def publish(workspace: Workspace, lessons: list[Lesson]) -> None:
+    """Write lessons that were just saved to their files. Call inside a transaction, after `refresh`."""
+    if ours := [lesson for lesson in lessons if lesson.scope == "project" and workspace.has_files]:
+        _write(workspace, workspace.lessons_path, workspace.lessons_path, ours)
+    if users := [lesson for lesson in lessons if lesson.scope == "user" and workspace.user_lessons_path]:
+        with locked(workspace.user_lessons_path):  # every project has a store, and so a lock, of its own
+            _write(workspace, workspace.user_lessons_path, USER_FILE, users)
+
+
+def withdraw(workspace: Workspace, lesson: Lesson) -> None:
+    """Take the lesson's entries out of the files. Call inside a transaction, after `refresh`."""
+    for path, key in ((workspace.lessons_path, workspace.lessons_path), (workspace.user_lessons_path, USER_FILE)):
+        if not (workspace.has_files and path and workspace.checkouts.holds(key, lesson.id)):
+            continue
+        with locked(path) if key == USER_FILE else nullcontext():
+            text = disk.read_text(path)
+            if any(plain_wording(each.rule) == plain_wording(lesson.rule) for each in _split(text)[1]):
+                raise InvalidInputError(f"{path} has lesson {lesson.id} in a layout of its own. Delete it there first.")
+            disk.replace(path, text, [(entry, []) for entry, _ in _entries_of(workspace, key, text, [lesson])])
+
+
+def _entries_of(workspace: Workspace, key: str, text: str, lessons: list[Lesson]) -> Iterator[tuple[Entry, Lesson]]:
+    wanted = {lesson.id: lesson for lesson in lessons}
+    by_digest = {sighting.digest: id for id, sighting in workspace.checkouts.sightings(key).items()}
+    for entry in finding.find(disk.lines_of(text), finding.is_ours(text)):
+        if (id := entry.id or by_digest.get(_digest(entry.lines), "")) in wanted:
+            yield entry, wanted[id]
+
+
+def _write(workspace: Workspace, path: str, key: str, lessons: list[Lesson]) -> None:
+    checkouts = workspace.checkouts
+    up_to_date = checkouts.file(key)[0] == file_stamp(path)
+    written = {lesson.id: writing.render(lesson) for lesson in lessons}
+    added = dict(written)
+    if present := [lesson for lesson in lessons if checkouts.holds(key, lesson.id)]:
+        text, changes = disk.read_text(path), []
+        for entry, lesson in _entries_of(workspace, key, text, present):
+            if _wording(_drafted(reading.read(entry), lesson.id)) == _wording(lesson):
+                written[lesson.id] = writing.restated(entry, lesson)
+            changes.append((entry, written[lesson.id]))
+            added.pop(lesson.id, None)
+        if changes:
+            disk.replace(path, text, changes)
+    # A lesson in another layout is never reformatted: an entry with its id is added, and overrides it.
+    if added:
+        disk.append(path, list(added.values()))
+    for id, lines in written.items():
+        # With no digest, a copy of the project's entry is read again if the project drops its own.
+        is_copy = key == USER_FILE and checkouts.holds(workspace.lessons_path, id)
+        checkouts.note(key, id, "" if is_copy else _digest(lines), "present")
+    if up_to_date:
+        checkouts.mark_read(key, file_stamp(path))
+
+
+def read_any_layout(text: str) -> list[Lesson]:
+    """Every lesson in a file to be imported, tidied. Those in hardwon's own format keep their ids."""
+    entries, others = _split(text)
+    drafts = [_drafted(reading.read(entry), entry.id) for entry in entries]
+    return [draft for draft in (*drafts, *(_drafted(_given(lesson), "") for lesson in others)) if draft]
+
+
+def _split(text: str) -> tuple[list[Entry], list[Lesson]]:
+    """A file's entries and, unless hardwon started the file, the lessons that the rest holds in other layouts."""
+    lines, ours = disk.lines_of(text), finding.is_ours(text)
+    entries = finding.find(lines, ours)
+    for entry in reversed(entries):
+        del lines[entry.start : entry.start + len(entry.lines)]
+    if ours or not any(line.strip() and not line.lstrip("\ufeff").startswith("# ") for line in lines):
+        return entries, []
+    from hardwon.lessonfile.layouts import read_lessons
+
+    return entries, read_lessons("".join(lines))
+
+
+def _wording(lesson: Lesson | None) -> tuple[str, ...]:
+    return (lesson.rule, lesson.mistake, lesson.cause) if lesson else ()
+
+
+def _given(lesson: Lesson) -> dict[str, Any]:
+    return {name: getattr(lesson, name) for name in ("rule", "topic", "mistake", "cause", "tags", "date")}
+
+
+def _drafted(fields: dict[str, Any], id: str) -> Lesson | None:
+    try:
+        draft = tidy(Lesson("", id, origin="import")._replace(**fields))
+    except InvalidInputError:
+        return None  # no rule, or too long: it stays in the file as prose, and `doctor` points at it
+    return draft if "category" in fields else draft._replace(category=infer_category(draft.rule))
+
+
+def _digest(lines: list[str]) -> str:
+    text = "\n".join(lines)
+    return f"{len(text)}:{fingerprint(text):x}"
+
+
+def _digested(text: str) -> list[tuple[str, Entry | Lesson]]:
+    entries, others = _split(text)
+    # Two branches can each add one rule. Read as one entry, it has the triggers of both.
+    latest: dict[str | int, Entry] = {}
+    for entry in entries:
+        twin = latest.get(entry.id or entry.start)
+        latest[entry.id or entry.start] = twin._replace(lines=twin.lines + entry.lines[1:]) if twin else entry
+    found: list[tuple[str, Entry | Lesson]] = [(_digest(entry.lines), entry) for entry in latest.values()]
+    return found + [(_digest([repr(_given(lesson))]), lesson) for lesson in others]
+
+
+class _Reconciliation:
+    """Applies what changed in the file since it was last read. Entries that did not change are not even parsed."""
+
+    def __init__(self, workspace: Workspace, text: str, scope: Scope = "project") -> None:
+        self.workspace, self.text, self.scope = workspace, text, scope
+        self.path, self.lessons = USER_FILE if scope == "user" else workspace.lessons_path, workspace.lessons
+        self.before = workspace.checkouts.sightings(self.path)
+        self.present: set[str] = set()
+        self.new: list[Lesson] = []
+
+    def run(self) -> None:
+        unmarked = []
+        for digest, id, fields in self._changed():
+            if draft := _drafted(fields, id):
+                if id:
+                    self._take(draft, digest, dated=bool(fields.get("date")))
+                else:
+                    unmarked.append((draft, digest, bool(fields.get("date"))))
+        # An entry without an id is known by its rule or, failing that, by resembling one that has just gone.
+        for draft, digest, dated in sorted(unmarked, key=lambda found: not self.lessons.worded(found[0].rule)):
+            known = self.lessons.worded(draft.rule) or self._reworded(draft)
+            if not known or known.id not in self.present:
+                self._take(draft._replace(id=known.id if known else self.lessons.new_id(draft.rule)), digest, dated)
+        self.settle(self._missing())
+        for lesson in self.new[::-1][: contradictions.MAX_AT_ONCE]:
+            contradictions.note(self.workspace, lesson)
+
+    def _changed(self) -> Iterator[tuple[str, str, dict[str, Any]]]:
+        unchanged = {seen.digest: id for id, seen in self.before.items() if seen.state == "present"}
+        found = _digested(self.text)
+        self.present = {unchanged[digest] for digest, _ in found if digest in unchanged}
+        for digest, source in found:
+            if digest not in unchanged:
+                yield digest, source.id, reading.read(source) if isinstance(source, Entry) else _given(source)
+
+    def _take(self, draft: Lesson, digest: str, dated: bool) -> None:
+        known, checkouts = self.lessons.get(draft.id), self.workspace.checkouts
+        draft = draft._replace(scope=self.scope, tier="advice" if self.scope == "user" else draft.tier)
+        # A lesson that is in both files is the project's here.
+        if self.scope == "user" and checkouts.holds(self.workspace.lessons_path, draft.id):
+            self.present.add(draft.id)
+            checkouts.note(USER_FILE, draft.id, "", "present")
+            return
+        if known and known.scope != self.scope:
+            self._hand_over(known)
+        if known:
+            draft = draft._replace(origin=known.origin, date=draft.date if dated else known.date)
+        decided = self._brought_by_git(draft, digest) if known and known.content() != draft.content() else None
+        self.lessons.save(draft, "changed in the lessons file" if known else "read from the lessons file")
+        if decided is not None:
+            self.lessons.set_decided(draft.id, decided)
+        if not known:
+            self.lessons.add_occurrence(draft.id, IMPORTED)
+            self.new.append(draft)
+        self.workspace.checkouts.note(self.path, draft.id, digest, "present")
+        self.present.add(draft.id)
+
+    def _brought_by_git(self, draft: Lesson, digest: str) -> float | None:
+        """When this change was really made. A checkout or a stash is no new decision, to be synced over the team's."""
+        committed_at, digests = self._committed
+        if digest not in digests:
+            return None
+        before = self.lessons.decided_before(draft)
+        return min(committed_at, time.time()) if before is None else before
+
+    @cached_property
+    def _committed(self) -> tuple[float, set[str]]:
+        from hardwon.store.git import committed
+
+        moment, text = committed(self.path) if self.workspace.project.git_dir and self.scope == "project" else (0, "")
+        return moment, {digest for digest, _ in _digested(text)}
+
+    def _hand_over(self, known: Lesson) -> None:
+        if known.scope == "user":
+            self.workspace.checkouts.note(USER_FILE, known.id, "", "present")
+        else:
+            self.workspace.checkouts.forget(self.workspace.lessons_path, known.id)
+
+    def _missing(self) -> dict[str, Sighting]:
+        return {id: seen for id, seen in self.before.items() if id not in self.present and seen.state != "deleted"}
+
+    def _reworded(self, draft: Lesson) -> Lesson | None:
+        gone = [id for id, seen in self._missing().items() if seen.state == "present"]
+        for lesson in self.lessons.by_ids(gone[:_MAX_REWORDED]):
+            old, new = (terms(f"{each.topic} {each.mistake} {each.rule}").keys() for each in (lesson, draft))
+            if lesson.topic == draft.topic and 2 * len(old & new) >= len(old | new):
+                return lesson
+        return None
+
+    def settle(self, missing: dict[str, Sighting]) -> None:
+        """An entry that someone deleted is retired. One that is on another branch, or stashed, is not."""
+        if not missing:
+            return
+        from hardwon.store.git import history
+
+        patches = history(self.path) if self.workspace.project.git_dir and self.scope == "project" else ("", "")
+        here, elsewhere = (_Patches(text) for text in patches or ("", ""))
+        name, retired = self.workspace.lessons_name if self.scope == "project" else "your own lessons file", []
+        for lesson in self.lessons.by_ids(list(missing)):
+            deleted = patches is not None and (here.hold(lesson) or not elsewhere.hold(lesson))
+            if deleted and lesson.status == "active" and lesson.scope == self.scope:
+                reason = f"deleted from {os.path.basename(name)}"
+                self.lessons.save(lesson._replace(status="retired"), reason)
+                retired.append(lesson.id)
+            self.workspace.checkouts.note(self.path, lesson.id, "", "deleted" if deleted else "elsewhere")
+        if retired:  # `git reset --hard` deletes entries too, and nobody meant it to
+            ids = ", ".join(retired[:5]) + f" and {len(retired) - 5} more" * (len(retired) > 5)
+            notice = f"hardwon retired {ids}: no longer in {name}. Undo: hardwon restore ID"
+            self.workspace.runs.add_notice("", notice)
+
+
+class _Patches:
+    """Git's record of the file, to ask whether a lesson was ever in it."""
+
+    def __init__(self, patches: str) -> None:
+        added = " ".join(line[1:] for line in patches.split("\n") if line.startswith("+"))
+        self._ids = {piece[:8] for piece in added.split("<!-- ")}
+        self._added = added
+        self._wording = ""
+
+    def hold(self, lesson: Lesson) -> bool:
+        if lesson.id in self._ids:
+            return True
+        if lesson.origin != "import":
+            return False
+        self._wording = self._wording or plain_wording(self._added.replace("*", ""))
+        # A reader of layouts may have put a heading in front of the rule, so its end is what the file had.
+        return plain_wording(lesson.rule.replace("*", "").rpartition("\n")[2])[-40:] in self._wording

@@ -1,0 +1,1 @@
+"""Takes one event from start to end."""

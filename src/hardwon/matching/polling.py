@@ -1,0 +1,89 @@
+"""Calls that it is right to repeat: polls, scrolls, and retries while a server is busy."""
+
+import re
+
+from hardwon.core.step import Step
+from hardwon.matching import outputs
+from hardwon.matching.actions import effect, name_words
+from hardwon.matching.shell import clipped
+from hardwon.matching.signatures import is_outage, signature
+from hardwon.text.words import holds_any
+
+_WAITING = frozenset("wait sleep poll watch".split())
+_ABOUT_STATE = frozenset("status state progress job task operation request http api health result run".split())
+_SCROLLS = ("scroll", "pagedown", "pageup", "arrowdown", "arrowup", "swipe", "nextpage", "loadmore", "presskey")
+_AT_THE_END = ("reached the", "already at", "end of", "last page", "no more")
+# Commands whose only purpose is to ask how something is getting on.
+_STATUS_QUERIES = (
+    *(
+        "gh run view",
+        "gh run list",
+        "gh pr checks",
+        "kubectl get",
+        "kubectl describe",
+        "kubectl rollout",
+        "kubectl logs",
+    ),
+    *("docker ps", "docker compose ps", "docker logs", "docker compose logs", "squeue", "pgrep", "tail "),
+)
+_PENDING = (
+    r"(?:pending|queued|waiting|running|processing|starting|provisioning|deploying|building|loading|creating|"
+    r"initializing|in[ _-]?progress|not ready|not yet)"
+)
+
+
+def is_patient(step: Step, failed: bool) -> bool:
+    """By what the call is and what came back. A word among its arguments, such as a search for a watch, is no sign."""
+    text = outputs.edges(step.text).lower().strip()
+    return _waits(step) or _scrolls(step, text) or _is_busy(text, failed) or _is_pending(step, text, failed)
+
+
+def may_clear_up(error: str) -> bool:
+    """Whether waiting could cure this. It cannot cure a KeyError."""
+    name = error.partition(":")[0]
+    return not (name.endswith(("Error", "Exception")) and name != "Error") or "onnect" in error or "NotFound" in name
+
+
+def _waits(step: Step) -> bool:
+    tool = name_words(step.tool)
+    parts = [part.split()[:3] for part in clipped(step.command).replace("&&", ";").replace("\n", ";").split(";")]
+    verbs = [word for part in parts for word in part] + str(step.args.get("action", "")).lower().split()[:1]
+    if _WAITING.intersection((*tool, *verbs)) or (tool and tool[-1] in ("output", "stdin")):
+        return True
+    return holds_any(step.reasoning[-300:].lower(), ("poll ", "polling", "wait for", "waiting for"))
+
+
+def _scrolls(step: Step, text: str) -> bool:
+    if "screenshot" in step.tool.lower() and not text:
+        return True  # only its text reaches us, so two pictures cannot be compared
+    given = " ".join([value for value in step.args.values() if isinstance(value, str) and len(value) < 80])
+    named = "".join(name_words(step.tool)) + ("" if "search" in step.tool.lower() else _letters(given.lower()))
+    return holds_any(named, _SCROLLS) and not holds_any(text[-200:], _AT_THE_END)
+
+
+def _letters(text: str) -> str:
+    return "".join(filter(str.isalnum, text.rpartition("__")[2]))
+
+
+def _is_busy(text: str, failed: bool) -> bool:
+    if failed and is_outage(signature(outputs.error_line(text))):
+        return True
+    # An HTTP client may count any response as a success.
+    cheap_sign = len(text) < 1_000 and holds_any(text, ("429", "50", "throttl", "rate"))
+    return cheap_sign and is_outage(signature(re.sub(r"[<>/\"{}]", " ", text)))
+
+
+def _is_pending(step: Step, text: str, failed: bool) -> bool:
+    if outputs.tests_failed(step.text[-1_000:]) or (failed and text.startswith("error")):
+        return False
+    if step.command.rpartition("&& ")[2].startswith(_STATUS_QUERIES) and (not failed or "pending" in text):
+        return True
+    only_asks = step.command or effect(step) == "look" or _ABOUT_STATE.intersection(name_words(step.tool))
+    if not only_asks or not holds_any(text, ("ing", "queued", "progress", "not ", "false")):
+        return False
+    field = (
+        rf"(?:status|state|phase)\w*\W{{1,5}}(?:\w+ )?{_PENDING}\b|\b(?:done|ready|complete\w*|finished)\W{{1,4}}false"
+    )
+    # "Running 3 tests" at the top of a finished job's output is not the job's state.
+    last_line = text.rpartition("\n")[2] if len(text) < 300 else ""
+    return bool(re.search(field, text) or re.search(rf"(?<![a-z-]){_PENDING}\b", last_line))

@@ -1,0 +1,1 @@
+"""The MCP server, and the hooks that are answered inside it."""

@@ -1,0 +1,120 @@
+"""Lessons that fit by meaning and words together. The constants were set with `benchmarks/recall.py`."""
+
+from math import log
+
+import numpy as np
+
+from hardwon.evidence.strength import SKETCH_BITS
+from hardwon.loop.live import WAIT
+from hardwon.meaning import scale
+from hardwon.meaning.embedder import Embedder, Vector
+from hardwon.meaning.vectors import Vectors
+from hardwon.recall.relevance import Fit, Query
+from hardwon.store.index import searched_text
+from hardwon.store.workspace import Workspace
+from hardwon.text.words import fingerprint
+
+THRESHOLD = 0.31
+_FOR_WORDS = 1.2
+# Closeness alone cannot tell a hit from a near miss. What does is how much the situation says: a few words on a
+# lesson's topic are as close to it as a full account of its condition. A short lesson is all topic, and asks less.
+_FOR_SAYING_LITTLE, _FOR_A_SHORT_LESSON = 0.3, 0.1
+_LITTLE, _ENOUGH = 3, 8
+_FOR_KIND = {"error": 0.15, "action": 0.05}  # all errors sound alike
+_FOR_BLANDNESS = 0.8
+_FOR_RAMBLING, _RAMBLING = 0.2, 12  # a long prompt touches on many things
+_WORTH_EMBEDDING = 0.04  # commands come too often to embed those whose words give no hint
+_FOR_RIVALS, _USUAL_RIVAL, _RIVALS = 0.3, 0.25, 5  # being close counts for less when many lessons are
+_FOR_FEW_RIVALS, _FEWEST = 0.013, 2.6  # in a small store, that no other is close says little
+_FOR_CROWDING = 0.005
+_SAME = 0.65
+_RARE_POSTINGS = 300  # the vectors find most candidates, so only rare words are searched for as well
+_NEAREST = 12
+_QUERY_LENGTH = 600
+_AT_ONCE = 32
+
+
+class Meanings:
+    def __init__(self, workspace: Workspace, embedder: Embedder) -> None:
+        self._workspace, self._embedder, self._scale = workspace, embedder, scale.of(embedder)
+        self._vectors = Vectors(workspace.database, embedder.key, len(embedder.embed("")))
+
+    def catch_up(self, everything: bool = True, patience: float | None = None) -> int:
+        """Embed the lessons that are new or reworded, all or a few. No lock is held meanwhile. Returns how many."""
+        database, lessons, done = self._workspace.database, self._workspace.lessons, 0
+        while True:
+            with database.session(patience):
+                self._vectors.prepare_server()
+                due = self._vectors.unchecked(_AT_ONCE if everything else _AT_ONCE // 4)
+                texts = {lesson.id: searched_text(lesson) for lesson in lessons.by_ids([id for _, id, _, _ in due])}
+            if not due:
+                return done
+            stale = [id for _, id, _, digest in due if texts.get(id) and digest != fingerprint(texts[id])]
+            vectors = {id: self._embedder.embed(texts[id]) for id in stale}
+            # A vector is not worth a long wait for a lock. But on a server, patience also limits the writing.
+            with database.session(patience if database.is_remote else WAIT), database.transaction():
+                for number, id, version, _ in due:
+                    self._vectors.put(number, id, version, fingerprint(texts.get(id, "")), vectors.get(id))
+            done += len(vectors)
+            if not everything:
+                return done
+
+    def _can_read(self, text: str) -> bool:
+        """To an English model, any two texts in another script are close."""
+        start = text[:_QUERY_LENGTH]
+        foreign = 0 if start.isascii() else sum(letter > "\u024f" and letter.isalpha() for letter in start)
+        return self._embedder.is_multilingual or foreign <= 0.15 * len(start)
+
+    def fitting(self, query: Query, text: str, on: str) -> dict[str, Fit]:
+        """`on` is `prompt`, `action` or `error`."""
+        if not self._can_read(text):
+            return query.fitting()
+        fits = query.candidates() if on == "action" else query.candidates(_RARE_POSTINGS)
+        if on == "action" and not any(fit.score >= _WORTH_EMBEDDING or fit.looked_up for fit in fits.values()):
+            return {}
+        vector = self._embedder.embed(text[:_QUERY_LENGTH])
+        cosines, unseen = self._nearest(vector, also=list(fits))
+        fits |= {id: query.fit(held) for id, held in unseen.items()}
+        closeness = {id: self._scale.closeness(cosine) for id, cosine in cosines.items()}
+        rivals = [*sorted(closeness.values(), reverse=True)[1:], *[_USUAL_RIVAL] * _RIVALS][:_RIVALS]
+        bar = THRESHOLD + _FOR_RIVALS * (sum(rivals) / _RIVALS - _USUAL_RIVAL)
+        bar += _FOR_FEW_RIVALS * min(_FEWEST, max(0, -query.crowding)) + _FOR_CROWDING * max(0, query.crowding)
+        rambling = log(min(2, max(1, query.size / _RAMBLING)))
+        bar += _FOR_KIND.get(on) or _FOR_BLANDNESS * self._scale.blandness(vector) + _FOR_RAMBLING * rambling
+        found = {}
+        for id, fit in fits.items():
+            score = closeness.get(id, 0) + _FOR_WORDS * fit.score - _vagueness(query.size, fit.size)
+            # One that has no vector yet is judged by its words.
+            if fit.looked_up or (score >= bar if id in closeness else query.accepts(fit)):
+                found[id] = fit._replace(score=min(0.99, max(score, fit.score)))  # a trigger outranks it
+        return found
+
+    def _nearest(self, vector: Vector, also: list[str]) -> tuple[dict[str, float], dict[str, list[str]]]:
+        """Active lessons' cosines, and the terms of those not in `also`. Closed ones keep their vectors."""
+        limit = _NEAREST
+        while True:
+            cosines = self._vectors.nearest(vector, limit, also)
+            unseen = self._workspace.index.terms_of([id for id in cosines if id not in also])
+            active = {id: cosine for id, cosine in cosines.items() if id in also or id in unseen}
+            if limit - (len(cosines) - len(active)) > _RIVALS:
+                return active, unseen
+            limit *= 4
+
+    def like(self, text: str) -> dict[str, float]:
+        """The lessons that may say the same as this text, or its opposite, with their closeness."""
+        cosines = self._nearest(self._embedder.embed(text), [])[0] if self._can_read(text) else {}
+        return {id: close for id, cosine in cosines.items() if (close := self._scale.closeness(cosine)) >= _SAME}
+
+    def sketch(self, text: str) -> int:
+        """The signs of its vector, which can be compared without the model, above a tag for the model."""
+        if not text or not self._can_read(text):
+            return 0
+        # A short vector's are repeated, since bits that are missing would count as agreeing.
+        signs = np.packbits(np.resize(self._scale.centred(self._embedder.embed(text)), SKETCH_BITS) > 0).tobytes()
+        return int.from_bytes(signs) << 16 | int(self._embedder.key[:4], 16)
+
+
+def _vagueness(said: float, lesson_size: float) -> float:
+    enough = min(_ENOUGH, max(_LITTLE, lesson_size))
+    shortfall = enough / min(enough, max(_LITTLE, said))
+    return _FOR_SAYING_LITTLE * log(shortfall) + _FOR_A_SHORT_LESSON * log(_ENOUGH / enough)

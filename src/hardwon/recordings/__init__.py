@@ -1,0 +1,1 @@
+"""Drives the loop over recorded runs."""

@@ -1,0 +1,84 @@
+"""Puts recorded runs through the loop: here, or on an executor's workers, each with a store in its own memory."""
+
+from collections import deque
+from collections.abc import Iterable, Iterator
+from concurrent.futures import Executor, Future
+from itertools import islice
+from typing import Any, NamedTuple
+
+from hardwon.capture.inbox import add_candidate
+from hardwon.core.project import Project
+from hardwon.core.settings import Settings
+from hardwon.core.step import Step
+from hardwon.loop.loop import Loop
+from hardwon.state.run_state import RunState
+from hardwon.store.database import IN_MEMORY
+from hardwon.store.workspace import Workspace
+
+Runs = Iterable[tuple[str, Iterable[Step]]]
+_BATCH = 200  # steps for which the write lock is held at a time, so that live hooks get their turn
+_STEPS_IN_A_TASK = 2_000
+_TASKS_IN_FLIGHT = 64
+
+
+class Findings(NamedTuple):
+    calls: list[tuple[str, int]]
+    mistakes: dict[str, list[Any]]
+    corrections: list[tuple[str, str]]
+
+
+def mine(workspace: Workspace, runs: Runs) -> Iterator[tuple[str, int]]:
+    """Each run's key, and how many calls it made."""
+    for run, steps in runs:
+        loops: dict[str, Loop] = {}
+        remaining = iter(steps)
+        while batch := list(islice(remaining, _BATCH)):
+            with workspace.database.transaction():
+                for step in batch:
+                    if step.agent not in loops:
+                        loops[step.agent] = Loop(workspace, RunState(run, step.agent), purpose="learn")
+                    loops[step.agent].handle(step)
+        yield run, sum(loop.state.actions for loop in loops.values())
+
+
+def spread(workspace: Workspace, runs: Runs, executor: Executor) -> Iterator[tuple[str, int]]:
+    """As `mine`. Findings are taken in in the order of the runs, whichever worker finishes first."""
+    # Workers are not told where the store is: its URL holds a password.
+    settings = workspace.settings._replace(store="", server="", model="", model_url="")
+    waiting: deque[Future[Findings]] = deque()
+    try:
+        for task in _tasks(runs):
+            waiting.append(executor.submit(_work, settings, task))
+            while len(waiting) >= _TASKS_IN_FLIGHT or (waiting and waiting[0].done()):
+                yield from _take_in(workspace, waiting.popleft().result())
+        while waiting:
+            yield from _take_in(workspace, waiting.popleft().result())
+    finally:
+        for future in waiting:
+            future.cancel()
+
+
+def _tasks(runs: Runs) -> Iterator[list[tuple[str, list[Step]]]]:
+    task, size = [], 0
+    for run, steps in runs:
+        task.append((run, [step._replace(args=dict(step.args)) for step in steps]))  # a mapping proxy does not pickle
+        if (size := size + len(task[-1][1])) >= _STEPS_IN_A_TASK:
+            yield task
+            task, size = [], 0
+    yield from [task] * bool(task)
+
+
+def _work(settings: Settings, task: Runs) -> Findings:
+    scratch = Workspace(Project(".", ""), IN_MEMORY, settings=settings)
+    try:
+        return Findings(list(mine(scratch, task)), scratch.mistakes.sightings(), scratch.lessons.all_said())
+    finally:
+        scratch.database.close()
+
+
+def _take_in(workspace: Workspace, findings: Findings) -> list[tuple[str, int]]:
+    with workspace.database.transaction():
+        workspace.mistakes.add_sightings(findings.mistakes)
+        for run, words in findings.corrections:
+            add_candidate(workspace, run, words)
+    return findings.calls

@@ -1,0 +1,121 @@
+"""What is kept of a finished call."""
+
+import json
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from hardwon.core.step import Step
+from hardwon.matching import actions, outputs
+from hardwon.matching.shell import without_heredocs
+from hardwon.sanitize.storable import safe
+
+_COMMAND_LENGTH = 1500
+_ARGUMENT_LENGTH = 400
+_MAX_ARGUMENTS = 20
+_TYPED = ("value", "text", "input", "keys")
+# Arguments that hold a file's text, or only describe the call.
+_NOT_KEPT = frozenset(
+    "content contents file_text new_source old_string new_string old_str new_str edits patch description".split()
+)
+
+
+class Record(NamedTuple):
+    """A finished call, short and redacted. Of its output only the line that names an error is kept."""
+
+    number: int
+    tool: str
+    call: str = ""
+    command: str = ""
+    path: str = ""
+    args: dict[str, str] = {}  # noqa: RUF012
+    failed: bool = False
+    error: str = ""
+    hollow: bool = False
+    """It ended well without doing its job, as a search or a test run that found nothing does."""
+    effect: str = "run"
+    action_id: int = 0
+    output_id: int = 0
+    patient: bool = False
+    """It polls, pages or waits out an outage, so repeating it is right."""
+    tests: str = ""
+    """`passed` or `failed`, if it ran tests."""
+    faults: int = 0
+    novelty: str = ""
+    """What it added, in the guard's judgement."""
+    thought: str = ""
+    excerpt: str = ""
+    """The start and end of its output. This and `thought` are kept only when there is a judge to show them to."""
+
+    @classmethod
+    def of(cls, step: Step, number: int) -> "Record":
+        failed = outputs.has_failed(step)
+        command = step.command
+        args = {} if command else kept_arguments(step)
+        return cls(
+            number,
+            step.tool,
+            step.call,
+            command=safe(without_heredocs(command), _COMMAND_LENGTH),
+            path=path if (path := step.path) in args.values() else safe(path, _ARGUMENT_LENGTH),
+            args=args,
+            failed=failed,
+            error=safe(outputs.error_line(step.text), _ARGUMENT_LENGTH) if failed else "",
+            hollow=(bool(command) and outputs.ran_no_tests(step.text)) or outputs.found_nothing(step.text),
+            tests=actions.test_result(step, failed),
+        )
+
+    def for_guard(self, step: Step, detailed: bool) -> "Record":
+        """With the fields that only the guard reads. Mining a backlog has no time to spare for them."""
+        from hardwon.matching.polling import is_patient
+
+        return self._replace(
+            effect=actions.effect(step),
+            action_id=actions.action_id(step),
+            output_id=actions.output_id(step.text),
+            patient=is_patient(step, self.failed),
+            faults=actions.fault_count(step.text) if self.failed else 0,
+            thought=safe(step.reasoning, 300) if detailed else "",
+            excerpt=_excerpt(step.text) if detailed else "",
+        )
+
+    @property
+    def action(self) -> str:
+        """The call on one line, for people."""
+        return self.command or f"{self.tool}({', '.join(f'{name}={value}' for name, value in self.args.items())})"
+
+    @property
+    def arguments(self) -> str:
+        return self.command or " ".join(self.args.values())
+
+    @property
+    def has_error(self) -> bool:
+        """It failed, and not merely by finding nothing, as `grep` does."""
+        return self.failed and bool(self.output_id or self.effect != "look")
+
+
+def kept_arguments(step: Step) -> dict[str, str]:
+    if step.command:
+        return {"command": safe(without_heredocs(step.command), _COMMAND_LENGTH)}
+    names = [name for name in step.args if name not in _NOT_KEPT][:_MAX_ARGUMENTS]
+    # A form is filled in with the field's name in one argument and what is typed in another.
+    fills_in_secret = any("passw" in str(step.args[name])[:200].lower() for name in names if name not in _TYPED)
+    args = {name: "[REDACTED]" if fills_in_secret and name in _TYPED else step.args[name] for name in names}
+    return {_safe_name(str(name)[:320]): _safe_argument(name, value) for name, value in args.items()}
+
+
+def _excerpt(output: str) -> str:
+    text = safe(outputs.edges(output).strip(), 8_100)
+    return text if len(text) <= 400 else f"{text[:200]} … {text[-200:]}"
+
+
+@lru_cache(maxsize=256)
+def _safe_name(name: str) -> str:
+    return safe(name, 80)
+
+
+def _safe_argument(name: str, value: Any) -> str:
+    """Redacted together with its name, which may be all that marks it as a password."""
+    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
+    label = f"{name}="
+    labelled = safe(label + text, _ARGUMENT_LENGTH)
+    return labelled.removeprefix(label)

@@ -1,0 +1,144 @@
+"""One project's settings and stores, opened together."""
+
+import os
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from hardwon.core.errors import InvalidInputError
+from hardwon.core.project import Project, user_lessons_path
+from hardwon.core.settings import Settings, load
+from hardwon.store.checkouts import USER_FILE, CheckoutTable
+from hardwon.store.database import IN_MEMORY, Database
+from hardwon.store.evidence import EvidenceTable
+from hardwon.store.forgotten import Forgotten, digest
+from hardwon.store.gates import Gate, GateTable
+from hardwon.store.index import Index
+from hardwon.store.lessons import LessonTable
+from hardwon.store.questions import Questions
+from hardwon.store.runs import RunTable
+from hardwon.store.spool import Spool
+from hardwon.store.sqlite import SQLite
+
+if TYPE_CHECKING:
+    from hardwon.meaning.search import Meanings
+    from hardwon.store.alarms import AlarmTable
+    from hardwon.store.mistakes import MistakeTable
+
+SPOOL = "spool"
+_LONGEST_TENANT = 200
+
+
+class Workspace:
+    def __init__(self, project: Project, store: str = "", wait: float = 10, settings: Settings | None = None) -> None:
+        """Without `settings`, the project's own. `wait` is how many seconds another writer is waited for."""
+        self.project = project
+        self.settings = settings or load(project.root)
+        store, tenant = store or self.settings.store, self.settings.tenant
+        if len(tenant) > _LONGEST_TENANT or not tenant.isprintable() or tenant != tenant.strip():
+            raise InvalidInputError(f"A tenant's name is up to {_LONGEST_TENANT} printable characters, unpadded.")
+        self.store = store if not store or is_url(store) or store == IN_MEMORY else os.path.join(project.root, store)
+        self.spool = Spool(spool_folder(project, self.store, tenant))
+        self.database = self._opened(wait)
+        self.has_files = not tenant and store != IN_MEMORY and (not is_url(store) or bool(self.settings.lessons_file))
+        """Whether the project's lessons and instruction files are this store's. Every tenant could read them."""
+        self.forgotten = Forgotten(self.database)
+        self.index = Index(self.database)
+        self.lessons = LessonTable(self.database, self.index)
+        self.checkouts = CheckoutTable(self.database)
+        self.runs = RunTable(self.database)
+        self.evidence = EvidenceTable(self.database)
+        self.gates = GateTable(self.database)
+        self.questions = Questions(self.database, self.settings)
+        self.model: object = self.settings.model
+        """A model's name, a Pydantic AI model or a function; or nothing."""
+        self.meanings: Meanings | None = None
+        """There once a process that will live long enough has loaded the embedder."""
+        self.lessons_path = project.lessons_path(self.settings.lessons_file)
+        self.user_lessons_path = (
+            user_lessons_path() if self.settings.user_lessons and self.has_files and not is_url(store) else ""
+        )
+        if self.user_lessons_path == self.lessons_path:
+            self.user_lessons_path = ""
+
+    @classmethod
+    def local(cls, project: Project, wait: float = 10) -> "Workspace":
+        """The one that hooks use: never a server's, and never a tenant's."""
+        settings = load(project.root)
+        store = "" if is_url(settings.store) else settings.store
+        return cls(project, wait=wait, settings=settings._replace(store=store, tenant=""))
+
+    @cached_property
+    def mistakes(self) -> "MistakeTable":
+        """Most hooks need neither this nor `alarms`, and each module costs them a hundredth of their time."""
+        from hardwon.store.mistakes import MistakeTable
+
+        return MistakeTable(self.database)
+
+    @cached_property
+    def alarms(self) -> "AlarmTable":
+        from hardwon.store.alarms import AlarmTable
+
+        return AlarmTable(self.database)
+
+    @property
+    def lessons_name(self) -> str:
+        return os.path.relpath(self.lessons_path, self.project.root)
+
+    @property
+    def kept_in(self) -> str:
+        """Where the lessons are, as an agent is told."""
+        return self.lessons_name + " and the user's own file" * bool(file_stamp(self.user_lessons_path))
+
+    def refresh(self) -> None:
+        """Take in any edit, pull or branch switch that changed a lessons file. Usually one `stat` of each."""
+        if not self.has_files:
+            return
+        now, read = file_stamp(self.lessons_path), self.checkouts.files()
+        if not now or self.lessons_path not in read:
+            self.lessons_path = self.project.lessons_path(self.settings.lessons_file)
+            now = file_stamp(self.lessons_path)
+        stamp, in_force = read.get(self.lessons_path, ("", False))
+        changed = stamp != now or (stamp and not in_force)
+        if changed or read.get(USER_FILE, ("",))[0] != file_stamp(self.user_lessons_path):
+            from hardwon.lessonfile.reconcile import sync
+
+            with self.database.transaction():
+                sync(self)
+
+    def _opened(self, wait: float) -> Database:
+        if not is_url(self.store):
+            path = self.store or os.path.join(self.project.state_folder, "store.db")
+            return SQLite(path, wait, self.settings.tenant, self._restore_gates)
+        if not self.store.startswith(("postgresql://", "postgres://")):
+            raise InvalidInputError("A store is a SQLite file's path, or a URL that starts with postgresql://.")
+        try:
+            from hardwon.store.postgres.database import Postgres
+        except ImportError as error:
+            raise InvalidInputError("This needs hardwon's `postgres` extra: pip install 'hardwon[postgres]'") from error
+        return Postgres(self.store, wait, self.settings.tenant, self.settings.store_timeout, self.settings.pool_size)
+
+    def _restore_gates(self, database: Database) -> None:
+        """They are in no lessons file, and must outlast a store that was damaged or deleted."""
+        for stored in self.spool.gates() if self.store != IN_MEMORY else []:
+            GateTable(database).turn_on(Gate.from_json(stored))
+
+
+def is_url(store: str) -> bool:
+    return "://" in store
+
+
+def spool_folder(project: Project, store: str = "", tenant: str = "") -> str:
+    folder = f"{store}-{SPOOL}" if store and not is_url(store) else os.path.join(project.state_folder, SPOOL)
+    if not tenant and not is_url(store):
+        return folder
+    # Without the password, so that what is waiting is still found after that is changed.
+    return f"{folder}-{digest(repr((store.rpartition('@')[2] if is_url(store) else '', tenant)))}"
+
+
+def file_stamp(path: str) -> str:
+    """Changes whenever the file does. Empty when there is none."""
+    try:
+        found = os.stat(path)
+    except OSError:
+        return ""
+    return f"{found.st_ino}:{found.st_size}:{found.st_mtime_ns}:{found.st_ctime_ns}"

@@ -1,0 +1,1 @@
+"""Words and word lists for prose. They rank and suggest."""
