@@ -8,7 +8,7 @@ from support import cli, cli_json, git
 from hardwon.cli import COMMANDS
 from hardwon.core.settings import Settings
 
-ROOT = Path(__file__).parents[1]
+ROOT = Path(__file__).parents[2]
 FIELDS = {"id", "category", "topic", "mistake", "cause", "rule", "tags", "origin", "status", "tier", "occurrences"}
 
 
