@@ -58,6 +58,7 @@ def main() -> None:
             install(".[dev]")
             run("-m", "ruff", "check", ".")
             run("-m", "ruff", "format", "--check", ".")
+            run("-c", "from importlinter.cli import lint_imports_command as main; main()")
             run("-m", "mypy")
         case ["bench", name, *args]:
             install(".[dev]")

@@ -29,11 +29,13 @@ from hardwon.evidence.holdout import assign
 from hardwon.lessonfile.disk import read_text
 from hardwon.lessonfile.drafts import checked_trigger
 from hardwon.lessonfile.reconcile import read_any_layout
+from hardwon.lessonfile.refresh import refresh
 from hardwon.loop import live
 from hardwon.matching.outputs import edges
 from hardwon.matching.triggers import Situation
 from hardwon.model.client import require_provider
 from hardwon.recall.finder import find
+from hardwon.store.database import WAIT
 from hardwon.store.workspace import Workspace, is_url
 from hardwon.text.category import infer_category
 
@@ -87,7 +89,7 @@ class Library:
     def close(self) -> None:
         """What was put aside is taken in first, if it can be."""
         if self._workspace.spool.names():
-            with suppress(StoreError), self._workspace.database.session(live.WAIT):
+            with suppress(StoreError), self._workspace.database.session(WAIT):
                 live.catch_up(self._workspace, seconds=self._workspace.settings.store_timeout)
         self._workspace.database.close()
 
@@ -252,7 +254,7 @@ class Library:
             _logger.warning("%s", mishap)
         if workspace.database.is_remote:
             try:
-                with workspace.database.session(live.WAIT):
+                with workspace.database.session(WAIT):
                     workspace.gates.in_force()
             except (StoreUnreachableError, StoreBusyError) as error:
                 _logger.warning("%s", error)
@@ -267,7 +269,7 @@ class Library:
         if workspace.meanings:
             with suppress(HardwonError):  # what follows will meet the same trouble, and deal with it
                 with workspace.database.session(patience):
-                    workspace.refresh()
+                    refresh(workspace)
                 workspace.meanings.catch_up(everything, patience)
 
     def _mind_gate(self, touches_one: bool) -> None:
@@ -277,7 +279,7 @@ class Library:
     @contextmanager
     def _reading(self) -> Iterator[Workspace]:
         with self._workspace.database.session():
-            self._workspace.refresh()
+            refresh(self._workspace)
             with suppress(StoreBusyError, StoreUnwritableError):  # reading need not wait for that
                 live.catch_up(self._workspace)
             yield self._workspace
@@ -285,7 +287,7 @@ class Library:
     @contextmanager
     def _writing(self) -> Iterator[Workspace]:
         with self._reading() as workspace, workspace.database.transaction():
-            workspace.refresh()  # another writer may have got in before the lock was ours
+            refresh(workspace)  # another writer may have got in before the lock was ours
             yield workspace
             workspace.gates.in_force()
         workspace.spool.keep_gates(workspace.gates.last_seen)

@@ -22,6 +22,7 @@ from hardwon.evidence.effect import Effect, estimate
 from hardwon.guard.validity import read_tools
 from hardwon.loop import live
 from hardwon.recall.wording import describe
+from hardwon.store.database import WAIT
 from hardwon.store.evidence import Outcome
 
 if TYPE_CHECKING:
@@ -159,7 +160,7 @@ class Memory(Keeper):
         """For adapters: the loop's answer to one event."""
         started = time.time_ns()
         if any(step.kind == "turn" for step in steps):
-            self._understand(everything=False, patience=live.WAIT)
+            self._understand(everything=False, patience=WAIT)
         advice = live.answer(self._workspace, run, steps)
         if advice and advice.trouble and time.monotonic() >= self._quiet_until:
             self._quiet_until = time.monotonic() + _WARN_EVERY

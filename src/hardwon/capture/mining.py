@@ -83,7 +83,7 @@ def _recovered(workspace: Workspace, state: RunState, mistake: str, output: str)
     failure, *between = (record for record in state.records[:-1] if record.number >= failures[-1])
     if success.hollow or (_looks_around(success) and not _looks_around(failure)):
         return False  # no recovery, and not worth loading the shell grammar for
-    from hardwon.recovery import explain
+    from hardwon.recovery.explain import explain
 
     reached, fix = explain(failure, between, success)
     if reached and contains(signature(edges(output)), signature(failure.error)):

@@ -9,9 +9,9 @@ from typing import TypedDict
 from hardwon.core.lesson import Lesson
 from hardwon.core.step import Step
 from hardwon.evidence.attribution import advised, bears_on, breaks
-from hardwon.guard.watch import reaches
 from hardwon.matching.outputs import edges, meant_to_fail
 from hardwon.matching.triggers import ACTION_KINDS, Situation
+from hardwon.recovery.goals import reaches
 from hardwon.state.call import Record
 from hardwon.state.run_state import RunState
 from hardwon.text.words import terms, words

@@ -42,7 +42,7 @@ def admit(workspace: Workspace, state: RunState, watch: Watch) -> Lesson | None:
     """File a verified recovery, or count it for the lesson that it repeats. Returns the lesson if it is new."""
     from hardwon.capture import mining
     from hardwon.matching.mistakes import identify
-    from hardwon.recovery import explain
+    from hardwon.recovery.explain import explain
     from hardwon.recovery.safeguards import bypasses
 
     stuck, after, worked = stuck_call(state, watch), since(state, watch), what_worked(state, watch)

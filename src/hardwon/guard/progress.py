@@ -4,8 +4,9 @@ from collections.abc import Callable
 
 from hardwon.core.diagnosis import Diagnosis
 from hardwon.matching.polling import may_clear_up
+from hardwon.recovery.goals import resemblance
 from hardwon.state.call import Record
-from hardwon.text.words import clip, code_span, words
+from hardwon.text.words import clip, code_span
 
 _LOOPING = "repetition_or_looping"
 STALE = ("repeat", "variation")
@@ -70,12 +71,6 @@ def is_suspicious(records: list[Record]) -> bool:
     stale = len(records) >= 2 and all(record.novelty in STALE for record in records[-2:])
     failing = len(records) >= 3 and all(record.failed and not record.patient for record in records[-3:])
     return stale or failing or (len(records) >= 20 and all(record.effect == "look" for record in records[-20:]))
-
-
-def resemblance(one: Record, other: Record) -> float:
-    """The share of their words that two calls of one tool have in common."""
-    first, second = set(words(one.arguments)), set(words(other.arguments))
-    return 2 * len(first & second) / (len(first) + len(second) or 1) if one.tool == other.tool else 0
 
 
 def _last_index(records: list[Record], test: Callable[[Record], bool]) -> int:

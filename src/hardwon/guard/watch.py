@@ -2,7 +2,8 @@
 
 from typing import NamedTuple
 
-from hardwon.guard.progress import STALE, resemblance
+from hardwon.guard.progress import STALE
+from hardwon.recovery.goals import reaches, resemblance
 from hardwon.state.call import Record
 from hardwon.state.run_state import RunState
 from hardwon.text.words import is_common, terms
@@ -49,20 +50,6 @@ def plainly_recovered(state: RunState, watch: Watch) -> bool:
     return bool(last.output_id) and (
         last.action_id == stuck.action_id or (was_empty and resemblance(stuck, last) > 0.3)
     )
-
-
-def reaches(failure: Record, between: list[Record], success: Record) -> bool:
-    """Whether this success is at the goal that failed."""
-    if success.action_id == failure.action_id:
-        return True
-    if "--help" in success.command or (success.effect == "look" != failure.effect and success.command):
-        return False
-    same_kind = success.effect == failure.effect and success.arguments.split()[:1] == failure.arguments.split()[:1]
-    if same_kind and not failure.tests and resemblance(failure, success) >= 0.7:
-        return True
-    from hardwon.recovery import explain
-
-    return explain(failure, between, success).reached
 
 
 def is_about(state: RunState, watch: Watch, label: str) -> bool:

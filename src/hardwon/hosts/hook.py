@@ -14,6 +14,7 @@ from hardwon.core.step import Advice, Step
 from hardwon.hosts.event import Event
 from hardwon.hosts.host import NAMES, Host, named
 from hardwon.loop import live
+from hardwon.store.database import WAIT
 from hardwon.store.spool import Spool
 from hardwon.store.workspace import Workspace, spool_folder
 
@@ -81,7 +82,7 @@ def read_payload(data: bytes) -> dict[str, Any]:
 
 
 def _with_own_store(project: Project, run: live.LiveRun, steps: list[Step]) -> Advice | None:
-    workspace = Workspace.local(project, wait=live.WAIT)
+    workspace = Workspace.local(project, wait=WAIT)
     try:
         return live.answer(workspace, run, steps)
     finally:
@@ -90,7 +91,7 @@ def _with_own_store(project: Project, run: live.LiveRun, steps: list[Step]) -> A
 
 def _and_exit(project: Project, run: live.LiveRun, steps: list[Step]) -> Advice | None:
     """Closing the store folds its log in and waits for the disk, so a process that is about to end seldom does."""
-    _LEFT_OPEN.append(workspace := Workspace.local(project, wait=live.WAIT))
+    _LEFT_OPEN.append(workspace := Workspace.local(project, wait=WAIT))
     advice = live.answer(workspace, run, steps)
     with suppress(OSError):
         if os.path.getsize(f"{workspace.database.location}-wal") > _LONGEST_LOG:

@@ -11,6 +11,7 @@ from hardwon.hosts import host
 from hardwon.hosts.host import Host
 from hardwon.hosts.wiring import Change, Site
 from hardwon.hosts.wiring.exclude import git_output
+from hardwon.lessonfile.refresh import refresh
 from hardwon.store import git
 from hardwon.store.workspace import Workspace
 
@@ -104,7 +105,7 @@ def lessons_kept(project: Project) -> tuple[str, int]:
     """The lessons file, read now so that the first hook need not, and how many active lessons it holds."""
     workspace = Workspace.local(project)
     try:
-        workspace.refresh()
+        refresh(workspace)
         return workspace.lessons_path, sum(workspace.lessons.topics().values())
     finally:
         workspace.database.close()

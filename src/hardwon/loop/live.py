@@ -14,16 +14,16 @@ from hardwon.core.errors import (
     StoreUnwritableError,
 )
 from hardwon.core.step import Advice, Step, Tools
+from hardwon.lessonfile.refresh import refresh
 from hardwon.loop.loop import Loop
 from hardwon.matching.outputs import has_failed
 from hardwon.recall import delivery
 from hardwon.state.run_state import RunState
-from hardwon.store.database import LESSONS
+from hardwon.store.database import LESSONS, WAIT
 from hardwon.store.questions import Queued
 from hardwon.store.spool import Spool, Spooled
 from hardwon.store.workspace import Workspace
 
-WAIT = 0.3  # seconds that an agent may be kept waiting for a locked store
 _CATCHING_UP = 0.05  # seconds of an agent's time that may go to other runs' events
 _REPLAYED = 200
 _LONGEST_ID = 500
@@ -178,7 +178,7 @@ def worth_keeping(steps: list[Step], answers: list[Advice | None]) -> bool:
 
 def _refresh(workspace: Workspace, starting: bool) -> str:
     try:
-        workspace.refresh()
+        refresh(workspace)
         if starting and workspace.has_files and workspace.checkouts.has_absent(workspace.lessons_path):
             from hardwon.lessonfile.reconcile import recheck_absent
 

@@ -13,7 +13,9 @@ from hardwon.core.project import Project
 from hardwon.core.step import Advice, Step
 from hardwon.hosts import hook, install
 from hardwon.hosts.claude_code import HOST, warm
+from hardwon.lessonfile.refresh import refresh
 from hardwon.loop import live
+from hardwon.store.database import WAIT
 from hardwon.store.workspace import Workspace, file_stamp
 
 # Seconds that the first prompt may wait for the embedder, and a later one for vectors. Past that, words decide.
@@ -60,7 +62,7 @@ class WarmPath:
         if project not in self._open or self._open[project][0] != stamp:
             # Subagents' worktrees come and go.
             self._open = {each: kept for each, kept in self._open.items() if os.path.isdir(each.root)}
-            self._open[project] = stamp, Workspace.local(project, wait=live.WAIT)
+            self._open[project] = stamp, Workspace.local(project, wait=WAIT)
         return self._open[project][1]
 
     def _embed_in_the_background(self, workspace: Workspace) -> None:
@@ -68,8 +70,8 @@ class WarmPath:
             meaning.switch_on(workspace)
             with suppress(HardwonError):
                 if workspace.meanings:
-                    with workspace.database.session(live.WAIT):
-                        workspace.refresh()
+                    with workspace.database.session(WAIT):
+                        refresh(workspace)
                     workspace.meanings.catch_up()
 
         if meaning.is_wanted(workspace) and not (self._embedding and self._embedding.is_alive()):

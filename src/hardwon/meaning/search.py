@@ -5,12 +5,12 @@ from math import log
 import numpy as np
 
 from hardwon.evidence.strength import SKETCH_BITS
-from hardwon.loop.live import WAIT
 from hardwon.meaning import scale
 from hardwon.meaning.embedder import Embedder, Vector
 from hardwon.meaning.vectors import Vectors
-from hardwon.recall.relevance import Fit, Query
+from hardwon.store.database import WAIT
 from hardwon.store.index import searched_text
+from hardwon.store.relevance import Fit, Query
 from hardwon.store.workspace import Workspace
 from hardwon.text.words import fingerprint
 

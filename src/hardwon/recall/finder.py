@@ -5,8 +5,8 @@ from typing import NamedTuple
 from hardwon.core.lesson import Lesson, Trigger
 from hardwon.matching.outputs import VIEWERS, error_line
 from hardwon.matching.triggers import ACTION_KINDS, Situation
-from hardwon.recall.relevance import Fit, Query
 from hardwon.store.index import EXCEPTION_BY_PROMPT
+from hardwon.store.relevance import Fit, Query
 from hardwon.store.workspace import Workspace
 from hardwon.text.words import code_span
 

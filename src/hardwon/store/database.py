@@ -9,6 +9,7 @@ from contextlib import AbstractContextManager
 from typing import Any
 
 IN_MEMORY = ":memory:"
+WAIT = 0.3  # seconds that an agent may be kept waiting for a locked store
 LESSONS = "lessons"  # the lock for changing lessons, and the lessons file with them
 
 

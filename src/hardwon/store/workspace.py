@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from hardwon.core.errors import InvalidInputError
 from hardwon.core.project import Project, user_lessons_path
 from hardwon.core.settings import Settings, load
-from hardwon.store.checkouts import USER_FILE, CheckoutTable
+from hardwon.store.checkouts import CheckoutTable
 from hardwon.store.database import IN_MEMORY, Database
 from hardwon.store.evidence import EvidenceTable
 from hardwon.store.forgotten import Forgotten, digest
@@ -20,8 +20,8 @@ from hardwon.store.spool import Spool
 from hardwon.store.sqlite import SQLite
 
 if TYPE_CHECKING:
-    from hardwon.meaning.search import Meanings
     from hardwon.store.alarms import AlarmTable
+    from hardwon.store.meanings import MeaningSearch
     from hardwon.store.mistakes import MistakeTable
 
 SPOOL = "spool"
@@ -51,7 +51,7 @@ class Workspace:
         self.questions = Questions(self.database, self.settings)
         self.model: object = self.settings.model
         """A model's name, a Pydantic AI model or a function; or nothing."""
-        self.meanings: Meanings | None = None
+        self.meanings: MeaningSearch | None = None
         """There once a process that will live long enough has loaded the embedder."""
         self.lessons_path = project.lessons_path(self.settings.lessons_file)
         self.user_lessons_path = (
@@ -88,22 +88,6 @@ class Workspace:
     def kept_in(self) -> str:
         """Where the lessons are, as an agent is told."""
         return self.lessons_name + " and the user's own file" * bool(file_stamp(self.user_lessons_path))
-
-    def refresh(self) -> None:
-        """Take in any edit, pull or branch switch that changed a lessons file. Usually one `stat` of each."""
-        if not self.has_files:
-            return
-        now, read = file_stamp(self.lessons_path), self.checkouts.files()
-        if not now or self.lessons_path not in read:
-            self.lessons_path = self.project.lessons_path(self.settings.lessons_file)
-            now = file_stamp(self.lessons_path)
-        stamp, in_force = read.get(self.lessons_path, ("", False))
-        changed = stamp != now or (stamp and not in_force)
-        if changed or read.get(USER_FILE, ("",))[0] != file_stamp(self.user_lessons_path):
-            from hardwon.lessonfile.reconcile import sync
-
-            with self.database.transaction():
-                sync(self)
 
     def _opened(self, wait: float) -> Database:
         if not is_url(self.store):

@@ -13,6 +13,7 @@ from hardwon.core.lesson import Lesson
 from hardwon.escalate import tiers
 from hardwon.evidence import retention
 from hardwon.lessonfile.reconcile import publish
+from hardwon.lessonfile.refresh import refresh
 from hardwon.store import erasing
 from hardwon.store.forgotten import digest, erases
 from hardwon.store.lessons import as_in_file
@@ -106,7 +107,7 @@ def _pass_lessons(source: Workspace, target: Workspace) -> int:
     ]
     for batch in _batches(iter(news)):
         with target.database.transaction():
-            target.refresh()
+            refresh(target)
             count += sum(_take(target, decided, lesson) for decided, lesson in batch)
     return count
 
