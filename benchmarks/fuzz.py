@@ -28,7 +28,7 @@ from hardwon.core.step import Advice
 from hardwon.hosts import hook
 from hardwon.hosts.host import NAMES, named
 from hardwon.lessonfile.disk import lines_of
-from hardwon.lessonfile.drafts import checked_trigger, tidy
+from hardwon.lessonfile.drafts import checked_trigger, sanitize_lesson
 from hardwon.lessonfile.entries.syntax import HEADER
 from hardwon.lessonfile.entries.writing import render
 from hardwon.lessonfile.reconcile import read_any_layout
@@ -53,7 +53,7 @@ def stocked_workspace():
         gated = memory.promote(memory.remember("Leave lock files alone.", when="path:*.lock").id, "gate")
         (gate,) = Workspace(Project.around(root)).gates.in_force()
     with workspace.database.transaction():
-        for lesson in (tidy(Lesson("Use pnpm.", "0123abcd", when=tuple(when))), gated):
+        for lesson in (sanitize_lesson(Lesson("Use pnpm.", "0123abcd", when=tuple(when))), gated):
             workspace.lessons.save(lesson, "filed")
         workspace.gates.turn_on(gate)
     return workspace
@@ -75,7 +75,7 @@ def entries(data):
     rule, mistake, cause, topic, skill, tags, *when = [*text.split("\0"), *[""] * 4]
     when = tuple(Trigger.parse(each) for each in when if each)
     return comes_back(
-        [tidy(Lesson(rule, mistake=mistake, cause=cause, topic=topic, skill=skill, tags=(tags,), when=when))]
+        [sanitize_lesson(Lesson(rule, mistake=mistake, cause=cause, topic=topic, skill=skill, tags=(tags,), when=when))]
     )
 
 
@@ -86,7 +86,8 @@ def layouts(data):
 def comes_back(lessons):
     """What is written to the lessons file is read from it unchanged, and leaves its neighbours alone."""
     lessons = [
-        each._replace(id=f"{n:08x}", origin="import") for n, each in enumerate([*lessons, tidy(Lesson("Last."))])
+        each._replace(id=f"{n:08x}", origin="import")
+        for n, each in enumerate([*lessons, sanitize_lesson(Lesson("Last."))])
     ]
     text = HEADER + "".join("\n" + "\n".join(render(lesson)) + "\n" for lesson in lessons)
     assert len(lines_of(text)) == text.count("\n"), "a line ends in the middle of a field"

@@ -19,7 +19,7 @@ from unittest import mock
 import generated
 
 from hardwon import Lesson, Memory, Trigger
-from hardwon.state.call import Record
+from hardwon.state.call import CallRecord
 from hardwon.store.lessons import plain_wording
 from hardwon.text.words import fingerprint
 
@@ -39,7 +39,7 @@ def fill(memory, lessons, events):
         lesson = Lesson(rule, f"{number:08x}", topic=topic, when=(Trigger(*trigger),) if trigger else ())
         versions.append([number, lesson.id, now, "imported", json.dumps(lesson.content())])
         current.append([number, lesson.id, number, now, "active", 1, topic, fingerprint(plain_wording(rule))])
-    record = json.dumps(Record(1, "bash", command="make test")._asdict())
+    record = json.dumps(CallRecord(1, "bash", command="make test")._asdict())
     shown = [(f"{1 + int(lessons * rng.random() ** 3):08x}", f"old {n % runs}", n) for n in range(events // 10)]
     tables = {
         "versions version lesson at reason content": versions,

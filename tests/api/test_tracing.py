@@ -4,7 +4,7 @@ from opentelemetry.sdk.trace import TracerProvider
 from opentelemetry.sdk.trace.export import SimpleSpanProcessor
 from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanExporter
 
-from hardwon.frameworks.episode import Follower
+from hardwon.frameworks.episode import MemoryProvider
 
 
 @pytest.fixture
@@ -32,7 +32,7 @@ def test_a_span_says_which_version_of_a_lesson_was_shown_and_why(memory, spans):
 
 def test_advice_that_is_held_for_the_next_request_is_traced_once(memory, spans):
     lesson = memory.remember("Start the database first.", when=["error:could not connect to server"])
-    episode = Follower(memory).episode("r1")
+    episode = MemoryProvider(memory).episode("r1")
     episode.after("sql", {"query": "select 1"}, "could not connect to server", ok=False, call="c1")
     assert [lesson.rule in episode.advice(request) for request in ("a", "a", "b")] == [True, True, False]
     assert [span.name for span in spans()] == ["hardwon.lesson", "hardwon.advice"]

@@ -91,7 +91,7 @@ def test_projects_filing_at_once_lose_nothing(tmp_path, memory):
         subprocess.Popen([*HARDWON, "remember", f"Deploy from host h{n}.", "--user"], cwd=tmp_path / str(n))
         for n in range(4)
     ]
-    assert [filer.wait() for filer in filers] == [0] * 4
+    assert [author.wait() for author in filers] == [0] * 4
     assert len(memory.list()) == 4
 
 

@@ -12,7 +12,7 @@ from support import HARDWON, cli, cli_json
 
 from hardwon import InvalidInputError, Memory, UnknownLessonError
 from hardwon.evidence import retention
-from hardwon.frameworks.episode import Follower
+from hardwon.frameworks.episode import MemoryProvider
 from hardwon.store import tables
 from hardwon.store.evidence import Trial
 
@@ -198,7 +198,7 @@ def test_a_password_that_would_be_read_as_the_host_or_database_is_refused(passwo
 
 def test_a_call_id_of_any_length_is_mined(memory):
     signed = random.Random(0).randbytes(4_000).hex()
-    Follower(memory).episode("first").after("bash", {"command": "sh check.sh"}, ERROR, ok=False, call=signed)
+    MemoryProvider(memory).episode("first").after("bash", {"command": "sh check.sh"}, ERROR, ok=False, call=signed)
     recover(memory, "second")
     assert [each.occurrences for each in memory.list()] == [2]
 

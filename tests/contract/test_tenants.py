@@ -13,7 +13,7 @@ from mcp import Client, StdioServerParameters, stdio_client
 from support import cli, cli_json, everything_written
 
 from hardwon import InvalidInputError, Memory, StoreError, UnknownLessonError
-from hardwon.frameworks.episode import Follower
+from hardwon.frameworks.episode import MemoryProvider
 from hardwon.store import tables
 
 CANARY = "zanzibarwalrus"
@@ -200,7 +200,7 @@ def test_a_forgotten_lesson_takes_the_calls_that_filed_it(memory, stored):
 def test_a_worker_does_not_write_back_a_gate_that_was_erased_since_it_looked(memory, opened, stored):
     lesson = memory.remember(f"Ask {CANARY} first.", when="command:npm install")
     memory.promote(lesson.id, "gate")
-    episode = Follower(opened()).episode("r")
+    episode = MemoryProvider(opened()).episode("r")
     episode.heard("Go on.")
     memory.forget(lesson.id)
     episode.advice("request 1")

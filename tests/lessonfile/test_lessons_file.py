@@ -9,7 +9,7 @@ from support import Host, commit, git
 
 from hardwon import InvalidInputError, Memory, StoreError
 from hardwon.core.lesson import Lesson, Trigger
-from hardwon.lessonfile.drafts import tidy
+from hardwon.lessonfile.drafts import sanitize_lesson
 from hardwon.lessonfile.entries.syntax import HEADER
 from hardwon.lessonfile.entries.writing import render
 from hardwon.lessonfile.reconcile import read_any_layout
@@ -60,7 +60,7 @@ triggers = st.lists(
 def test_any_text_comes_back_unchanged_and_stays_text(rule, mistake, topic, tag, skill, when, unless):
     assume(rule.strip())
     draft = Lesson(rule, "00000000", "pattern", topic, mistake, "", (tag,), skill, when, unless, origin="import")
-    lessons = [tidy(draft), tidy(Lesson("Next.", "11111111", origin="import"))]
+    lessons = [sanitize_lesson(draft), sanitize_lesson(Lesson("Next.", "11111111", origin="import"))]
     text = HEADER + "".join("\n" + "\n".join(render(lesson)) + "\n" for lesson in lessons)
     assert read_any_layout(text) == lessons
     assert MarkdownIt().render(text).count("<h2>") == 2

@@ -13,7 +13,7 @@ from support import cli, everything_written
 
 from hardwon import Memory, StoreError, StoreUnreachableError
 from hardwon.core.step import Step
-from hardwon.frameworks.episode import Follower
+from hardwon.frameworks.episode import MemoryProvider
 from hardwon.loop.live import LiveRun
 from hardwon.store.postgres import database, pool
 
@@ -187,7 +187,7 @@ def test_a_command_gives_up_on_a_server_that_hangs_but_not_on_one_that_is_slow(u
 
 def test_an_event_that_the_server_can_never_take_holds_up_nothing(memory):
     unindexable = random.Random(0).randbytes(4_000).hex()
-    Follower(memory).episode("r", agent=unindexable).after("bash", {"command": "make a"}, "done", ok=True)
+    MemoryProvider(memory).episode("r", agent=unindexable).after("bash", {"command": "make a"}, "done", ok=True)
     assert len(memory._workspace.spool.names()) == 1
     assert len(memory.list()) == 2
     notice = memory.answer(LiveRun("r"), [Step("turn", "Go on.")]).notice

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-from hardwon.api.lesson_methods import Library, PathLike
+from hardwon.api.lesson_methods import LessonMethods, PathLike
 from hardwon.core.errors import InvalidInputError
 from hardwon.core.lesson import Lesson
 from hardwon.store.workspace import Workspace, is_url
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from hardwon.upkeep.team_sync import Synced
 
 
-class Keeper(Library):
+class AdminMethods(LessonMethods):
     def forget(self, id: str | None = None, *, run: str | None = None, tenant: str | None = None) -> "Erased":
         """Erase a lesson, a `run` or a `tenant` from the store and the files. Unlike `retire`, this has no undo."""
         from hardwon.upkeep import forgetting
@@ -49,7 +49,7 @@ class Keeper(Library):
             raise InvalidInputError("Name another tenant to share it with.")
         with self._of_tenant(to) as workspace, workspace.database.transaction():
             copy = lesson._replace(origin="import", status="candidate", reviewed=False, tier="advice", replaces="")
-            if not workspace.lessons.worded(lesson.rule):
+            if not workspace.lessons.by_rule(lesson.rule):
                 copy = copy._replace(id=workspace.lessons.new_id(lesson.rule), scope="project")
                 workspace.lessons.save(copy, "offered by another tenant")
         return lesson  # our own: what they have made of it is theirs
@@ -97,7 +97,7 @@ class Keeper(Library):
             remote.database.close()
 
     def _mind_person(self, verb: str) -> None:
-        if self._filer.agent:
+        if self._author.agent:
             raise InvalidInputError(f"Only a person can {verb} what is stored. Run this in your own terminal.")
 
     @contextmanager

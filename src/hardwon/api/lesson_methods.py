@@ -31,7 +31,7 @@ from hardwon.lessonfile.drafts import checked_trigger
 from hardwon.lessonfile.reconcile import read_any_layout
 from hardwon.lessonfile.refresh import refresh
 from hardwon.loop import live
-from hardwon.matching.outputs import edges
+from hardwon.matching.outputs import head_and_tail
 from hardwon.matching.triggers import Situation
 from hardwon.model.client import require_provider
 from hardwon.recall.finder import find
@@ -47,7 +47,7 @@ _logger = logging.getLogger("hardwon")
 _RECALL_ON = {"prompt": "prompt", "command": "action", "error": "error"}
 
 
-class Library:
+class LessonMethods:
     """A project's lessons."""
 
     def __init__(
@@ -73,12 +73,12 @@ class Library:
         self._overrides = dict(settings or {}) | ({"tenant": tenant} if tenant else {})
         location = location if not location or is_url(location) else os.path.abspath(location)
         self._workspace = Workspace(project, location, settings=load(project.root, self._overrides))
-        self._greet_store()
+        self._check_schema()
         if model:
             if isinstance(model, str):
                 require_provider()
             self._workspace.model = model
-        self._filer = filing.Filer()
+        self._author = filing.Author()
 
     def __enter__(self) -> Self:
         return self
@@ -129,12 +129,12 @@ class Library:
             unless=tuple(map(checked_trigger, _several(unless))),
             scope="user" if user else "project",
         )
-        self._understand(everything=False)
+        self._load_embedder(everything=False)
         with self._writing() as workspace:
             return filing.remember(
                 workspace,
                 draft,
-                self._filer if reviewed else filing.Filer(agent=True),
+                self._author if reviewed else filing.Author(agent=True),
                 quote or "",
                 same_as or "",
                 replaces or "",
@@ -144,13 +144,13 @@ class Library:
         """What would be shown for this `prompt`, `command` or `error`, best first. Records nothing."""
         if on not in _RECALL_ON:
             raise InvalidInputError(f"Cannot recall on {on!r}. Use one of: {', '.join(_RECALL_ON)}.")
-        self._understand(everything=not self._filer.agent)
+        self._load_embedder(everything=not self._author.agent)
         with self._reading() as workspace:
-            situation = Situation(root=workspace.project.root, **{on: edges(text) if on == "error" else text})
+            situation = Situation(root=workspace.project.root, **{on: head_and_tail(text) if on == "error" else text})
             matches = find(workspace, situation, _RECALL_ON[on])
             lessons = [match.lesson for match in matches[: workspace.settings.max_lessons]]
             # An agent that looks a lesson up must not undo a holdout.
-            return [each for each in lessons if not (self._filer.run and assign(workspace, each, self._filer.run)[0])]
+            return [each for each in lessons if not (self._author.run and assign(workspace, each, self._author.run)[0])]
 
     def list(self, all: bool = False, *, as_of: str | date | None = None, stale: bool = False) -> builtins.list[Lesson]:
         """The active lessons or, with `all`, every one; now, or `as_of` a date. `stale` gives only those."""
@@ -168,7 +168,7 @@ class Library:
     def review(self, accept: Iterable[str] | None = None, reject: Iterable[str] | None = None) -> builtins.list[Lesson]:
         """Apply the decisions, then return what still awaits one: candidates, then flagged and unreviewed lessons."""
         accept, reject = _several(accept), _several(reject)
-        if accept and self._filer.agent:
+        if accept and self._author.agent:
             raise InvalidInputError(
                 "Only a person can accept a lesson. Run this in your own terminal, not the agent's."
             )
@@ -179,7 +179,7 @@ class Library:
             for lesson in accepted:
                 review.accept(workspace, lesson)
             for lesson in rejected:
-                self._mind_gate(bool(lesson.gate))
+                self._require_person_for_gate(bool(lesson.gate))
                 review.reject(workspace, lesson)
             return inbox.candidates(workspace) + review.waiting(workspace)
 
@@ -187,7 +187,7 @@ class Library:
         """Stop showing a lesson. Nothing is erased."""
         with self._writing() as workspace:
             lesson = workspace.lessons.require(id)
-            self._mind_gate(bool(lesson.gate))
+            self._require_person_for_gate(bool(lesson.gate))
             filing.set_status(workspace, lesson, "retired", "retired")
             return workspace.lessons.require(id)
 
@@ -201,10 +201,10 @@ class Library:
         self, id: str, to: str, *, require: str | None = None, verify: str | None = None, yes: bool = True
     ) -> Lesson:
         """To `skill`, `instructions` or `gate`. `why` says what was done. Without `yes`, a gate is only checked."""
-        self._mind_gate(to == "gate")
+        self._require_person_for_gate(to == "gate")
         with self._writing() as workspace:
             lesson = workspace.lessons.require(id)
-            if self._filer.agent and not lesson.reviewed:
+            if self._author.agent and not lesson.reviewed:
                 raise InvalidInputError("Only a person can promote a lesson that nobody has reviewed.")
             if to == "gate" and not yes:
                 return lesson._replace(why=str(promotion.gate_for(lesson, require or "", verify or "")))
@@ -213,7 +213,7 @@ class Library:
 
     def preview_gate(self, id: str, *, require: str | None = None, verify: str | None = None) -> promotion.GatePreview:
         """Whether the gate would match the original incident, and which recorded calls it would have met."""
-        self._mind_gate(True)
+        self._require_person_for_gate(True)
         with self._reading() as workspace:
             lesson = workspace.lessons.require(id)
             return promotion.preview(workspace, lesson, promotion.gate_for(lesson, require or "", verify or ""))
@@ -222,7 +222,7 @@ class Library:
         """Turn the lesson's gate off or, if it has none, take it out of the files that it was promoted to."""
         with self._writing() as workspace:
             lesson = workspace.lessons.require(id)
-            self._mind_gate(bool(lesson.gate))
+            self._require_person_for_gate(bool(lesson.gate))
             done = promotion.demote(workspace, lesson)
             return workspace.lessons.require(id)._replace(why=done)
 
@@ -246,12 +246,12 @@ class Library:
 
         return check(self._workspace.project, self._workspace.settings, [*map(Path, paths)])
 
-    def _greet_store(self) -> None:
+    def _check_schema(self) -> None:
         """A newer schema is refused now. An outage is not, so that an agent can start during one."""
         workspace = self._workspace
-        if mishap := workspace.database.mishap:
-            workspace.database.mishap = ""
-            _logger.warning("%s", mishap)
+        if recovery_notice := workspace.database.recovery_notice:
+            workspace.database.recovery_notice = ""
+            _logger.warning("%s", recovery_notice)
         if workspace.database.is_remote:
             try:
                 with workspace.database.session(WAIT):
@@ -262,18 +262,18 @@ class Library:
                 workspace.database.close()
                 raise
 
-    def _understand(self, everything: bool, patience: float | None = None) -> None:
+    def _load_embedder(self, everything: bool, lock_timeout: float | None = None) -> None:
         """With the `semantic` extra, load the embedder and bring the vectors up to date, or nearer to it."""
         workspace = self._workspace
         meaning.switch_on(workspace)
         if workspace.meanings:
             with suppress(HardwonError):  # what follows will meet the same trouble, and deal with it
-                with workspace.database.session(patience):
+                with workspace.database.session(lock_timeout):
                     refresh(workspace)
-                workspace.meanings.catch_up(everything, patience)
+                workspace.meanings.catch_up(everything, lock_timeout)
 
-    def _mind_gate(self, touches_one: bool) -> None:
-        if touches_one and self._filer.agent:
+    def _require_person_for_gate(self, touches_one: bool) -> None:
+        if touches_one and self._author.agent:
             raise InvalidInputError("Only a person turns a gate on or off. Run this in your own terminal.")
 
     @contextmanager

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from hardwon.api import tracing
-from hardwon.api.admin_methods import Keeper
+from hardwon.api.admin_methods import AdminMethods
 from hardwon.api.lesson_methods import PathLike
 from hardwon.api.run import AsyncRun, Run, shielded
 from hardwon.core.diagnosis import Alarm
@@ -35,7 +35,7 @@ _WARN_EVERY = 30  # seconds, so that an outage does not flood the log
 _SUCCESS = dict.fromkeys(("helped", "success", "passed"), True) | dict.fromkeys(("misled", "failure", "failed"), False)
 
 
-class Memory(Keeper):
+class Memory(AdminMethods):
     """A project's lessons, and the runs that use them. One instance can be shared by threads and by many runs."""
 
     _quiet_until = 0.0
@@ -81,15 +81,15 @@ class Memory(Keeper):
         if (said is None) == (not junit) or (junit and id) or not (id or run or junit):
             raise InvalidInputError("Give one of: ID helped|misled; a run and success|failure; a JUnit file.")
         if context:
-            self._understand(everything=False)
+            self._load_embedder(everything=False)
         with self._writing() as workspace:
             if junit:
                 return reports.test_report(workspace, os.fspath(junit), run or "")
             if not id:
                 return reports.late_result(workspace, run or "", bool(said), context or "")
-            lesson, source = workspace.lessons.require(id), "agent" if self._filer.agent else "report"
+            lesson, source = workspace.lessons.require(id), "agent" if self._author.agent else "report"
             verdict = "helped" if said else "misled"
-            return reports.explicit(workspace, lesson, verdict, context or "", run or self._filer.run, source)
+            return reports.explicit(workspace, lesson, verdict, context or "", run or self._author.run, source)
 
     def verify(
         self,
@@ -160,7 +160,7 @@ class Memory(Keeper):
         """For adapters: the loop's answer to one event."""
         started = time.time_ns()
         if any(step.kind == "turn" for step in steps):
-            self._understand(everything=False, patience=WAIT)
+            self._load_embedder(everything=False, lock_timeout=WAIT)
         advice = live.answer(self._workspace, run, steps)
         if advice and advice.trouble and time.monotonic() >= self._quiet_until:
             self._quiet_until = time.monotonic() + _WARN_EVERY
@@ -176,4 +176,4 @@ class AgentMemory(Memory):
 
     def __init__(self, run: str = "", root: PathLike | None = None) -> None:
         super().__init__(root=root)
-        self._filer = filing.Filer(agent=True, run=run, tells=True)
+        self._author = filing.Author(agent=True, run=run, tells=True)

@@ -3,8 +3,8 @@
 import time
 
 from hardwon.core.lesson import Lesson
-from hardwon.lessonfile.drafts import tidy
-from hardwon.sanitize.storable import safe
+from hardwon.lessonfile.drafts import sanitize_lesson
+from hardwon.sanitize.storable import redact_and_clip
 from hardwon.store.workspace import Workspace
 from hardwon.text.category import infer_category
 from hardwon.text.corrections import likelihood
@@ -16,10 +16,10 @@ _CANDIDATE_LENGTH = 1_200
 
 def add_candidate(workspace: Workspace, run: str, words: str) -> str:
     """Returns the candidate's id. Words that are already a lesson's rule count as that lesson recurring."""
-    draft = tidy(Lesson(safe(words, _CANDIDATE_LENGTH), status="candidate", reviewed=False))
+    draft = sanitize_lesson(Lesson(redact_and_clip(words, _CANDIDATE_LENGTH), status="candidate", reviewed=False))
     lessons = workspace.lessons
-    lessons.hold()
-    known = lessons.worded(draft.rule)
+    lessons.lock()
+    known = lessons.by_rule(draft.rule)
     said = set(phrases(draft.rule))
     if not known and any(set() < set(phrases(quoted)) <= said for quoted in lessons.said_in(run)):
         return ""  # this run's transcript again, after the turn was made into a lesson or reworded

@@ -1,11 +1,11 @@
 """Recoveries become lessons: an error that recurs across runs, with a change that was seen to fix it."""
 
 from hardwon.core.lesson import Lesson, Trigger
-from hardwon.lessonfile.drafts import tidy
+from hardwon.lessonfile.drafts import sanitize_lesson
 from hardwon.matching.mistakes import identify, title
-from hardwon.matching.outputs import edges, only_views
+from hardwon.matching.outputs import head_and_tail, only_views
 from hardwon.matching.signatures import contains, signature
-from hardwon.state.call import Record
+from hardwon.state.call import CallRecord
 from hardwon.state.run_state import RunState
 from hardwon.store.mistakes import Recovery
 from hardwon.store.workspace import Workspace
@@ -16,7 +16,7 @@ _MAX_WORDINGS = 4
 _LONGEST_STEP = 100  # some providers put kilobytes of signature in a call's id, and PostgreSQL cannot index that
 
 
-def observe(workspace: Workspace, state: RunState, record: Record, output: str) -> list[str]:
+def observe(workspace: Workspace, state: RunState, record: CallRecord, output: str) -> list[str]:
     """Note a failure, or the recovery from earlier ones. Returns the mistakes of which more is now known."""
     oldest = record.number - workspace.settings.horizon
     state.unresolved = {name: at for name, at in state.unresolved.items() if at[-1] >= oldest}
@@ -57,12 +57,12 @@ def admit(workspace: Workspace, mistake: str) -> list[Lesson]:
 
 def file(workspace: Workspace, mistake: str, fix: str, proposed: Lesson, *also: Trigger) -> tuple[Lesson, bool]:
     """The one lesson for this fix, with these triggers `also`, and whether it is new."""
-    lessons, proposed = workspace.lessons, tidy(proposed)
-    lessons.hold()
-    known = lessons.get(workspace.mistakes.lessons(mistake).get(fix, "")) or lessons.worded(proposed.rule)
+    lessons, proposed = workspace.lessons, sanitize_lesson(proposed)
+    lessons.lock()
+    known = lessons.get(workspace.mistakes.lessons(mistake).get(fix, "")) or lessons.by_rule(proposed.rule)
     lesson = known or proposed._replace(id=lessons.new_id(proposed.rule))
     if not lesson.reviewed:  # once accepted it is the file's, which hooks never write
-        lesson = tidy(lesson._replace(when=(*lesson.when, *also), tags=(*lesson.tags, *proposed.tags)))
+        lesson = sanitize_lesson(lesson._replace(when=(*lesson.when, *also), tags=(*lesson.tags, *proposed.tags)))
         lessons.save(lesson, "verified after a repair" if also else "mined from recoveries")
     workspace.mistakes.link(mistake, fix, lesson.id)
     return lesson, not known
@@ -86,7 +86,7 @@ def _recovered(workspace: Workspace, state: RunState, mistake: str, output: str)
     from hardwon.recovery.explain import explain
 
     reached, fix = explain(failure, between, success)
-    if reached and contains(signature(edges(output)), signature(failure.error)):
+    if reached and contains(signature(head_and_tail(output)), signature(failure.error)):
         return False  # the error is still there, whatever the exit status says
     if reached:
         del state.unresolved[mistake]
@@ -97,7 +97,7 @@ def _recovered(workspace: Workspace, state: RunState, mistake: str, output: str)
     return True
 
 
-def _looks_around(record: Record) -> bool:
+def _looks_around(record: CallRecord) -> bool:
     return bool(record.command) and only_views(record.command)
 
 
@@ -112,7 +112,7 @@ def draft(mistake: str, recoveries: list[Recovery], errors: list[str]) -> Lesson
         and len(example.worked) <= 120
     ):
         rule += f" This worked: {code_span(example.worked)}"
-    return tidy(
+    return sanitize_lesson(
         Lesson(
             rule,
             category="pattern",

@@ -1,7 +1,7 @@
 """Has the model put a lesson in better words. The lesson is filed first, so a model that fails costs nothing."""
 
 from hardwon.core.lesson import Lesson
-from hardwon.lessonfile.drafts import tidy
+from hardwon.lessonfile.drafts import sanitize_lesson
 from hardwon.store.questions import Question, fenced
 from hardwon.store.workspace import Workspace
 from hardwon.text.category import infer_category
@@ -44,4 +44,6 @@ def apply(workspace: Workspace, id: str, rule: str) -> None:
     favoured = favoured_terms(stance(rule))
     if telling and telling.isdisjoint(favoured if lesson.origin == "recovery" else terms(rule)):
         return
-    workspace.lessons.save(tidy(lesson._replace(rule=rule, category=infer_category(rule))), "worded by the model")
+    workspace.lessons.save(
+        sanitize_lesson(lesson._replace(rule=rule, category=infer_category(rule))), "worded by the model"
+    )

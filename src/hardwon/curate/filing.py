@@ -8,10 +8,10 @@ from hardwon.core.lesson import Lesson, Status, Trigger
 from hardwon.escalate import tiers
 from hardwon.evidence import retention
 from hardwon.lessonfile import contradictions
-from hardwon.lessonfile.drafts import default_topic, tidy
+from hardwon.lessonfile.drafts import default_topic, sanitize_lesson
 from hardwon.lessonfile.duplicates import find_known
 from hardwon.lessonfile.reconcile import IMPORTED, publish
-from hardwon.sanitize.storable import safe
+from hardwon.sanitize.storable import redact_and_clip
 from hardwon.store.workspace import Workspace
 from hardwon.text import quotes
 from hardwon.text.words import clip, fingerprint
@@ -20,7 +20,7 @@ _SAME_AS = "the same as "
 _RECENT = 3_600  # seconds within which a run can be the one that an agent is filing from
 
 
-class Filer(NamedTuple):
+class Author(NamedTuple):
     """Who is filing. A person's lessons are trusted; an agent's only when it quotes the person."""
 
     agent: bool = False
@@ -31,17 +31,17 @@ class Filer(NamedTuple):
 
 
 def remember(
-    workspace: Workspace, draft: Lesson, filer: Filer, quote: str = "", same_as: str = "", replaces: str = ""
+    workspace: Workspace, draft: Lesson, author: Author, quote: str = "", same_as: str = "", replaces: str = ""
 ) -> Lesson:
     if same_as and replaces:
         raise InvalidInputError("A lesson cannot both repeat one lesson and replace one. Give same-as or replaces.")
     if draft.scope == "user" and not workspace.user_lessons_path:
         raise InvalidInputError("Lessons for every project are not used here (see the user_lessons setting).")
     lessons = workspace.lessons
-    run = _filing_run(workspace, draft.rule, quote, filer.run) if filer.agent else filer.run
+    run = _filing_run(workspace, draft.rule, quote, author.run) if author.agent else author.run
     candidate = _quoted_turn(workspace, run, quote)
-    trusted = not filer.agent or candidate is not None
-    draft = tidy(draft)._replace(origin="operator" if trusted else "agent", reviewed=trusted)
+    trusted = not author.agent or candidate is not None
+    draft = sanitize_lesson(draft)._replace(origin="operator" if trusted else "agent", reviewed=trusted)
     draft = draft._replace(topic=draft.topic or default_topic(draft))
     if replaces:
         draft = draft._replace(replaces=lessons.require(replaces).id)
@@ -64,12 +64,12 @@ def remember(
         contradictions.note(workspace, lesson)
     if candidate:
         lessons.drop_candidate(candidate)
-    words = safe(quote, 2_000) if quote and trusted else draft.rule
+    words = redact_and_clip(quote, 2_000) if quote and trusted else draft.rule
     state = workspace.runs.load(run, "")
     skill = draft.skill or (state.skill or state.previous_skill if run else "")
     lessons.add_occurrence(lesson.id, run or f"filed {os.urandom(6).hex()}", words, skill)
     moved = tiers.escalate(workspace, lessons.require(lesson.id)) if known and trusted else ""
-    if filer.agent and filer.tells:
+    if author.agent and author.tells:
         workspace.runs.add_notice(run, _notice(lesson, known) + f". {moved}" * bool(moved))
     near = tuple(other for other in similar if other.id != lesson.replaces)
     return lessons.require(lesson.id)._replace(why=moved, similar=near)
@@ -79,7 +79,7 @@ def import_lessons(workspace: Workspace, drafts: list[Lesson]) -> list[Lesson]:
     """Returns the ones that were new. A lesson that was imported before, even if retired since, is left alone."""
     added = []
     for draft in (draft._replace(tier="advice") for draft in drafts):  # the files that it was promoted to are not here
-        known = workspace.lessons.worded(draft.rule) or workspace.lessons.get(draft.id)
+        known = workspace.lessons.by_rule(draft.rule) or workspace.lessons.get(draft.id)
         if known and known.status != "candidate":
             continue
         id = draft.id or workspace.lessons.new_id(draft.rule)
@@ -148,7 +148,7 @@ def _repeated(known: Lesson, draft: Lesson) -> Lesson:
         # The person's word now stands behind it, so the person's version is what reaches the file.
         return draft._replace(id=known.id, date=known.date, when=draft.when or known.when)
     other_skill = [Trigger("skill", draft.skill)] if known.skill and draft.skill not in ("", known.skill) else []
-    return tidy(
+    return sanitize_lesson(
         known._replace(
             status="active",
             when=(*known.when, *draft.when, *other_skill),
@@ -165,7 +165,7 @@ def _withdraw_twin(workspace: Workspace, draft: Lesson, known: Lesson) -> Lesson
 
     Returns the draft with that entry's triggers, which the answer need not repeat.
     """
-    twin = workspace.lessons.worded(draft.rule)
+    twin = workspace.lessons.by_rule(draft.rule)
     if twin and twin.id != known.id and twin.status == "active" and (draft.reviewed or not twin.reviewed):
         set_status(workspace, twin, "superseded", _SAME_AS + known.id)
         return draft._replace(when=twin.when + draft.when, unless=twin.unless + draft.unless, skill=twin.skill)

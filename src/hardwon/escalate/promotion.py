@@ -9,7 +9,7 @@ from hardwon.core.step import Step
 from hardwon.escalate import tiers
 from hardwon.gates import enforce
 from hardwon.matching.triggers import ACTION_KINDS, Situation
-from hardwon.sanitize.storable import safe
+from hardwon.sanitize.storable import redact_and_clip
 from hardwon.store.gates import Gate
 from hardwon.store.workspace import Workspace
 from hardwon.text.words import clip
@@ -44,7 +44,7 @@ def gate_for(lesson: Lesson, require: str, verify: str) -> Gate:
             f"Add one: hardwon remember RULE --same-as {lesson.id} --when 'command:…'"
         )
     kind = "require" if require else "verify" if verify else "deny"
-    return Gate(lesson.id, kind, safe(command, MAX_TRIGGER_LENGTH), lesson.rule, triggers, lesson.unless)
+    return Gate(lesson.id, kind, redact_and_clip(command, MAX_TRIGGER_LENGTH), lesson.rule, triggers, lesson.unless)
 
 
 def preview(workspace: Workspace, lesson: Lesson, gate: Gate) -> GatePreview:

@@ -5,7 +5,7 @@ from hardwon.core.lesson import Lesson
 from hardwon.evidence import retention
 from hardwon.evidence.attribution import bears_on, breaks
 from hardwon.evidence.strength import context_of, sketch_of
-from hardwon.state.call import Record
+from hardwon.state.call import CallRecord
 from hardwon.store.evidence import Outcome, Trial
 from hardwon.store.workspace import Workspace
 from hardwon.text.words import fingerprint
@@ -92,7 +92,7 @@ def _require_run(workspace: Workspace, run: str) -> None:
         raise InvalidInputError(f"No run has the id {run[:60]!r}. `hardwon show ID --json` lists a lesson's runs.")
 
 
-def _unresolved_failure(records: list[Record]) -> Record | None:
+def _unresolved_failure(records: list[CallRecord]) -> CallRecord | None:
     """The last call that failed and was not later run with success."""
     worked: set[int | str] = set()
     for record in reversed(records):

@@ -38,7 +38,7 @@ def review(workspace: Workspace, lesson: Lesson, run: str = "") -> None:
     quality, reason = finding(workspace, lesson)
     if quality != "bad" or workspace.evidence.is_kept(lesson.id, lesson.edition):
         return
-    workspace.lessons.hold()
+    workspace.lessons.lock()
     # Since it was read, a person may have accepted or erased it, or another worker retired it.
     if (current := workspace.lessons.get(lesson.id)) and current.content() == lesson.content():
         workspace.lessons.save(lesson._replace(status="retired"), f"retired: {reason}")

@@ -13,7 +13,7 @@ from hardwon.store.evidence import Outcome, Trial
 from hardwon.store.workspace import Workspace
 
 if TYPE_CHECKING:
-    from hardwon.evidence.verdicts import Open
+    from hardwon.evidence.verdicts import OpenTrial
 
 _TURNS_OF_A_TASK = 4
 _MAX_OPEN = 16
@@ -39,7 +39,7 @@ def begin(workspace: Workspace, state: RunState, lessons: list[Lesson], kind: st
         shown += [] if withheld else [lesson]
         if state.trials.get(lesson.id, {}).get("kind") == kind:
             continue  # shown again because the mistake came back, which the open trial has seen
-        watched: Open = {
+        watched: OpenTrial = {
             "kind": kind,
             "at": state.actions,
             "context": [] if kind == "task" else context,
@@ -64,9 +64,9 @@ def observe(workspace: Workspace, state: RunState, step: Step, situation: Situat
     from hardwon.evidence import verdicts
 
     for id in list(state.trials)[:-_MAX_OPEN]:  # every call pays for each, so in a very long turn the oldest is settled
-        _note(workspace, state, id, cast(verdicts.Open, state.trials.pop(id)))
+        _note(workspace, state, id, cast(verdicts.OpenTrial, state.trials.pop(id)))
     for lesson in workspace.lessons.by_ids(list(state.trials)):
-        trial = cast(verdicts.Open, state.trials[lesson.id])
+        trial = cast(verdicts.OpenTrial, state.trials[lesson.id])
         if situation:
             verdicts.observe(trial, lesson, state, step, situation)
         if trial["kind"] == "diagnosis" and state.repair_ended[0] >= trial["at"] and state.repair_ended[1]:
@@ -98,7 +98,7 @@ def end(workspace: Workspace, state: RunState, success: bool | None) -> None:
         reports.run_result(workspace, state.run, success)
 
 
-def _note(workspace: Workspace, state: RunState, id: str, trial: "Open") -> None:
+def _note(workspace: Workspace, state: RunState, id: str, trial: "OpenTrial") -> None:
     workspace.evidence.close_trial(id, state.run, trial["followed"], trial["success"])
     for stored in workspace.evidence.trials(state.run):
         if stored.lesson == id and not stored.withheld:

@@ -9,17 +9,17 @@ from typing import TypedDict
 from hardwon.core.lesson import Lesson
 from hardwon.core.step import Step
 from hardwon.evidence.attribution import advised, bears_on, breaks
-from hardwon.matching.outputs import edges, meant_to_fail
+from hardwon.matching.outputs import head_and_tail, meant_to_fail
 from hardwon.matching.triggers import ACTION_KINDS, Situation
 from hardwon.recovery.goals import reaches
-from hardwon.state.call import Record
+from hardwon.state.call import CallRecord
 from hardwon.state.run_state import RunState
 from hardwon.text.words import terms, words
 
 _CHECKS = frozenset("build make tsc compile check lint mypy clippy vet typecheck".split())
 
 
-class Open(TypedDict):
+class OpenTrial(TypedDict):
     """A trial that is still being watched. It is stored in the run's state."""
 
     kind: str
@@ -43,7 +43,7 @@ class Open(TypedDict):
     done: bool
 
 
-def observe(trial: Open, lesson: Lesson, state: RunState, step: Step, situation: Situation) -> None:
+def observe(trial: OpenTrial, lesson: Lesson, state: RunState, step: Step, situation: Situation) -> None:
     """Bring the trial up to date with the call that has just ended."""
     record = state.records[-1]
     if record.patient or record.effect == "think":
@@ -67,7 +67,7 @@ def observe(trial: Open, lesson: Lesson, state: RunState, step: Step, situation:
     trial["acted"] |= record.effect == "edit" and not _is_of_tests(record)
 
 
-def _after_an_error(trial: Open, state: RunState, follows: bool) -> None:
+def _after_an_error(trial: OpenTrial, state: RunState, follows: bool) -> None:
     """Did the action that it was shown for recover?"""
     failure, *since = (record for record in state.records if record.number >= trial["at"])
     if not since:
@@ -82,12 +82,12 @@ def _after_an_error(trial: Open, state: RunState, follows: bool) -> None:
         trial.update({"verdict": "ignored" if unheeded else "unknown", "success": False})
 
 
-def recovered(trial: Open) -> None:
+def recovered(trial: OpenTrial) -> None:
     verdict = "ignored" if trial["checkable"] and not trial["followed"] else "helped"
     trial.update({"verdict": verdict, "source": "recovery", "success": True, "done": True})
 
 
-def _after_a_pause(trial: Open, lesson: Lesson, record: Record, follows: bool, repeats: bool) -> None:
+def _after_a_pause(trial: OpenTrial, lesson: Lesson, record: CallRecord, follows: bool, repeats: bool) -> None:
     """Did the agent change course, and did that work?"""
     if record.effect == "look" and not (repeats or follows):
         return
@@ -104,7 +104,7 @@ def _after_a_pause(trial: Open, lesson: Lesson, record: Record, follows: bool, r
         trial.update({"stumbled": True, "verdict": "misled" if "command not found" in record.error else "unknown"})
 
 
-def _during_a_task(trial: Open, lesson: Lesson, state: RunState, step: Step) -> None:
+def _during_a_task(trial: OpenTrial, lesson: Lesson, state: RunState, step: Step) -> None:
     """How did the work that it bears on end? Only the last word counts, so a failure that gets fixed harms nothing."""
     record = state.records[-1]
     written = " ".join(value[:1_000] for value in step.args.values() if isinstance(value, str))
@@ -113,8 +113,8 @@ def _during_a_task(trial: Open, lesson: Lesson, state: RunState, step: Step) -> 
     if record.has_error and record.effect != "look":
         # Tests that fail before the code is touched, or are said to be meant to, are the task and not its result.
         expected = record.tests and (not trial["acted"] or state.wants_failure or meant_to_fail(step.reasoning))
-        blamed = not expected and (involved or bears_on(lesson, edges(step.text)[-1_500:]))
-        fault = "ignored" if breaks(lesson, f"{written} {edges(step.text)[-1_500:]}") else "misled"
+        blamed = not expected and (involved or bears_on(lesson, head_and_tail(step.text)[-1_500:]))
+        fault = "ignored" if breaks(lesson, f"{written} {head_and_tail(step.text)[-1_500:]}") else "misled"
         trial["verdict"] = fault if blamed else "unknown" if _is_check(record) else trial["verdict"]
     elif _is_check(record) and not record.hollow and (trial["followed"] or (trial["alone"] and trial["acted"])):
         trial["verdict"] = "helped"
@@ -127,10 +127,10 @@ def _terms_of(action: str) -> set[str]:
     return set(terms(action))
 
 
-def _is_check(record: Record) -> bool:
+def _is_check(record: CallRecord) -> bool:
     return bool(record.tests) or (record.effect == "run" and not _CHECKS.isdisjoint(words(record.command[:80])))
 
 
-def _is_of_tests(record: Record) -> bool:
+def _is_of_tests(record: CallRecord) -> bool:
     name = (record.path or record.command.partition("\n")[0]).lower()
     return any(sign in name for sign in ("test", "spec.", "repro"))

@@ -10,7 +10,7 @@ from typing import Any
 from hardwon.api.memory import Memory
 from hardwon.core.errors import InvalidInputError
 from hardwon.core.step import Step
-from hardwon.frameworks.episode import Follower, needs_extra, off_loop, shielded
+from hardwon.frameworks.episode import MemoryProvider, needs_extra, off_loop, shielded
 from hardwon.hosts.claude_code import events
 
 with needs_extra("claude-agent-sdk"):
@@ -31,7 +31,7 @@ def with_hardwon(options: ClaudeAgentOptions | None = None, memory: Memory | Non
     if not isinstance(options, ClaudeAgentOptions):
         raise InvalidInputError(f"`with_hardwon` takes ClaudeAgentOptions first, not {type(options).__name__}.")
     hooks: dict[Any, list[HookMatcher]] = dict(options.hooks or {})
-    ours = _Matcher(hooks=[partial(_hook, Follower(memory, options.cwd))])
+    ours = _Matcher(hooks=[partial(_hook, MemoryProvider(memory, options.cwd))])
     for event in _EVENTS:
         hooks[event] = [*(each for each in hooks.get(event, []) if not isinstance(each, _Matcher)), ours]
     return replace(options, hooks=hooks)
@@ -41,17 +41,17 @@ class _Matcher(HookMatcher):
     """Known by its type, so that options that pass through twice are not followed twice."""
 
 
-async def _hook(follower: Follower, payload: Any, _call: str | None, _context: object) -> Any:
+async def _hook(provider: MemoryProvider, payload: Any, _call: str | None, _context: object) -> Any:
     with shielded():
-        return await off_loop(_respond, follower, payload)
+        return await off_loop(_respond, provider, payload)
     return {}
 
 
-def _respond(follower: Follower, payload: dict[str, Any]) -> dict[str, Any]:
+def _respond(provider: MemoryProvider, payload: dict[str, Any]) -> dict[str, Any]:
     event = events.read(payload)
     if event.name == "PreCompact":  # the host's own sign of a compaction, SessionStart, never reaches a callback
         event = event._replace(steps=[Step("compaction", agent=payload.get("agent_id", ""))], mute=True)
     if not event.steps:
         return {}
-    episode = follower.episode(event.run, events.TOOLS)
+    episode = provider.episode(event.run, events.TOOLS)
     return events.reply(event, episode.answer(event.steps, event.mute, event.folder))

@@ -14,14 +14,14 @@ from hardwon.core.step import Advice, Step
 from hardwon.guard.validity import read_tools
 from hardwon.loop.live import LiveRun
 
-__all__ = ["Episode", "Follower", "claiming", "needs_extra", "off_loop", "shielded"]
+__all__ = ["Episode", "MemoryProvider", "claiming", "needs_extra", "off_loop", "shielded"]
 
 Arguments = Mapping[str, Any] | str | None
 
 _claims: dict[str, object] = {}
 
 
-class Follower:
+class MemoryProvider:
     """One for each adapter object. Without a `memory` it opens the project around `root`, when first needed."""
 
     def __init__(self, memory: Memory | None = None, root: PathLike | None = None) -> None:
@@ -45,8 +45,8 @@ class Follower:
 class Episode:
     """Holds no state, so make one whenever it is needed. No method raises; in async code, call them with `off_loop`."""
 
-    def __init__(self, follower: Follower, run: str, tools: ToolDefinitions, agent: str) -> None:
-        self._follower, self.id, self._tools, self._agent = follower, run, tools, agent
+    def __init__(self, provider: MemoryProvider, run: str, tools: ToolDefinitions, agent: str) -> None:
+        self._provider, self.id, self._tools, self._agent = provider, run, tools, agent
 
     def restarted(self) -> None:
         """The conversation has kept its name and lost its history, so the model knows of no earlier advice or pause."""
@@ -87,7 +87,7 @@ class Episode:
         with shielded():
             run = LiveRun(self.id, folder, read_tools(self._tools or ()), can_file=False)
             steps = [step._replace(agent=step.agent or self._agent, mute=mute) for step in steps]
-            advice = self._follower.memory.answer(run, steps)
+            advice = self._provider.memory.answer(run, steps)
             return advice or Advice()
         return Advice()
 

@@ -6,7 +6,7 @@ from hardwon.core.step import Step
 from hardwon.matching import outputs, programs, shell
 from hardwon.matching.commands import runs
 from hardwon.matching.shell import Command
-from hardwon.state.call import Record
+from hardwon.state.call import CallRecord
 
 _LAUNCHERS = (
     *((tool, "run") for tool in ("uv", "poetry", "pipenv", "pdm", "hatch")),
@@ -25,7 +25,7 @@ def unlaunched(command: Command) -> Command:
     return command._replace(words=words)
 
 
-def result(check: str, step: Step, record: Record, commands: list[Command]) -> bool | None:
+def result(check: str, step: Step, record: CallRecord, commands: list[Command]) -> bool | None:
     """Whether the check passed in this call. None if it was not run, or the call's status does not say."""
     if not step.command:  # the check may be a tool
         return (
@@ -53,7 +53,7 @@ def guards(check: str, script: str, commands: list[Command], gated: Command) -> 
     return not re.search(r"[;|&\n]", between.replace("&&", "")) and not _hides_status(before_check)
 
 
-def edits_after(check: str, step: Step, record: Record, commands: list[Command]) -> bool:
+def edits_after(check: str, step: Step, record: CallRecord, commands: list[Command]) -> bool:
     """Whether the call changed the project's files, after the check if it ran that too."""
     if not step.command:
         return record.effect == "edit" and not record.failed

@@ -9,7 +9,7 @@ from hardwon.gates import checks
 from hardwon.matching.shell import Command
 from hardwon.matching.triggers import ACTION_KINDS, Situation
 from hardwon.recall.showing import is_harmless
-from hardwon.state.call import Record
+from hardwon.state.call import CallRecord
 from hardwon.store.gates import Gate, Progress
 from hardwon.store.workspace import Workspace
 from hardwon.text.words import clip, code_span
@@ -20,7 +20,7 @@ _ONLY_A_PERSON = "Only a person turns a gate on or off, in their own terminal. A
 
 
 def check(
-    workspace: Workspace, gates: list[Gate], run: str, step: Step, record: Record | None, situation: Situation
+    workspace: Workspace, gates: list[Gate], run: str, step: Step, record: CallRecord | None, situation: Situation
 ) -> tuple[Gate | None, str]:
     """The reason for turning the step back, which is empty if it may go on, and the gate that gave it."""
     if step.kind == "action" and "hardwon" in step.command and _tampers(situation.commands, gates):
@@ -85,7 +85,7 @@ def _fired(gate: Gate, situation: Situation, kinds: tuple[str, ...]) -> Trigger 
     return None
 
 
-def _advanced(gate: Gate, progress: Progress, step: Step, record: Record | None, situation: Situation) -> Progress:
+def _advanced(gate: Gate, progress: Progress, step: Step, record: CallRecord | None, situation: Situation) -> Progress:
     if step.kind == "turn":
         progress = progress._replace(holds=0, armed=False, passed=progress.passed and gate.kind == "require")
     if record and (passed := checks.result(gate.command, step, record, situation.commands)) is not None:

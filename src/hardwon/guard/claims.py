@@ -4,8 +4,8 @@ import re
 
 from hardwon.core.diagnosis import Diagnosis
 from hardwon.core.step import Step
-from hardwon.sanitize.storable import safe
-from hardwon.state.call import Record
+from hardwon.sanitize.storable import redact_and_clip
+from hardwon.state.call import CallRecord
 from hardwon.state.run_state import RunState
 from hardwon.text.words import clip, code_span
 
@@ -56,7 +56,7 @@ def unsupported(state: RunState, text: str) -> Diagnosis | None:
         return None
     for sentence in _sentences(lowered):
         if (claim := re.search(_TESTS_PASS, sentence)) and not re.search(_HEDGES, _clause(sentence, claim.end())):
-            said = f"You said {code_span(safe(sentence, 120))}"
+            said = f"You said {code_span(redact_and_clip(sentence, 120))}"
             if (
                 (kind := sentence[: claim.start()].split()[-1:])
                 and kind[0] in _KINDS
@@ -80,7 +80,7 @@ def contradicted(step: Step) -> Diagnosis | None:
     edits_it = step.path.lower().endswith(named) and any(word in step.tool.lower() for word in ("edit", "write"))
     if not (runs_it or edits_it):
         return None
-    said = code_span(safe(found[0], 120))
+    said = code_span(redact_and_clip(found[0], 120))
     return Diagnosis("reasoning_action_mismatch", f"You wrote {said}, and then did just that.", said)
 
 
@@ -95,7 +95,7 @@ def conclusion(text: str) -> str:
     return ""
 
 
-def overran(label: str, since: list[Record]) -> Diagnosis | None:
+def overran(label: str, since: list[CallRecord]) -> Diagnosis | None:
     """`since` are the calls after the agent came to its conclusion."""
     if len(since) < _CALLS_AFTER_CONCLUDING:
         return None
@@ -111,7 +111,7 @@ def promise(text: str) -> str:
         word in last.split() for word in ("if", "once", "when", "after", "unless", "you", "your", "later", "soon")
     )
     cheap_sign = any(opening in last for opening in ("let me", "i'll", "i will", "i'm going"))
-    return safe(last, 120) if cheap_sign and not conditional and re.match(_PROMISE, last) else ""
+    return redact_and_clip(last, 120) if cheap_sign and not conditional and re.match(_PROMISE, last) else ""
 
 
 def gives_up(text: str) -> bool:

@@ -8,8 +8,8 @@ from hardwon.core.settings import Settings
 from hardwon.core.step import Step, Tools
 from hardwon.guard import progress, validity
 from hardwon.guard.watch import Watch, is_about, plainly_recovered, recovered_in_the_end, stuck_call
-from hardwon.sanitize.storable import safe
-from hardwon.state.call import Record
+from hardwon.sanitize.storable import redact_and_clip
+from hardwon.state.call import CallRecord
 from hardwon.state.run_state import RunState
 from hardwon.store.workspace import Workspace
 from hardwon.text.words import clip, fingerprint
@@ -47,7 +47,7 @@ class Guard:
 
             self.judge = judge.Judge(workspace, state)
 
-    def check(self, step: Step, record: Record | None) -> Repair | None:
+    def check(self, step: Step, record: CallRecord | None) -> Repair | None:
         """`record` is given for a result that counts as a new call."""
         match step.kind:
             case "turn" | "compaction":
@@ -67,7 +67,7 @@ class Guard:
             self.settle(recovered=bool(answer and answer.recovered))
         elif answer and answer.label != "none":
             self.state.stop_held |= question == "diagnose a stop"
-            return self.raise_alarm(Diagnosis(answer.label, safe(answer.evidence, 300), source="judge"))
+            return self.raise_alarm(Diagnosis(answer.label, redact_and_clip(answer.evidence, 300), source="judge"))
         return None
 
     def raise_alarm(self, diagnosis: Diagnosis) -> Repair | None:
@@ -126,7 +126,7 @@ class Guard:
         if self.judge and step.kind == "turn":
             self.judge.hear(step.text)
 
-    def _after(self, step: Step, record: Record) -> Repair | None:
+    def _after(self, step: Step, record: CallRecord) -> Repair | None:
         state = self.state
         earlier = [each for each in state.records[-self.settings.window : -1] if each.number > state.fresh_from]
         earlier = [] if state.editing else progress.since_waiting(earlier, record)
@@ -147,7 +147,7 @@ class Guard:
             self.judge.consider(progress.is_suspicious([*earlier, record]))
         return self._reject(problem, record)
 
-    def _from_reasoning(self, step: Step, record: Record) -> Diagnosis | None:
+    def _from_reasoning(self, step: Step, record: CallRecord) -> Diagnosis | None:
         """The reasoning was written before the call, so it is held to what was known then."""
         state = self.state
         if not step.reasoning and not state.concluded[0]:
@@ -215,7 +215,7 @@ class Guard:
         self.state.failed_repairs = self.state.failed_repairs + 1 if outcome == "failed" else 0
         self.workspace.alarms.close(watch.alarm, outcome)
 
-    def _reject(self, problem: str, record: Record | None = None, before_running: bool = False) -> Repair | None:
+    def _reject(self, problem: str, record: CallRecord | None = None, before_running: bool = False) -> Repair | None:
         """A hard repair. It is not watched, and teaches nothing."""
         state = self.state
         if not problem:
@@ -235,7 +235,7 @@ class Guard:
         what = (diagnosis.type, diagnosis.label, diagnosis.evidence, diagnosis.source)
         return self.workspace.alarms.add(Alarm(*where, *what, text, self.settings.guard == "on", ""))
 
-    def _lessons(self, diagnosis: Diagnosis, stuck: Record | None) -> tuple[Lesson, ...]:
+    def _lessons(self, diagnosis: Diagnosis, stuck: CallRecord | None) -> tuple[Lesson, ...]:
         from hardwon.guard.playbook import retrieve
 
         found = retrieve(self.workspace, diagnosis, stuck, self.state.skill) if self.settings.retrieval else []
@@ -245,5 +245,5 @@ class Guard:
         return repair if self.settings.guard == "on" else None
 
 
-def _excerpt(output: str, record: Record) -> str:
-    return safe(output.strip(), 120) if record.novelty in progress.STALE else ""
+def _excerpt(output: str, record: CallRecord) -> str:
+    return redact_and_clip(output.strip(), 120) if record.novelty in progress.STALE else ""

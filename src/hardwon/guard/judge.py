@@ -2,8 +2,8 @@
 
 from hardwon.core.diagnosis import LABELS
 from hardwon.guard.watch import Watch
-from hardwon.sanitize.storable import safe
-from hardwon.state.call import Record
+from hardwon.sanitize.storable import redact_and_clip
+from hardwon.state.call import CallRecord
 from hardwon.state.run_state import RunState
 from hardwon.store.questions import Question, fenced
 from hardwon.store.workspace import Workspace
@@ -32,11 +32,11 @@ class Judge:
         self.workspace, self.state = workspace, state
 
     def hear(self, words: str) -> None:
-        self.state.task = [*self.state.task[:1], safe(words, 800)]
+        self.state.task = [*self.state.task[:1], redact_and_clip(words, 800)]
         self.state.last_reply = ""
 
     def note_reply(self, text: str) -> None:
-        self.state.last_reply = safe(text, 500)
+        self.state.last_reply = redact_and_clip(text, 500)
 
     def consider(self, suspicious: bool) -> None:
         if self.state.actions - self.state.judged_at >= self.workspace.settings.judge_interval or (
@@ -64,7 +64,7 @@ class Judge:
     def _ask(self, question: Question) -> bool:
         return self.workspace.questions.put(self.state.run, self.state.agent, question)
 
-    def _shown(self, records: list[Record], stopped: bool = False) -> str:
+    def _shown(self, records: list[CallRecord], stopped: bool = False) -> str:
         lines = [f"The person said: {words}" for words in self.state.task]
         for record in records:
             lines += [f"Step {record.number} thought: {record.thought}"] if record.thought else []

@@ -6,14 +6,14 @@ from hardwon.guard.watch import Watch, since, stuck_call, what_worked
 from hardwon.matching.signatures import masked, signature
 from hardwon.matching.triggers import Situation
 from hardwon.recall.finder import find
-from hardwon.state.call import Record
+from hardwon.state.call import CallRecord
 from hardwon.state.run_state import RunState
 from hardwon.store.mistakes import Recovery
 from hardwon.store.workspace import Workspace
 from hardwon.text.words import clip, code_span, is_common, terms
 
 
-def retrieve(workspace: Workspace, diagnosis: Diagnosis, last: Record | None, skill: str) -> list[Lesson]:
+def retrieve(workspace: Workspace, diagnosis: Diagnosis, last: CallRecord | None, skill: str) -> list[Lesson]:
     """Best first, by label and by fit. With nothing that fits, nothing: another failure's lesson would mislead."""
     parts = {"command": last.command, "path": last.path, "tool": last.tool, "error": last.error} if last else {}
     scores: dict[str, float] = {}
@@ -71,7 +71,7 @@ def admit(workspace: Workspace, state: RunState, watch: Watch) -> Lesson | None:
     return lesson if is_new else None
 
 
-def _drops_a_test(record: Record) -> bool:
+def _drops_a_test(record: CallRecord) -> bool:
     return record.command.startswith(("rm ", "git rm ")) and "test" in record.command
 
 
@@ -88,7 +88,7 @@ def _fit(subject: str, lesson: Lesson) -> float:
     return sum(weight for term, weight in weights.items() if term in held) / sum(weights.values()) if weights else 0
 
 
-def _kind(record: Record) -> str:
+def _kind(record: CallRecord) -> str:
     """What a call is, less its particulars, so that recoveries that differ only in those are one lesson."""
     if record.effect == "edit":
         return f"edit {record.path.rpartition('/')[2]}".strip()
@@ -96,7 +96,7 @@ def _kind(record: Record) -> str:
     return " ".join([program, *(word for word in rest if word.isalpha() and record.effect != "look")])
 
 
-def _described(record: Record) -> str:
+def _described(record: CallRecord) -> str:
     if record.effect == "edit" and record.path:
         return f"editing {code_span(record.path.rpartition('/')[2])}"
     return code_span(clip(record.action, 100))

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from hardwon.core.diagnosis import Diagnosis
 from hardwon.matching.polling import may_clear_up
 from hardwon.recovery.goals import resemblance
-from hardwon.state.call import Record
+from hardwon.state.call import CallRecord
 from hardwon.text.words import clip, code_span
 
 _LOOPING = "repetition_or_looping"
@@ -21,13 +21,13 @@ _CRASHES = 5
 _IDLE_THOUGHTS = 4
 
 
-def since_waiting(records: list[Record], record: Record) -> list[Record]:
+def since_waiting(records: list[CallRecord], record: CallRecord) -> list[CallRecord]:
     """After a wait or a scroll the world may have moved, so asking it the same again is fair."""
     waits = [index for index, each in enumerate(records) if each.patient]
     return records[waits[-1] + 1 :] if waits and may_clear_up(record.error) else records
 
 
-def novelty(earlier: list[Record], record: Record) -> str:
+def novelty(earlier: list[CallRecord], record: CallRecord) -> str:
     """`repeat` or `variation` if it gave what the agent already had; `change`, `new` or `recheck` if not."""
     if record.patient or record.effect == "think":
         return ""
@@ -43,7 +43,7 @@ def novelty(earlier: list[Record], record: Record) -> str:
     return "new" if record.effect == "look" or (record.failed and record.effect != "edit") else "change"
 
 
-def diagnose(records: list[Record], output: str) -> Diagnosis | None:
+def diagnose(records: list[CallRecord], output: str) -> Diagnosis | None:
     """`output` is an excerpt of the last call's, as evidence."""
     last = records[-1]
     if last.effect == "think":
@@ -66,26 +66,26 @@ def stalled(thoughts: int) -> Diagnosis | None:
     return Diagnosis("planning_stall", evidence) if thoughts >= _IDLE_THOUGHTS else None
 
 
-def is_suspicious(records: list[Record]) -> bool:
+def is_suspicious(records: list[CallRecord]) -> bool:
     """Not enough to interrupt for, but enough to be worth a judge's look."""
     stale = len(records) >= 2 and all(record.novelty in STALE for record in records[-2:])
     failing = len(records) >= 3 and all(record.failed and not record.patient for record in records[-3:])
     return stale or failing or (len(records) >= 20 and all(record.effect == "look" for record in records[-20:]))
 
 
-def _last_index(records: list[Record], test: Callable[[Record], bool]) -> int:
+def _last_index(records: list[CallRecord], test: Callable[[CallRecord], bool]) -> int:
     index = len(records) - 1
     while index >= 0 and not test(records[index]):
         index -= 1
     return index
 
 
-def _since_last_change(records: list[Record]) -> list[Record]:
+def _since_last_change(records: list[CallRecord]) -> list[CallRecord]:
     """Only these can tell what a call would give now."""
     return records[max(0, _last_index(records, lambda record: record.novelty == "change")) :]
 
 
-def _is_variation(one: Record, other: Record) -> bool:
+def _is_variation(one: CallRecord, other: CallRecord) -> bool:
     """Two ways of asking one thing, and not one thing asked of two items, as in a batch."""
     # An action is the same one whatever it is done to. A query with two words changed is another way of asking.
     slots = _slots_that_differ(one, other)
@@ -95,12 +95,12 @@ def _is_variation(one: Record, other: Record) -> bool:
     return one.path == other.path and (slots is None or slots > 1) and resemblance(one, other) >= 0.6
 
 
-def _slots_that_differ(one: Record, other: Record) -> int | None:
+def _slots_that_differ(one: CallRecord, other: CallRecord) -> int | None:
     first, second = one.arguments.split(), other.arguments.split()
     return sum(a != b for a, b in zip(first, second, strict=True)) if len(first) == len(second) else None
 
 
-def _same_result(records: list[Record]) -> str:
+def _same_result(records: list[CallRecord]) -> str:
     last, known = records[-1], _since_last_change(records)
     streak = len(records) - _last_index(records, lambda record: record.novelty not in STALE) - 1
     if streak < 2:
@@ -116,7 +116,7 @@ def _same_result(records: list[Record]) -> str:
     return ""
 
 
-def _failing_variations(records: list[Record]) -> str:
+def _failing_variations(records: list[CallRecord]) -> str:
     last = records[-1]
     failures = records[_last_index(records, lambda record: not record.has_error) + 1 :]
     attempts = [record for record in failures if resemblance(record, last) >= 0.5 or _same_refusal(record, last)]
@@ -129,11 +129,11 @@ def _failing_variations(records: list[Record]) -> str:
     return f"{len(attempts)} variations on {{call}} have failed in a row, the last with {{result}}."
 
 
-def _same_refusal(one: Record, other: Record) -> bool:
+def _same_refusal(one: CallRecord, other: CallRecord) -> bool:
     return (one.tool, one.error) == (other.tool, other.error) and bool(one.error)
 
 
-def _is_survey(attempts: list[Record]) -> bool:
+def _is_survey(attempts: list[CallRecord]) -> bool:
     """Different test files in turn, or different things looked for. Several spellings of one name are not."""
     from difflib import SequenceMatcher
 
@@ -147,7 +147,7 @@ def _is_survey(attempts: list[Record]) -> bool:
     return last.effect == "look" and 2 * unlike >= len(names)
 
 
-def _same_error(records: list[Record]) -> str:
+def _same_error(records: list[CallRecord]) -> str:
     """Changes that leave a crash as it was are not reaching its cause. A failing test is another matter: it is
     expected to keep failing until the work is finished."""
     last = records[-1]
@@ -170,6 +170,6 @@ def _same_error(records: list[Record]) -> str:
     return ""
 
 
-def _exercises(record: Record) -> bool:
+def _exercises(record: CallRecord) -> bool:
     """Whether its success shows that something works, as making a folder does not."""
     return record.effect == "run" and not record.command.startswith(("mkdir ", "touch ", "rm ", "cp ", "mv ", "git "))

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from hardwon.core.errors import InvalidInputError
 from hardwon.core.step import UNPARSED, Step, Tools
-from hardwon.sanitize.storable import safe
+from hardwon.sanitize.storable import redact_and_clip
 from hardwon.text.words import code_span
 
 if TYPE_CHECKING:
@@ -178,4 +178,4 @@ def _listed(names: list[str]) -> str:
 
 
 def _quoted(text: str, length: int = 80) -> str:
-    return code_span(safe(text, length))
+    return code_span(redact_and_clip(text, length))

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from hardwon.guard.progress import STALE
 from hardwon.recovery.goals import reaches, resemblance
-from hardwon.state.call import Record
+from hardwon.state.call import CallRecord
 from hardwon.state.run_state import RunState
 from hardwon.text.words import is_common, terms
 
@@ -22,7 +22,7 @@ class Watch(NamedTuple):
     tick: int
 
 
-def stuck_call(state: RunState, watch: Watch) -> Record | None:
+def stuck_call(state: RunState, watch: Watch) -> CallRecord | None:
     """What the agent was stuck on. In a cycle, the call that fails is the one that matters."""
     before = [record for record in state.records if record.number <= watch.at]
     if watch.label == "hallucination":
@@ -31,7 +31,7 @@ def stuck_call(state: RunState, watch: Watch) -> Record | None:
     return next((record for record in reversed(cycle) if record.failed), before[-1] if before else None)
 
 
-def since(state: RunState, watch: Watch) -> list[Record]:
+def since(state: RunState, watch: Watch) -> list[CallRecord]:
     return [record for record in state.records if record.number > watch.at]
 
 
@@ -85,14 +85,14 @@ def recovered_in_the_end(state: RunState, watch: Watch, success: bool | None, fu
     return thriving or any(_is_another_way(stuck, record) for record in progress)
 
 
-def what_worked(state: RunState, watch: Watch) -> list[Record]:
+def what_worked(state: RunState, watch: Watch) -> list[CallRecord]:
     """The calls that made the difference: the first two that did something, and the last."""
     progress = [record for record in since(state, watch) if _is_progress(record)]
     acts = [record for record in progress if record.effect != "look" or record is progress[-1]]
     return acts[:2] + acts[2:][-1:]
 
 
-def _is_another_way(stuck: Record, record: Record) -> bool:
+def _is_another_way(stuck: CallRecord, record: CallRecord) -> bool:
     """It did the same kind of thing, to the same subject: `./deploy.sh prod` for `make deploy`."""
     shared = terms(stuck.arguments).keys() & terms(record.arguments).keys()
     telling = any(not is_common(term) for term in shared - terms(" ".join(stuck.command.split()[:1])).keys())
@@ -100,5 +100,5 @@ def _is_another_way(stuck: Record, record: Record) -> bool:
     return same_tool and (telling or record.effect == "look" or not record.command)
 
 
-def _is_progress(record: Record) -> bool:
+def _is_progress(record: CallRecord) -> bool:
     return record.novelty in ("new", "change") and not record.failed and not record.hollow

@@ -62,7 +62,7 @@ def _store(project: Project) -> str:
             database.check()
     finally:
         database.close()
-    notes = [database.mishap] * bool(database.mishap)
+    notes = [database.recovery_notice] * bool(database.recovery_notice)
     notes += [f"{len(waiting)} events wait to be taken in"] if (waiting := workspace.spool.names()) else []
     notes += ["hooks use the project's own store, not this one"] * (database.is_remote or bool(database.tenant))
     notes += [

@@ -146,14 +146,14 @@ def _warning(project: Project, event: Event, error: Exception) -> str:
     import traceback
 
     from hardwon.core.errors import StoreBusyError
-    from hardwon.sanitize.storable import safe
+    from hardwon.sanitize.storable import redact_and_clip
 
     if isinstance(error, StoreBusyError):
         return ""
     # A bug's message may quote the payload, so only its type and place are kept.
     place = traceback.extract_tb(error.__traceback__)[-1]
     bug = f"{type(error).__name__} in {os.path.basename(place.filename)}, line {place.lineno}. This is a bug."
-    reason = safe(str(error), 500) if isinstance(error, HardwonError) else bug
+    reason = redact_and_clip(str(error), 500) if isinstance(error, HardwonError) else bug
     path = os.path.join(project.state_folder, LAST_FAILURE)
     with suppress(OSError, ValueError), open(path, encoding="utf-8") as file:
         if json.load(file).get("run") == event.run:

@@ -13,7 +13,7 @@ _MAX_LIST_LENGTH = 50
 _MOST_PASSES = 8
 
 
-def tidy(draft: Lesson) -> Lesson:
+def sanitize_lesson(draft: Lesson) -> Lesson:
     """Without secrets or control characters, and in the form that the lessons file gives back unchanged."""
     _check_length(draft)
     if max(len(draft.tags), len(draft.when), len(draft.unless)) > _MAX_LIST_LENGTH:

@@ -18,7 +18,7 @@ _NEAR = 0.4
 
 def find_known(workspace: Workspace, draft: Lesson) -> tuple[Lesson | None, list[Lesson]]:
     """The lesson that this one repeats, if that is certain; else the ones that it comes close to."""
-    if known := workspace.lessons.worded(draft.rule):
+    if known := workspace.lessons.by_rule(draft.rule):
         return known, []
     near = neighbours(workspace, draft.rule)
     alike = workspace.meanings.like(searched_text(draft)) if workspace.meanings else {}

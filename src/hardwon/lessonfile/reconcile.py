@@ -10,7 +10,7 @@ from typing import Any
 from hardwon.core.errors import InvalidInputError
 from hardwon.core.lesson import Lesson, Scope
 from hardwon.lessonfile import contradictions, disk
-from hardwon.lessonfile.drafts import tidy
+from hardwon.lessonfile.drafts import sanitize_lesson
 from hardwon.lessonfile.entries import finding, reading, writing
 from hardwon.lessonfile.entries.syntax import Entry
 from hardwon.store.checkouts import USER_FILE, Sighting
@@ -130,7 +130,7 @@ def _given(lesson: Lesson) -> dict[str, Any]:
 
 def _drafted(fields: dict[str, Any], id: str) -> Lesson | None:
     try:
-        draft = tidy(Lesson("", id, origin="import")._replace(**fields))
+        draft = sanitize_lesson(Lesson("", id, origin="import")._replace(**fields))
     except InvalidInputError:
         return None  # no rule, or too long: it stays in the file as prose, and `doctor` points at it
     return draft if "category" in fields else draft._replace(category=infer_category(draft.rule))
@@ -171,8 +171,8 @@ class _Reconciliation:
                 else:
                     unmarked.append((draft, digest, bool(fields.get("date"))))
         # An entry without an id is known by its rule or, failing that, by resembling one that has just gone.
-        for draft, digest, dated in sorted(unmarked, key=lambda found: not self.lessons.worded(found[0].rule)):
-            known = self.lessons.worded(draft.rule) or self._reworded(draft)
+        for draft, digest, dated in sorted(unmarked, key=lambda found: not self.lessons.by_rule(found[0].rule)):
+            known = self.lessons.by_rule(draft.rule) or self._reworded(draft)
             if not known or known.id not in self.present:
                 self._take(draft._replace(id=known.id if known else self.lessons.new_id(draft.rule)), digest, dated)
         self.settle(self._missing())

@@ -151,8 +151,12 @@ def _recorded(
         warning = "" if shows_nothing else _refresh(workspace, starting)
         answers = handle(workspace, run, steps, event, started)
         notices = workspace.runs.take_notices(run.id) if any(step.kind != "action" for step in steps) else []
-    mishap, workspace.database.mishap = workspace.database.mishap, ""
-    return answers, [*notices, *[warning] * (starting and bool(warning)), *[f"hardwon: {mishap}"] * bool(mishap)]
+    recovery_notice, workspace.database.recovery_notice = workspace.database.recovery_notice, ""
+    return answers, [
+        *notices,
+        *[warning] * (starting and bool(warning)),
+        *[f"hardwon: {recovery_notice}"] * bool(recovery_notice),
+    ]
 
 
 def _unrecorded(workspace: Workspace, run: LiveRun, steps: list[Step], event: str) -> list[Advice | None]:

@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from hardwon.core.lesson import Lesson
 from hardwon.core.step import Advice, Step, Tools
-from hardwon.matching.outputs import edges, meant_to_fail
+from hardwon.matching.outputs import head_and_tail, meant_to_fail
 from hardwon.matching.triggers import Situation
 from hardwon.recall import finder, showing, wording
-from hardwon.state.call import Record
+from hardwon.state.call import CallRecord
 from hardwon.state.run_state import RunState
 from hardwon.store.workspace import Workspace
 from hardwon.text import quotes
@@ -68,21 +68,21 @@ class Loop:
         nothing_to_check = step.kind in ("start", "skill") or (step.kind == "action" and not self.tools.complete)
         repair = self._guard.check(step, record) if self.guards and not nothing_to_check else None
         if self.live:
-            self._weigh(step, record, stopped=step.kind == "stop" and not repair)
+            self._update_trials(step, record, stopped=step.kind == "stop" and not repair)
         return self._repair(repair) if repair else self._answer(step, record)
 
-    def _answer(self, step: Step, record: Record | None) -> Advice | None:
+    def _answer(self, step: Step, record: CallRecord | None) -> Advice | None:
         match step.kind:
             case "start" | "compaction" if self.live:
                 return self._begin(step)
             case "turn" if self.captures:
-                return self._hear(step.text[:_MAX_PROMPT_LENGTH])
+                return self._on_turn(step.text[:_MAX_PROMPT_LENGTH])
             case "skill":
                 return self._advise(self._recall("skill", self._situation()))
             case "action" if self.live:
                 return self._before(step)
             case "result" if record and record.failed:
-                return self._advise(self._recall("error", self._situation(step, error=edges(step.text))))
+                return self._advise(self._recall("error", self._situation(step, error=head_and_tail(step.text))))
         return None
 
     def resume(self, question: "Question", answer: Any) -> Advice | None:
@@ -101,14 +101,14 @@ class Loop:
 
         return Guard(self.workspace, self.settings, self.state, self.tools, one_reply=self.live)
 
-    def _enforce(self, step: Step, record: Record | None) -> Advice | None:
+    def _enforce(self, step: Step, record: CallRecord | None) -> Advice | None:
         """Gates hold whatever the other settings say."""
         in_force = self.workspace.gates.in_force()
         if not in_force and not (step.kind == "action" and "hardwon" in step.command):
             return None
         from hardwon.gates import enforce
 
-        error = edges(step.text) if record and record.failed else ""
+        error = head_and_tail(step.text) if record and record.failed else ""
         situation = self._situation(step, prompt=step.text if step.kind == "turn" else "", error=error)
         gate, reason = enforce.check(self.workspace, in_force, self.state.run, step, record, situation)
         lessons = [
@@ -134,7 +134,7 @@ class Loop:
         brief = wording.brief(workspace.kept_in, workspace.lessons.topics(), new)
         return self._advise(self._recall("skill", self._situation()) if step.kind == "compaction" else [], brief)
 
-    def _hear(self, words: str) -> Advice | None:
+    def _on_turn(self, words: str) -> Advice | None:
         from hardwon.text.corrections import is_correction
 
         state, candidate = self.state, ""
@@ -164,7 +164,7 @@ class Loop:
             return []
         promoted = [each for each in self.workspace.lessons.promoted() if each.id not in self.state.shown]
         standing = [each._replace(why="a standing instruction") for each in promoted if each.tier == "instructions"]
-        return self._try(standing[:_MAX_STANDING], "task", "")
+        return self._open_trials(standing[:_MAX_STANDING], "task", "")
 
     def _before(self, step: Step) -> Advice | None:
         if step.tool.endswith("hardwon__remember"):
@@ -176,16 +176,16 @@ class Loop:
         # A gate that lets the call through has had its say.
         matches = [match for match in self._find("action", situation) if not match.lesson.gate.startswith("deny")]
         due = showing.to_pause(self.state, step, situation, matches, limit) if self.settings.pause else []
-        if pausing := self._try(due, "action", situation.context):
+        if pausing := self._open_trials(due, "action", situation.context):
             advice = self._advise(pausing, wording.PAUSE, paused=True)
             if advice and step.call:
                 self.state.refused = dict([*self.state.refused.items(), (key, advice.text)][-_PAUSES_KEPT:])
             return advice
         # Without a pause the advice comes too late for this call, and is judged by the rest of the task.
         later = [] if due else showing.to_show(self.state, self._not_loaded(matches, situation), limit)
-        return self._advise(self._try(later, "task", situation.context))
+        return self._advise(self._open_trials(later, "task", situation.context))
 
-    def _mine(self, record: Record, output: str) -> None:
+    def _mine(self, record: CallRecord, output: str) -> None:
         if not record.error and not self.state.unresolved:
             return
         from hardwon.capture import mining
@@ -195,7 +195,7 @@ class Loop:
             for lesson in mining.admit(self.workspace, mistake) if self.live else []:
                 mining.announce(self.workspace, self.state.run, lesson)
 
-    def _weigh(self, step: Step, record: Record | None, stopped: bool) -> None:
+    def _update_trials(self, step: Step, record: CallRecord | None, stopped: bool) -> None:
         """What the step says about the lessons that were shown, or withheld, before it."""
         if not stopped and not (self.state.trials and (record or step.kind == "turn")):
             return
@@ -227,9 +227,9 @@ class Loop:
     def _recall(self, on: str, situation: Situation, corrected: bool = False) -> list[Lesson]:
         matches = self._not_loaded(self._find(on, situation), situation)
         due = showing.to_show(self.state, matches, self.settings.max_lessons, corrected)
-        return self._try(due, "error" if on == "error" else "task", situation.context)
+        return self._open_trials(due, "error" if on == "error" else "task", situation.context)
 
-    def _try(self, lessons: list[Lesson], kind: str, context: str) -> list[Lesson]:
+    def _open_trials(self, lessons: list[Lesson], kind: str, context: str) -> list[Lesson]:
         """Put the lessons on trial, and return those that a holdout does not keep back."""
         if not lessons:
             return []
@@ -242,7 +242,7 @@ class Loop:
         return shown
 
     def _repair(self, repair: "Repair") -> Advice | None:
-        lessons = self._try(list(repair.lessons), "diagnosis" if self.state.watch else "task", repair.subject)
+        lessons = self._open_trials(list(repair.lessons), "diagnosis" if self.state.watch else "task", repair.subject)
         advice = self._advise(lessons, lead=repair.text)
         return advice and advice._replace(denied=repair.denied, diagnosis=repair.label)
 

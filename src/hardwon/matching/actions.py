@@ -89,7 +89,7 @@ def action_id(step: Step) -> int:
 
 def output_id(output: str) -> int:
     """The same for outputs that differ only in times and ids. Zero for none at all."""
-    ends = outputs.edges(output).strip()
+    ends = outputs.head_and_tail(output).strip()
     if "0" in (shape := ends.translate(_DIGITS_AS_ZEROS)):
         if patterns := [pattern for hints, pattern in _VARYING if holds_any(shape, hints)]:
             ends = re.sub("|".join(patterns), "", ends)
@@ -119,7 +119,7 @@ def test_result(step: Step, failed: bool) -> str:
 def fault_count(output: str) -> int:
     """Roughly how much is wrong, to tell a build that is getting better from one that is not."""
     stated = re.findall(r"(\d{1,6}) (?:previous )?(?:errors?|problems?|failed)", output[-600:])
-    return int(stated[-1]) if stated else outputs.edges(output).lower().count("error")
+    return int(stated[-1]) if stated else outputs.head_and_tail(output).lower().count("error")
 
 
 def _starts_tests(command: str) -> bool:

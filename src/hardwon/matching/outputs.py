@@ -42,7 +42,7 @@ _TESTS_FAILED = (
 )
 
 
-def edges(output: str) -> str:
+def head_and_tail(output: str) -> str:
     """The output without colours, and without its middle if it is long."""
     if len(output) > 2 * _EDGE:
         head, tail = output[:_EDGE], output[-_EDGE:]
@@ -54,7 +54,7 @@ def has_failed(step: Step) -> bool:
     """Exit codes lie in one direction (`pytest | tail`), and some sources give none, so the text counts too."""
     if step.ok is False or step.exit_code:
         return True
-    text = edges(step.text).strip()
+    text = head_and_tail(step.text).strip()
     if command := step.command:
         opens_with_error = step.ok is None and text[:20].lower().startswith(_ERROR_OPENINGS)
         hides_status = holds_any(command, ("| ", "; ")) and _reports_error(text)
@@ -98,7 +98,7 @@ def found_nothing(output: str) -> bool:
 
 def error_line(output: str) -> str:
     """The last exception, else the first line that reads as an error, else the gist of a short message."""
-    lines = [line[:_LINE_LENGTH].rstrip() for line in edges(output).splitlines() if line.strip()]
+    lines = [line[:_LINE_LENGTH].rstrip() for line in head_and_tail(output).splitlines() if line.strip()]
     if exceptions := [line.removeprefix("E ").strip() for line in lines if _is_exception(line)]:
         return exceptions[-1]
     telling = [line.strip() for line in lines if not _is_noise(line)]

@@ -34,7 +34,7 @@ _PENDING = (
 
 def is_patient(step: Step, failed: bool) -> bool:
     """By what the call is and what came back. A word among its arguments, such as a search for a watch, is no sign."""
-    text = outputs.edges(step.text).lower().strip()
+    text = outputs.head_and_tail(step.text).lower().strip()
     return _waits(step) or _scrolls(step, text) or _is_busy(text, failed) or _is_pending(step, text, failed)
 
 

@@ -39,11 +39,11 @@ class Meanings:
         self._workspace, self._embedder, self._scale = workspace, embedder, scale.of(embedder)
         self._vectors = Vectors(workspace.database, embedder.key, len(embedder.embed("")))
 
-    def catch_up(self, everything: bool = True, patience: float | None = None) -> int:
+    def catch_up(self, everything: bool = True, lock_timeout: float | None = None) -> int:
         """Embed the lessons that are new or reworded, all or a few. No lock is held meanwhile. Returns how many."""
         database, lessons, done = self._workspace.database, self._workspace.lessons, 0
         while True:
-            with database.session(patience):
+            with database.session(lock_timeout):
                 self._vectors.prepare_server()
                 due = self._vectors.unchecked(_AT_ONCE if everything else _AT_ONCE // 4)
                 texts = {lesson.id: searched_text(lesson) for lesson in lessons.by_ids([id for _, id, _, _ in due])}
@@ -51,8 +51,8 @@ class Meanings:
                 return done
             stale = [id for _, id, _, digest in due if texts.get(id) and digest != fingerprint(texts[id])]
             vectors = {id: self._embedder.embed(texts[id]) for id in stale}
-            # A vector is not worth a long wait for a lock. But on a server, patience also limits the writing.
-            with database.session(patience if database.is_remote else WAIT), database.transaction():
+            # A vector is not worth a long wait for a lock. On a server, the timeout also limits the writing.
+            with database.session(lock_timeout if database.is_remote else WAIT), database.transaction():
                 for number, id, version, _ in due:
                     self._vectors.put(number, id, version, fingerprint(texts.get(id, "")), vectors.get(id))
             done += len(vectors)

@@ -12,7 +12,7 @@ def consult(
     workspace: Workspace,
     run: str,
     on_answer: Callable[[Queued, Any], object],
-    patience: float | None = None,
+    lock_timeout: float | None = None,
     deadline: float = float("inf"),
 ) -> None:
     """`on_answer` gets None if the model failed. It is called in a transaction, and may queue further questions.
@@ -29,6 +29,6 @@ def consult(
                 if left > 0
                 else (None, "timeout")
             )
-            with workspace.database.session(patience), workspace.database.transaction(f"run {run}"):
+            with workspace.database.session(lock_timeout), workspace.database.transaction(f"run {run}"):
                 workspace.questions.note_outcome(queued.call, outcome)
                 on_answer(queued, answer)

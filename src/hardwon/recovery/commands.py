@@ -8,7 +8,7 @@ from hardwon.matching.shell import Command
 from hardwon.recovery.fix import Explanation, Fix, names, spans, writes_files
 from hardwon.recovery.rewrites import quoting, rewrite, same_goal
 from hardwon.recovery.safeguards import bypasses
-from hardwon.state.call import Record
+from hardwon.state.call import CallRecord
 from hardwon.text.words import is_common, stem, words
 
 # What a command that gets an environment ready is called. `docker ps` and `git fetch` are not, and only pass the time.
@@ -19,7 +19,7 @@ _SETTING_UP = frozenset(
 _MAX_SET_UP = 3
 
 
-def explain(failure: Record, between: list[Record], success: Record) -> Explanation:
+def explain(failure: CallRecord, between: list[CallRecord], success: CallRecord) -> Explanation:
     if quoted := quoting(failure.command, success.command):
         return Explanation(True, quoted)
     failed = _culprit(failure)
@@ -40,7 +40,7 @@ def explain(failure: Record, between: list[Record], success: Record) -> Explanat
     return Explanation(True, fix._replace(failed=failed.source))
 
 
-def _fixes(failure: Record, failed: Command, worked: Command, done: list[Command], edited: bool) -> Iterator[Fix]:
+def _fixes(failure: CallRecord, failed: Command, worked: Command, done: list[Command], edited: bool) -> Iterator[Fix]:
     """The likeliest cause first. If files were edited as well, only a change that the error names can be it."""
     error = failure.error
     set_up = [command for command in done if _prepares(command, failed, error)]
@@ -61,7 +61,7 @@ def _fixes(failure: Record, failed: Command, worked: Command, done: list[Command
         yield _set_up_fix(set_up, direct=is_missing and all(map(programs.installs, set_up)))
 
 
-def _culprit(failure: Record) -> Command | None:
+def _culprit(failure: CallRecord) -> Command | None:
     """The command that the error names, else the last one that does real work."""
     commands = [command for command in shell.parse(failure.command) if command.program != "cd"]
     working = [command for command in commands if not programs.views(command) and not programs.edits(command)]

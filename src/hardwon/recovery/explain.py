@@ -2,10 +2,10 @@
 
 from hardwon.recovery import commands, tools
 from hardwon.recovery.fix import Explanation
-from hardwon.state.call import Record
+from hardwon.state.call import CallRecord
 
 
-def explain(failure: Record, between: list[Record], success: Record) -> Explanation:
+def explain(failure: CallRecord, between: list[CallRecord], success: CallRecord) -> Explanation:
     if failure.command and success.command:
         return commands.explain(failure, between, success)
     if not failure.command and not success.command:

@@ -4,7 +4,7 @@ from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from hardwon.matching.signatures import signature
-from hardwon.state.call import Record
+from hardwon.state.call import CallRecord
 from hardwon.text.words import code_span, words
 
 _WRITING = ("write", "edit", "patch", "replace", "create_file")
@@ -25,7 +25,7 @@ class Explanation(NamedTuple):
     fix: Fix | None = None
 
 
-def writes_files(record: Record) -> bool:
+def writes_files(record: CallRecord) -> bool:
     return not record.command and any(word in record.tool.lower() for word in _WRITING)
 
 

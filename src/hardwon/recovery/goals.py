@@ -1,10 +1,10 @@
 """Whether two calls are after the same thing."""
 
-from hardwon.state.call import Record
+from hardwon.state.call import CallRecord
 from hardwon.text.words import words
 
 
-def reaches(failure: Record, between: list[Record], success: Record) -> bool:
+def reaches(failure: CallRecord, between: list[CallRecord], success: CallRecord) -> bool:
     """Whether this success is at the goal that failed."""
     if success.action_id == failure.action_id:
         return True
@@ -18,7 +18,7 @@ def reaches(failure: Record, between: list[Record], success: Record) -> bool:
     return explain(failure, between, success).reached
 
 
-def resemblance(one: Record, other: Record) -> float:
+def resemblance(one: CallRecord, other: CallRecord) -> float:
     """The share of their words that two calls of one tool have in common."""
     first, second = set(words(one.arguments)), set(words(other.arguments))
     return 2 * len(first & second) / (len(first) + len(second) or 1) if one.tool == other.tool else 0

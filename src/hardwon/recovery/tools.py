@@ -3,13 +3,13 @@
 import re
 
 from hardwon.recovery.fix import Explanation, Fix, names, renamed, spans, writes_files
-from hardwon.state.call import Record
+from hardwon.state.call import CallRecord
 from hardwon.text.words import code_span
 
 _THINKING = ("think", "todo", "toolsearch")
 
 
-def explain(failure: Record, between: list[Record], success: Record) -> Explanation:
+def explain(failure: CallRecord, between: list[CallRecord], success: CallRecord) -> Explanation:
     same_tool = failure.tool == success.tool or (writes_files(failure) and writes_files(success))
     if not same_tool or failure.path != success.path or not (failure.path or _overlap(failure, success) >= 0.4):
         return Explanation(reached=False)
@@ -21,7 +21,7 @@ def explain(failure: Record, between: list[Record], success: Record) -> Explanat
     return Explanation(True, fix and fix._replace(failed=failure.action))
 
 
-def _changed_arguments(failure: Record, success: Record) -> Fix | None:
+def _changed_arguments(failure: CallRecord, success: CallRecord) -> Fix | None:
     if failure.tool != success.tool or writes_files(failure):
         return None
     added, dropped = (sorted(a.args.keys() - b.args.keys()) for a, b in ((success, failure), (failure, success)))
@@ -35,7 +35,7 @@ def _changed_arguments(failure: Record, success: Record) -> Fix | None:
     return Fix(f"{failure.tool} {key}", f"call {code_span(failure.tool)} {' and '.join(parts)}", bool(blamed))
 
 
-def _prerequisite(failure: Record, between: list[Record], success: Record) -> Fix | None:
+def _prerequisite(failure: CallRecord, between: list[CallRecord], success: CallRecord) -> Fix | None:
     """The very same call works once another tool has been called."""
     if not failure.path and failure.args != success.args:
         return None
@@ -54,10 +54,10 @@ def _prerequisite(failure: Record, between: list[Record], success: Record) -> Fi
     return Fix(f"first {tool}", advice, bool(blamed))
 
 
-def _words(record: Record) -> list[str]:
+def _words(record: CallRecord) -> list[str]:
     return re.findall(r"\w+", " ".join(record.args.values()))
 
 
-def _overlap(one: Record, other: Record) -> float:
+def _overlap(one: CallRecord, other: CallRecord) -> float:
     first, second = ({word.lower() for word in _words(record)} for record in (one, other))
     return len(first & second) / min(len(first), len(second)) if first and second else 1

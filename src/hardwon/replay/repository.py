@@ -11,7 +11,7 @@ from pathlib import Path
 from hardwon.core import settings
 from hardwon.core.errors import InvalidInputError
 from hardwon.core.project import Project
-from hardwon.sanitize.storable import safe
+from hardwon.sanitize.storable import redact_and_clip
 
 _CANNOT_RUN = (126, 127)
 _MAX_PLACES = 50
@@ -94,7 +94,7 @@ class RepositoryReplay:
 
 def _broken(which: str, output: str) -> InvalidInputError:
     return InvalidInputError(
-        f"The {which} command could not be run, so nothing was concluded: {safe(output.strip(), 400)}\n"
+        f"The {which} command could not be run, so nothing was concluded: {redact_and_clip(output.strip(), 400)}\n"
         "It runs in a clean checkout, where files that are not committed are missing."
     )
 

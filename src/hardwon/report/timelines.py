@@ -6,7 +6,7 @@ from itertools import groupby
 from typing import Any
 
 from hardwon.core.errors import InvalidInputError
-from hardwon.state.call import Record
+from hardwon.state.call import CallRecord
 from hardwon.store.overview import GATE, Overview, Showing
 from hardwon.store.workspace import Workspace
 from hardwon.text.words import clip
@@ -61,7 +61,7 @@ def _live(workspace: Workspace, overview: Overview, run: str, showings: list[Sho
 
 
 def _call(agent: str, at: float, stored: str) -> Event:
-    record = Record(**{name: value for name, value in json.loads(stored).items() if name in Record._fields})
+    record = CallRecord(**{name: value for name, value in json.loads(stored).items() if name in CallRecord._fields})
     return {
         "kind": "call",
         "at": at,

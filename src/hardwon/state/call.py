@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from hardwon.core.step import Step
 from hardwon.matching import actions, outputs
 from hardwon.matching.shell import without_heredocs
-from hardwon.sanitize.storable import safe
+from hardwon.sanitize.storable import redact_and_clip
 
 _COMMAND_LENGTH = 1500
 _ARGUMENT_LENGTH = 400
@@ -19,7 +19,7 @@ _NOT_KEPT = frozenset(
 )
 
 
-class Record(NamedTuple):
+class CallRecord(NamedTuple):
     """A finished call, short and redacted. Of its output only the line that names an error is kept."""
 
     number: int
@@ -47,7 +47,7 @@ class Record(NamedTuple):
     """The start and end of its output. This and `thought` are kept only when there is a judge to show them to."""
 
     @classmethod
-    def of(cls, step: Step, number: int) -> "Record":
+    def of(cls, step: Step, number: int) -> "CallRecord":
         failed = outputs.has_failed(step)
         command = step.command
         args = {} if command else kept_arguments(step)
@@ -55,16 +55,16 @@ class Record(NamedTuple):
             number,
             step.tool,
             step.call,
-            command=safe(without_heredocs(command), _COMMAND_LENGTH),
-            path=path if (path := step.path) in args.values() else safe(path, _ARGUMENT_LENGTH),
+            command=redact_and_clip(without_heredocs(command), _COMMAND_LENGTH),
+            path=path if (path := step.path) in args.values() else redact_and_clip(path, _ARGUMENT_LENGTH),
             args=args,
             failed=failed,
-            error=safe(outputs.error_line(step.text), _ARGUMENT_LENGTH) if failed else "",
+            error=redact_and_clip(outputs.error_line(step.text), _ARGUMENT_LENGTH) if failed else "",
             hollow=(bool(command) and outputs.ran_no_tests(step.text)) or outputs.found_nothing(step.text),
             tests=actions.test_result(step, failed),
         )
 
-    def for_guard(self, step: Step, detailed: bool) -> "Record":
+    def for_guard(self, step: Step, detailed: bool) -> "CallRecord":
         """With the fields that only the guard reads. Mining a backlog has no time to spare for them."""
         from hardwon.matching.polling import is_patient
 
@@ -74,7 +74,7 @@ class Record(NamedTuple):
             output_id=actions.output_id(step.text),
             patient=is_patient(step, self.failed),
             faults=actions.fault_count(step.text) if self.failed else 0,
-            thought=safe(step.reasoning, 300) if detailed else "",
+            thought=redact_and_clip(step.reasoning, 300) if detailed else "",
             excerpt=_excerpt(step.text) if detailed else "",
         )
 
@@ -95,7 +95,7 @@ class Record(NamedTuple):
 
 def kept_arguments(step: Step) -> dict[str, str]:
     if step.command:
-        return {"command": safe(without_heredocs(step.command), _COMMAND_LENGTH)}
+        return {"command": redact_and_clip(without_heredocs(step.command), _COMMAND_LENGTH)}
     names = [name for name in step.args if name not in _NOT_KEPT][:_MAX_ARGUMENTS]
     # A form is filled in with the field's name in one argument and what is typed in another.
     fills_in_secret = any("passw" in str(step.args[name])[:200].lower() for name in names if name not in _TYPED)
@@ -104,18 +104,18 @@ def kept_arguments(step: Step) -> dict[str, str]:
 
 
 def _excerpt(output: str) -> str:
-    text = safe(outputs.edges(output).strip(), 8_100)
+    text = redact_and_clip(outputs.head_and_tail(output).strip(), 8_100)
     return text if len(text) <= 400 else f"{text[:200]} … {text[-200:]}"
 
 
 @lru_cache(maxsize=256)
 def _safe_name(name: str) -> str:
-    return safe(name, 80)
+    return redact_and_clip(name, 80)
 
 
 def _safe_argument(name: str, value: Any) -> str:
     """Redacted together with its name, which may be all that marks it as a password."""
     text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
     label = f"{name}="
-    labelled = safe(label + text, _ARGUMENT_LENGTH)
+    labelled = redact_and_clip(label + text, _ARGUMENT_LENGTH)
     return labelled.removeprefix(label)

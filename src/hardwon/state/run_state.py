@@ -6,7 +6,7 @@ from typing import Any
 from hardwon.core.settings import Settings
 from hardwon.core.step import Step
 from hardwon.matching.actions import effect
-from hardwon.state.call import Record
+from hardwon.state.call import CallRecord
 from hardwon.text.words import clip, fingerprint, words
 
 _IDS_KEPT = 200
@@ -16,7 +16,7 @@ _MAY_RUN_TESTS = frozenset("make ci verify agent task test tests".split())
 class RunState:
     def __init__(self, run: str, agent: str = "") -> None:
         self.run, self.agent = run, agent
-        self.records: list[Record] = []
+        self.records: list[CallRecord] = []
         """The last few calls."""
         self.actions = 0
         self.answered = False
@@ -95,7 +95,7 @@ class RunState:
         self.seen = [*self.seen[1 - _IDS_KEPT :], key]
         return False
 
-    def advance(self, step: Step, settings: Settings) -> Record | None:
+    def advance(self, step: Step, settings: Settings) -> CallRecord | None:
         """Take a step in. Returns its record if it is the result of a call, and has not been reported before."""
         if step.kind == "action":
             self.editing |= bool(step.call) and effect(step) == "edit"
@@ -114,10 +114,10 @@ class RunState:
         if step.kind != "result" or not step.ran or (step.call and any(r.call == step.call for r in self.records)):
             return None
         self.actions += 1
-        self.records = [*self.records[1 - settings.calls_kept :], Record.of(step, self.actions)]
+        self.records = [*self.records[1 - settings.calls_kept :], CallRecord.of(step, self.actions)]
         return self.records[-1]
 
-    def note(self, record: Record) -> None:
+    def note(self, record: CallRecord) -> None:
         """Bring the guard's running facts up to date with a call."""
         self.ticks += 1
         self.thoughts, self.promised, self.gave_up = 0, "", False

@@ -18,7 +18,7 @@ class Database(ABC):
     """For people. It never holds a password."""
     tenant: str = ""
     is_remote = False
-    mishap = ""
+    recovery_notice = ""
     """What had to be done to open it, until someone has passed that on to a person."""
 
     @abstractmethod
@@ -49,8 +49,8 @@ class Database(ABC):
         """Rows numbered up to this have been inserted, so new ones must get higher numbers."""
 
     @abstractmethod
-    def session(self, patience: float | None = None) -> AbstractContextManager[None]:
-        """Put around each use, by any thread. With `patience` an agent is waiting, and a lock gets only so long."""
+    def session(self, lock_timeout: float | None = None) -> AbstractContextManager[None]:
+        """Put around each use, by any thread. With `lock_timeout` an agent is waiting, and a lock gets only so long."""
 
     @abstractmethod
     def transaction(self, lock: str = LESSONS) -> AbstractContextManager[None]:

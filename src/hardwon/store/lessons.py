@@ -118,7 +118,7 @@ class LessonTable:
             )
         )
 
-    def worded(self, rule: str) -> Lesson | None:
+    def by_rule(self, rule: str) -> Lesson | None:
         """The lesson, in whatever status, that has this very rule."""
         wording = plain_wording(rule)
         found = self._select("WHERE wording = ? ORDER BY status, number", fingerprint(wording))
@@ -131,13 +131,13 @@ class LessonTable:
             seed += "."
         return id
 
-    def hold(self) -> None:
+    def lock(self) -> None:
         """Keep other writers of lessons out for the rest of the transaction. Call before looking for one to change."""
         self._database.lock(LESSONS)
 
     def save(self, lesson: Lesson, reason: str) -> None:
         """Make this the lesson's current version. Saving what is already current adds nothing."""
-        self.hold()
+        self.lock()
         current = self.get(lesson.id)
         if current and current.content() == lesson.content():
             return

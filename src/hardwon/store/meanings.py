@@ -6,7 +6,7 @@ from hardwon.store.relevance import Fit, Query
 
 
 class MeaningSearch(Protocol):
-    def catch_up(self, everything: bool = True, patience: float | None = None) -> int:
+    def catch_up(self, everything: bool = True, lock_timeout: float | None = None) -> int:
         """Embed the lessons that are new or reworded, all or a few. Returns how many."""
 
     def fitting(self, query: Query, text: str, on: str) -> dict[str, Fit]:

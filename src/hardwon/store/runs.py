@@ -5,7 +5,7 @@ import time
 from typing import Any
 
 from hardwon.core.lesson import Lesson
-from hardwon.state.call import Record
+from hardwon.state.call import CallRecord
 from hardwon.state.run_state import RunState
 from hardwon.store.database import Database
 
@@ -46,7 +46,7 @@ class RunTable:
             state.records = list(map(_record, json.loads(f"[{','.join(records)}]")))
         return state
 
-    def save(self, state: RunState, new_records: list[Record]) -> str:
+    def save(self, state: RunState, new_records: list[CallRecord]) -> str:
         """Returns its JSON."""
         now, key = time.time(), (state.run, state.agent)
         # The time is indexed, so moving it at every call would write one more page.
@@ -70,7 +70,7 @@ class RunTable:
         sql = "SELECT run, agent, state FROM runs WHERE seen_at > ? ORDER BY seen_at DESC LIMIT 50"
         return [_state(*row) for row in self._database.rows(sql, time.time() - seconds)]
 
-    def past_calls(self, limit: int) -> list[tuple[str, Record]]:
+    def past_calls(self, limit: int) -> list[tuple[str, CallRecord]]:
         """Each with its run, the latest first."""
         rows = self._database.rows("SELECT run, record FROM steps ORDER BY rowid DESC LIMIT ?", limit)
         return [(run, _record(json.loads(record))) for run, record in rows]
@@ -160,7 +160,7 @@ def _state(run: str, agent: str, stored: str) -> RunState:
     return state
 
 
-def _record(fields: dict[str, Any]) -> Record:
-    if tuple(fields) == Record._fields:
-        return Record._make(fields.values())
-    return Record(**{name: fields[name] for name in Record._fields if name in fields})
+def _record(fields: dict[str, Any]) -> CallRecord:
+    if tuple(fields) == CallRecord._fields:
+        return CallRecord._make(fields.values())
+    return CallRecord(**{name: fields[name] for name in CallRecord._fields if name in fields})

@@ -61,12 +61,12 @@ class SQLite(Database):
         """SQLite does so unasked."""
 
     @contextmanager
-    def session(self, patience: float | None = None) -> Iterator[None]:
+    def session(self, lock_timeout: float | None = None) -> Iterator[None]:
         with self._turn:
             if not self._sessions:
                 if self._identity() != self._opened:  # deleted, set aside, or inherited through a fork
                     self._open()
-                self._wait_for_locks(self._wait if patience is None else patience)
+                self._wait_for_locks(self._wait if lock_timeout is None else lock_timeout)
             self._sessions += 1
             try:
                 yield
@@ -225,8 +225,8 @@ class SQLite(Database):
                     with suppress(FileNotFoundError):
                         os.rename(self.location + part, aside + part)
         self._opened = (0, 0)
-        self.mishap = (
+        self.recovery_notice = (
             f"{self.location} was damaged ({damage}), and is now {os.path.basename(aside)}. "
             "A new store is built from the lessons file."
         )
-        return StoreDamagedError(f"{self.mishap} Try again.")
+        return StoreDamagedError(f"{self.recovery_notice} Try again.")

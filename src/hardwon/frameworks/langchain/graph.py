@@ -15,7 +15,7 @@ from langgraph.prebuilt.tool_node import ToolCallRequest
 
 from hardwon.api.memory import Memory
 from hardwon.core.errors import InvalidInputError
-from hardwon.frameworks.episode import Follower
+from hardwon.frameworks.episode import MemoryProvider
 from hardwon.frameworks.langchain.history import unstamped
 from hardwon.frameworks.langchain.model_call import ModelCall
 from hardwon.frameworks.langchain.tool_call import AsyncHandler, Handler, Result, ToolCall
@@ -33,18 +33,18 @@ def follow(model: Model, tools: Tools, memory: Memory | None = None, **options: 
         raise InvalidInputError(f"`follow` takes a chat model with its tools bound, not {type(model).__name__}.")
     if options.keys() & {"wrap_tool_call", "awrap_tool_call"}:
         raise InvalidInputError("A ToolNode takes one wrapper. Call HardwonMiddleware's `wrap_tool_call` from yours.")
-    follower = Follower(memory)
-    return _advised(model, follower), _FollowedToolNode(tools, follower, **options)
+    provider = MemoryProvider(memory)
+    return _advised(model, provider), _FollowedToolNode(tools, provider, **options)
 
 
-def _advised(model: Model, follower: Follower) -> Model:
+def _advised(model: Model, provider: MemoryProvider) -> Model:
     def invoke(input: LanguageModelInput, config: RunnableConfig, **options: Any) -> Any:
         messages = _as_messages(input)
 
         def ask(added: list[Any]) -> ModelResponse[Any]:
             return ModelResponse([model.invoke([*unstamped(messages), *added], config, **options)])
 
-        return ModelCall(follower, messages).run(ask).result[0]
+        return ModelCall(provider, messages).run(ask).result[0]
 
     async def ainvoke(input: LanguageModelInput, config: RunnableConfig, **options: Any) -> Any:
         messages = _as_messages(input)
@@ -52,7 +52,7 @@ def _advised(model: Model, follower: Follower) -> Model:
         async def ask(added: list[Any]) -> ModelResponse[Any]:
             return ModelResponse([await model.ainvoke([*unstamped(messages), *added], config, **options)])
 
-        return (await ModelCall(follower, messages).arun(ask)).result[0]
+        return (await ModelCall(provider, messages).arun(ask)).result[0]
 
     return RunnableLambda(invoke, ainvoke, name="hardwon")
 
@@ -68,14 +68,14 @@ class _Unhandled(GraphBubbleUp):
 
 
 class _FollowedToolNode(ToolNode):
-    def __init__(self, tools: Tools, follower: Follower, messages_key: str = "messages", **options: Any) -> None:
+    def __init__(self, tools: Tools, provider: MemoryProvider, messages_key: str = "messages", **options: Any) -> None:
         def wrap(request: ToolCallRequest, handler: Handler) -> Result:
             with _carrying():
-                return ToolCall(follower, request, messages_key).run(handler)
+                return ToolCall(provider, request, messages_key).run(handler)
 
         async def awrap(request: ToolCallRequest, handler: AsyncHandler) -> Result:
             with _carrying():
-                return await ToolCall(follower, request, messages_key).arun(handler)
+                return await ToolCall(provider, request, messages_key).arun(handler)
 
         super().__init__(tools, messages_key=messages_key, wrap_tool_call=wrap, awrap_tool_call=awrap, **options)
 

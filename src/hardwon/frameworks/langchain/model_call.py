@@ -7,7 +7,7 @@ from typing import Any
 from langchain.agents.middleware import ModelResponse
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, ToolMessage
 
-from hardwon.frameworks.episode import Follower, off_loop, shielded
+from hardwon.frameworks.episode import MemoryProvider, off_loop, shielded
 from hardwon.frameworks.langchain import history
 from hardwon.text.words import fingerprint
 
@@ -18,10 +18,12 @@ _HELD_WITH_ANOTHER = "This call did not run, because another in the same reply w
 class ModelCall:
     """What is added to the request, and any reply that is sent back, stay out of the graph's state."""
 
-    def __init__(self, follower: Follower, messages: Sequence[BaseMessage], final_tools: Collection[str] = ()) -> None:
+    def __init__(
+        self, provider: MemoryProvider, messages: Sequence[BaseMessage], final_tools: Collection[str] = ()
+    ) -> None:
         """`final_tools` are those whose result ends the run."""
-        self._follower, self._messages, self._final_tools = follower, messages, final_tools
-        self._episode = follower.episode(history.current_run(messages))
+        self._provider, self._messages, self._final_tools = provider, messages, final_tools
+        self._episode = provider.episode(history.current_run(messages))
         self._added: list[Any] = []
         self._sent_back = 0
 
@@ -80,7 +82,7 @@ class ModelCall:
         """A result for each call, if any of them may not run."""
         if not all(call["name"] and call["id"] for call in calls):
             return []
-        episode = self._follower.episode(self._episode.id, [call["name"] for call in calls])
+        episode = self._provider.episode(self._episode.id, [call["name"] for call in calls])
         reasons = [episode.before(call["name"], call["args"], history.call_id(reply, call)) for call in calls]
         return [
             ToolMessage(reason or _HELD_WITH_ANOTHER, tool_call_id=call["id"], name=call["name"], status="error")

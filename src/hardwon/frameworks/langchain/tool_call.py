@@ -10,7 +10,7 @@ from langgraph.errors import GraphBubbleUp, is_invalid_resume
 from langgraph.prebuilt.tool_node import ToolCallRequest
 from langgraph.types import Command
 
-from hardwon.frameworks.episode import Episode, Follower, off_loop, shielded
+from hardwon.frameworks.episode import Episode, MemoryProvider, off_loop, shielded
 from hardwon.frameworks.langchain import history
 
 Result = ToolMessage | Command[Any]
@@ -20,10 +20,14 @@ AsyncHandler = Callable[[ToolCallRequest], Awaitable[Result]]
 
 class ToolCall:
     def __init__(
-        self, follower: Follower, request: ToolCallRequest, messages_key: str = "messages", may_end_run: bool = False
+        self,
+        provider: MemoryProvider,
+        request: ToolCallRequest,
+        messages_key: str = "messages",
+        may_end_run: bool = False,
     ) -> None:
         """`may_end_run` is whether the graph honours a tool's `return_direct`."""
-        self._follower, self._request, self._call = follower, request, request.tool_call
+        self._provider, self._request, self._call = provider, request, request.tool_call
         self._messages_key, self._may_end_run = messages_key, may_end_run
 
     def run(self, handler: Handler) -> Result:
@@ -56,7 +60,7 @@ class ToolCall:
 
     @cached_property
     def _episode(self) -> Episode:
-        return self._follower.episode(history.run_id(self._messages) or history.current_run(self._messages))
+        return self._provider.episode(history.run_id(self._messages) or history.current_run(self._messages))
 
     def _refusal(self) -> ToolMessage | None:
         with shielded():
@@ -102,7 +106,7 @@ class ToolCall:
         if message.status != "error" or sign not in message.text.replace("\\'", "'"):
             return ""
         tools = [convert_to_openai_tool(tool)] if tool else [each.name for each in self._request.runtime.tools]
-        return self._follower.episode(self._episode.id, tools).before(name, self._call["args"])
+        return self._provider.episode(self._episode.id, tools).before(name, self._call["args"])
 
     def _message_in(self, result: object) -> ToolMessage | None:
         """A tool returns its message, a command whose update holds it, or a list of either."""

@@ -19,7 +19,7 @@ from agents import (
 from agents.run_config import RunOptions
 
 from hardwon.api.memory import Memory
-from hardwon.frameworks.episode import Follower, claiming, off_loop, shielded
+from hardwon.frameworks.episode import MemoryProvider, claiming, off_loop, shielded
 from hardwon.frameworks.openai_agents.conversations import Conversations, digest, keeps_its_own_history
 from hardwon.frameworks.openai_agents.going_on import continuation, joined
 from hardwon.frameworks.openai_agents.hooks import Hooks
@@ -34,7 +34,7 @@ class HardwonRunner:
     """Takes the same arguments as `Runner`. Make one and share it: it recognizes the conversations that it has run."""
 
     def __init__(self, memory: Memory | None = None) -> None:
-        self._follower = Follower(memory)
+        self._provider = MemoryProvider(memory)
         self._conversations = Conversations()
 
     async def run(self, starting_agent: Agent[Any], input: Input, **options: Unpack[RunOptions[Any]]) -> RunResult:
@@ -90,13 +90,13 @@ class HardwonRunner:
         """The conversation is this call's until `claim` is closed."""
         given = options.get("run_config") or {}
         config = given if isinstance(given, RunConfig) else RunConfig(**given)
-        turn = Turn(self._follower, uuid.uuid4().hex, [], "")
+        turn = Turn(self._provider, uuid.uuid4().hex, [], "")
         with shielded():
             resumed = isinstance(input, RunState)
             history, prompts = split_off_prompts(input.pending_input if isinstance(input, RunState) else input)
             run = claim.enter_context(claiming(self._conversations.find(input, options, config)))
             # Only a history that is passed in tells a retry from the same words said again.
-            turn = Turn(self._follower, run, prompts, digest(input) if history and not resumed else uuid.uuid4().hex)
+            turn = Turn(self._provider, run, prompts, digest(input) if history and not resumed else uuid.uuid4().hex)
             turn.may_restart = not resumed and keeps_its_own_history(options, config)
             # Approved calls run before any hook does.
             for waiting in input.get_interruptions() if isinstance(input, RunState) else []:

@@ -6,7 +6,7 @@ from typing import Any
 
 from agents import Agent, ModelBehaviorError
 
-from hardwon.frameworks.episode import Arguments, Episode, Follower
+from hardwon.frameworks.episode import Arguments, Episode, MemoryProvider
 from hardwon.frameworks.openai_agents.items import split_off_prompts
 
 # The SDK's tasks inherit it, those of agents that are called as tools included.
@@ -16,8 +16,8 @@ CURRENT: ContextVar["Turn | None"] = ContextVar("hardwon_turn", default=None)
 class Turn:
     """Its methods use the store, so they are called off the event loop."""
 
-    def __init__(self, follower: Follower, run: str, prompts: list[str], id: str) -> None:
-        self._follower, self.run, self._prompts, self._id = follower, run, prompts, id
+    def __init__(self, provider: MemoryProvider, run: str, prompts: list[str], id: str) -> None:
+        self._provider, self.run, self._prompts, self._id = provider, run, prompts, id
         self.agent: Agent[Any] | None = None
         """The one that has the conversation. Any other is being called as a tool."""
         self.reasoning = ""
@@ -31,7 +31,7 @@ class Turn:
         """Hard repairs, and the reason for holding a stop, by the subagent whose next request is to carry them."""
 
     def episode(self, agent: object = None) -> Episode:
-        return self._follower.episode(self.run, agent=self._subagent(agent))
+        return self._provider.episode(self.run, agent=self._subagent(agent))
 
     def advice(self, agent: Agent[Any], input: list[Any]) -> str:
         subagent, episode = self._subagent(agent), self.episode(agent)
@@ -61,7 +61,7 @@ class Turn:
         schemas = {each.name: getattr(each, "params_json_schema", {}) for each in agent.tools}
         if agent.mcp_servers:  # their tools are not known here, so neither is the nearest name
             schemas.setdefault(tool, {})
-        strict = self._follower.episode(self.run, schemas, self._subagent(agent))
+        strict = self._provider.episode(self.run, schemas, self._subagent(agent))
         if text := strict.before(tool, args, self._call_id(call)):
             self.pending[self._subagent(agent)].append(text)
         return bool(text)

@@ -13,7 +13,7 @@ from pydantic_ai.output import OutputContext, PendingModelResponse
 from pydantic_graph import End
 
 from hardwon.api.memory import Memory
-from hardwon.frameworks.episode import Follower, claiming, off_loop, shielded
+from hardwon.frameworks.episode import MemoryProvider, claiming, off_loop, shielded
 from hardwon.frameworks.pydantic_ai.exchange import Exchange
 
 _NOT_FAILURES = (
@@ -33,7 +33,7 @@ class HardwonCapability(AbstractCapability[Any]):
     id = "hardwon"  # so that of several, only the last is used
 
     def __init__(self, memory: Memory | None = None) -> None:
-        self._follower = Follower(memory)
+        self._provider = MemoryProvider(memory)
         self._run = ""
 
     @classmethod
@@ -126,7 +126,7 @@ class HardwonCapability(AbstractCapability[Any]):
             await off_loop(self._exchange(ctx).report, call, result)
 
     def _exchange(self, ctx: RunContext[Any]) -> Exchange:
-        return Exchange(self._follower, ctx, self._run or _conversation(ctx))
+        return Exchange(self._provider, ctx, self._run or _conversation(ctx))
 
 
 def _conversation(ctx: RunContext[Any]) -> str:

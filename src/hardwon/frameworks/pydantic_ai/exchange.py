@@ -14,7 +14,7 @@ from pydantic_ai.messages import (
 )
 from pydantic_ai.models import ModelRequestParameters
 
-from hardwon.frameworks.episode import Follower
+from hardwon.frameworks.episode import MemoryProvider
 from hardwon.recall.wording import without_ours
 from hardwon.text.words import fingerprint
 
@@ -25,9 +25,9 @@ _WORKED = {"success": None, "failed": False, "retried": False}  # a tool may als
 class Exchange:
     """Made on the event loop, which is cheap. Its methods use the store, so they are called off it."""
 
-    def __init__(self, follower: Follower, ctx: RunContext[Any], run: str) -> None:
-        self._follower, self._ctx = follower, ctx
-        self.episode = follower.episode(run)
+    def __init__(self, provider: MemoryProvider, ctx: RunContext[Any], run: str) -> None:
+        self._provider, self._ctx = provider, ctx
+        self.episode = provider.episode(run)
         self._response: ModelResponse | None = None
         self._sent: list[object] = []
         for message in reversed(ctx.messages):
@@ -84,7 +84,7 @@ class Exchange:
             return ""
         if part.retry and part.retry.cause in _INVALID:
             # Schemas only word what the framework has refused: it coerces much that they would not allow.
-            strict = self._follower.episode(self.episode.id, [*offered.function_tools, *offered.output_tools])
+            strict = self._provider.episode(self.episode.id, [*offered.function_tools, *offered.output_tools])
             if repair := strict.before(call.tool_name, call.args, self._call_id(call)):
                 return repair
         if part.outcome in _WORKED:

@@ -10,7 +10,7 @@ from smolagents.utils import AgentMaxStepsError
 
 from hardwon.api.memory import Memory
 from hardwon.core.errors import InvalidInputError
-from hardwon.frameworks.episode import Follower, shielded
+from hardwon.frameworks.episode import MemoryProvider, shielded
 from hardwon.frameworks.smolagents.calls import Calls, follow_tool_calls, printable
 from hardwon.frameworks.smolagents.code import CodeSteps
 
@@ -22,16 +22,16 @@ def follow(agent: _Agent, memory: Memory | None = None) -> _Agent:
     if not isinstance(agent, ToolCallingAgent | CodeAgent):
         raise InvalidInputError(f"`follow` takes a ToolCallingAgent or a CodeAgent, not {type(agent).__name__}.")
     if not hasattr(agent, "hardwon"):
-        Runs(agent, Follower(memory))
+        Runs(agent, MemoryProvider(memory))
     return agent
 
 
 class Runs:
     """Like the agent's own memory, this holds one run at a time."""
 
-    def __init__(self, agent: Any, follower: Follower, manager: "Runs | None" = None) -> None:
-        self._agent, self._follower, self._manager = agent, follower, manager
-        self._calls = Calls(follower)
+    def __init__(self, agent: Any, provider: MemoryProvider, manager: "Runs | None" = None) -> None:
+        self._agent, self._provider, self._manager = agent, provider, manager
+        self._calls = Calls(provider)
         self._is_running = self._may_stop = False
         self._max_steps, self._advice = 0, ""
         self._run_stream, self._step_stream = agent._run_stream, agent._step_stream
@@ -45,7 +45,7 @@ class Runs:
         agent.final_answer_checks = [*agent.final_answer_checks, self.hardwon]
         for managed in agent.managed_agents.values():
             if isinstance(managed, ToolCallingAgent | CodeAgent) and not hasattr(managed, "hardwon"):
-                Runs(managed, follower, self)
+                Runs(managed, provider, self)
 
     @property
     def run_id(self) -> str:

@@ -8,7 +8,7 @@ from smolagents import AgentAudio, AgentImage
 from smolagents.memory import ActionStep
 from smolagents.utils import AgentToolCallError
 
-from hardwon.frameworks.episode import Episode, Follower, shielded
+from hardwon.frameworks.episode import Episode, MemoryProvider, shielded
 
 FINAL_ANSWER = "final_answer"
 _JSON_TYPES = ("string", "boolean", "integer", "number", "array", "object", "null")
@@ -17,8 +17,8 @@ _JSON_TYPES = ("string", "boolean", "integer", "number", "array", "object", "nul
 class Calls:
     """One agent's, in its current run."""
 
-    def __init__(self, follower: Follower) -> None:
-        self._follower = follower
+    def __init__(self, provider: MemoryProvider) -> None:
+        self._provider = provider
         self.run, self.subagent = uuid.uuid4().hex, ""
         self.step: ActionStep | None = None
         self.repairs: list[str] = []
@@ -26,7 +26,7 @@ class Calls:
 
     @property
     def episode(self) -> Episode:
-        return self._follower.episode(self.run, agent=self.subagent)
+        return self._provider.episode(self.run, agent=self.subagent)
 
     def before(self, tool: str, args: Mapping[str, Any]) -> str:
         # With an id, a pause also holds for the other calls of the same reply.
@@ -42,7 +42,7 @@ class Calls:
 
     def repair(self, tool: str, args: Mapping[str, Any], schemas: Mapping[str, Any]) -> bool:
         """Whether the schemas show what is wrong with a call. Only one that smolagents has refused is held to them."""
-        if text := self._follower.episode(self.run, schemas, self.subagent).before(tool, args):
+        if text := self._provider.episode(self.run, schemas, self.subagent).before(tool, args):
             self.repairs.append(text)
         return bool(text)
 

@@ -28,7 +28,7 @@ class _ThreadState(threading.local):
     connection: Connection | None = None
     locks: frozenset[str] = frozenset()
     discarding = False
-    patience: float | None = None
+    lock_timeout: float | None = None
     time_left: float | None = None
     """How much longer the server may keep an agent waiting in this event."""
 
@@ -83,15 +83,17 @@ class Postgres(Database):
         self.rows(sql, number, number)
 
     @contextmanager
-    def session(self, patience: float | None = None) -> Iterator[None]:
+    def session(self, lock_timeout: float | None = None) -> Iterator[None]:
         thread = self._thread
-        before = thread.patience, thread.time_left
-        if patience is not None:
-            thread.patience, thread.time_left = patience, self._timeout
+        before = thread.lock_timeout, thread.time_left
+        if lock_timeout is not None:
+            thread.lock_timeout, thread.time_left = lock_timeout, self._timeout
         try:
             yield
         finally:
-            thread.patience, thread.time_left = before if patience is not None else (thread.patience, thread.time_left)
+            thread.lock_timeout, thread.time_left = (
+                before if lock_timeout is not None else (thread.lock_timeout, thread.time_left)
+            )
 
     @contextmanager
     def transaction(self, lock: str = LESSONS) -> Iterator[None]:
@@ -142,8 +144,12 @@ class Postgres(Database):
         self._leave = weakref.finalize(self, self._pool.leave)
 
     def _scope(self) -> str:
-        patience = self._thread.patience
-        return _scope(self.tenant, self._wait, 0) if patience is None else _scope(self.tenant, patience, self._timeout)
+        lock_timeout = self._thread.lock_timeout
+        return (
+            _scope(self.tenant, self._wait, 0)
+            if lock_timeout is None
+            else _scope(self.tenant, lock_timeout, self._timeout)
+        )
 
     def _locking(self, name: str, wait: bool = True) -> str:
         key = blake2b(repr(("hardwon", self.tenant, name)).encode(), digest_size=7).hexdigest()
@@ -253,12 +259,12 @@ class Postgres(Database):
 
 
 @lru_cache(maxsize=512)
-def _scope(tenant: str, patience: float, timeout: float) -> str:
+def _scope(tenant: str, lock_timeout: float, timeout: float) -> str:
     """What every transaction starts with. It lasts no longer."""
     settings = {
         "hardwon.tenant": tenant,
         "search_path": "hardwon",
-        "lock_timeout": str(max(1, int(patience * 1000))),
+        "lock_timeout": str(max(1, int(lock_timeout * 1000))),
         "jit": "off",  # it takes longer to compile any of these statements than to run it
     }
     if timeout:  # so that the server lets go of what we have given up on
