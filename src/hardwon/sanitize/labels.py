@@ -8,8 +8,8 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
+from hardwon.sanitize import LABEL_HINTS, Finding
 from hardwon.sanitize.prose import find_before_label, find_in_prose
-from hardwon.sanitize.secrets import LABEL_HINTS, Finding
 from hardwon.sanitize.values import (
     PREDICATES,
     VALUE,

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from hardwon.sanitize.secrets import Finding
+from hardwon.sanitize import Finding
 from hardwon.sanitize.values import PREDICATES, is_password_like, is_stand_in, value_span
 
 _PAIR = (

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
+from hardwon.sanitize import Finding
 from hardwon.sanitize.passphrases import passphrase_length
-from hardwon.sanitize.secrets import Finding
 from hardwon.sanitize.values import (
     PREDICATES,
     Strength,

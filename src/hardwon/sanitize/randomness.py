@@ -7,7 +7,7 @@ order, so a string is weighed as words against as dice throws, one pair of neigh
 import re
 from collections.abc import Iterator
 
-from hardwon.sanitize.secrets import Finding
+from hardwon.sanitize import Finding
 
 SHORTEST = 20
 

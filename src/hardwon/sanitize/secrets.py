@@ -7,17 +7,11 @@ match. Ordinary text has none of them, and neither compiles a pattern nor import
 import re
 from collections.abc import Iterator
 
+from hardwon.sanitize import LABEL_HINTS, Finding
 from hardwon.text.words import holds_any
 
 REDACTED = "[REDACTED]"
 
-Finding = tuple[int, int, str]
-"""Where a secret starts and ends, and the name of the rule that found it."""
-
-LABEL_HINTS = tuple(
-    "pass pw secret token key credential auth cookie session sig= signature salt kennwort schlüssel contraseña senha "
-    "парол токен ключ 密码 密碼 口令 密钥 密鑰 秘钥 令牌 パスワード トークン キー 비밀번호 토큰".split()
-)
 _SYNTAX_HINTS = ("@", " -", '"-', "bearer", "basic", "authorization", "cookie", "private key", "hook", "identified")
 _STDIN_HINTS = ("echo ", "printf ", "yes ")
 _LOGIN_HINTS = (

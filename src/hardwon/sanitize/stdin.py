@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from hardwon.sanitize.secrets import Finding
+from hardwon.sanitize import Finding
 from hardwon.sanitize.values import is_stand_in, value_span
 
 _READER_HINTS = ("stdin", "sudo", "passw", "-fd", "--with-", "secret", "kinit", "cryptsetup", "vault")

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 
-from hardwon.sanitize.secrets import Finding
+from hardwon.sanitize import Finding
 from hardwon.sanitize.values import VALUE, is_stand_in, looks_generated, value_span
 
 # The space between two arguments, in a command line or in a JSON list of them.

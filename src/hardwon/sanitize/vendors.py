@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from hardwon.sanitize.secrets import Finding
+from hardwon.sanitize import Finding
 
 _BASE62 = "[A-Za-z0-9]{20,}"
 _URL_SAFE = "[A-Za-z0-9_-]{16,}"
