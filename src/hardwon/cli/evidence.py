@@ -55,7 +55,7 @@ def verify(
     """Replay a task with and without a lesson, to see whether it is what makes the difference."""
     from hardwon.replay import RepositoryReplay
     from hardwon.replay.experiment import places_to_try
-    from hardwon.store.git import commit_at
+    from hardwon.replay.repository import commit_at
 
     root = Project.around(".").root
     with open_memory() as memory:

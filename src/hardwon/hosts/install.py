@@ -11,8 +11,8 @@ from hardwon.hosts import host
 from hardwon.hosts.host import Host
 from hardwon.hosts.wiring import Change, Site
 from hardwon.hosts.wiring.exclude import git_output
+from hardwon.lessonfile import union_merge
 from hardwon.lessonfile.refresh import refresh
-from hardwon.store import git
 from hardwon.store.workspace import Workspace
 
 
@@ -57,7 +57,7 @@ def init(project: Project, hosts: list[str], user: bool = False) -> list[Change]
         raise
     if not user:
         make_private_folder(project.state_folder)
-        if (name := _name_in_git(project, path)) and (line := git.merge_by_union(project.root, name)):
+        if (name := _name_in_git(project, path)) and (line := union_merge.enable(project.root, name)):
             changes.append(Change(site.root / ".gitattributes", "keep both branches' lessons in a merge", f"+{line}\n"))
     return changes
 
@@ -76,7 +76,7 @@ def uninstall(project: Project, hosts: list[str] | None = None, user: bool = Fal
     # While there is a lessons file, teammates' merges rely on the line.
     path = project.lessons_path(load(project.root).lessons_file)
     name = "" if Path(path).exists() else _name_in_git(project, path)
-    if name and not _union_is_committed(site, name) and (line := git.stop_merging_by_union(project.root, name)):
+    if name and not _union_is_committed(site, name) and (line := union_merge.disable(project.root, name)):
         changes.append(Change(site.root / ".gitattributes", "there is no lessons file to merge", f"-{line}\n"))
     return changes
 

@@ -219,9 +219,9 @@ class _Reconciliation:
 
     @cached_property
     def _committed(self) -> tuple[float, set[str]]:
-        from hardwon.store.git import committed
+        from hardwon.lessonfile.history import last_commit
 
-        moment, text = committed(self.path) if self.workspace.project.git_dir and self.scope == "project" else (0, "")
+        moment, text = last_commit(self.path) if self.workspace.project.git_dir and self.scope == "project" else (0, "")
         return moment, {digest for digest, _ in _digested(text)}
 
     def _hand_over(self, known: Lesson) -> None:
@@ -245,10 +245,10 @@ class _Reconciliation:
         """An entry that someone deleted is retired. One that is on another branch, or stashed, is not."""
         if not missing:
             return
-        from hardwon.store.git import history
+        from hardwon.lessonfile.history import patches
 
-        patches = history(self.path) if self.workspace.project.git_dir and self.scope == "project" else ("", "")
-        here, elsewhere = (_Patches(text) for text in patches or ("", ""))
+        found = patches(self.path) if self.workspace.project.git_dir and self.scope == "project" else ("", "")
+        here, elsewhere = (_Patches(text) for text in found or ("", ""))
         name, retired = self.workspace.lessons_name if self.scope == "project" else "your own lessons file", []
         for lesson in self.lessons.by_ids(list(missing)):
             deleted = patches is not None and (here.hold(lesson) or not elsewhere.hold(lesson))

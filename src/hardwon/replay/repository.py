@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from hardwon.core import settings
+from hardwon.core import git, settings
 from hardwon.core.errors import InvalidInputError
 from hardwon.core.project import Project
 from hardwon.sanitize.storable import redact_and_clip
@@ -92,6 +92,12 @@ class RepositoryReplay:
             return status, log.read().decode(errors="replace")
 
 
+def commit_at(root: str, moment: float) -> str:
+    """Return the latest commit of the checked-out history that had been made by then, or else `HEAD`."""
+    found = git.output(root, "rev-list", "--max-count=1", "--first-parent", f"--before={int(moment) + 1}", "HEAD", "--")
+    return found.strip() or "HEAD"
+
+
 def _broken(which: str, output: str) -> InvalidInputError:
     return InvalidInputError(
         f"The {which} command could not be run, so nothing was concluded: {redact_and_clip(output.strip(), 400)}\n"
@@ -99,9 +105,9 @@ def _broken(which: str, output: str) -> InvalidInputError:
     )
 
 
-def _git(folder: str | os.PathLike[str], *arguments: str) -> str:
-    command = ["git", "-C", os.fspath(folder), "-c", f"core.hooksPath={os.devnull}", *arguments]
-    done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True, errors="replace")
-    if done.returncode:
-        raise InvalidInputError(f"git {arguments[0]} failed: {done.stderr.strip()[:300]}")
-    return done.stdout
+def _git(folder: git.Folder, *arguments: str) -> str:
+    """Run git without the repository's hooks."""
+    try:
+        return git.run(folder, "-c", f"core.hooksPath={os.devnull}", *arguments).decode(errors="replace")
+    except git.GitError as error:
+        raise InvalidInputError(f"git {arguments[0]} failed: {str(error)[:300]}") from error
