@@ -297,3 +297,10 @@ def test_a_newer_store_is_refused(memory, repo):
     sqlite3.connect(repo / ".git/hardwon/store.db").execute("PRAGMA user_version = 999")
     with pytest.raises(StoreError, match="newer hardwon"):
         Memory()
+
+
+def test_a_missing_entry_is_not_retired_while_git_cannot_say_where_it_went(memory, repo, monkeypatch):
+    memory.remember("Use pnpm here.")
+    (repo / "lessons.md").write_text("")
+    monkeypatch.setenv("PATH", str(repo))
+    assert [each.rule for each in memory.list()] == ["Use pnpm here."]

@@ -251,7 +251,7 @@ class _Reconciliation:
         here, elsewhere = (_Patches(text) for text in found or ("", ""))
         name, retired = self.workspace.lessons_name if self.scope == "project" else "your own lessons file", []
         for lesson in self.lessons.by_ids(list(missing)):
-            deleted = patches is not None and (here.hold(lesson) or not elsewhere.hold(lesson))
+            deleted = found is not None and (here.hold(lesson) or not elsewhere.hold(lesson))
             if deleted and lesson.status == "active" and lesson.scope == self.scope:
                 reason = f"deleted from {os.path.basename(name)}"
                 self.lessons.save(lesson._replace(status="retired"), reason)
