@@ -19,16 +19,16 @@ _LONGEST_STEP = 100  # some providers put kilobytes of signature in a call's id,
 def observe(workspace: Workspace, state: RunState, record: CallRecord, output: str) -> list[str]:
     """Note a failure, or the recovery from earlier ones. Returns the mistakes of which more is now known."""
     oldest = record.number - workspace.settings.horizon
-    state.unresolved = {name: at for name, at in state.unresolved.items() if at[-1] >= oldest}
+    state.mining.unresolved = {name: at for name, at in state.mining.unresolved.items() if at[-1] >= oldest}
     if not record.failed:
-        return [mistake for mistake in list(state.unresolved) if _recovered(workspace, state, mistake, output)]
+        return [mistake for mistake in list(state.mining.unresolved) if _recovered(workspace, state, mistake, output)]
     if not (found := identify(record.error)):
         return []
     step = record.call or f"{state.agent}#{record.number}"
     if len(step) > _LONGEST_STEP:
         step = f"{step[:_LONGEST_STEP]}{fingerprint(step):x}"
     workspace.mistakes.add_failure(found.key, state.run, step, found.error)
-    state.unresolved.setdefault(found.key, []).append(record.number)
+    state.mining.unresolved.setdefault(found.key, []).append(record.number)
     return [found.key]
 
 
@@ -79,7 +79,7 @@ def announce(workspace: Workspace, run: str, lesson: Lesson) -> None:
 
 
 def _recovered(workspace: Workspace, state: RunState, mistake: str, output: str) -> bool:
-    failures, success = state.unresolved[mistake], state.records[-1]
+    failures, success = state.mining.unresolved[mistake], state.records[-1]
     failure, *between = (record for record in state.records[:-1] if record.number >= failures[-1])
     if success.hollow or (_looks_around(success) and not _looks_around(failure)):
         return False  # no recovery, and not worth loading the shell grammar for
@@ -89,7 +89,7 @@ def _recovered(workspace: Workspace, state: RunState, mistake: str, output: str)
     if reached and contains(signature(head_and_tail(output)), signature(failure.error)):
         return False  # the error is still there, whatever the exit status says
     if reached:
-        del state.unresolved[mistake]
+        del state.mining.unresolved[mistake]
     if not fix or not (found := identify(failure.error)):
         return False
     recovery = Recovery(fix.key, fix.advice, fix.direct, found.error, clip(fix.failed, 300), clip(fix.worked, 300))

@@ -69,8 +69,12 @@ def observe(workspace: Workspace, state: RunState, step: Step, situation: Situat
         trial = cast(verdicts.OpenTrial, state.trials[lesson.id])
         if situation:
             verdicts.observe(trial, lesson, state, step, situation)
-        if trial["kind"] == "diagnosis" and state.repair_ended[0] >= trial["at"] and state.repair_ended[1]:
-            if state.repair_ended[1] == "recovered":
+        if (
+            trial["kind"] == "diagnosis"
+            and state.guard.last_closed_repair[0] >= trial["at"]
+            and state.guard.last_closed_repair[1]
+        ):
+            if state.guard.last_closed_repair[1] == "recovered":
                 verdicts.recovered(trial)
             else:
                 verdict = "misled" if trial["followed"] else "ignored" if trial["checkable"] else "unknown"

@@ -48,9 +48,11 @@ _RESOLVE = r"\bi (?:should|must|will|do|can) ?(?:not|n't|never) (?:\w+ ){1,2}`([
 
 def unsupported(state: RunState, text: str) -> Diagnosis | None:
     """A claim that the tests pass, when their last run failed or the agent has run nothing."""
-    never_ran = state.actions and not state.has_run and any(record.effect == "edit" for record in state.records)
+    never_ran = (
+        state.actions and not state.guard.has_run_code and any(record.effect == "edit" for record in state.records)
+    )
     lowered = _plain(text)
-    if not (state.failed_tests or never_ran) or not any(word in lowered for word in ("pass", "green", "succeed")):
+    if not (state.guard.failed_tests or never_ran) or not any(word in lowered for word in ("pass", "green", "succeed")):
         return None
     if re.search(_ADMISSIONS, re.sub(r"\b0 failed", "", lowered)):
         return None
@@ -60,11 +62,11 @@ def unsupported(state: RunState, text: str) -> Diagnosis | None:
             if (
                 (kind := sentence[: claim.start()].split()[-1:])
                 and kind[0] in _KINDS
-                and kind[0] not in state.failed_tests
+                and kind[0] not in state.guard.failed_tests
             ):
                 continue  # about one kind of test, which may not be the kind that failed
-            if state.failed_tests:
-                call = code_span(state.failed_tests)
+            if state.guard.failed_tests:
+                call = code_span(state.guard.failed_tests)
                 return Diagnosis("hallucination", f"{said}, but the last test run, {call}, failed.", call)
             return Diagnosis("hallucination", f"{said}, but you have not run any.")
     return None

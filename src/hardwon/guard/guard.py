@@ -12,7 +12,7 @@ from hardwon.sanitize.storable import redact_and_clip
 from hardwon.state.call import CallRecord
 from hardwon.state.run_state import RunState
 from hardwon.store.workspace import Workspace
-from hardwon.text.words import clip, fingerprint
+from hardwon.text.words import clip, fingerprint, words
 
 if TYPE_CHECKING:
     from hardwon.guard.judge import Judge
@@ -23,6 +23,7 @@ _ASK_FOR_HELP = (
 )
 _INVALID_IN_A_ROW = 3
 _BROWSING = ("click", "open", "navigate", "browse", "visit")
+_MAY_RUN_TESTS = frozenset("make ci verify agent task test tests".split())
 
 
 class Repair(NamedTuple):
@@ -66,7 +67,7 @@ class Guard:
         if question == "verify":
             self.settle(recovered=bool(answer and answer.recovered))
         elif answer and answer.label != "none":
-            self.state.stop_held |= question == "diagnose a stop"
+            self.state.guard.stop_held |= question == "diagnose a stop"
             return self.raise_alarm(Diagnosis(answer.label, redact_and_clip(answer.evidence, 300), source="judge"))
         return None
 
@@ -74,28 +75,34 @@ class Guard:
         """A soft repair, unless one is still being given its chance or the run has had its share."""
         state, watch = self.state, self._watch
         if watch and self._has_spoken:
-            state.watch["tick"] = state.ticks  # the agent has not seen that repair yet
-        if self._has_spoken or (watch and state.ticks - watch.tick < self.settings.cooldown):
+            state.guard.open_repair["tick"] = state.guard.ticks  # the agent has not seen that repair yet
+        if self._has_spoken or (watch and state.guard.ticks - watch.tick < self.settings.cooldown):
             return None
         if watch:
             self._close(watch, "failed" if is_about(state, watch, diagnosis.label) else "unresolved")
-        if state.failed_repairs > 2 or state.repairs >= self.settings.max_repairs:
+        if state.guard.failed_repairs > 2 or state.guard.repairs >= self.settings.max_repairs:
             return None
-        state.repairs += 1
+        state.guard.repairs += 1
         self._has_spoken = self.one_reply
         if not diagnosis.subject and state.records:
             diagnosis = diagnosis._replace(subject=clip(state.records[-1].action, 120))
         label = LABELS[diagnosis.label]
-        advice = (label.first_advice, label.second_advice, _ASK_FOR_HELP)[state.failed_repairs]
+        advice = (label.first_advice, label.second_advice, _ASK_FOR_HELP)[state.guard.failed_repairs]
         text = f"Diagnosis: {diagnosis.label.replace('_', ' ')}. {diagnosis.evidence} {advice}"
         alarm = self._record(diagnosis, text)
         if advice == _ASK_FOR_HELP:
-            state.failed_repairs += 1  # and now silence, until the person speaks
+            state.guard.failed_repairs += 1  # and now silence, until the person speaks
             return self._deliver(Repair(diagnosis.label, text))
         watch = Watch(
-            alarm, diagnosis.label, diagnosis.evidence, diagnosis.subject, diagnosis.source, state.actions, state.ticks
+            alarm,
+            diagnosis.label,
+            diagnosis.evidence,
+            diagnosis.subject,
+            diagnosis.source,
+            state.actions,
+            state.guard.ticks,
         )
-        state.watch = watch._asdict()
+        state.guard.open_repair = watch._asdict()
         return self._deliver(
             Repair(diagnosis.label, text, self._lessons(diagnosis, stuck_call(state, watch)), subject=diagnosis.subject)
         )
@@ -114,25 +121,25 @@ class Guard:
 
     @property
     def _watch(self) -> Watch | None:
-        return Watch(**self.state.watch) if self.state.watch else None
+        return Watch(**self.state.guard.open_repair) if self.state.guard.open_repair else None
 
     def _start_afresh(self, step: Step) -> None:
         """What is repeated after this is repeated for a reason, and what goes right is not our repair's doing."""
         state = self.state
         self.settle(recovered=False)
-        state.fresh_from, state.thoughts, state.failed_repairs = state.actions, 0, 0
-        state.concluded, state.promised, state.stop_held = ("", 0), "", False
-        state.failed_tests, state.invalid = "", (0, 0)
+        state.guard.fresh_from, state.guard.idle_replies, state.guard.failed_repairs = state.actions, 0, 0
+        state.guard.conclusion, state.guard.promised, state.guard.stop_held = ("", 0), "", False
+        state.guard.failed_tests, state.guard.invalid_call = "", (0, 0)
         if self.judge and step.kind == "turn":
             self.judge.hear(step.text)
 
     def _after(self, step: Step, record: CallRecord) -> Repair | None:
         state = self.state
-        earlier = [each for each in state.records[-self.settings.window : -1] if each.number > state.fresh_from]
+        earlier = [each for each in state.records[-self.settings.window : -1] if each.number > state.guard.fresh_from]
         earlier = [] if state.editing else progress.since_waiting(earlier, record)
         record = state.records[-1] = record._replace(novelty=progress.novelty(earlier, record))
         diagnosis = self._from_reasoning(step, record)
-        state.note(record)
+        self._note_call(record)
         known_tools = [] if step.ok else [*self.tools.schemas, *(r.tool for r in earlier if not r.failed)]
         problem = validity.rejected(step, known_tools)
         diagnosis = diagnosis or progress.diagnose([*earlier, record], _excerpt(step.text, record))
@@ -147,25 +154,44 @@ class Guard:
             self.judge.consider(progress.is_suspicious([*earlier, record]))
         return self._reject(problem, record)
 
+    def _note_call(self, record: CallRecord) -> None:
+        """Bring the running facts up to date with a call."""
+        facts = self.state.guard
+        facts.ticks += 1
+        facts.idle_replies = 0
+        facts.promised = ""
+        facts.gave_up = False
+        if record.effect == "run" or (record.command and record.effect != "look"):
+            facts.has_run_code = True
+        if record.tests:
+            facts.failed_tests = clip(record.action, 120) if record.tests == "failed" else ""
+        elif (
+            record.effect == "run"
+            and not record.failed
+            and not record.command.startswith(("git ", "ruff "))
+            and _MAY_RUN_TESTS.intersection(words(record.command.replace("_", " ") or record.tool))
+        ):
+            facts.failed_tests = ""  # for all we know they pass now
+
     def _from_reasoning(self, step: Step, record: CallRecord) -> Diagnosis | None:
         """The reasoning was written before the call, so it is held to what was known then."""
         state = self.state
-        if not step.reasoning and not state.concluded[0]:
+        if not step.reasoning and not state.guard.conclusion[0]:
             return None
         from hardwon.guard import claims
 
         browses = record.effect == "look" or any(word in record.action[:40].lower() for word in _BROWSING)
         if (
             record.failed
-            or not (browses or state.concluded[0] == "termination_miscalibration")
+            or not (browses or state.guard.conclusion[0] == "termination_miscalibration")
             or record.effect == "edit"
         ):
-            state.concluded = ("", 0)  # it has acted on what it found, or found that it was wrong
-        elif not state.concluded[0]:
-            state.concluded = (claims.conclusion(step.reasoning), record.number)
-        label, number = state.concluded
+            state.guard.conclusion = ("", 0)  # it has acted on what it found, or found that it was wrong
+        elif not state.guard.conclusion[0]:
+            state.guard.conclusion = (claims.conclusion(step.reasoning), record.number)
+        label, number = state.guard.conclusion
         if label and (overran := claims.overran(label, [each for each in state.records if each.number >= number])):
-            state.concluded = ("", 0)
+            state.guard.conclusion = ("", 0)
             return overran
         unsupported = None if record.tests else claims.unsupported(state, step.reasoning)
         return unsupported or claims.contradicted(step)
@@ -176,13 +202,13 @@ class Guard:
         state, stopping = self.state, step.kind == "stop"
         diagnosis = claims.unsupported(state, step.text)
         if step.text:
-            state.promised, state.gave_up = claims.promise(step.text), claims.gives_up(step.text)
+            state.guard.promised, state.guard.gave_up = claims.promise(step.text), claims.gives_up(step.text)
         if not stopping:
-            state.ticks += 1
-            state.thoughts += 1
-            diagnosis = diagnosis or progress.stalled(state.thoughts)
-        elif state.promised and step.ok is None:
-            evidence = f'You wrote "{state.promised}", and then ended your turn without doing it.'
+            state.guard.ticks += 1
+            state.guard.idle_replies += 1
+            diagnosis = diagnosis or progress.stalled(state.guard.idle_replies)
+        elif state.guard.promised and step.ok is None:
+            evidence = f'You wrote "{state.guard.promised}", and then ended your turn without doing it.'
             diagnosis = diagnosis or Diagnosis("termination_miscalibration", evidence)
         if self.judge and step.text:
             self.judge.note_reply(step.text)
@@ -192,14 +218,14 @@ class Guard:
         """Speaking now makes the agent go on, so that is done at most once in a turn."""
         state = self.state
         if watch := self._watch:
-            self._conclude(watch, False if diagnosis or (state.gave_up and not step.ok) else step.ok)
-        state.thoughts, state.promised = 0, ""
-        if state.stop_held or state.failed_repairs > 2 or not step.ran:
+            self._conclude(watch, False if diagnosis or (state.guard.gave_up and not step.ok) else step.ok)
+        state.guard.idle_replies, state.guard.promised = 0, ""
+        if state.guard.stop_held or state.guard.failed_repairs > 2 or not step.ran:
             return None
         if diagnosis:
-            state.stop_held = True
+            state.guard.stop_held = True
             # A reply that was the last message has had its repair already.
-            return None if watch and watch.tick == state.ticks else self.raise_alarm(diagnosis)
+            return None if watch and watch.tick == state.guard.ticks else self.raise_alarm(diagnosis)
         if self.judge and not watch and not step.ok:
             self.judge.consider_stop()
         return None
@@ -211,18 +237,18 @@ class Guard:
             self.settle(recovered and watch.source == "rules")
 
     def _close(self, watch: Watch, outcome: str) -> None:
-        self.state.watch, self.state.repair_ended = {}, (watch.at, outcome)
-        self.state.failed_repairs = self.state.failed_repairs + 1 if outcome == "failed" else 0
+        self.state.guard.open_repair, self.state.guard.last_closed_repair = {}, (watch.at, outcome)
+        self.state.guard.failed_repairs = self.state.guard.failed_repairs + 1 if outcome == "failed" else 0
         self.workspace.alarms.close(watch.alarm, outcome)
 
     def _reject(self, problem: str, record: CallRecord | None = None, before_running: bool = False) -> Repair | None:
         """A hard repair. It is not watched, and teaches nothing."""
         state = self.state
         if not problem:
-            state.invalid = (0, 0)
+            state.guard.invalid_call = (0, 0)
             return None
-        times = state.invalid[1] + 1 if state.invalid[0] == fingerprint(problem) else 1
-        state.invalid = (fingerprint(problem), times)
+        times = state.guard.invalid_call[1] + 1 if state.guard.invalid_call[0] == fingerprint(problem) else 1
+        state.guard.invalid_call = (fingerprint(problem), times)
         text = f"{problem} " + (_ASK_FOR_HELP if times >= _INVALID_IN_A_ROW else "Send one corrected call.")
         diagnosis = Diagnosis(INVALID_ACTION, problem)
         if times > _INVALID_IN_A_ROW and not before_running:

@@ -32,21 +32,21 @@ class Judge:
         self.workspace, self.state = workspace, state
 
     def hear(self, words: str) -> None:
-        self.state.task = [*self.state.task[:1], redact_and_clip(words, 800)]
-        self.state.last_reply = ""
+        self.state.judge.turns = [*self.state.judge.turns[:1], redact_and_clip(words, 800)]
+        self.state.judge.last_reply = ""
 
     def note_reply(self, text: str) -> None:
-        self.state.last_reply = redact_and_clip(text, 500)
+        self.state.judge.last_reply = redact_and_clip(text, 500)
 
     def consider(self, suspicious: bool) -> None:
-        if self.state.actions - self.state.judged_at >= self.workspace.settings.judge_interval or (
-            suspicious and (not self.state.judged_at or self.state.actions - self.state.judged_at >= _MIN_GAP)
+        if self.state.actions - self.state.judge.asked_at >= self.workspace.settings.judge_interval or (
+            suspicious and (not self.state.judge.asked_at or self.state.actions - self.state.judge.asked_at >= _MIN_GAP)
         ):
             self._diagnose("diagnose")
 
     def consider_stop(self) -> None:
-        if self.state.actions > self.state.stop_judged_at:
-            self.state.stop_judged_at = self.state.actions
+        if self.state.actions > self.state.judge.asked_at_stop:
+            self.state.judge.asked_at_stop = self.state.actions
             self._diagnose("diagnose a stop")
 
     def verify(self, watch: Watch) -> bool:
@@ -56,7 +56,7 @@ class Judge:
         return self._ask(Question("verify", prompt))
 
     def _diagnose(self, kind: str) -> None:
-        self.state.judged_at = self.state.actions
+        self.state.judge.asked_at = self.state.actions
         labels = "\n".join(f"- {name}: {label.symptom}" for name, label in LABELS.items())
         run = self._shown(self.state.records[-_STEPS_SHOWN:], stopped=kind != "diagnose")
         self._ask(Question(kind, _DIAGNOSE.format(labels=labels, run=run)))
@@ -65,10 +65,10 @@ class Judge:
         return self.workspace.questions.put(self.state.run, self.state.agent, question)
 
     def _shown(self, records: list[CallRecord], stopped: bool = False) -> str:
-        lines = [f"The person said: {words}" for words in self.state.task]
+        lines = [f"The person said: {words}" for words in self.state.judge.turns]
         for record in records:
             lines += [f"Step {record.number} thought: {record.thought}"] if record.thought else []
             lines += [f"Step {record.number} call: {record.action[:300]}"]
             lines += [f"Step {record.number} {'failed' if record.failed else 'result'}: {record.excerpt}"]
-        lines += [f"The agent then stopped, saying: {self.state.last_reply}"] if stopped else []
+        lines += [f"The agent then stopped, saying: {self.state.judge.last_reply}"] if stopped else []
         return fenced("\n".join(lines))

@@ -7,7 +7,7 @@ from hardwon.core.lesson import Lesson
 from hardwon.core.step import Advice, Step, Tools
 from hardwon.matching.outputs import head_and_tail, meant_to_fail
 from hardwon.matching.triggers import Situation
-from hardwon.recall import finder, showing, wording
+from hardwon.recall import delivery, finder, showing, wording
 from hardwon.state.call import CallRecord
 from hardwon.state.run_state import RunState
 from hardwon.store.workspace import Workspace
@@ -20,7 +20,6 @@ if TYPE_CHECKING:
 
 _MAX_PROMPT_LENGTH = 50_000
 _MAX_OPENING_RULE_LENGTH = 1_200
-_PAUSES_KEPT = 5
 _MAX_STANDING = 10
 
 
@@ -53,7 +52,7 @@ class Loop:
 
     def handle(self, step: Step) -> Advice | None:
         if step.kind == "request":
-            self.state.unread, self.state.sends_requests = {}, True  # the model is about to read the pauses
+            self.state.note_request(step)
         if step.kind == "request" or (self.live and self.state.is_replay(step)):
             return None
         if wording.OPENING in step.text:
@@ -139,14 +138,14 @@ class Loop:
 
         state, candidate = self.state, ""
         # An opening turn is the task. Live, a short one may still be a rule that the person is tired of repeating.
-        may_correct = state.answered or (self.live and len(words) <= _MAX_OPENING_RULE_LENGTH)
+        may_correct = state.has_acted or (self.live and len(words) <= _MAX_OPENING_RULE_LENGTH)
         if corrected := may_correct and is_correction(words):
             from hardwon.capture.inbox import add_candidate
 
             candidate = add_candidate(self.workspace, state.run, words)
         if not self.live:
             return None
-        if not self.host and not state.answered:  # a Python agent's run has no start but its task
+        if not self.host and not state.has_acted:  # a Python agent's run has no start but its task
             self.workspace.runs.prune(self.settings.keep_days)
         self.workspace.runs.add_turn(state.run, quotes.phrases(words), candidate)
         state.exempt = finder.exempted_by(self.workspace, words)
@@ -160,9 +159,9 @@ class Loop:
 
     def _standing(self) -> list[Lesson]:
         """A store without files has none for its standing instructions, so they open each run."""
-        if self.workspace.has_files or self.state.answered or not self.settings.retrieval:
+        if self.workspace.has_files or self.state.has_acted or not self.settings.retrieval:
             return []
-        promoted = [each for each in self.workspace.lessons.promoted() if each.id not in self.state.shown]
+        promoted = [each for each in self.workspace.lessons.promoted() if each.id not in self.state.showings.shown]
         standing = [each._replace(why="a standing instruction") for each in promoted if each.tier == "instructions"]
         return self._open_trials(standing[:_MAX_STANDING], "task", "")
 
@@ -170,7 +169,7 @@ class Loop:
         if step.tool.endswith("hardwon__remember"):
             self.state.filing = fingerprint(str(step.args.get("rule")))
             return None
-        if reason := self.state.refused.get(key := f"{step.call} {step.path}"):
+        if reason := delivery.earlier_pause(self.state, step):
             return Advice(reason, paused=True)
         situation, limit = self._situation(step), self.settings.max_lessons
         # A gate that lets the call through has had its say.
@@ -178,15 +177,15 @@ class Loop:
         due = showing.to_pause(self.state, step, situation, matches, limit) if self.settings.pause else []
         if pausing := self._open_trials(due, "action", situation.context):
             advice = self._advise(pausing, wording.PAUSE, paused=True)
-            if advice and step.call:
-                self.state.refused = dict([*self.state.refused.items(), (key, advice.text)][-_PAUSES_KEPT:])
+            if advice:
+                delivery.note_pause(self.state, step, advice.text)
             return advice
         # Without a pause the advice comes too late for this call, and is judged by the rest of the task.
         later = [] if due else showing.to_show(self.state, self._not_loaded(matches, situation), limit)
         return self._advise(self._open_trials(later, "task", situation.context))
 
     def _mine(self, record: CallRecord, output: str) -> None:
-        if not record.error and not self.state.unresolved:
+        if not record.error and not self.state.mining.unresolved:
             return
         from hardwon.capture import mining
 
@@ -237,12 +236,14 @@ class Loop:
 
         shown = trials.begin(self.workspace, self.state, lessons, kind, context)
         for lesson in lessons:
-            self.state.shown.setdefault(lesson.id, []).append(self.state.actions)
+            self.state.showings.add(lesson.id, self.state.actions)
             self.workspace.runs.add_showing(self.state, lesson, paused=kind == "action" and lesson in shown)
         return shown
 
     def _repair(self, repair: "Repair") -> Advice | None:
-        lessons = self._open_trials(list(repair.lessons), "diagnosis" if self.state.watch else "task", repair.subject)
+        lessons = self._open_trials(
+            list(repair.lessons), "diagnosis" if self.state.guard.open_repair else "task", repair.subject
+        )
         advice = self._advise(lessons, lead=repair.text)
         return advice and advice._replace(denied=repair.denied, diagnosis=repair.label)
 

@@ -4,27 +4,57 @@ from hardwon.core.step import Advice, Step
 from hardwon.state.run_state import RunState
 
 _MAX_HELD = 4
+_PAUSES_KEPT = 5
 
 
 def hold(state: RunState, advice: Advice | None) -> Advice | None:
-    """Turning a call back cannot wait. Other advice comes back without its text, to say what was decided."""
+    """Keep the advice's text for later, and return the rest of it, to say what was decided.
+
+    Turning a call back cannot wait, so such advice is returned whole.
+    """
     if not advice or advice.paused or advice.denied:
         return advice
-    state.held = [*state.held[1 - _MAX_HELD :], advice.text]
+    state.delivery.held = [*state.delivery.held, advice.text][-_MAX_HELD:]
     return advice._replace(text="")
 
 
 def release(state: RunState, step: Step, advice: Advice | None) -> Advice | None:
-    """The step's own advice, after what was held."""
+    """Put what was held ahead of the step's own advice."""
+    held = state.delivery.held
+    state.delivery.held = []
     if step.kind == "request":
-        retried = bool(step.call) and state.last_request[0] == step.call
-        text = "\n".join(filter(None, [state.last_request[1] * retried, *state.held]))
-        state.held, state.last_request = [], (step.call, text) if text else ("", "")
-        return Advice(text) if text else None
-    if step.kind == "stop":
-        state.held = []  # saying it now would send the agent back to work
-    if not state.held:
+        return _for_request(state, step.call, held)
+    if not held or step.kind == "stop":  # saying it at a stop would send the agent back to work
         return advice
-    held, state.held = state.held, []
     advice = advice or Advice()
-    return advice._replace(text="\n".join(filter(None, [*held, advice.text])))
+    return advice._replace(text=_joined([*held, advice.text]))
+
+
+def note_pause(state: RunState, step: Step, reason: str) -> None:
+    """Remember why a call was paused, if it has an id."""
+    if step.call:
+        reasons = [*state.delivery.pause_reasons.items(), (_pause_key(step), reason)]
+        state.delivery.pause_reasons = dict(reasons[-_PAUSES_KEPT:])
+
+
+def earlier_pause(state: RunState, step: Step) -> str:
+    """Why this very call was paused before, if it was. A host that replays a call is not the agent insisting."""
+    return state.delivery.pause_reasons.get(_pause_key(step), "")
+
+
+def _for_request(state: RunState, request: str, held: list[str]) -> Advice | None:
+    """The advice for a request to the model. One that is retried gets its earlier advice again."""
+    last_request, last_text = state.delivery.last_request
+    if request and request == last_request:
+        held = [last_text, *held]
+    text = _joined(held)
+    state.delivery.last_request = (request, text) if text else ("", "")
+    return Advice(text) if text else None
+
+
+def _pause_key(step: Step) -> str:
+    return f"{step.call} {step.path}"
+
+
+def _joined(texts: list[str]) -> str:
+    return "\n".join(text for text in texts if text)

@@ -30,16 +30,16 @@ def to_pause(state: RunState, step: Step, situation: Situation, matches: list[Ma
         and trigger
         and trigger.kind in ACTION_KINDS
         and not is_harmless(step, lesson.rule, trigger, situation)
-        and (lesson.id not in state.paused or state.unread.get(lesson.id, action) != action)
+        and (lesson.id not in state.showings.paused or state.showings.unread.get(lesson.id, action) != action)
     ]
     due = waiting[:limit]
     for lesson in due:
-        if lesson.id not in state.paused:
-            state.paused.append(lesson.id)
+        if lesson.id not in state.showings.paused:
+            state.showings.paused.append(lesson.id)
             if step.call:  # without call ids, the caller gets each answer before it asks again
-                state.unread[lesson.id] = action
+                state.showings.unread[lesson.id] = action
     # The ones that did not fit must not turn the repeated call back in their turn.
-    state.paused += [lesson.id for lesson in waiting[limit:] if lesson.id not in state.paused]
+    state.showings.paused += [lesson.id for lesson in waiting[limit:] if lesson.id not in state.showings.paused]
     return due
 
 
@@ -48,7 +48,7 @@ def to_show(state: RunState, matches: list[Match], limit: int, corrected: bool =
     due = []
     # A trigger that lost out to others gets its turn later. Weaker matches of the text do not.
     for lesson, trigger, _ in (match for rank, match in enumerate(matches) if match.trigger or rank < limit):
-        shown = state.shown.get(lesson.id, [])
+        shown = state.showings.shown.get(lesson.id, [])
         relapsed = bool(shown and trigger and trigger.kind == "error") and any(
             record.number > shown[-1] and not record.failed for record in state.records
         )

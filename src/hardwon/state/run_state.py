@@ -1,4 +1,9 @@
-"""What the loop remembers of one agent in one run. A hook is a new process each time, so all of it can be stored."""
+"""What the loop remembers of one agent in one run. A hook is a new process each time, so all of it can be stored.
+
+Each package that remembers something has a part of the state, which others only read. The stored form is one flat
+JSON object, which other releases that share the store read and write too: a key never changes, and no two parts may
+use the same one.
+"""
 
 import json
 from typing import Any
@@ -7,138 +12,238 @@ from hardwon.core.settings import Settings
 from hardwon.core.step import Step
 from hardwon.matching.actions import effect
 from hardwon.state.call import CallRecord
-from hardwon.text.words import clip, fingerprint, words
+from hardwon.text.words import fingerprint
 
 _IDS_KEPT = 200
-_MAY_RUN_TESTS = frozenset("make ci verify agent task test tests".split())
+
+
+class ShowingsState:
+    """Recall's part: which lessons the agent has been shown, or paused for."""
+
+    def __init__(self) -> None:
+        self.shown: dict[str, list[int]] = {}
+        """For each lesson that is in the agent's context, the values of `actions` at which it was shown."""
+        self.paused: list[str] = []
+        """The lessons that have had their one pause."""
+        self.unread: dict[str, int] = {}
+        """Pauses that the agent has yet to see: lesson id to a fingerprint of the action that was turned back."""
+
+    def add(self, lesson: str, actions: int) -> None:
+        """Note that a lesson was shown after this many calls."""
+        self.shown.setdefault(lesson, []).append(actions)
+
+    def advance(self, step: Step, sends_requests: bool) -> None:
+        """Note that the agent has read its pauses, or has lost what it was shown."""
+        if step.kind == "request" or not sends_requests:
+            self.unread = {}
+        if step.kind == "turn" and sends_requests:
+            self.shown = {}  # advice went with one request, and the model no longer has it
+        if step.kind in ("start", "compaction"):  # a fresh context has none of what was shown
+            self.shown = {}
+            self.paused = []
+
+
+class DeliveryState:
+    """Delivery's part: the text of advice that is yet to be given, or may have to be given again."""
+
+    def __init__(self) -> None:
+        self.held: list[str] = []
+        """Advice that was due when the agent could not be reached."""
+        self.last_request = ("", "")
+        """The id of the last request to the model, and the advice that went with it, for when it is retried."""
+        self.pause_reasons: dict[str, str] = {}
+        """The reason for each of the latest pauses, by its call's id and path."""
+
+    def drop(self, lesson: str) -> None:
+        """Let go of the advice that quotes a lesson."""
+        self.held = [text for text in self.held if lesson not in text]
+        self.pause_reasons = {call: text for call, text in self.pause_reasons.items() if lesson not in text}
+        if lesson in self.last_request[1]:
+            self.last_request = ("", "")
+
+
+class MiningState:
+    """Capture's part: the failures that a later call may recover from."""
+
+    def __init__(self) -> None:
+        self.unresolved: dict[str, list[int]] = {}
+        """For each mistake that awaits a recovery, the numbers of the calls that failed with it."""
+
+
+class GuardState:
+    """The guard's part: running facts about the agent's progress, and the repairs that were made."""
+
+    def __init__(self) -> None:
+        self.ticks = 0
+        """Calls and replies so far, which is what cooldowns are counted in."""
+        self.fresh_from = 0
+        """Calls up to this number came before the person last spoke, or before a compaction."""
+        self.idle_replies = 0
+        """Replies since the last call."""
+        self.invalid_call = (0, 0)
+        """A fingerprint of what was wrong with the last call, if it was invalid, and how many times in a row."""
+        self.has_run_code = False
+        """Whether the agent has run anything, and not only read and edited."""
+        self.failed_tests = ""
+        """The command, if the last test run failed."""
+        self.conclusion = ("", 0)
+        """The label for carrying on although the agent says that it has what it needs, and the call it said so at."""
+        self.promised = ""
+        """The sentence in which the last reply announced an action, until a call follows."""
+        self.gave_up = False
+        """Whether the last reply admitted defeat, until a call follows."""
+        self.stop_held = False
+        """Whether the agent has been sent back to work in this turn."""
+        self.repairs = 0
+        """Soft repairs made in this run."""
+        self.failed_repairs = 0
+        """Repairs in a row that did not help."""
+        self.last_closed_repair = (0, "")
+        """The call that it came after, and how it ended."""
+        self.open_repair: dict[str, Any] = {}
+        """The fields of its `Watch`, if there is one."""
+
+
+class JudgeState:
+    """The judge's part: what a model is shown of the run, and when it was last asked."""
+
+    def __init__(self) -> None:
+        self.turns: list[str] = []
+        """What the person said first, and last."""
+        self.last_reply = ""
+        self.asked_at = 0
+        """The value of `actions` at the last request for a diagnosis."""
+        self.asked_at_stop = 0
+        """The same, for the last one at a stop."""
 
 
 class RunState:
+    """The parts, and the facts about the run that the loop keeps for all of them."""
+
     def __init__(self, run: str, agent: str = "") -> None:
-        self.run, self.agent = run, agent
+        self.run = run
+        self.agent = agent
         self.records: list[CallRecord] = []
         """The last few calls."""
         self.actions = 0
-        self.answered = False
+        """How many calls have finished."""
+        self.has_acted = False
         """Whether the agent has done anything yet that a person could be correcting."""
+        self.editing = False
+        """An edit has started and not been reported. Hosts report a failure ahead of the rest of its batch."""
         self.skill = ""
         self.previous_skill = ""
         """The one that the last turn ended in, which is what a correction in this turn is about."""
         self.filing = 0
         """Fingerprint of the rule that the agent is about to file, which ties the MCP call to this run."""
-        self.shown: dict[str, list[int]] = {}
-        """For each lesson that is in the agent's context, the values of `actions` at which it was shown."""
-        self.paused: list[str] = []
-        self.unread: dict[str, int] = {}
-        """Pauses that the agent has yet to see: lesson id to a fingerprint of the action that was turned back."""
-        self.sends_requests = False
-        """Whether its source says when the model is called. If not, any result is taken as the end of a reply."""
         self.exempt: list[str] = []
         """Lessons that an `unless prompt:` switches off for this turn."""
-        self.unresolved: dict[str, list[int]] = {}
-        """For each mistake that awaits a recovery, the numbers of the calls that failed with it."""
-        self.trials: dict[str, dict[str, Any]] = {}
-        """The showings whose outcome is still open, by lesson id."""
         self.wants_failure = False
         """Whether the person has asked for a failing test."""
+        self.sends_requests = False
+        """Whether its source says when the model is called. If not, any result is taken as the end of a reply."""
+        self.handled_steps: list[int] = []
+        """Fingerprints of the ids of the latest turns and results."""
+        self.last_event = ""
+        """The id of the event that this state was last stored for."""
+        self.seen_at = 0.0
+        """When the run was last noted as active."""
         self.tokens = 0
+        """An estimate of how many the advice has added to the agent's context."""
         self.microseconds = 0
         """How long the agent has waited for the loop and the judge, over the events that were written."""
-        self.held: list[str] = []
-        """Advice that was due when the agent could not be reached."""
-        self.last_request = ("", "")
-        """Its id and the advice that went with it, for when it is retried."""
-        self.last_event = ""
-        self.seen_at = 0.0
-        self.seen: list[int] = []
-        """Fingerprints of the ids of the latest turns and results."""
-        self.refused: dict[str, str] = {}
-        """The reason for each pause, by its call's id. Replaying that call is not the agent insisting."""
 
-        # The guard's part.
-        self.ticks = 0
-        """Calls and replies, which is what cooldowns are counted in."""
-        self.fresh_from = 0
-        """Calls up to this number came before the person last spoke, or before a compaction."""
-        self.thoughts = 0
-        """Replies since the last call."""
-        self.editing = False
-        """An edit has started and not been reported. Hosts report a failure ahead of the rest of its batch."""
-        self.invalid = (0, 0)
-        """A fingerprint of what was wrong with the last call, if it was invalid, and how many times in a row."""
-        self.has_run = False
-        self.failed_tests = ""
-        """The command, if the last test run failed."""
-        self.concluded = ("", 0)
-        """The label for carrying on although the agent says that it has what it needs, and the call it said so at."""
-        self.promised = ""
-        self.gave_up = False
-        self.stop_held = False
-        self.repairs = 0
-        self.failed_repairs = 0
-        self.repair_ended = (0, "")
-        """The last repair that was closed: the call that it came after, and how it ended."""
-        self.watch: dict[str, Any] = {}
-
-        # The judge's part.
-        self.task: list[str] = []
-        self.last_reply = ""
-        self.judged_at = 0
-        self.stop_judged_at = 0
+        self.showings = ShowingsState()
+        self.delivery = DeliveryState()
+        self.mining = MiningState()
+        self.guard = GuardState()
+        self.judge = JudgeState()
+        self.trials: dict[str, dict[str, Any]] = {}
+        """Evidence's part: the showings whose outcome is still open, by lesson id."""
 
     def is_replay(self, step: Step) -> bool:
         """Whether this turn or result has been taken in before. From now on it has."""
         if not step.call or step.kind not in ("turn", "result") or not step.ran:
             return False
-        if (key := fingerprint(f"{step.kind} {step.call}")) in self.seen:
+        key = fingerprint(f"{step.kind} {step.call}")
+        if key in self.handled_steps:
             return True
-        self.seen = [*self.seen[1 - _IDS_KEPT :], key]
+        self.handled_steps = [*self.handled_steps, key][-_IDS_KEPT:]
         return False
+
+    def note_request(self, step: Step) -> None:
+        """Note that the model is being called, and so is about to read the pauses."""
+        self.sends_requests = True
+        self.showings.advance(step, self.sends_requests)
 
     def advance(self, step: Step, settings: Settings) -> CallRecord | None:
         """Take a step in. Returns its record if it is the result of a call, and has not been reported before."""
         if step.kind == "action":
-            self.editing |= bool(step.call) and effect(step) == "edit"
+            if step.call and effect(step) == "edit":
+                self.editing = True
             return None
         if step.kind != "result" or effect(step) == "edit":
             self.editing = False
-        self.unread, self.filing = self.unread if self.sends_requests else {}, 0
-        self.answered |= step.kind in ("result", "reply", "stop")
-        if step.kind in ("skill", "stop"):
-            self.previous_skill = self.skill if step.kind == "stop" else ""
-            self.skill = step.text if step.kind == "skill" else ""
-        if step.kind == "turn" and self.sends_requests:
-            self.shown = {}  # advice went with one request, and the model no longer has it
-        if step.kind in ("start", "compaction"):
-            self.shown, self.paused = {}, []  # a fresh context has none of what was shown
+        self.filing = 0
+        if step.kind in ("result", "reply", "stop"):
+            self.has_acted = True
+        if step.kind == "skill":
+            self.previous_skill = ""
+            self.skill = step.text
+        elif step.kind == "stop":
+            self.previous_skill = self.skill
+            self.skill = ""
+        self.showings.advance(step, self.sends_requests)
         if step.kind != "result" or not step.ran or (step.call and any(r.call == step.call for r in self.records)):
             return None
         self.actions += 1
         self.records = [*self.records[1 - settings.calls_kept :], CallRecord.of(step, self.actions)]
         return self.records[-1]
 
-    def note(self, record: CallRecord) -> None:
-        """Bring the guard's running facts up to date with a call."""
-        self.ticks += 1
-        self.thoughts, self.promised, self.gave_up = 0, "", False
-        self.has_run |= record.effect == "run" or bool(record.command and record.effect != "look")
-        if record.tests:
-            self.failed_tests = clip(record.action, 120) if record.tests == "failed" else ""
-        elif (
-            record.effect == "run"
-            and not record.failed
-            and not record.command.startswith(("git ", "ruff "))
-            and _MAY_RUN_TESTS.intersection(words(record.command.replace("_", " ") or record.tool))
-        ):
-            self.failed_tests = ""  # for all we know they pass now
-
     def drop(self, lesson: str) -> None:
         """Let go of a lesson that has been erased, and of the advice that quotes it."""
         self.trials.pop(lesson, None)
-        self.held = [text for text in self.held if lesson not in text]
-        self.refused = {call: text for call, text in self.refused.items() if lesson not in text}
-        self.last_request = ("", "") if lesson in self.last_request[1] else self.last_request
+        self.delivery.drop(lesson)
 
     def to_json(self) -> str:
-        """Without its records. What is still empty is left out, as a new state has it so."""
-        return json.dumps({name: value for name, value in vars(self).items() if value and name != "records"})
+        """The stored form, without the records. What is still empty is left out, as a new state has it so."""
+        fields = {
+            _STORED_AS.get(name, name): value
+            for owner in (self, *self._parts())
+            for name, value in vars(owner).items()
+            if value and name not in _NOT_FIELDS
+        }
+        return json.dumps(fields)
+
+    @classmethod
+    def from_json(cls, run: str, agent: str, stored: str) -> "RunState":
+        """Read the stored form. Keys that a later release has added are kept, and stored again."""
+        state = cls(run, agent)
+        fields = {_FIELD_NAMES.get(key, key): value for key, value in json.loads(stored).items()}
+        for part in state._parts():
+            for name in fields.keys() & vars(part).keys():
+                setattr(part, name, fields.pop(name))
+        vars(state).update(fields)
+        return state
+
+    def _parts(self) -> tuple[object, ...]:
+        return self.showings, self.delivery, self.mining, self.guard, self.judge
+
+
+_NOT_FIELDS = frozenset({"records", "showings", "delivery", "mining", "guard", "judge"})
+# The key of each field that is not stored under its own name.
+_STORED_AS = {
+    "has_acted": "answered",
+    "handled_steps": "seen",
+    "pause_reasons": "refused",
+    "idle_replies": "thoughts",
+    "invalid_call": "invalid",
+    "has_run_code": "has_run",
+    "conclusion": "concluded",
+    "last_closed_repair": "repair_ended",
+    "open_repair": "watch",
+    "turns": "task",
+    "asked_at": "judged_at",
+    "asked_at_stop": "stop_judged_at",
+}
+_FIELD_NAMES = {key: name for name, key in _STORED_AS.items()}

@@ -39,7 +39,7 @@ class RunTable:
         return self._database.value("SELECT state FROM runs WHERE run = ? AND agent = ?", run, agent) or ""
 
     def _loaded(self, run: str, agent: str, stored: str, calls: int) -> RunState:
-        state = _state(run, agent, stored or "{}")
+        state = RunState.from_json(run, agent, stored or "{}")
         if stored:
             sql = "SELECT record FROM steps WHERE run = ? AND agent = ? AND number > ? ORDER BY number"
             records = self._database.column(sql, run, agent, state.actions - calls)
@@ -56,19 +56,26 @@ class RunTable:
         else:
             state.seen_at = now
             self._database.write(
-                "INSERT INTO runs VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT (run, agent)"
+                "INSERT INTO runs (run, agent, started_at, seen_at, state, tokens) VALUES (?, ?, ?, ?, ?, ?)"
+                " ON CONFLICT (run, agent)"
                 " DO UPDATE SET seen_at = excluded.seen_at, state = excluded.state, tokens = excluded.tokens",
                 *(*key, now, now, stored := state.to_json(), state.tokens),
             )
         for record in new_records:
             fields = _ENCODER.encode(record._asdict())
-            self._database.write("INSERT INTO steps VALUES (?, ?, ?, ?, ?)", *key, record.number, now, fields)
+            self._database.write(
+                "INSERT INTO steps (run, agent, number, at, record) VALUES (?, ?, ?, ?, ?)",
+                *key,
+                record.number,
+                now,
+                fields,
+            )
         return stored
 
     def recent(self, seconds: float) -> list[RunState]:
         """The agents seen lately, the latest first, without their records."""
         sql = "SELECT run, agent, state FROM runs WHERE seen_at > ? ORDER BY seen_at DESC LIMIT 50"
-        return [_state(*row) for row in self._database.rows(sql, time.time() - seconds)]
+        return [RunState.from_json(*row) for row in self._database.rows(sql, time.time() - seconds)]
 
     def past_calls(self, limit: int) -> list[tuple[str, CallRecord]]:
         """Each with its run, the latest first."""
@@ -79,7 +86,13 @@ class RunTable:
         return self._database.value("SELECT max(started_at) FROM runs WHERE run != ? AND agent = ''", run) or 0
 
     def add_turn(self, run: str, phrases: list[int], candidate: str) -> None:
-        self._database.write("INSERT INTO turns VALUES (?, ?, ?, ?)", run, time.time(), json.dumps(phrases), candidate)
+        self._database.write(
+            "INSERT INTO turns (run, at, phrases, candidate) VALUES (?, ?, ?, ?)",
+            run,
+            time.time(),
+            json.dumps(phrases),
+            candidate,
+        )
 
     def turns(self, run: str) -> list[tuple[set[int], str]]:
         """Each turn's phrase checksums and the candidate made from it, if any; the latest first."""
@@ -88,7 +101,8 @@ class RunTable:
 
     def add_showing(self, state: RunState, lesson: Lesson, paused: bool) -> None:
         self._database.write(
-            "INSERT INTO showings SELECT id, version, ?, ?, ?, ?, ?, ? FROM lessons WHERE id = ?",
+            "INSERT INTO showings (lesson, version, run, agent, step, at, paused, why)"
+            " SELECT id, version, ?, ?, ?, ?, ?, ? FROM lessons WHERE id = ?",
             *(state.run, state.agent, state.actions, time.time(), paused, lesson.why, lesson.id),
         )
 
@@ -128,7 +142,7 @@ class RunTable:
 
     def add_notice(self, run: str, text: str) -> None:
         """Leave a line for the person, to be shown at the run's next event. With no run, any run's will do."""
-        self._database.write("INSERT INTO notices VALUES (?, ?)", run, text)
+        self._database.write("INSERT INTO notices (run, text) VALUES (?, ?)", run, text)
 
     def take_notices(self, run: str) -> list[str]:
         where = "FROM notices WHERE run = ? OR run = ''"
@@ -137,7 +151,7 @@ class RunTable:
         return [text for (text,) in self._database.write(f"DELETE {where} RETURNING text", run)]
 
     def is_first_delivery(self, event: str) -> bool:
-        sql = "INSERT INTO deliveries VALUES (?, ?) ON CONFLICT DO NOTHING RETURNING event"
+        sql = "INSERT INTO deliveries (event, at) VALUES (?, ?) ON CONFLICT DO NOTHING RETURNING event"
         return bool(self._database.write(sql, event, time.time()))
 
     def prune(self, days: int) -> None:
@@ -152,12 +166,6 @@ class RunTable:
             for table in RUN_TABLES:
                 self._database.write(f"DELETE FROM {table} WHERE run IN (?*)", quiet)
             self._database.write("DELETE FROM deliveries WHERE at < ?", before)
-
-
-def _state(run: str, agent: str, stored: str) -> RunState:
-    state = RunState(run, agent)
-    vars(state).update(json.loads(stored))
-    return state
 
 
 def _record(fields: dict[str, Any]) -> CallRecord:
