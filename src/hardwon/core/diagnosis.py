@@ -11,7 +11,7 @@ class Label(NamedTuple):
     symptom: str
     first_advice: str
     second_advice: str
-    """For when the first did not work. Saying the same again would not either."""
+    """What to say when the first advice did not work."""
 
 
 LABELS = {
@@ -101,5 +101,7 @@ class Alarm(NamedTuple):
 def canonical(name: str) -> str:
     """The label or type that a person means by this name, or an empty string."""
     name = name.lower().replace("-", "_").replace(" ", "_")
-    meanings = {label.short_name: full for full, label in LABELS.items()} | {"loop": "repetition_or_looping"}
-    return name if name in (*LABELS, "progress", "grounding", INVALID_ACTION) else meanings.get(name, "")
+    if name in (*LABELS, "progress", "grounding", INVALID_ACTION):
+        return name
+    aliases = {label.short_name: full for full, label in LABELS.items()} | {"loop": "repetition_or_looping"}
+    return aliases.get(name, "")

@@ -5,22 +5,24 @@ import re
 from typing import Any
 
 MAX_DEPTH = 200  # well short of where Python's own encoders run out of stack
-_HALF_A_PAIR = r"\\u[dD](?:[89abAB]..(?!\\u[dD][c-fC-F])|[c-fC-F](?<![^\\]\\u[dD][89abAB]..\\u[dD].))"
+_LONE_SURROGATE = r"\\u[dD](?:[89abAB]..(?!\\u[dD][c-fC-F])|[c-fC-F](?<![^\\]\\u[dD][89abAB]..\\u[dD].))"
 
 
 def usable(value: Any, source: str) -> Any:
-    """`value`, which was parsed from `source`. Past MAX_DEPTH it raises RecursionError, as the parser does further on.
+    """Return `value`, which was parsed from `source`, with each lone surrogate replaced.
 
     JavaScript hosts cut output in the middle of an emoji, and no file or database accepts the half that is left.
+    Nesting past MAX_DEPTH raises RecursionError, as the parser itself does at a greater depth.
     """
     if len(source) > 2 * MAX_DEPTH:
         require_shallow(value)
-    if "\\u" in source and re.search(_HALF_A_PAIR, source):
+    if "\\u" in source and re.search(_LONE_SURROGATE, source):
         return json.loads(json.dumps(value, ensure_ascii=False).encode(errors="replace"))
     return value
 
 
 def require_shallow(value: object) -> None:
+    """Raise RecursionError if lists and dicts are nested more than MAX_DEPTH deep."""
     level = [value] if isinstance(value, dict | list) else []
     for _ in range(MAX_DEPTH):
         level = [
@@ -35,7 +37,10 @@ def require_shallow(value: object) -> None:
 
 
 def has_more_values(source: bytes, limit: int) -> bool:
-    """Roughly, and without parsing it: a value takes up to eighty times the memory of its text."""
+    """Whether this JSON holds more than about `limit` values.
+
+    It is not parsed, since a value takes up to eighty times the memory of its text.
+    """
     if len(source) <= limit:
         return False
     unescaped = source.replace(b"\\\\", b"").replace(b'\\"', b"")

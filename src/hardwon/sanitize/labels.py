@@ -11,6 +11,8 @@ from functools import lru_cache
 from hardwon.sanitize import LABEL_HINTS, Finding
 from hardwon.sanitize.prose import find_before_label, find_in_prose
 from hardwon.sanitize.values import (
+    BARE_WORD_GROUP,
+    CJK_START,
     PREDICATES,
     VALUE,
     Strength,
@@ -38,7 +40,7 @@ _SECRET_KEYS = frozenset(
 _SPACED_KEYS = tuple(f" {kind} key" for kind in _SECRET_KEYS)
 _PLAIN_KEYS = frozenset("public pub cache primary foreign sort partition idempotency lookup row object s3 host".split())
 # After one of these the name is about a secret and does not hold one: `token_url`, `PASSWORD_FILE`, `max_tokens`.
-_ABOUT = frozenset(
+_ABOUT_A_SECRET = frozenset(
     "file path dir url uri endpoint name names id ids type kind count length len size limit ttl expiry expires at "
     "env var header field label ref arn policy algorithm hasher hashers format stdin error version sha".split()
 )
@@ -51,7 +53,8 @@ _LONGEST_NAME = 60
 
 
 def find_labelled(text: str, lowered: str) -> Iterator[Finding]:
-    covered = 0
+    """Find the secrets that are assigned to a label, or that stand near one in a sentence."""
+    last_value_end = 0
     for start, end in sorted(set(_names(lowered))):
         name = text[start:end]
         if text.startswith("PASS: ", start):  # a test's verdict
@@ -59,12 +62,16 @@ def find_labelled(text: str, lowered: str) -> Iterator[Finding]:
         if text[end : end + 1] in ("=", ":") and text.startswith(text[start : end + 1], end + 1):
             continue  # in `key=key=…` only the last has a value
         # A label deep inside the last value announces nothing new. One near its end may.
-        if end > covered - _LONGEST_NAME and (strength := _strength(name)):
-            for finding in _assigned(text, name, end, strength) or find_in_prose(text, name, end, strength):
-                covered = finding[1]
-                yield finding
-            if strength != "weak" or lowered.endswith(_SPACED_KEYS, 0, end):
-                yield from find_before_label(text, start, end, strength)
+        if end <= last_value_end - _LONGEST_NAME:
+            continue
+        strength = _strength(name)
+        if not strength:
+            continue
+        for finding in _find_assigned(text, name, end, strength) or find_in_prose(text, name, end, strength):
+            last_value_end = finding[1]
+            yield finding
+        if strength != "weak" or lowered.endswith(_SPACED_KEYS, 0, end):
+            yield from find_before_label(text, start, end, strength)
 
 
 def _names(lowered: str) -> Iterator[tuple[int, int]]:
@@ -73,7 +80,7 @@ def _names(lowered: str) -> Iterator[tuple[int, int]]:
         end = 0
         while (start := lowered.find(hint, end)) >= 0:
             end = start + len(hint.rstrip("="))
-            if hint < "\u3000":
+            if hint < CJK_START:
                 first, last = max(start - _LONGEST_NAME, 0), min(end + _LONGEST_NAME, len(lowered))
                 while start > first and _is_in_name(lowered[start - 1]):
                     start -= 1
@@ -83,21 +90,24 @@ def _names(lowered: str) -> Iterator[tuple[int, int]]:
 
 
 def _is_in_name(character: str) -> bool:
-    return character in "_-" or (character.isalnum() and character < "\u3000")
+    return character in "_-" or (character.isalnum() and character < CJK_START)
 
 
 @lru_cache(maxsize=256)
 def _strength(name: str) -> Strength | None:
+    """How surely this name announces a secret, or None if it does not. Its last telling word decides."""
     if name in ("PWD", "OLDPWD"):
         return "weak"  # more often a folder
-    spaced = "".join(f" {b}" if a.islower() and b.isupper() else b for a, b in zip(" " + name, name, strict=False))
-    words = [word.rstrip("0123456789") for word in spaced.lower().replace("-", " ").replace("_", " ").split()]
-    for index in reversed(range(len(words))):
-        word, before, is_last = words[index], words[index - 1] if index else "", not any(words[index + 1 :])
-        if word in _ABOUT or (word == "key" and before in _PLAIN_KEYS):
+    words = _words_of_name(name)
+    for index, word in reversed(list(enumerate(words))):
+        before = words[index - 1] if index else ""
+        is_last = not any(words[index + 1 :])
+        if word in _ABOUT_A_SECRET or (word == "key" and before in _PLAIN_KEYS):
             return None
         if word.endswith(_PASSWORDS) or (word in _SHORT_PASSWORDS and (before or name.startswith("-"))):
-            return "password" if is_last else "secret" if len(word) > 4 else "weak"
+            if is_last:
+                return "password"
+            return "secret" if len(word) > 4 else "weak"
         if word.endswith(_SECRETS) or word in _SHORT_PASSWORDS or (word == "key" and before in _SECRET_KEYS):
             return "secret" if is_last else "weak"
         if word in _WEAK:
@@ -105,31 +115,43 @@ def _strength(name: str) -> Strength | None:
     return None
 
 
-def _assigned(text: str, name: str, position: int, strength: Strength) -> list[Finding]:
+def _words_of_name(name: str) -> list[str]:
+    """Split `dbPassword2` or `DB_PASSWORD` into lower-case words without trailing digits. A number leaves ""."""
+    spaced = "".join(
+        f" {letter}" if previous.islower() and letter.isupper() else letter
+        for previous, letter in zip(" " + name, name, strict=False)
+    )
+    return [word.rstrip("0123456789") for word in spaced.lower().replace("-", " ").replace("_", " ").split()]
+
+
+def _find_assigned(text: str, name: str, position: int, strength: Strength) -> list[Finding]:
     """The value given to `name` by `=`, `:`, an XML tag or, if `name` is a flag, a space."""
     ahead = text[position : position + 32]
     is_flag = name.startswith("-") and ahead.startswith((" ", '", ', '","'))
     if not is_flag and not any(sign in ahead for sign in "=:：>"):
         return []
     sign = re.compile(r'",| ' if is_flag else _ASSIGNS).match(text, position, position + 300)
-    match = sign and re.compile(rf"[ \t]{{0,20}}(?:{VALUE})").match(text, sign.end())
-    if not sign or not match:
+    if not sign:
+        return []
+    match = re.compile(rf"[ \t]{{0,20}}(?:{VALUE})").match(text, sign.end())
+    if not match:
         return []
     start, end = value_span(match)
-    is_bare = match.lastindex == 4
+    is_bare = match.lastindex == BARE_WORD_GROUP
     if is_bare:
         # The next parameter of a URL, call or connection string is no part of the value.
         following = re.search(r"[&;,][A-Za-z_]{2,40}=|</|[，。、]", text[start:end])
-        end = start + following.start() if following else end
+        if following:
+            end = start + following.start()
     value = text[start:end]
+    # Tight is `name=value` or `name="value"`. In `name= word` and `--name --other` the value was left out.
     is_tight = sign[0] == "=" and start - sign.end() <= (0 if is_bare else 1)
     is_next_word = is_bare and ((is_flag and value.startswith("-")) or (sign[0] == "=" and not is_tight))
     if is_stand_in(value) or value[0] == " " or (is_next_word and not looks_generated(value)):
         return []
     if name.startswith("-") or (is_tight and name.isupper()):
-        is_literal = not (value.replace("_", "").isalpha() and value.isupper()) and (
-            is_tight or strength == "password" or len(value) > 7
-        )
+        is_placeholder = value.replace("_", "").isalpha() and value.isupper()  # as in `--token TOKEN`
+        is_literal = not is_placeholder and (is_tight or strength == "password" or len(value) > 7)
     elif is_bare:
         if is_code(value):
             return []
@@ -137,7 +159,7 @@ def _assigned(text: str, name: str, position: int, strength: Strength) -> list[F
         is_literal = (is_tight or ends_entry) and _is_surely_a_value(name, value, strength)
     else:
         is_literal = strength == "password" or (" " not in value and len(value) > 7)
-    return [(start, end, "assignment")] if _fits(value, strength, is_literal) else []
+    return [(start, end, "assignment")] if _is_secret(value, strength, is_literal) else []
 
 
 def _is_surely_a_value(name: str, value: str, strength: Strength) -> bool:
@@ -150,7 +172,7 @@ def _is_surely_a_value(name: str, value: str, strength: Strength) -> bool:
     return strength == "password" or len(value) >= 12
 
 
-def _fits(value: str, strength: Strength, is_literal: bool) -> bool:
+def _is_secret(value: str, strength: Strength, is_literal: bool) -> bool:
     if strength == "weak":
         return is_key_like(value)
     if is_literal:

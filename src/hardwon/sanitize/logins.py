@@ -14,7 +14,7 @@ _PAIR = (
     r""" {0,4}["'`(]?(?P<user>\w[\w.@+-]{0,63})["'`]?(?P<sign>:|/| / )["'`]?([^\s"'`]{4,128})"""
 )
 _USUAL_USERS = ("admin", "root", "postgres", "guest")
-_NO_PASSWORDS = frozenset("pass password passwd token read write admin root wheel staff postgres guest".split())
+_NOT_PASSWORDS = frozenset("pass password passwd token read write admin root wheel staff postgres guest".split())
 
 
 def find_logins(text: str) -> Iterator[Finding]:
@@ -27,7 +27,7 @@ def find_logins(text: str) -> Iterator[Finding]:
             match["cue"].lower().startswith("cred")
             and user in _USUAL_USERS
             and value.isalnum()
-            and value.lower() not in _NO_PASSWORDS | PREDICATES
+            and value.lower() not in _NOT_PASSWORDS | PREDICATES
         )
         if (is_plain_password or (is_password_like(value) and not is_path)) and not is_stand_in(value):
             yield start, end, "login"

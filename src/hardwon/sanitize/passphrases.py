@@ -5,7 +5,7 @@ A statement has grammar: small words, participles, the vocabulary of logging in.
 
 from hardwon.sanitize.values import PREDICATES
 
-_FEWEST_WORDS, _MOST_WORDS = 4, 8
+_MIN_WORDS, _MAX_WORDS = 4, 8
 _CONNECTIVES = frozenset("and but so for because if when now".split())
 _GRAMMAR = frozenset(
     "a an the this that these those my your our his her its their i you we he she it they me us them in on at by to of "
@@ -22,15 +22,16 @@ _GRAMMAR = frozenset(
 def passphrase_length(line: str) -> int:
     """The length of the passphrase that `line` opens with, or 0."""
     words: list[str] = []
-    for piece in line.split(" ", _MOST_WORDS + 1):
+    for piece in line.split(" ", _MAX_WORDS + 1):
         if piece in _CONNECTIVES:
             break
-        words.append(word := piece.rstrip(".,;!\r"))
+        word = piece.rstrip(".,;!\r")
+        words.append(word)
         if not (word.isascii() and word.isalpha() and word.islower()) or word in _GRAMMAR:
             return 0
-        if word != piece:
+        if word != piece:  # punctuation ends it
             break
-    if not _FEWEST_WORDS <= len(words) <= _MOST_WORDS or words[0].endswith(("ed", "ing", "ly")):
+    if not _MIN_WORDS <= len(words) <= _MAX_WORDS or words[0].endswith(("ed", "ing", "ly")):
         return 0
     # The best-known passphrase happens to open with a word that is said of passwords.
     if words[:2] != ["correct", "horse"] and PREDICATES.intersection(words):

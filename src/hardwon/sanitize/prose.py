@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from hardwon.sanitize import Finding
 from hardwon.sanitize.passphrases import passphrase_length
 from hardwon.sanitize.values import (
+    CJK_START,
     PREDICATES,
     Strength,
     is_code,
@@ -26,33 +27,40 @@ _CHANGE_STEMS = ("chang", "set ", "updat", "rotat", "switch")
 _BECOMES = frozenset("was be became becomes remains now - -> → =".split())
 _DETERMINERS = frozenset("the my our your its their his her a an".split())
 _AFTER_A_NOUN = frozenset("for and but when on in to of if so there here now instead from with then please too".split())
-_MOST_WORDS = 8
-_MOST_WORDS_TO_A_PASSWORD = 14
+_MAX_WORDS = 8
+_MAX_WORDS_TO_A_PASSWORD = 14
 
 
 def find_in_prose(text: str, name: str, position: int, strength: Strength) -> list[Finding]:
     """The secret that follows the label `name`, which ends at `position`, in the same sentence."""
-    if text[position : position + 1] not in (" ", "\t", ":", "：") and name[-1] < "\u3000":
+    if text[position : position + 1] not in (" ", "\t", ":", "：") and name[-1] < CJK_START:
         return []
-    is_adjacent, is_linked, has_owner, previous = True, False, False, ""
+    is_adjacent = True  # nothing but "is", fillers or a finished "for staging" stands between the label and this word
+    is_linked = False  # an "is" or a colon leads to this word
+    has_owner = False  # the label went on with "for" or "of"
+    previous = ""
     is_password = strength == "password"
-    most = _MOST_WORDS_TO_A_PASSWORD if is_password else _MOST_WORDS
+    max_words = _MAX_WORDS_TO_A_PASSWORD if is_password else _MAX_WORDS
     is_change = is_password and any(verb in text[max(position - 50, 0) : position].lower() for verb in _CHANGE_STEMS)
-    for index, (at, word, is_last) in enumerate(_words(text, position, most)):
+    for index, (at, word, is_last) in enumerate(_next_words(text, position, max_words)):
         value = word.lstrip(_QUOTES + "*(:").rstrip("\"'`”*).,;:?")
-        start, lowered = at + word.find(value), value.lower()
+        start = at + word.find(value)
+        lowered = value.lower()
         is_change = is_change or lowered in _CHANGES
         if lowered in _IS:
-            is_linked, is_adjacent = True, is_adjacent or has_owner
+            is_linked = True
+            is_adjacent = is_adjacent or has_owner
         elif lowered in _OWNERS and is_adjacent:
-            is_adjacent, is_linked, has_owner = False, False, True
+            has_owner = True
+            is_adjacent = is_linked = False
         elif lowered not in _FILLERS:
             if word[0] in _QUOTES and (closing := text.find(word[0], start, start + 100)) > start:
-                value, is_last = text[start:closing], True
+                value = text[start:closing]
+                is_last = True
             follows_link = is_password and is_adjacent and previous in ("is", "was", "now")
             if follows_link and (length := passphrase_length(text[at : at + 200].partition("\n")[0])):
                 return [(at, at + length, "prose")]
-            if index >= _MOST_WORDS:
+            if index >= _MAX_WORDS:
                 is_secret = False
             elif is_adjacent and (is_linked or name.lower() != "pass"):  # "pass" is mostly a verb
                 is_secret = _is_announced(value, strength, is_linked, is_last or word[-1] in ".,;")
@@ -81,11 +89,7 @@ def find_before_label(text: str, start: int, end: int, strength: Strength) -> li
         return []  # the label only describes the next word, as in "is the password hasher"
     words = line.rsplit(maxsplit=5)[-5:]
     for index in reversed(range(1, len(words))):
-        following = words[index + 1 :]
-        has_determiner = bool(following) and following[0] in _DETERMINERS
-        if words[index] not in ("as", "is", "was", "for") or not (
-            has_determiner or (words[index] == "as" and len(following) < 2)
-        ):
+        if not _leads_to_label(words[index], words[index + 1 :]):
             continue
         word = words[index - 1]
         value = word.lstrip(_QUOTES + "*(").rstrip("\"'`”*),")
@@ -100,19 +104,29 @@ def find_before_label(text: str, start: int, end: int, strength: Strength) -> li
     return []
 
 
-def _words(text: str, position: int, most: int) -> Iterator[tuple[int, str, bool]]:
+def _leads_to_label(word: str, following: list[str]) -> bool:
+    """Whether `word` and the words from it to the label read as "is my (label)", "as the db (label)" or the like."""
+    if word not in ("as", "is", "was", "for"):
+        return False
+    if following and following[0] in _DETERMINERS:
+        return True
+    return word == "as" and len(following) < 2
+
+
+def _next_words(text: str, position: int, limit: int) -> Iterator[tuple[int, str, bool]]:
     """The next few words on the line: where each starts, the word, and whether it is the last."""
     line = text[position : position + 400].partition("\n")[0]
     if not line.isascii():
         # A short run of Chinese, Japanese or Korean after the label ("是", "は") reads as "is"; the next one ends it.
-        link = next((at for at, letter in enumerate(line[:8]) if letter != " " and letter < "\u3000"), 0)
+        link = next((at for at, letter in enumerate(line[:8]) if letter != " " and letter < CJK_START), 0)
         if line[:link].strip():
-            line = ":".ljust(link) + line[link:] if link > 1 else ": " + line[link:]
-            position -= link == 1
-        line = line[: next((at for at, letter in enumerate(line) if letter >= "\u3000"), len(line))]
-    words = line.split(maxsplit=most)
+            colon = ":".ljust(max(link, 2))
+            line = colon + line[link:]
+            position -= len(colon) - link  # so that the words keep their offsets
+        line = line[: next((at for at, letter in enumerate(line) if letter >= CJK_START), len(line))]
+    words = line.split(maxsplit=limit)
     end = 0
-    for index, word in enumerate(words[:most]):
+    for index, word in enumerate(words[:limit]):
         start = line.find(word, end)
         end = start + len(word)
         yield position + start, word, index == len(words) - 1
@@ -133,7 +147,7 @@ def _is_announced(value: str, strength: Strength, is_linked: bool, ends_clause: 
 
 
 def _is_digest(text: str, start: int, value: str) -> bool:
-    """Hex in a sentence about a commit or a hash is that, as in "the commit that leaked the key is …"."""
+    """Whether the value is hex in a clause about a commit or a hash, as in "the commit that leaked the key is …"."""
     if value.strip("0123456789abcdef-"):
         return False
     clause = text[max(start - 50, 0) : start].lower().replace("share", "")

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 
 from hardwon.sanitize import Finding
 
-SHORTEST = 20
+_MIN_LENGTH = 20
 
 # The letters that follow each letter, most often first, counted over the words of Python's standard library.
 _FOLLOWERS = {
@@ -42,9 +42,10 @@ _PUBLIC_LEADS = ("sha256:", "h1:", "ssh-rsa ", "ssh-ed25519 ", "base64,")
 
 
 def find_random_strings(text: str, lowered: str) -> Iterator[Finding]:
-    for match in re.finditer(rf"[A-Za-z0-9+/_-]{{{SHORTEST},}}={{0,2}}", text):
+    for match in re.finditer(rf"[A-Za-z0-9+/_-]{{{_MIN_LENGTH},}}={{0,2}}", text):
         start, end = match.span()
-        before, after = lowered[max(start - 60, 0) : start], lowered[end : end + 40]
+        before = lowered[max(start - 60, 0) : start]
+        after = lowered[end : end + 40]
         if match[0].startswith(_PUBLIC_STARTS) or before.endswith(_PUBLIC_LEADS) or _is_filler(match[0]):
             continue
         if "/" in match[0]:
@@ -62,7 +63,7 @@ def looks_random(run: str) -> bool:
 
 
 def _is_filler(run: str) -> bool:
-    """Padding and rows of test results are no words, but too monotonous to be keys."""
+    """Whether the run is too monotonous to be a key, as padding and rows of test results are."""
     return len(set(run)) < 8
 
 
@@ -73,12 +74,15 @@ def _is_secret(run: str, before: str, after: str) -> bool:
     # A digest or id inside a name (`build-3f9a…`) does not make it random.
     words = [word for word in re.split("[-_]", run) if not (_is_one_case(word) and not word.lower().strip(_HEX))]
     if _is_one_case(run):
-        return any(len(word) >= SHORTEST and "+" not in word and looks_random(word) for word in words)
-    return sum(map(len, words)) >= SHORTEST - 6 and looks_random("_".join(words))
+        return any(len(word) >= _MIN_LENGTH and "+" not in word and looks_random(word) for word in words)
+    return sum(map(len, words)) >= _MIN_LENGTH - 6 and looks_random("_".join(words))
 
 
 def _is_hex_secret(digits: str, before: str, after: str) -> bool:
-    """Keys and digests look alike, so the words around one decide. Commits and UUIDs need a label of their own."""
+    """Whether a run of hex is a key, going by the words around it, since keys and digests look alike.
+
+    What has the shape of a commit or a UUID is left to the rules that need a label.
+    """
     if len(digits) < 32 or "-" in digits or len(digits) in _DIGEST_LENGTHS or digits.isdigit():
         return False
     secret_at = max(before.rfind(word) for word in _SECRET_WORDS)
@@ -95,7 +99,7 @@ def _is_hex_secret(digits: str, before: str, after: str) -> bool:
 def _secret_offset_in_path(run: str, before: str) -> int:
     """Where the secret starts in a run with slashes: 0 for base64, and the run's length for an ordinary path."""
     folders, _, last = run.rpartition("/")
-    word = (before.split() or [""])[-1] if not before[-1:].isspace() else ""
+    word = before.split()[-1] if before and not before[-1].isspace() else ""  # what the run is the end of
     if "://" in word + run[:2] and not any(sign in word.partition("://")[2] for sign in "?#\"'"):
         # Ids in URLs are public, except where an API takes its key straight after its version.
         is_key = folders[-3:-1] == "/v" and len(last) >= 32 and _is_secret(last, "", "")
@@ -106,8 +110,10 @@ def _secret_offset_in_path(run: str, before: str) -> int:
     readable = sum(len(part) for part in parts if part.isalpha() and part.islower() and len(part) > 2)
     is_base64 = "_" not in run and "-" not in run and readable * 5 < len(run)
     # Forty characters with no readable folder is the shape of an AWS secret key, so a random half is enough.
-    sample = run[:SHORTEST] if len(run) == 40 and not readable else ""
-    return 0 if is_base64 and max(_odds_of_chance(run[:96]), _odds_of_chance(sample)) > _ODDS_NEEDED else len(run)
+    half = run[:_MIN_LENGTH] if len(run) == 40 and not readable else ""
+    if is_base64 and max(_odds_of_chance(run[:96]), _odds_of_chance(half)) > _ODDS_NEEDED:
+        return 0
+    return len(run)
 
 
 def _is_one_case(run: str) -> bool:
@@ -117,7 +123,9 @@ def _is_one_case(run: str) -> bool:
 def _odds_of_chance(run: str) -> float:
     """How many times likelier `run` is as uniform draws than as a name."""
     alphabet = 36 if _is_one_case(run) else 62
-    odds, state, previous = 1.0, _SEPARATOR, ""
+    odds = 1.0
+    state = _SEPARATOR
+    previous = ""
     for character in run:
         kind = _kind(character)
         as_name = _NEXT_KIND[state][kind]
@@ -132,7 +140,8 @@ def _odds_of_chance(run: str) -> float:
             # Acronyms follow no spelling, so capitals are never held very unlikely.
             as_name *= max(0.22 * 0.78**rank if rank >= 0 else 0, 0.012 if kind == _UPPER else 0.002)
         odds /= alphabet * as_name
-        state, previous = _CAPITALS if kind == _UPPER and state in (_UPPER, _CAPITALS) else kind, character
+        state = _CAPITALS if kind == _UPPER and state in (_UPPER, _CAPITALS) else kind
+        previous = character
     return odds
 
 

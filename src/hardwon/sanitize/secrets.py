@@ -21,14 +21,14 @@ _LOGIN_HINTS = (
 _SHORTEST_TOKEN = 16
 _ESCAPE = r'\\(?:u[0-9a-fA-F]{4}|[nrt"\\/])'
 _ESCAPED = {"n": "\n", "r": "\r", "t": "\t"}
-_DEEPEST_ESCAPING = 3
-_MOST_PASSES = 8
+_MAX_ESCAPE_DEPTH = 3
+_MAX_PASSES = 8
 
 
 def redact(text: str) -> str:
-    """`text` with each secret replaced by `[REDACTED]`. Redacting the result changes nothing."""
+    """Replace each secret in `text` with `[REDACTED]`. Redacting the result changes nothing."""
     # Taking one secret out can bring a label next to another, so go on until nothing is left.
-    for _ in range(_MOST_PASSES):
+    for _ in range(_MAX_PASSES):
         findings = find_secrets(text)
         if not findings:
             break
@@ -42,16 +42,18 @@ def redact(text: str) -> str:
 
 
 def find_secrets(text: str) -> list[Finding]:
-    """The secrets in `text`, in order. Overlapping ones are joined under the name of the first."""
-    findings: list[Finding] = []
-    if not (found := list(_find_through_escapes(text, _DEEPEST_ESCAPING) if "\\" in text else _find(text))):
-        return findings
+    """Find the secrets in `text`, in order. Overlapping ones are joined under the name of the first."""
+    found = list(_find_through_escapes(text, _MAX_ESCAPE_DEPTH) if "\\" in text else _find(text))
+    if not found:
+        return []
+    joined: list[Finding] = []
     for start, end, rule in sorted(found, key=lambda each: each[0]):
-        if findings and start <= findings[-1][1]:
-            first, last, rule = findings.pop()
-            start, end = first, max(last, end)
-        findings.append((start, end, rule))
-    return [each for each in findings if text[each[0] : each[1]] != REDACTED]
+        if joined and start <= joined[-1][1]:
+            first_start, first_end, first_rule = joined[-1]
+            joined[-1] = (first_start, max(first_end, end), first_rule)
+        else:
+            joined.append((start, end, rule))
+    return [(start, end, rule) for start, end, rule in joined if text[start:end] != REDACTED]
 
 
 def _find_through_escapes(text: str, depth: int) -> Iterator[Finding]:
@@ -60,19 +62,26 @@ def _find_through_escapes(text: str, depth: int) -> Iterator[Finding]:
         yield from _find(text)
         return
     pieces: list[str] = []
-    offsets: list[int] = []
+    offsets: list[int] = []  # where each character of the unescaped text stands in `text`
     position = 0
     for match in re.finditer(_ESCAPE, text):
-        code = match[0][1:]
-        pieces += text[position : match.start()], chr(int(code[1:], 16)) if code[1:] else _ESCAPED.get(code, code)
+        pieces += text[position : match.start()], _unescape(match[0])
         offsets += range(position, match.start() + 1)
         position = match.end()
     offsets += range(position, len(text) + 1)
-    for start, end, rule in _find_through_escapes("".join(pieces) + text[position:], depth - 1 if pieces else 0):
+    unescaped = "".join(pieces) + text[position:]
+    for start, end, rule in _find_through_escapes(unescaped, depth - 1 if pieces else 0):
         yield offsets[start], offsets[end], rule
 
 
+def _unescape(escape: str) -> str:
+    if escape[1] == "u":
+        return chr(int(escape[2:], 16))
+    return _ESCAPED.get(escape[1], escape[1])
+
+
 def _find(text: str) -> Iterator[Finding]:
+    """Run each finder whose hints are in the text. Findings come in no order, and may overlap."""
     lowered = text.replace("İ", "I").lower()  # the one letter whose lower case is longer, which would shift offsets
     has_long_word = max(map(len, text.split()), default=0) >= _SHORTEST_TOKEN
     if has_long_word:

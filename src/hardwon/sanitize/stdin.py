@@ -35,8 +35,12 @@ def find_in_stdin(text: str, lowered: str) -> Iterator[Finding]:
 
 def _inputs(text: str) -> Iterator[tuple[int, int, str]]:
     """Where each literal input starts and ends, and the command that gets it."""
-    for match in re.finditer(_PIPED, text) if "|" in text else ():
-        start, end = max(map(match.span, (1, 2, 3)))
-        yield start, end, match[4]
-    for match in re.finditer(_HERE_STRING, text) if "<<<" in text else ():
-        yield *value_span(match), re.split(r"[\n|;&]", text[max(match.start() - 300, 0) : match.start()])[-1]
+    if "|" in text:
+        for match in re.finditer(_PIPED, text):
+            start, end = max(match.span(group) for group in (1, 2, 3))  # the others' spans are (-1, -1)
+            yield start, end, match[4]
+    if "<<<" in text:
+        for match in re.finditer(_HERE_STRING, text):
+            start, end = value_span(match)
+            before = text[max(match.start() - 300, 0) : match.start()]
+            yield start, end, re.split(r"[\n|;&]", before)[-1]

@@ -36,7 +36,8 @@ def _is_encoded_login(value: str) -> bool:
 
 
 def _has_cookie(value: str) -> bool:
-    return any(content and not is_stand_in(content) for _, _, content in (c.partition("=") for c in value.split(";")))
+    contents = (cookie.partition("=")[2] for cookie in value.split(";"))
+    return any(content and not is_stand_in(content) for content in contents)
 
 
 # Name: (groups of hints, of which each must have one in the lower-case text; pattern; test of its last group).

@@ -6,8 +6,12 @@ from typing import Literal
 Strength = Literal["password", "secret", "weak"]
 """How surely a label announces a secret."""
 
+CJK_START = "\u3000"
+"""Characters from here up are taken for Chinese, Japanese or Korean, where no space need follow a label."""
+
 # A quoted string, or a bare word up to what ends it in a shell, a URL or a sentence. Exactly one group matches.
 VALUE = r""""((?:[^"\\\n]|\\.){1,4096})"|'([^'\n]{1,4096})'|`([^`\n]{1,4096})`|["'`]?([^\s"'`]{1,512})"""
+BARE_WORD_GROUP = 4
 
 # What people say about a password, as opposed to what it is.
 PREDICATES = frozenset(
@@ -63,9 +67,7 @@ def is_stand_in(value: str) -> bool:
     if value.startswith(_REFERENCE_STARTS + _ROOT_FOLDERS) or lowered.startswith(_PLACEHOLDER_STARTS):
         return True
     if value[0] == "$":
-        name = value[1:].partition("/")[0].removeprefix("env:")
-        is_name = name.isidentifier() and (name.isupper() or name.replace("_", "").isalpha())
-        return (is_name and (name.isupper() or _has_few_capitals(name))) or (len(name) == 1 and name.isdigit())
+        return _is_variable_name(value[1:].partition("/")[0].removeprefix("env:"))
     if value[0] + value[-1] in ("<>", "{}") or (value[0] + value[-1] == "%%" and value[1:-1].isidentifier()):
         return True
     if value[0] in "<{" and is_code(value[1:] + "_"):
@@ -121,8 +123,12 @@ def looks_generated(value: str) -> bool:
     return looks_random(value[:48])
 
 
-def _has_few_capitals(name: str) -> bool:
-    return sum(map(str.isupper, name)) * 3 <= len(name)
+def _is_variable_name(name: str) -> bool:
+    """Whether what follows a `$` names a variable, and is not the rest of a password that starts with one."""
+    if not name.isidentifier():
+        return len(name) == 1 and name.isdigit()  # a shell's `$1`
+    has_few_capitals = sum(map(str.isupper, name)) * 3 <= len(name)
+    return name.isupper() or (name.replace("_", "").isalpha() and has_few_capitals)
 
 
 def _is_technical_term(value: str) -> bool:

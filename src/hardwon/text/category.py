@@ -5,6 +5,7 @@ Only the first main clause therefore decides: "Use pnpm, never npm" recommends, 
 """
 
 from hardwon.core.lesson import Category
+from hardwon.text.words import holds_any
 
 
 def _phrases(text: str) -> tuple[str, ...]:
@@ -88,14 +89,14 @@ def _clauses(rule: str) -> list[str]:
 
 
 def _is_preamble(clause: str, rule: str) -> bool:
-    """A condition ("When deploying,"), a filler ("No,") or a label ("Deploys:") in front of the main clause."""
+    """Whether the clause is only a condition ("When deploying,"), a filler ("No,") or a label ("Deploys:")."""
     bare = _without_lead_ins(clause)
     if bare.strip() in ("", "no", "nein", "non", "não", "нет", "不对"):
         return True
     if bare.startswith(_PROHIBITING_OPENERS):
         return False
     if bare.startswith(_CONDITIONS) or clause.rstrip().endswith(_CJK_CONDITION_ENDS):
-        return not _contains(bare, (" never ", " dont ", " do not ", " always "))
+        return not holds_any(bare, (" never ", " dont ", " do not ", " always "))
     words = bare.split()
     label = rule.partition(":")[0].lower().translate(_MARKUP)
     return ":" in rule and len(words) <= 2 and words[0] not in _IMPERATIVES and label.rstrip().endswith(words[-1])
@@ -108,6 +109,7 @@ def _without_lead_ins(clause: str) -> str:
 
 
 def _spaced_category(clause: str) -> Category:
+    """The category of a clause in a language that puts spaces between words."""
     bare = _without_lead_ins(clause)
     words = bare.split()
     if bare.startswith(_DOUBLE_NEGATIVES):
@@ -121,10 +123,10 @@ def _spaced_category(clause: str) -> Category:
         if words[1:2] in (["avoid"], ["nie"], ["niemals"], ["nicht"], ["kein"], ["keine"]):
             return "anti-pattern"
         return "convention" if clause.startswith(" we ") else "pattern"
-    if _contains(bare, _PROHIBITING_PREDICATES) or (
-        bare.startswith(_CONDITIONS) and _contains(bare, (" never ", " dont ", " do not "))
+    if holds_any(bare, _PROHIBITING_PREDICATES) or (
+        bare.startswith(_CONDITIONS) and holds_any(bare, (" never ", " dont ", " do not "))
     ):
-        return "pattern" if _contains(bare, _DOUBLE_NEGATIVES) else "anti-pattern"
+        return "pattern" if holds_any(bare, _DOUBLE_NEGATIVES) else "anti-pattern"
     return "convention" if clause.startswith(_SUBJECTS) or _states_a_fact(words) else "pattern"
 
 
@@ -149,17 +151,14 @@ def _ends_in_s(word: str) -> bool:
 
 
 def _cjk_category(clause: str) -> Category | None:
+    """The category of a clause in Chinese, Japanese or Korean, or None if its other words must decide."""
     if max(clause) < "\u3040" or clause.startswith(_PROHIBITING_OPENERS):
         return None
     text = clause.replace(" ", "")
-    if _contains(text, _CJK_REMINDERS) or text.startswith(_CJK_ADVICE_OPENERS):
+    if holds_any(text, _CJK_REMINDERS) or text.startswith(_CJK_ADVICE_OPENERS):
         return "pattern"
-    if _contains(text, _CJK_PROHIBITIONS):
+    if holds_any(text, _CJK_PROHIBITIONS):
         return "anti-pattern"
-    if _contains(text, _CJK_ADVICE):
+    if holds_any(text, _CJK_ADVICE):
         return "pattern"
     return None if clause.split()[0] in _IMPERATIVES else "convention"
-
-
-def _contains(text: str, phrases: tuple[str, ...]) -> bool:
-    return any(phrase in text for phrase in phrases)

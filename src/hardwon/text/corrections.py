@@ -105,8 +105,9 @@ _HARMLESS = """
 # Any mention of a file of standing instructions is reduced to one word, RULEBOOK.
 _RULEBOOKS = ("claude.md", "claudemd", "claude md", "agents.md", "gemini.md", "lessons.md", "cursorrules")
 # A rule is stated in a line or two. The same "should" in a long turn or a question is part of a task.
-_BRIEF_STATEMENT, _LONGEST_BRIEF = 0.15, 160
-_LONGEST_READ = 3000
+_BRIEF_WEIGHT = 0.15
+_MAX_BRIEF_LENGTH = 160
+_MAX_READ = 3000
 _PUNCTUATION = str.maketrans({
     **dict.fromkeys("'’‘ʼ*_"), **dict.fromkeys('()[]"“”«»¡¿^$…', " "), **dict.fromkeys(",;，、—–", " , "),
     **dict.fromkeys("!。！", "\n"), **dict.fromkeys("?？", " ?\n"),
@@ -117,7 +118,10 @@ _LOG_LEVELS = ("error:", "warning:", "fatal:", "hint:", "npm err", "npm warn", "
 
 
 def likelihood(text: str) -> float:
-    """From 0 to 1. Standing rules score above complaints about one output, so this also ranks the inbox."""
+    """How likely the turn is to be a correction, from 0 to 1.
+
+    Standing rules score above complaints about one output, so this also ranks the inbox.
+    """
     sentences = _sentences(_own_words(text))
     doubt = 1.0
     for weight in _evidence(sentences):
@@ -138,8 +142,8 @@ def _evidence(sentences: list[str]) -> list[float]:
         for weight, phrases in _WORDINGS.values()
         if any(_occurs(phrase.strip(), text) for phrase in phrases.split("|"))
     ]
-    if weights and len(text) <= _LONGEST_BRIEF and "?" not in text:
-        weights.append(_BRIEF_STATEMENT)
+    if weights and len(text) <= _MAX_BRIEF_LENGTH and "?" not in text:
+        weights.append(_BRIEF_WEIGHT)
     if not text.isascii():
         joined = text.replace(" ", "").replace("要不要", "").replace("对不对", "").replace("不要紧", "")
         weights += [weight for weight, words in _CJK_WORDINGS.values() if any(word in joined for word in words.split())]
@@ -150,13 +154,15 @@ def _occurs(phrase: str, text: str) -> bool:
     before, gap, after = phrase.partition(" … ")
     if f" {before} " not in text:
         return False
-    return not gap or any(f" {after} " in " " + line.partition(f" {before} ")[2] for line in text.split("\n"))
+    if not gap:
+        return True
+    return any(f" {after} " in " " + sentence.partition(f" {before} ")[2] for sentence in text.split("\n"))
 
 
 def _own_words(text: str) -> str:
     """The turn without code, logs and quotations. Of a huge one, only the ends: people write around what they paste."""
-    if len(text) > _LONGEST_READ:
-        half = _LONGEST_READ // 2
+    if len(text) > _MAX_READ:
+        half = _MAX_READ // 2
         fence = "\n```\n" if text.count("```", half, -half) % 2 else "\n"
         text = text[:half] + fence + text[-half:]
     prose = "\n".join(text.split("```")[::2])
@@ -174,6 +180,7 @@ def _is_pasted(line: str) -> bool:
 
 
 def _without_spans(line: str, mark: str) -> str:
+    """Put a neutral word for whatever stands between two `mark`s. If they do not pair up, drop only the marks."""
     parts = line.split(mark)
     return " x ".join(parts[::2]) if len(parts) % 2 else line.replace(mark, " ")
 

@@ -1,4 +1,7 @@
-"""What a rule is for and what it is against, which resemblance cannot tell."""
+"""Read what a rule is for and what it is against, and compare two rules by that.
+
+"Use pnpm, not npm" and "Use npm, not pnpm" have the same words, so counting shared words cannot tell them apart.
+"""
 
 import re
 from typing import NamedTuple
@@ -52,12 +55,21 @@ RIVALS = [
     for group in ("npm pnpm yarn bun", "pip uv poetry pipenv conda", "tabs spaces", "jest vitest", "pytest unittest")
 ]
 """Things of which a project uses one."""
-_CODE = "`"
+_CODE_MARK = "`"
+_CLAUSE_END = r"[,;:.!](?:\s|$)|[，；。：\n]| - | — | but |\band (?=never|dont|do not|not|always)"
+
+
+class Claim(NamedTuple):
+    """A word of a rule that carries meaning."""
+
+    word: str
+    role: str
+    """The word that governs it, such as `before` or `unless`. Empty in the main part of a clause."""
+    is_for: bool
 
 
 class Stance(NamedTuple):
-    claims: tuple[tuple[str, str, bool], ...]
-    """Each word that carries meaning, the role that it plays, and whether the rule is for it."""
+    claims: tuple[Claim, ...]
     objects: dict[str, str]
     """The word after each `to`, `with` and `in`, which tells "A to B" from "B to A"."""
     names: frozenset[str]
@@ -65,54 +77,73 @@ class Stance(NamedTuple):
 
 
 def agree(one: Stance, other: Stance) -> bool:
+    """Whether two rules say the same: the same claims, in the same order, about the same objects."""
     first, second = set(one.claims), set(other.claims)
     shared = first & second
     if not shared or any(other.objects.get(word, target) != target for word, target in one.objects.items()):
         return False
-    contrast = {side for _, _, side in shared} == {True, False}
-    if any(not (contrast and word in _IMPLIED_BY_CONTRAST) for word, _, _ in first ^ second):
+    differing = {claim.word for claim in first ^ second}
+    if {claim.is_for for claim in shared} == {True, False}:
+        differing -= _IMPLIED_BY_CONTRAST
+    if differing:
         return False
-    return all(_order(one, side, shared) == _order(other, side, shared) for side in {claim[1:] for claim in shared})
+    for role, is_for in {(claim.role, claim.is_for) for claim in shared}:
+        alike = {claim for claim in shared if claim.role == role and claim.is_for == is_for}
+        if _order(one, alike) != _order(other, alike):
+            return False
+    return True
 
 
 def opposed(one: Stance, other: Stance) -> bool:
-    """One is for what the other is against; or they pick rival tools, or different values, for the same thing."""
+    """Whether one rule is for what the other is against, or they pick rival tools or different values for one thing."""
     first, second = _sides(one), _sides(other)
     shared = first.keys() & second.keys()
     clashes = {word for word in shared if first[word] != second[word]}
-    telling = {word for word in clashes if _tells(word, one, other)}
+    specific = {word for word in clashes if _is_specific(word, one, other)}
     # "Never push on Fridays" is against pushing only then, so it leaves "Push after each commit" alone.
     banned = [{word for word, is_for in sides.items() if not is_for} for sides in (first, second)]
-    if clashes and any(words & telling and words <= clashes for words in banned):
+    if any(words & specific and words <= clashes for words in banned):
         return True
-    narrower = any(not is_common(word) for words in banned if words & clashes for word in words - shared)
-    if clashes and not narrower and len(clashes) >= 0.75 * min(len(first), len(second)):
+    is_narrower = any(not is_common(word) for words in banned if words & clashes for word in words - shared)
+    if clashes and not is_narrower and len(clashes) >= 0.75 * min(len(first), len(second)):
         return True
-    only = [{word for word, is_for in sides.items() if is_for} - shared for sides in (first, second)]
-    for group in (group for group in RIVALS if group & only[0] and group & only[1]):
-        # "Jest for the frontend" and "Vitest for the backend" each have their own ground.
-        if not all(any(not is_common(word) for word in words - group) for words in only):
-            return True
-    return bool(shared) and not clashes and all(len(words) == 1 and min(words)[0].isdigit() for words in only)
+    picks = [{word for word, is_for in sides.items() if is_for} - shared for sides in (first, second)]
+    if _are_rivals(*picks):
+        return True
+    differ_by_a_number = all(len(words) == 1 and min(words)[0].isdigit() for words in picks)
+    return bool(shared) and not clashes and differ_by_a_number
+
+
+def _are_rivals(first: set[str], second: set[str]) -> bool:
+    """Whether two rules, each of which alone is for these words, pick rival tools for the same ground."""
+    for group in RIVALS:
+        if group & first and group & second:
+            # "Jest for the frontend" and "Vitest for the backend" each have their own ground.
+            have_own_ground = all(any(not is_common(word) for word in words - group) for words in (first, second))
+            if not have_own_ground:
+                return True
+    return False
 
 
 def supports(one: Stance, other: Stance) -> bool:
+    """Whether both rules are for, or both against, some specific thing."""
     first, second = _sides(one), _sides(other)
-    return any(first[word] == second[word] and _tells(word, one, other) for word in first.keys() & second.keys())
+    return any(first[word] == second[word] and _is_specific(word, one, other) for word in first.keys() & second.keys())
 
 
 def favoured_terms(of: Stance) -> set[str]:
     """What the rule is for, as search terms."""
-    return set(terms(" ".join(word for word, _, is_for in of.claims if is_for)))
+    return set(terms(" ".join(claim.word for claim in of.claims if claim.is_for)))
 
 
 def names(rule: str) -> frozenset[str]:
+    """The stems of the words that follow "use" or "prefer" in the rule."""
     return frozenset(
         stem(word) for word in re.findall(r"\b(?:use|using|prefer) `?(\w+)", rule.lower()) if word not in _GRAMMAR
     )
 
 
-def _tells(word: str, *stances: Stance) -> bool:
+def _is_specific(word: str, *stances: Stance) -> bool:
     return not is_common(word) or any(word in each.names for each in stances)
 
 
@@ -122,34 +153,36 @@ def _sides(of: Stance) -> dict[str, bool]:
     return {word: is_for for word, is_for in claims if (word, not is_for) not in claims}
 
 
-def _order(of: Stance, side: tuple[str, bool], shared: set[tuple[str, str, bool]]) -> list[str]:
-    """The names that play one role, as they were listed. "Redis calls Kafka" is not "Kafka calls Redis"."""
-    listed = [claim[0] for claim in of.claims if claim in shared and claim[1:] == side]
-    names = listed if "first" in listed else [word for word in listed if not is_common(word)]
-    return list(dict.fromkeys(names))
+def _order(of: Stance, claims: set[Claim]) -> list[str]:
+    """The names in these claims, as the rule lists them. "Redis calls Kafka" is not "Kafka calls Redis"."""
+    listed = [claim.word for claim in of.claims if claim in claims]
+    if "first" not in listed:  # a rule that says what comes first orders everyday words too
+        listed = [word for word in listed if not is_common(word)]
+    return list(dict.fromkeys(listed))
 
 
 def stance(rule: str) -> Stance:
-    claims: list[tuple[str, str, bool]] = []
+    """Read what the rule is for and against."""
+    claims: list[Claim] = []
     objects: dict[str, str] = {}
-    for clause in re.split(
-        r"[,;:.!](?:\s|$)|[，；。：\n]| - | — | but |\band (?=never|dont|do not|not|always)", _normal(rule)
-    ):
+    for clause in re.split(_CLAUSE_END, _normalize(rule)):
         claims += _clause_claims(_tokens(clause), objects)
     return Stance(tuple(claims), objects, names(rule))
 
 
-def _normal(rule: str) -> str:
-    """Prose with its stock phrases made one word. In code every word counts, and is marked so that it is kept."""
+def _normalize(rule: str) -> str:
+    """Fold the rule, and make each stock phrase one word. In code every word counts, so grammar words are marked."""
     pieces = plain_case(re.sub(r"(?<=\w)['’](?=\w)", "", rule)).split("`")
     for index, piece in enumerate(pieces):
         if index % 2:
-            piece = " ".join(_CODE * (word in _GRAMMAR) + word for word in piece.split())
+            piece = " ".join(_CODE_MARK + word if word in _GRAMMAR else word for word in piece.split())
         else:
             for phrase, meaning in _PHRASES.items():
                 piece = piece.replace(phrase, meaning)
-            piece = re.sub(r"\bstop(?= \w+ing\b)", "never", piece) if "stop" in piece else piece
-            piece = re.sub(r"\bfirst(?=\W*$)", "", piece) if "first" in piece else piece
+            if "stop" in piece:
+                piece = re.sub(r"\bstop(?= \w+ing\b)", "never", piece)
+            if "first" in piece:
+                piece = re.sub(r"\bfirst(?=\W*$)", "", piece)
         pieces[index] = piece
     return "".join(pieces)
 
@@ -162,13 +195,19 @@ def _tokens(clause: str) -> list[str]:
     return tokens
 
 
-def _clause_claims(tokens: list[str], objects: dict[str, str]) -> list[tuple[str, str, bool]]:
-    claims, role, preposition = [], "", ""
-    # "X must never be edited" turns against X as well, though X comes first.
-    passive = next(
-        (n for n, token in enumerate(tokens) if token in _NEGATIONS and tokens[n + 1 : n + 2] == ["be"]), None
-    )
-    tokens = tokens if passive is None else [tokens[passive], *tokens[:passive], *tokens[passive + 1 :]]
+def _with_negation_first(tokens: list[str]) -> list[str]:
+    """Move a passive's negation to the front: "X must never be edited" is against X too, though X comes first."""
+    for index, token in enumerate(tokens[:-1]):
+        if token in _NEGATIONS and tokens[index + 1] == "be":
+            return [token, *tokens[:index], *tokens[index + 1 :]]
+    return tokens
+
+
+def _clause_claims(tokens: list[str], objects: dict[str, str]) -> list[Claim]:
+    """The claims of one clause. The object of each of its prepositions is added to `objects`."""
+    claims = []
+    role = preposition = ""
+    tokens = _with_negation_first(tokens)
     favoured = not _BANS.intersection(tokens)
     for position, token in enumerate(tokens):
         if token in _NEGATIONS:
@@ -181,7 +220,7 @@ def _clause_claims(tokens: list[str], objects: dict[str, str]) -> list[tuple[str
         elif token == "then":
             role = f"then {role}"
         elif token not in _FILLER and token not in _BANS and (token != "all" or not favoured):
-            claims.append((stem(token), role, favoured))
+            claims.append(Claim(stem(token), role, favoured))
             if preposition and stem(token) not in _IMPLIED_BY_CONTRAST:
                 objects.setdefault(preposition, stem(token))
             preposition = ""

@@ -1,4 +1,4 @@
-"""How little a word says. A store of five lessons cannot tell a rare word from a common one, so this is built in."""
+"""Words that say little. They are built in, since a store of five lessons cannot tell rare words from common ones."""
 
 STOP_WORDS = frozenset(
     """

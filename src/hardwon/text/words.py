@@ -18,7 +18,7 @@ def fold(text: str) -> str:
 
 
 def plain_case(text: str) -> str:
-    """Folded, but for options: `-d` is not `-D`."""
+    """Fold every word except command-line options, since `-d` is not `-D`."""
     return " ".join(word if word.lstrip("`")[:1] == "-" else fold(word) for word in text.split(" "))
 
 
@@ -31,11 +31,12 @@ def split_scripts(text: str) -> str:
     """Put a space wherever spaced and unspaced scripts meet, as in `用pnpm`."""
     if text.isascii():
         return text
-    pieces, inside = [], False
+    pieces = []
+    in_unspaced = False
     for letter in text:
-        if is_unspaced(letter) != inside:
+        if is_unspaced(letter) != in_unspaced:
             pieces.append(" ")
-            inside = not inside
+            in_unspaced = not in_unspaced
         pieces.append(letter)
     return "".join(pieces)
 
@@ -74,7 +75,8 @@ def terms(text: str) -> dict[str, str]:
     """Each search term in the text, with the word that it came from. An identifier also gives its parts."""
     found: dict[str, str] = {}
     for word in words(text):
-        for piece in (word, *word.split("_")) if "_" in word else (word,):
+        pieces = (word, *word.split("_")) if "_" in word else (word,)
+        for piece in pieces:
             says_something = len(piece) > 2 or (not piece.isdigit() and (len(piece) == 2 or is_unspaced(piece[:1])))
             if says_something and piece not in STOP_WORDS:
                 found.setdefault(stem(piece), piece)
@@ -82,28 +84,35 @@ def terms(text: str) -> dict[str, str]:
 
 
 def search_terms(text: str) -> dict[str, str]:
-    """`terms`, and the parts of names in camel case: a person says "surface descriptor" of `SurfaceDescriptor`."""
-    humped = [word for word in re.findall(r"\w+", text) if not word[1:].islower() and not word.isupper()]
-    return terms(" ".join([text, *map(_unhumped, humped)]))
+    """The text's `terms`, and those of the parts of its camel-case names.
+
+    A person says "surface descriptor" of `SurfaceDescriptor`.
+    """
+    camel_case = [word for word in re.findall(r"\w+", text) if not word[1:].islower() and not word.isupper()]
+    return terms(" ".join([text, *map(_split_camel_case, camel_case)]))
 
 
-def _unhumped(word: str) -> str:
-    letters = zip(f" {word}", word, f"{word[1:]} ", strict=False)
-    return "".join(
-        " " * (this.isupper() and (before.islower() or (before.isupper() and after.islower()))) + this
-        for before, this, after in letters
-    )
+def _split_camel_case(word: str) -> str:
+    """`parseHTTPHeader` becomes `parse HTTP Header`."""
+    pieces = []
+    for before, letter, after in zip(f" {word}", word, f"{word[1:]} ", strict=False):
+        if letter.isupper() and (before.islower() or (before.isupper() and after.islower())):
+            pieces.append(" ")
+        pieces.append(letter)
+    return "".join(pieces)
 
 
-def holds_any(text: str, signs: Iterable[str]) -> bool:
-    """Twice as fast as `any` over a generator, and a step asks this some twenty times."""
-    for sign in signs:  # noqa: SIM110
-        if sign in text:
+def holds_any(text: str, substrings: Iterable[str]) -> bool:
+    """Whether the text contains any of the substrings."""
+    # Twice as fast as `any` over a generator, and a step asks this some twenty times.
+    for substring in substrings:  # noqa: SIM110
+        if substring in text:
             return True
     return False
 
 
 def is_common(term: str) -> bool:
+    """Whether a stemmed term is a number or an everyday word, which says little about a subject."""
     return any(term + ending in COMMON_WORDS for ending in ("", "e", "en")) or term.isdigit()
 
 
@@ -113,7 +122,7 @@ def fingerprint(text: str) -> int:
 
 
 def clip(text: str, length: int) -> str:
-    """At most `length` characters. Cuts between words where it can, so that no half of a token is left."""
+    """Cut the text to at most `length` characters, between words where possible, so that no half token is left."""
     if len(text) <= length:
         return text
     kept = text[: length - 1]
