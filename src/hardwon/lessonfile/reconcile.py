@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterator
 from contextlib import nullcontext
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 from hardwon.core.errors import InvalidInputError
 from hardwon.core.lesson import Lesson, Scope
@@ -13,7 +13,7 @@ from hardwon.lessonfile import contradictions, disk
 from hardwon.lessonfile.drafts import sanitize_lesson
 from hardwon.lessonfile.entries import finding, reading, writing
 from hardwon.lessonfile.entries.syntax import Entry
-from hardwon.store.checkouts import USER_FILE, Sighting
+from hardwon.store.checkouts import USER_FILE
 from hardwon.store.files import locked
 from hardwon.store.lessons import plain_wording
 from hardwon.store.workspace import Workspace, file_stamp
@@ -22,6 +22,13 @@ from hardwon.text.words import fingerprint, terms
 
 IMPORTED = "import"  # stands for the run in which an imported lesson's mistake happened
 _MAX_REWORDED = 50
+
+
+class Sighting(NamedTuple):
+    """A lesson's entry, as it was when the file was last read."""
+
+    digest: str
+    state: str
 
 
 def sync(workspace: Workspace) -> None:
@@ -69,7 +76,7 @@ def withdraw(workspace: Workspace, lesson: Lesson) -> None:
 
 def _entries_of(workspace: Workspace, key: str, text: str, lessons: list[Lesson]) -> Iterator[tuple[Entry, Lesson]]:
     wanted = {lesson.id: lesson for lesson in lessons}
-    by_digest = {sighting.digest: id for id, sighting in workspace.checkouts.sightings(key).items()}
+    by_digest = {digest: id for id, digest, _ in workspace.checkouts.entries(key)}
     for entry in finding.find(disk.lines_of(text), finding.is_ours(text)):
         if (id := entry.id or by_digest.get(_digest(entry.lines), "")) in wanted:
             yield entry, wanted[id]
@@ -158,7 +165,7 @@ class _Reconciliation:
     def __init__(self, workspace: Workspace, text: str, scope: Scope = "project") -> None:
         self.workspace, self.text, self.scope = workspace, text, scope
         self.path, self.lessons = USER_FILE if scope == "user" else workspace.lessons_path, workspace.lessons
-        self.before = workspace.checkouts.sightings(self.path)
+        self.before = {id: Sighting(digest, state) for id, digest, state in workspace.checkouts.entries(self.path)}
         self.present: set[str] = set()
         self.new: list[Lesson] = []
 

@@ -1,18 +1,8 @@
 """What each checkout's lessons file held when it was last read. Worktrees share a store but not a file."""
 
-from typing import Literal, NamedTuple
-
 from hardwon.store.database import Database
 
 USER_FILE = "~"  # stands for the path of the user's own lessons file, which holds in every checkout
-
-
-class Sighting(NamedTuple):
-    version: int
-    """The version of the lesson that holds in this checkout."""
-    digest: str
-    """Of the entry's text."""
-    state: Literal["present", "elsewhere", "deleted"]
 
 
 class CheckoutTable:
@@ -31,14 +21,17 @@ class CheckoutTable:
         if path != USER_FILE:
             self._database.write("UPDATE files SET in_force = FALSE WHERE path != ? AND in_force", path)
         self._database.write(
-            "INSERT INTO files VALUES (?, ?, TRUE)"
+            "INSERT INTO files (path, stamp, in_force) VALUES (?, ?, TRUE)"
             " ON CONFLICT (path) DO UPDATE SET stamp = excluded.stamp, in_force = TRUE",
             *(path, stamp),
         )
 
-    def sightings(self, path: str) -> dict[str, Sighting]:
-        rows = self._database.rows("SELECT lesson, version, digest, state FROM entries WHERE path = ?", path)
-        return {lesson: Sighting(*rest) for lesson, *rest in rows}
+    def entries(self, path: str) -> list[tuple[str, str, str]]:
+        """Return each lesson that the file has held: its id, the digest of its entry's text, and its state.
+
+        The state is `present`, `elsewhere` (on another branch, or stashed) or `deleted`.
+        """
+        return self._database.rows("SELECT lesson, digest, state FROM entries WHERE path = ?", path)
 
     def holds(self, path: str, lesson: str) -> bool:
         return "present" in self._database.column(
@@ -54,7 +47,8 @@ class CheckoutTable:
     def note(self, path: str, lesson: str, digest: str, state: str) -> None:
         """Record that the lesson's current version is this checkout's."""
         self._database.write(
-            "INSERT INTO entries SELECT ?, id, version, ?, ? FROM lessons WHERE id = ? ON CONFLICT (path, lesson)"
+            "INSERT INTO entries (path, lesson, version, digest, state)"
+            " SELECT ?, id, version, ?, ? FROM lessons WHERE id = ? ON CONFLICT (path, lesson)"
             " DO UPDATE SET version = excluded.version, digest = excluded.digest, state = excluded.state",
             *(path, digest, state, lesson),
         )

@@ -7,7 +7,6 @@ from typing import NamedTuple
 from hardwon.core.errors import UnknownLessonError
 from hardwon.core.lesson import Lesson
 from hardwon.store.database import LESSONS, Database
-from hardwon.store.forgotten import Forgotten
 from hardwon.store.index import Index
 from hardwon.text.words import fingerprint, plain_case
 
@@ -31,7 +30,6 @@ class LessonTable:
     def __init__(self, database: Database, index: Index) -> None:
         self._database = database
         self._index = index
-        self._forgotten = Forgotten(database)
 
     def get(self, id: str) -> Lesson | None:
         return next(iter(self._select("WHERE id = ?", id)), None)
@@ -125,11 +123,15 @@ class LessonTable:
         return next((lesson for lesson in found if plain_wording(lesson.rule) == wording), None)
 
     def new_id(self, rule: str) -> str:
-        """Made from the rule, so that two branches or clones that file the same lesson agree on its id."""
+        """Make an unused id from the rule, so that two branches or clones that file the same lesson agree on it."""
+        from hardwon.store.forgotten import Forgotten
+
         seed = plain_wording(rule)
-        while self.version_of(id := f"{fingerprint(seed):08x}") or self._forgotten.has(id):
+        while True:
+            id = f"{fingerprint(seed):08x}"
+            if not self.version_of(id) and not Forgotten(self._database).has(id):
+                return id
             seed += "."
-        return id
 
     def lock(self) -> None:
         """Keep other writers of lessons out for the rest of the transaction. Call before looking for one to change."""
@@ -196,9 +198,10 @@ class LessonTable:
             self._database.write("DELETE FROM occurrences WHERE lesson = ?", id)
 
     def add_occurrence(self, id: str, run: str, words: str = "", skill: str = "") -> None:
-        """A run counts once."""
+        """Record that the lesson's mistake happened in a run. Each run counts once."""
         self._database.write(
-            "INSERT INTO occurrences VALUES (?, ?, ?, ?, ?) ON CONFLICT DO NOTHING", id, run, time.time(), skill, words
+            "INSERT INTO occurrences (lesson, run, at, skill, words) VALUES (?, ?, ?, ?, ?) ON CONFLICT DO NOTHING",
+            *(id, run, time.time(), skill, words),
         )
 
     def occurrences(self, id: str) -> list[Occurrence]:

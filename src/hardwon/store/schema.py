@@ -1,4 +1,8 @@
-"""SQLite's tables. A released migration is never edited: a change is a new one at the end of the list."""
+"""SQLite's tables.
+
+A released migration is never edited. A change is a new one at the end of the list, a higher `sqlite.SCHEMA_VERSION`,
+and the same change in postgres/schema.py. Statements name their columns, so a new column needs only a default.
+"""
 
 MIGRATIONS = [
     """

@@ -12,8 +12,8 @@ from typing import Any
 from hardwon.core.errors import StoreBusyError, StoreDamagedError, StoreError, StoreUnwritableError
 from hardwon.core.project import make_private_folder
 from hardwon.store.database import IN_MEMORY, LESSONS, Database
-from hardwon.store.schema import MIGRATIONS
 
+SCHEMA_VERSION = 2  # how many migrations schema.py has, so that only a store that needs them imports it
 _ENDINGS = (".db", ".sqlite", ".sqlite3")  # any other file that is no database was named by mistake, and is left alone
 
 
@@ -122,7 +122,7 @@ class SQLite(Database):
         self.rows(begin)
         try:
             if notes_tenant:  # the file's name does not give it away
-                self.rows("INSERT INTO tenants VALUES (?) ON CONFLICT DO NOTHING", self.tenant)
+                self.rows("INSERT INTO tenants (name) VALUES (?) ON CONFLICT DO NOTHING", self.tenant)
             yield
             self.rows("COMMIT")
         except BaseException:
@@ -147,7 +147,7 @@ class SQLite(Database):
         self._opened, self._patience = self._identity(), self._wait
         try:
             self.rows("PRAGMA synchronous = NORMAL")
-            if self._version() != len(MIGRATIONS):
+            if self._version() != SCHEMA_VERSION:
                 self._migrate(time.monotonic() + self._wait)
         except StoreError:
             self._connection.close()
@@ -181,11 +181,13 @@ class SQLite(Database):
 
     def _version(self) -> int:
         version: int = self.value("PRAGMA user_version")
-        if version > len(MIGRATIONS):
+        if version > SCHEMA_VERSION:
             raise StoreError(f"{self.location} was written by a newer hardwon. Upgrade this one; nothing was changed.")
         return version
 
     def _migrate(self, deadline: float) -> None:
+        from hardwon.store.schema import MIGRATIONS
+
         # SQLite does not wait for the lock when it changes the journal mode, and new stores are often raced for.
         while True:
             try:

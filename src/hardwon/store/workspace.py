@@ -9,8 +9,6 @@ from hardwon.core.project import Project, user_lessons_path
 from hardwon.core.settings import Settings, load
 from hardwon.store.checkouts import CheckoutTable
 from hardwon.store.database import IN_MEMORY, Database
-from hardwon.store.evidence import EvidenceTable
-from hardwon.store.forgotten import Forgotten, digest
 from hardwon.store.gates import Gate, GateTable
 from hardwon.store.index import Index
 from hardwon.store.lessons import LessonTable
@@ -21,6 +19,8 @@ from hardwon.store.sqlite import SQLite
 
 if TYPE_CHECKING:
     from hardwon.store.alarms import AlarmTable
+    from hardwon.store.evidence import EvidenceTable
+    from hardwon.store.forgotten import Forgotten
     from hardwon.store.meanings import MeaningSearch
     from hardwon.store.mistakes import MistakeTable
 
@@ -41,12 +41,10 @@ class Workspace:
         self.database = self._opened(wait)
         self.has_files = not tenant and store != IN_MEMORY and (not is_url(store) or bool(self.settings.lessons_file))
         """Whether the project's lessons and instruction files are this store's. Every tenant could read them."""
-        self.forgotten = Forgotten(self.database)
         self.index = Index(self.database)
         self.lessons = LessonTable(self.database, self.index)
         self.checkouts = CheckoutTable(self.database)
         self.runs = RunTable(self.database)
-        self.evidence = EvidenceTable(self.database)
         self.gates = GateTable(self.database)
         self.questions = Questions(self.database, self.settings)
         self.model: object = self.settings.model
@@ -67,9 +65,22 @@ class Workspace:
         store = "" if is_url(settings.store) else settings.store
         return cls(project, wait=wait, settings=settings._replace(store=store, tenant=""))
 
+    # Most events need none of the next four tables, so their modules are imported when first used.
+
+    @cached_property
+    def evidence(self) -> "EvidenceTable":
+        from hardwon.store.evidence import EvidenceTable
+
+        return EvidenceTable(self.database)
+
+    @cached_property
+    def forgotten(self) -> "Forgotten":
+        from hardwon.store.forgotten import Forgotten
+
+        return Forgotten(self.database)
+
     @cached_property
     def mistakes(self) -> "MistakeTable":
-        """Most hooks need neither this nor `alarms`, and each module costs them a hundredth of their time."""
         from hardwon.store.mistakes import MistakeTable
 
         return MistakeTable(self.database)
@@ -112,11 +123,15 @@ def is_url(store: str) -> bool:
 
 
 def spool_folder(project: Project, store: str = "", tenant: str = "") -> str:
+    """Return the folder in which one store's and tenant's events wait."""
     folder = f"{store}-{SPOOL}" if store and not is_url(store) else os.path.join(project.state_folder, SPOOL)
     if not tenant and not is_url(store):
         return folder
+    from hardwon.store.forgotten import digest
+
     # Without the password, so that what is waiting is still found after that is changed.
-    return f"{folder}-{digest(repr((store.rpartition('@')[2] if is_url(store) else '', tenant)))}"
+    server = store.rpartition("@")[2] if is_url(store) else ""
+    return f"{folder}-{digest(repr((server, tenant)))}"
 
 
 def file_stamp(path: str) -> str:

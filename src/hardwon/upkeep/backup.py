@@ -19,7 +19,7 @@ from hardwon.core.json_limits import MAX_DEPTH, usable
 from hardwon.lessonfile.reconcile import publish
 from hardwon.store import tables
 from hardwon.store.files import replacing
-from hardwon.store.schema import MIGRATIONS
+from hardwon.store.sqlite import SCHEMA_VERSION
 from hardwon.store.workspace import Workspace
 from hardwon.transcripts.files import MAX_EXPANSION, expands_too_far
 
@@ -36,7 +36,7 @@ def dump(path: str, tenants: Iterable[str], opened: Opener) -> dict[str, int]:
     with replacing(path) as draft:
         os.chmod(draft, 0o600)
         with (gzip.open if path.endswith(".gz") else open)(draft, "wt", encoding="utf-8") as file:
-            print(json.dumps({"format": _FORMAT, "schema": len(MIGRATIONS)}), file=file)
+            print(json.dumps({"format": _FORMAT, "schema": SCHEMA_VERSION}), file=file)
             for tenant in tenants:
                 print(json.dumps({"tenant": tenant}), file=file)
                 with opened(tenant) as workspace, workspace.database.snapshot():
@@ -112,7 +112,7 @@ def _rows(path: str) -> Iterator[tuple[str, tuple[str, ...], list[Any]]]:
     header = next(lines, None)
     if not isinstance(header, dict) or header.get("format") != _FORMAT or not isinstance(header.get("schema"), int):
         raise InvalidInputError(f"{path} was not written by `hardwon dump`.")
-    if header["schema"] > len(MIGRATIONS):
+    if header["schema"] > SCHEMA_VERSION:
         raise StoreError(f"{path} was written by a newer hardwon. Upgrade this one; nothing was changed.")
     for number, line in enumerate(lines, 2):
         match line:
