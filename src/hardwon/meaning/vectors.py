@@ -40,7 +40,8 @@ class Vectors:
         if vector is not None:
             stored = vector.tolist() if self._database.is_remote else vector.tobytes()
             write("DELETE FROM vectors WHERE lesson = ? AND model = ?", id, self._model)
-            write("INSERT INTO vectors VALUES (?, ?, ?, ?)", self._model, id, digest, stored)
+            sql = "INSERT INTO vectors (model, lesson, digest, vector) VALUES (?, ?, ?, ?)"
+            write(sql, self._model, id, digest, stored)
 
     def nearest(self, vector: Vector, limit: int, also: list[str]) -> dict[str, float]:
         """Cosines by lesson id, of the nearest and of those in `also`. Closed lessons may be among them."""

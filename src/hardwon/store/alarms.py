@@ -13,8 +13,11 @@ class AlarmTable:
         self._database = database
 
     def add(self, alarm: Alarm) -> int:
-        sql = f"INSERT INTO alarms (at, {_COLUMNS}) VALUES (?{', ?' * len(alarm)}) RETURNING number"
-        return next((number for (number,) in self._database.write(sql, time.time(), *alarm)), 0)
+        """Store an alarm and return its number, which is 0 while writes are being discarded."""
+        marks = ", ".join("?" * len(alarm))
+        sql = f"INSERT INTO alarms (at, {_COLUMNS}) VALUES (?, {marks}) RETURNING number"
+        rows = self._database.write(sql, time.time(), *alarm)
+        return rows[0][0] if rows else 0
 
     def close(self, number: int, outcome: str) -> None:
         self._database.write("UPDATE alarms SET outcome = ? WHERE number = ?", outcome, number)
@@ -30,4 +33,5 @@ class AlarmTable:
         rows = self._database.rows(
             f"SELECT {_COLUMNS} FROM alarms {where} ORDER BY number DESC LIMIT ?", *values, limit
         )
-        return [Alarm(*row)._replace(delivered=bool(row[-2])) for row in reversed(rows)]
+        alarms = [Alarm(*row) for row in reversed(rows)]
+        return [alarm._replace(delivered=bool(alarm.delivered)) for alarm in alarms]

@@ -55,7 +55,8 @@ class EvidenceTable:
             "INSERT INTO trials (lesson, edition, run, kind, withheld, propensity, context, at) VALUES"
             " (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (lesson, edition, run)"
             " DO UPDATE SET kind = excluded.kind, context = excluded.context",
-            *(*trial[:6], json.dumps(trial.context), time.time()),
+            *(trial.lesson, trial.edition, trial.run, trial.kind, trial.withheld, trial.propensity),
+            *(json.dumps(trial.context), time.time()),
         )
 
     def trials(self, run: str) -> list[Trial]:
@@ -107,19 +108,22 @@ class EvidenceTable:
         return self._database.column("SELECT lesson FROM trials WHERE propensity < 1 UNION SELECT lesson FROM replays")
 
     def add_outcome(self, outcome: Outcome) -> bool:
-        """Returns False if it changes nothing: a repeat, or a weaker source than the one that stands."""
+        """Record an outcome in place of the one that stands for its lesson and key.
+
+        Returns False if it changes nothing: it is a repeat, or its source is weaker than the standing one's.
+        """
         where = "WHERE lesson = ? AND key = ? AND standing"
         self._database.lock(f"run {outcome.key}")
-        for verdict, source in self._database.rows(f"SELECT verdict, source FROM outcomes {where}", *outcome[:2]):
+        standing = self._database.rows(f"SELECT verdict, source FROM outcomes {where}", outcome.lesson, outcome.key)
+        for verdict, source in standing:
             outranked = verdict != "unknown" and SOURCES.index(source) > SOURCES.index(outcome.source)
             if outranked or outcome.verdict == "unknown" or (verdict, source) == (outcome.verdict, outcome.source):
                 return False
-        self._database.write(f"UPDATE outcomes SET standing = FALSE {where}", *outcome[:2])
+        self._database.write(f"UPDATE outcomes SET standing = FALSE {where}", outcome.lesson, outcome.key)
         self._database.write(
-            "INSERT INTO outcomes VALUES (?, ?, ?, ?, ?, ?, TRUE)",
-            *outcome[:4],
-            json.dumps(outcome.context),
-            time.time(),
+            "INSERT INTO outcomes (lesson, key, verdict, source, context, at, standing)"
+            " VALUES (?, ?, ?, ?, ?, ?, TRUE)",
+            *(outcome.lesson, outcome.key, outcome.verdict, outcome.source, json.dumps(outcome.context), time.time()),
         )
         return True
 
@@ -154,27 +158,26 @@ class EvidenceTable:
 
     def run_of_report(self, digest: str, run: str) -> str:
         """The run that this file was first reported for, so that reporting it again cannot blame another."""
-        self._database.write("INSERT INTO reports VALUES (?, ?) ON CONFLICT DO NOTHING", digest, run)
+        self._database.write("INSERT INTO reports (digest, run) VALUES (?, ?) ON CONFLICT DO NOTHING", digest, run)
         return str(self._database.value("SELECT run FROM reports WHERE digest = ?", digest))
 
     def add_replay(self, lesson: str, edition: int, result: dict[str, Any]) -> None:
-        self._database.write(
-            "INSERT INTO replays VALUES (?, ?, ?, ?)", lesson, edition, time.time(), json.dumps(result)
-        )
+        sql = "INSERT INTO replays (lesson, edition, at, result) VALUES (?, ?, ?, ?)"
+        self._database.write(sql, lesson, edition, time.time(), json.dumps(result))
 
     def replays(self, lesson: str, edition: int) -> list[dict[str, Any]]:
         sql = "SELECT result FROM replays WHERE lesson = ? AND edition = ? ORDER BY at, rowid"
         return [json.loads(result) for result in self._database.column(sql, lesson, edition)]
 
     def add_contradiction(self, lesson: str, other: str) -> None:
+        """Record that two lessons disagree, unless that is known the other way round."""
         if not self._database.rows("SELECT 1 FROM contradictions WHERE lesson = ? AND other = ?", other, lesson):
-            self._database.write(
-                "INSERT INTO contradictions VALUES (?, ?, FALSE) ON CONFLICT DO NOTHING", lesson, other
-            )
+            sql = "INSERT INTO contradictions (lesson, other, dismissed) VALUES (?, ?, FALSE) ON CONFLICT DO NOTHING"
+            self._database.write(sql, lesson, other)
 
     def keep(self, lesson: str, edition: int) -> None:
         """A person has seen what there is against the lesson, and wants it all the same."""
-        self._database.write("INSERT INTO kept VALUES (?, ?) ON CONFLICT DO NOTHING", lesson, edition)
+        self._database.write("INSERT INTO kept (lesson, edition) VALUES (?, ?) ON CONFLICT DO NOTHING", lesson, edition)
 
     def all_kept(self) -> set[tuple[str, int]]:
         return set(self._database.rows("SELECT lesson, edition FROM kept"))
@@ -194,7 +197,12 @@ class EvidenceTable:
 
     def _trials(self, clause: str, *values: object) -> list[Trial]:
         rows = self._database.rows(f"SELECT {', '.join(Trial._fields)} FROM trials {clause}", *values)
-        return [Trial(*row)._replace(context=json.loads(row[6])) for row in rows]
+        trials = []
+        for row in rows:
+            fields = dict(zip(Trial._fields, row, strict=True))
+            fields["context"] = json.loads(fields["context"])
+            trials.append(Trial(**fields))
+        return trials
 
     def _tallies(self, where: str, *values: object) -> list[Tally]:
         rows = self._database.rows(

@@ -14,8 +14,12 @@ class Forgotten:
         return bool(self._database.rows("SELECT 1 FROM forgotten WHERE digest = ?", digest(id)))
 
     def add(self, kind: str, id_digest: str) -> None:
-        sql = "INSERT INTO forgotten VALUES (?, ?) ON CONFLICT (digest) DO UPDATE SET kind = excluded.kind WHERE ?"
-        self._database.write(sql, id_digest, kind, kind == "lesson")
+        """Record an erasure. One of kind `lesson` overrides an earlier one of the same id."""
+        self._database.write(
+            "INSERT INTO forgotten (digest, kind) VALUES (?, ?)"
+            " ON CONFLICT (digest) DO UPDATE SET kind = excluded.kind WHERE ?",
+            *(id_digest, kind, kind == "lesson"),
+        )
 
     def covers(self, lesson: Lesson) -> bool:
         kind = self._database.value("SELECT kind FROM forgotten WHERE digest = ?", digest(lesson.id))

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from hardwon.store.database import Database
 
-_SIGHTINGS = ("failures", "recoveries")
+_SIGHTING_COLUMNS = {"failures": "mistake, run, step, error", "recoveries": "mistake, fix, run, detour, evidence"}
 _LATEST = 100
 
 
@@ -29,34 +29,34 @@ class MistakeTable:
         self._database = database
 
     def add_failure(self, mistake: str, run: str, step: str, error: str) -> None:
-        self._database.write(
-            "INSERT INTO failures VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING", mistake, run, step, error
-        )
+        sql = "INSERT INTO failures (mistake, run, step, error) VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING"
+        self._database.write(sql, mistake, run, step, error)
 
     def add_recovery(self, mistake: str, run: str, recovery: Recovery, detour: int) -> None:
-        """`detour` counts the calls between the first failure and the success that were not that failure again."""
+        """Record a run's way out of a mistake. One with the guard's verified steps replaces an earlier one.
+
+        `detour` counts the calls between the first failure and the success that were not that failure again.
+        """
+        evidence = json.dumps(recovery._asdict(), ensure_ascii=False)
         self._database.write(
-            "INSERT INTO recoveries VALUES (?, ?, ?, ?, ?) ON CONFLICT (mistake, fix, run)"
-            " DO UPDATE SET evidence = excluded.evidence WHERE ?",
-            *(
-                mistake,
-                recovery.fix,
-                run,
-                detour,
-                json.dumps(recovery._asdict(), ensure_ascii=False),
-                bool(recovery.steps),
-            ),
+            "INSERT INTO recoveries (mistake, fix, run, detour, evidence) VALUES (?, ?, ?, ?, ?)"
+            " ON CONFLICT (mistake, fix, run) DO UPDATE SET evidence = excluded.evidence WHERE ?",
+            *(mistake, recovery.fix, run, detour, evidence, bool(recovery.steps)),
         )
 
     def sightings(self) -> dict[str, list[Any]]:
-        """Every failure and recovery, for another store's `add_sightings`."""
-        return {table: self._database.rows(f"SELECT * FROM {table} ORDER BY rowid") for table in _SIGHTINGS}
+        """Return every failure and recovery, for another store's `add_sightings`."""
+        return {
+            table: self._database.rows(f"SELECT {columns} FROM {table} ORDER BY rowid")
+            for table, columns in _SIGHTING_COLUMNS.items()
+        }
 
     def add_sightings(self, sightings: dict[str, list[Any]]) -> None:
-        for table in _SIGHTINGS:
+        """Take in what another store's `sightings` returned."""
+        for table, columns in _SIGHTING_COLUMNS.items():
             for row in sightings[table]:
-                sql = f"INSERT INTO {table} VALUES ({', '.join('?' * len(row))}) ON CONFLICT DO NOTHING"
-                self._database.write(sql, *row)
+                marks = ", ".join("?" * len(row))
+                self._database.write(f"INSERT INTO {table} ({columns}) VALUES ({marks}) ON CONFLICT DO NOTHING", *row)
 
     def has_recurred(self, mistake: str) -> bool:
         first = "SELECT min(run) FROM failures WHERE mistake = ?"
@@ -97,7 +97,9 @@ class MistakeTable:
         return [(mistake, runs, int(steps)) for mistake, runs, steps in rows]
 
     def link(self, mistake: str, fix: str, lesson: str) -> None:
-        self._database.write("INSERT INTO fixes VALUES (?, ?, ?) ON CONFLICT DO NOTHING", mistake, fix, lesson)
+        """Record the lesson that a fix became."""
+        sql = "INSERT INTO fixes (mistake, fix, lesson) VALUES (?, ?, ?) ON CONFLICT DO NOTHING"
+        self._database.write(sql, mistake, fix, lesson)
 
     def lessons(self, mistake: str) -> dict[str, str]:
         """The lesson that each fix became."""

@@ -67,7 +67,7 @@ def _pair(local: Workspace, server: Workspace, switch: bool) -> None:
     server.database.check()  # a server that was never reached binds nobody
     with database.transaction():
         database.write("DELETE FROM synced_with")
-        database.write("INSERT INTO synced_with VALUES (?)", theirs)
+        database.write("INSERT INTO synced_with (name) VALUES (?)", theirs)
 
 
 def _pass_erasures(source: Workspace, target: Workspace) -> int:

@@ -244,7 +244,8 @@ class Postgres(Database):
             turn = "SELECT pg_advisory_xact_lock(hashtextextended('hardwon migrations', 0))"
             self._execute(connection, f"BEGIN ISOLATION LEVEL READ COMMITTED; {turn}")
             for number in range(self._version(connection), len(MIGRATIONS)):
-                self._execute(connection, f"{MIGRATIONS[number]} INSERT INTO hardwon_data.migrations VALUES ({number})")
+                record = f"INSERT INTO hardwon_data.migrations (number) VALUES ({number})"
+                self._execute(connection, f"{MIGRATIONS[number]} {record}")
             self._execute(connection, "COMMIT")
         self._pool.is_migrated = True
 

@@ -3,7 +3,7 @@
 They live in the schema `hardwon_data`. Statements see only the schema `hardwon`, which has a view of each that shows
 one tenant's rows. Unlike row-level security, that binds a superuser too.
 
-A released migration is never edited: a change is a new one at the end of the list.
+A released migration is never edited: a change is a new one at the end of the list. Add a column with `add_column`.
 """
 
 _TYPES = {
@@ -19,21 +19,36 @@ _TYPES = {
 _TENANT = "current_setting('hardwon.tenant')"
 
 
+def add_column(table: str, column: str) -> str:
+    """Return the SQL that adds a column to a table and to its view, whose `*` was fixed when it was made.
+
+    The column is written as for `_column`. For the rows that are there, it needs a default or a type with `?`.
+    """
+    return f"ALTER TABLE hardwon_data.{table} ADD COLUMN {_column(column)}; {_view(table)}"
+
+
 def _table(name: str, columns: str, key: str, *indexes: str) -> str:
-    """A column is `name` for text, `name:type` or `name:type=default`. An index is its columns, and any `WHERE`."""
-    defined = []
-    for column in [*columns.split(), "rowid:serial"]:
-        column, _, default = column.partition("=")
-        column, _, kind = column.partition(":")
-        defined.append(f"{column} {_TYPES[kind or 'text']}" + f" DEFAULT {default}" * bool(default))
+    """Return the SQL that creates a table, its view and its indexes. An index is its columns, and any `WHERE`."""
+    defined = [_column(column) for column in [*columns.split(), "rowid:serial"]]
     defined += [f"tenant {_TYPES['text']} DEFAULT {_TENANT}", f"PRIMARY KEY (tenant, {key})"]
-    return f"""
-        CREATE TABLE hardwon_data.{name} ({", ".join(defined)});
-        CREATE VIEW hardwon.{name} AS SELECT * FROM hardwon_data.{name} WHERE tenant = {_TENANT};
-    """ + "".join(
-        f"CREATE INDEX ON hardwon_data.{name} (tenant, {on}){where}{condition};"
-        for on, where, condition in (index.partition(" WHERE ") for index in indexes)
-    )
+    statements = [f"CREATE TABLE hardwon_data.{name} ({', '.join(defined)});", _view(name)]
+    for index in indexes:
+        indexed, where, condition = index.partition(" WHERE ")
+        statements.append(f"CREATE INDEX ON hardwon_data.{name} (tenant, {indexed}){where}{condition};")
+    return "\n".join(statements)
+
+
+def _column(column: str) -> str:
+    """Return the definition of a column that is written `name` for text, `name:type` or `name:type=default`."""
+    column, _, default = column.partition("=")
+    name, _, kind = column.partition(":")
+    definition = f"{name} {_TYPES[kind or 'text']}"
+    return f"{definition} DEFAULT {default}" if default else definition
+
+
+def _view(table: str) -> str:
+    # Replaced and never dropped, so that it keeps the rights that were granted on it.
+    return f"CREATE OR REPLACE VIEW hardwon.{table} AS SELECT * FROM hardwon_data.{table} WHERE tenant = {_TENANT};"
 
 
 MIGRATIONS = [

@@ -1,0 +1,82 @@
+"""What a later release's migration has to do, and no more, to add a column."""
+
+import psycopg
+import pytest
+from contract.stories import account, busy_week, write_backlog
+
+from hardwon import Memory
+from hardwon.store import schema, sqlite, tables
+from hardwon.store.postgres import database as postgres_database
+from hardwon.store.postgres.schema import add_column
+from hardwon.upkeep import backup
+
+STILL_POSITIONAL = ("gates", "gate_progress", "declined", "term_counts")
+
+
+@pytest.fixture
+def upgrade(monkeypatch):
+    """Makes this a release with one more migration, which adds the column `note` to some tables."""
+
+    def upgrade(names):
+        for_sqlite = "".join(f"ALTER TABLE {name} ADD COLUMN note TEXT NOT NULL DEFAULT 'none';\n" for name in names)
+        for_postgres = "".join(add_column(name, "note:text='none'") for name in names)
+        monkeypatch.setattr(schema, "MIGRATIONS", [*schema.MIGRATIONS, for_sqlite])
+        monkeypatch.setattr(sqlite, "SCHEMA_VERSION", len(schema.MIGRATIONS))
+        monkeypatch.setattr(backup, "SCHEMA_VERSION", len(schema.MIGRATIONS))
+        monkeypatch.setattr(postgres_database, "MIGRATIONS", [*postgres_database.MIGRATIONS, for_postgres])
+        tables.columns.cache_clear()
+
+    yield upgrade
+    tables.columns.cache_clear()
+
+
+def test_the_schemas_version_counts_its_migrations():
+    assert len(schema.MIGRATIONS) == sqlite.SCHEMA_VERSION
+
+
+def test_each_tenant_reads_and_writes_an_added_column_in_its_own_rows_only(repo, postgres, upgrade):
+    url = postgres.new_database()
+    for tenant in ("acme", "zenith"):
+        with Memory(url, tenant=tenant) as memory:
+            memory.remember("Use pnpm here.")
+    with psycopg.connect(url, autocommit=True) as server:
+        server.execute("GRANT SELECT ON hardwon.lessons TO pg_monitor")
+    upgrade(["lessons", "kept"])
+    with Memory(url, tenant="acme") as acme, Memory(url, tenant="zenith") as zenith:
+        ours, theirs = acme._workspace.database, zenith._workspace.database
+        ours.write("UPDATE lessons SET note = ?", "changed")
+        ours.write("INSERT INTO kept (lesson, edition, note) VALUES (?, ?, ?)", "abcd1234", 1, "added")
+        assert ours.column("SELECT note FROM lessons") == ["changed"]
+        assert ours.column("SELECT note FROM kept") == ["added"]
+        assert theirs.column("SELECT note FROM lessons") == ["none"]
+        assert theirs.column("SELECT note FROM kept") == []
+        assert ours.value("SELECT has_table_privilege('pg_monitor', 'hardwon.lessons', 'SELECT')")
+
+
+def test_added_columns_break_no_statement_dump_or_sync(repo, store, postgres, upgrade, tmp_path):
+    with Memory(store, tenant="before") as memory:
+        busy_week(memory)
+        expected = account(memory)
+        memory.dump(tmp_path / "before.jsonl")
+    upgrade([name for name in tables.columns() if name not in STILL_POSITIONAL])
+
+    with Memory(store, tenant="before") as migrated, Memory(store, tenant="loaded") as loaded:
+        assert account(migrated) == expected
+        loaded.load(tmp_path / "before.jsonl")
+        assert account(loaded) == expected
+
+    with Memory(store, tenant="after") as memory, Memory(store, tenant="copy") as copy:
+        busy_week(memory)
+        assert account(memory) == expected
+        memory.learn(write_backlog(tmp_path / "runs.jsonl", 4))
+        memory._workspace.database.write("UPDATE versions SET note = ?", "dumped")
+        memory.dump(tmp_path / "after.jsonl")
+        copy.load(tmp_path / "after.jsonl")
+        assert account(copy) == account(memory)
+        assert copy._workspace.database.column("SELECT DISTINCT note FROM versions") == ["dumped"]
+
+    url = postgres.new_database()
+    with Memory() as laptop, Memory(url) as server:
+        busy_week(laptop)
+        assert laptop.sync(url).sent.evidence
+        assert {lesson.id for lesson in server.list()} == {lesson.id for lesson in laptop.list()}
