@@ -25,8 +25,8 @@ from hardwon.core.errors import InvalidInputError
 from hardwon.core.lesson import Lesson, Trigger
 from hardwon.core.project import Project
 from hardwon.core.step import Advice
-from hardwon.hosts import hook
-from hardwon.hosts.host import NAMES, named
+from hardwon.hosts import HOST_FILES, NAMES, events_of, hook, named
+from hardwon.hosts.event import read_payload
 from hardwon.lessonfile.disk import lines_of
 from hardwon.lessonfile.drafts import checked_trigger, sanitize_lesson
 from hardwon.lessonfile.entries.syntax import HEADER
@@ -48,6 +48,7 @@ ODD_VALUES = (None, True, 0, -1, 2**70, float("nan"), "", "\0", "\ud83d", "é\n"
 @cache
 def stocked_workspace():
     workspace = Workspace(PROJECT, IN_MEMORY)
+    workspace.host_files = HOST_FILES
     when = map(Trigger.parse, ["command:npm install", "error:ERESOLVE", "prompt:npm", "skill:deploy"])
     with tempfile.TemporaryDirectory() as root, Memory(root=root) as memory:
         gated = memory.promote(memory.remember("Leave lock files alone.", when="path:*.lock").id, "gate")
@@ -127,12 +128,12 @@ def hooks(data):
     """The readers and the loop, without the net that `hook` puts under them. A payload's paths are not followed."""
     first, *payloads = data.split(b"\n")
     host = named(next((name for name in NAMES if name.encode() in first), NAMES[0]))
-    events = host.module("events")
+    events = events_of(host)
     Path("rollout.jsonl").write_bytes(samples.ROLLOUT)
     with borrowed_workspace() as workspace:
         for line in payloads:
             with suppress(InvalidInputError):
-                payload = hook.read_payload(line)
+                payload = read_payload(line)
                 if isinstance(payload.get("transcript_path"), str):
                     payload["transcript_path"] = "rollout.jsonl"
                 event = events.read(payload)

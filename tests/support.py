@@ -4,12 +4,16 @@ import asyncio
 import itertools
 import json
 import os
+import shutil
 import sqlite3
 import subprocess
 import sys
+import textwrap
 import threading
 from contextlib import closing
+from pathlib import Path
 
+import hardwon
 from hardwon import Memory
 from hardwon.hosts.hook import respond
 
@@ -119,3 +123,17 @@ class LockedMemory(Memory):
             self.stalls.append(self.rival.in_transaction)
             self.rival.rollback()
             return advice
+
+
+def extend_hardwon(folder, monkeypatch, files, table, after, line):
+    """Have new processes run a copy of hardwon with these files added, and one line added to the file `table`."""
+    package = folder / "hardwon"
+    shutil.copytree(Path(hardwon.__file__).parent, package)
+    for name, text in files.items():
+        assert not (package / name).exists()
+        (package / name).parent.mkdir(exist_ok=True)
+        (package / name).write_text(textwrap.dedent(text))
+    before, found, rest = (package / table).read_text().partition(after)
+    assert found
+    (package / table).write_text(f"{before}{found}{line}\n{rest}")
+    monkeypatch.setenv("PYTHONPATH", str(folder))

@@ -14,7 +14,7 @@ from support import cli, cli_json, commit, git
 from hardwon.api.memory import AgentMemory
 from hardwon.core.errors import InvalidInputError
 from hardwon.core.step import Advice
-from hardwon.hosts import host
+from hardwon.hosts import named
 from hardwon.hosts.cursor import HOST, doctor, events
 from hardwon.hosts.cursor.install import EVENTS, install, uninstall
 from hardwon.hosts.hook import respond
@@ -165,7 +165,7 @@ def test_shared_files_name_no_path_and_get_their_bytes_back(site, text):
         path.write_bytes(content.encode())
     commit()
     install(site)
-    assert is_wired(host.named("cursor"), site)
+    assert is_wired(named("cursor"), site)
     assert sys.executable not in git("diff")
     uninstall(site)
     assert {path: path.read_bytes().decode() for path in theirs} == theirs

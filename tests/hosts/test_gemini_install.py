@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from support import commit, git
 
 from hardwon.core.errors import InvalidInputError
-from hardwon.hosts import host
+from hardwon.hosts import named
 from hardwon.hosts.gemini import HOST, doctor
 from hardwon.hosts.gemini.install import install, uninstall
 from hardwon.hosts.install import is_wired
@@ -44,7 +44,7 @@ def problems(site):
 def test_comments_and_layout_survive_and_uninstall_restores_the_bytes(site, text):
     path = write(site.hook_file(HOST), text)
     install(site)
-    assert is_wired(host.named("gemini"), site)
+    assert is_wired(named("gemini"), site)
     assert install(site) == []
     assert sys.executable not in path.read_text()
     uninstall(site)

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from support import commit, git
 
 from hardwon.core.errors import InvalidInputError
-from hardwon.hosts import host
+from hardwon.hosts import named
 from hardwon.hosts.hook import respond
 from hardwon.hosts.install import is_wired
 from hardwon.hosts.opencode import doctor, events, install
@@ -60,11 +60,11 @@ def answer(event):
 def test_one_hidden_file_is_installed_once_and_leaves_no_trace(site):
     original = files(site.root)
     install.install(site)
-    assert (is_wired(host.named("opencode"), site), git("status", "--porcelain")) == (True, "")
+    assert (is_wired(named("opencode"), site), git("status", "--porcelain")) == (True, "")
     assert install.install(site) == []
     assert failures(site) == {}
     install.uninstall(site)
-    assert (is_wired(host.named("opencode"), site), files(site.root)) == (False, original)
+    assert (is_wired(named("opencode"), site), files(site.root)) == (False, original)
     assert "hardwon init --host opencode" in failures(site)["plugin installed"]
 
 

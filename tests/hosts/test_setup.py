@@ -10,8 +10,8 @@ from support import cli, cli_json, commit, git
 
 from hardwon.core.errors import InvalidInputError
 from hardwon.core.project import Project
-from hardwon.hosts import host, install
-from hardwon.hosts.wiring import commands
+from hardwon.hosts import adapter_of, install, named
+from hardwon.hosts.wiring import Site, commands
 
 PLUGINS = {
     "claude-code": (".claude/settings.json", '{"enabledPlugins": {"hardwon@hardwon": true}}'),
@@ -26,7 +26,7 @@ def write(path, text):
 
 
 def failures(name):
-    found = host.named(name).module("doctor").check(install.site_of(Project.around("."), False))
+    found = adapter_of(named(name)).doctor.check(Site.of(Project.around("."), False))
     return {check.name: check.detail for check in found if not check.ok}
 
 

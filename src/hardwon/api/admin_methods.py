@@ -108,6 +108,7 @@ class AdminMethods(LessonMethods):
                 yield workspace
             return
         workspace = Workspace(ours.project, ours.store, settings=ours.settings._replace(tenant=tenant))
+        workspace.host_files = ours.host_files
         try:
             yield workspace
         finally:

@@ -26,6 +26,7 @@ from hardwon.curate import filing, review
 from hardwon.escalate import promotion
 from hardwon.evidence import staleness
 from hardwon.evidence.holdout import assign
+from hardwon.hosts import HOST_FILES
 from hardwon.lessonfile.disk import read_text
 from hardwon.lessonfile.drafts import checked_trigger
 from hardwon.lessonfile.reconcile import read_any_layout
@@ -73,6 +74,7 @@ class LessonMethods:
         self._overrides = dict(settings or {}) | ({"tenant": tenant} if tenant else {})
         location = location if not location or is_url(location) else os.path.abspath(location)
         self._workspace = Workspace(project, location, settings=load(project.root, self._overrides))
+        self._workspace.host_files = HOST_FILES
         self._check_schema()
         if model:
             if isinstance(model, str):

@@ -13,7 +13,7 @@ from rich.text import Text
 
 from hardwon.api.memory import AgentMemory, Memory
 from hardwon.core.lesson import Lesson
-from hardwon.hosts.host import agents_run
+from hardwon.hosts import agents_run
 from hardwon.text.words import clip
 
 # Lessons are people's text: `[bold]` or `:smile:` in one is not markup.

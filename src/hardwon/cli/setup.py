@@ -9,7 +9,7 @@ from typer import Argument, Exit, Option
 
 from hardwon.cli.output import Json, console, counted, print_json, progress_bar
 from hardwon.core.project import Project, user_lessons_path
-from hardwon.hosts.host import NAMES, every
+from hardwon.hosts import NAMES, every
 
 if TYPE_CHECKING:
     from hardwon.hosts.wiring import Change
@@ -22,9 +22,10 @@ ForUser = Annotated[bool, Option("--user", help="In your own settings, for every
 def init(host: Hosts = None, user: ForUser = False, as_json: Json = False) -> None:
     """Set up the lessons file, and wire the coding agents to it: those named, or else those on this machine."""
     from hardwon.hosts import install
+    from hardwon.hosts.wiring import Site
 
     project = Project.around(".")
-    hosts = install.chosen(host or [], install.site_of(project, user))
+    hosts = install.chosen(host or [], Site.of(project, user))
     with progress_bar("Setting up"):
         changes = install.init(project, [each.name for each in hosts], user)
         path, count = (user_lessons_path(), None) if user else install.lessons_kept(project)
@@ -45,12 +46,13 @@ def init(host: Hosts = None, user: ForUser = False, as_json: Json = False) -> No
 def uninstall(host: Hosts = None, user: ForUser = False, as_json: Json = False) -> None:
     """Take hardwon out of the settings of the hosts named, or of all. Your lessons stay."""
     from hardwon.hosts import install
+    from hardwon.hosts.wiring import Site
 
     project = Project.around(".")
     changes = install.uninstall(project, host, user)
     if as_json:
         return print_json({"changes": _as_json(changes)})
-    here = install.site_of(project, user)
+    here = Site.of(project, user)
     left = [each.title for each in every() if each.name in (host or NAMES) and install.is_wired(each, here)]
     _print_changes(changes, "Nothing changed." if left else "Nothing was installed here.")
     if left:
@@ -59,7 +61,7 @@ def uninstall(host: Hosts = None, user: ForUser = False, as_json: Json = False) 
             "in every worktree.",
             style="yellow",
         )
-    if any(install.is_wired(each, install.site_of(project, user=True)) for each in every()):
+    if any(install.is_wired(each, Site.of(project, user=True)) for each in every()):
         console.print("It is still in your own settings: `hardwon uninstall --user` takes it out.", style="yellow")
     return None
 

@@ -1,97 +1,105 @@
-"""Which files a project's hosts really read."""
+"""Which files a promoted lesson goes in, and whether a host has read it there. Names are relative to the root."""
 
 import os
+from collections.abc import Iterable
 
+from hardwon.core.host_files import AGENTS_FILE, HostFiles, exists, text_of
 from hardwon.core.lesson import Lesson
-
-_SKILL_FOLDERS = (".claude", ".agents", ".codex", ".gemini", ".opencode", ".cursor")
-_READ_AGENTS_FILE = (".codex", ".opencode", "opencode.json", ".cursor")
-_CLAUDE_FILES = ("CLAUDE.md", ".claude/CLAUDE.md")
-# Each host's skill folders, and the instruction files of which it reads the first that exists.
-_READ_BY = {
-    "claude-code": ((".claude",), ()),
-    "codex": ((".agents", ".codex"), ("AGENTS.override.md", "AGENTS.md")),
-    "gemini": ((".agents", ".gemini"), ("GEMINI.md",)),
-    "opencode": ((".claude", ".agents", ".opencode"), ("AGENTS.md", "CLAUDE.md")),
-    "cursor": ((".claude", ".agents", ".cursor"), ("AGENTS.md",)),
-}
-INSTRUCTION_FILES = (*_CLAUDE_FILES, "AGENTS.md", "AGENTS.override.md", "GEMINI.md")
+from hardwon.store.workspace import Workspace
 
 
-def skill_files(root: str, skill: str) -> list[str]:
-    """The project's own copies. A plugin's skill, and one outside the repository, has none."""
+def known_names(workspace: Workspace) -> list[str]:
+    """Every instruction file that some host may read, whether or not it exists."""
+    return list(dict.fromkeys(name for host in workspace.host_files.values() for name in host.instructions))
+
+
+def skill_files(workspace: Workspace, skill: str) -> list[str]:
+    """The project's own copies of a skill. A plugin's skill, and one outside the repository, has none."""
     if not skill or any(mark in skill for mark in (":", "/", "\\", "..")):
         return []
-    names = [f"{folder}/skills/{skill}/SKILL.md" for folder in _SKILL_FOLDERS] + [f".claude/commands/{skill}.md"]
-    return _ours(root, [name for name in names if _has(root, name)])
+    root = workspace.project.root
+    names = [pattern.format(skill=skill) for host in workspace.host_files.values() for pattern in host.skills]
+    return _inside_project(root, _existing(root, names))
 
 
-def instruction_files(root: str, lesson: Lesson) -> list[str]:
-    others = _has(root, "AGENTS.md") or any(_has(root, name) for name in _READ_AGENTS_FILE)
-    gemini = _has(root, "GEMINI.md") or _has(root, ".gemini")
-    claude = any(_has(root, name) for name in (".claude", "CLAUDE.md", "CLAUDE.local.md")) or not (others or gemini)
-    by_path = bool(lesson.when) and all(trigger.kind == "path" for trigger in lesson.triggers)
-    if by_path and claude and not others and not gemini:
-        return _ours(root, [path_rule(lesson)])
-    names = [claude_file(root, others)] * claude
-    names += ["AGENTS.override.md" if _has(root, "AGENTS.override.md") else "AGENTS.md"] * others
-    names += ["AGENTS.md" if _gemini_reads_agents_file(root) else "GEMINI.md"] * gemini
-    return _ours(root, names)
+def instruction_files(workspace: Workspace, lesson: Lesson) -> list[str]:
+    """The files that a standing instruction must be in, to reach each host that the project uses."""
+    root = workspace.project.root
+    hosts = _hosts_in_use(root, list(workspace.host_files.values()))
+    is_only_for_paths = bool(lesson.when) and all(trigger.kind == "path" for trigger in lesson.triggers)
+    if is_only_for_paths and len(hosts) == 1 and hosts[0].path_rule:
+        return _inside_project(root, [hosts[0].path_rule.format(id=lesson.id)])
+    sharing = [host for host in hosts if _shares_agents_file(host)]
+    names = []
+    for host in hosts:
+        if host in sharing:
+            names.append(_shared_file(root, sharing))
+        elif host.choose:
+            names.append(host.choose(root, bool(sharing))[0])
+        else:
+            names += _files_read(root, host) or host.instructions[:1]
+    return _inside_project(root, names)
 
 
-def claude_file(root: str, others: bool = False) -> str:
-    """Claude Code reads AGENTS.md only while it has no file of its own, so creating one would hide that."""
-    for name in _CLAUDE_FILES:
-        if _has(root, name):
-            imports = {"@AGENTS.md", "@./AGENTS.md", "@../AGENTS.md"}.intersection(text_of(root, name).split())
-            return "AGENTS.md" if imports else name
-    return "AGENTS.md" if (others or _has(root, "AGENTS.md")) and not _has(root, "CLAUDE.local.md") else "CLAUDE.md"
+def path_rules(workspace: Workspace, lesson: Lesson) -> list[str]:
+    """The files that would hold this lesson alone, for the hosts that can load one by path."""
+    return [host.path_rule.format(id=lesson.id) for host in workspace.host_files.values() if host.path_rule]
 
 
-def path_rule(lesson: Lesson) -> str:
-    return f".claude/rules/hardwon-{lesson.id}.md"
+def every_place(workspace: Workspace, lesson: Lesson, skills: list[str]) -> list[str]:
+    """The existing files that an earlier promotion could have put the lesson in."""
+    root = workspace.project.root
+    names = known_names(workspace) + path_rules(workspace, lesson)
+    for skill in skills:
+        names += skill_files(workspace, skill)
+    return _inside_project(root, _existing(root, names))
 
 
-def every_place(root: str, lesson: Lesson, skills: list[str]) -> list[str]:
-    """Wherever an earlier promotion could have put it."""
-    names = [*INSTRUCTION_FILES, path_rule(lesson), *(name for skill in skills for name in skill_files(root, skill))]
-    return _ours(root, [name for name in names if _has(root, name)])
-
-
-def is_loaded(lesson: Lesson, host: str, root: str, skill: str, path: str) -> bool:
+def is_loaded(workspace: Workspace, lesson: Lesson, host_name: str, skill: str, path: str) -> bool:
     """Whether the host has this lesson, as it is worded now, in context from a file."""
     from hardwon.escalate.blocks import item
 
-    folders, files = _READ_BY[host]
+    root, host = workspace.project.root, workspace.host_files[host_name]
     if lesson.tier == "skill":
-        names = [f"{folder}/skills/{skill}/SKILL.md" for folder in folders if skill]
-        names += [f".claude/commands/{skill}.md"] * (host == "claude-code" and bool(skill))
-    elif host == "claude-code":
-        names = [claude_file(root), *[path_rule(lesson)] * bool(path)]
+        names = [pattern.format(skill=skill) for pattern in host.skills] if skill else []
     else:
-        names = [name for name in files if _has(root, name)][:1]
-        names += ["AGENTS.md"] * (host == "gemini" and _gemini_reads_agents_file(root))
+        names = _files_read(root, host)
+        if path and host.path_rule:
+            names.append(host.path_rule.format(id=lesson.id))
     return any(item(lesson) in text_of(root, name) for name in names)
 
 
-def _gemini_reads_agents_file(root: str) -> bool:
-    return "AGENTS.md" in text_of(root, ".gemini/settings.json")
+def _hosts_in_use(root: str, hosts: list[HostFiles]) -> list[HostFiles]:
+    """The hosts that the project shows signs of, or else the first. Those that share AGENTS.md count as one."""
+    seen = [host for host in hosts if _existing(root, host.signs)]
+    if exists(root, AGENTS_FILE) or any(map(_shares_agents_file, seen)):
+        return [host for host in hosts if host in seen or _shares_agents_file(host)]
+    return seen or hosts[:1]
 
 
-def text_of(root: str, name: str) -> str:
-    try:
-        with open(os.path.join(root, name), encoding="utf-8-sig", errors="replace") as file:
-            return file.read()
-    except OSError:
-        return ""
+def _shares_agents_file(host: HostFiles) -> bool:
+    return not host.choose and AGENTS_FILE in host.instructions
 
 
-def _has(root: str, name: str) -> bool:
-    return os.path.exists(os.path.join(root, name))
+def _shared_file(root: str, hosts: list[HostFiles]) -> str:
+    """AGENTS.md, unless a file exists that one of these hosts reads in its place."""
+    for host in hosts:
+        preferred = host.instructions[: host.instructions.index(AGENTS_FILE)]
+        if found := _existing(root, preferred):
+            return found[0]
+    return AGENTS_FILE
 
 
-def _ours(root: str, names: list[str]) -> list[str]:
-    """Each real file once, and none that a link leads out of the project to."""
+def _files_read(root: str, host: HostFiles) -> list[str]:
+    return host.choose(root, False) if host.choose else _existing(root, host.instructions)[:1]
+
+
+def _existing(root: str, names: Iterable[str]) -> list[str]:
+    return [name for name in names if exists(root, name)]
+
+
+def _inside_project(root: str, names: list[str]) -> list[str]:
+    """Keep one name for each real file, and none that is a link to outside the project."""
     found: dict[str, str] = {}
     for name in names:
         real = os.path.realpath(os.path.join(root, name))

@@ -3,6 +3,7 @@
 import time
 from typing import NamedTuple
 
+from hardwon.core.host_files import text_of
 from hardwon.core.lesson import Lesson
 from hardwon.escalate import blocks, instruction_files, tiers
 from hardwon.evidence import retention
@@ -32,7 +33,7 @@ def pending(workspace: Workspace) -> dict[str, Proposal]:
     since = time.time() - workspace.settings.keep_days * 86_400
     runs, _ = workspace.runs.totals(since)
     fired, ignored = workspace.evidence.runs_fired(since), workspace.evidence.runs_ignored()
-    written = _written_rules(workspace.project.root)
+    written = _written_rules(workspace)
     of_note = {*fired, *ignored, *workspace.lessons.repeats(0), *(workspace.lessons.corrections() if written else ())}
     found = {}
     for lesson in workspace.lessons.by_ids(sorted(of_note)):
@@ -53,8 +54,8 @@ def _left_behind(workspace: Workspace) -> dict[str, Proposal]:
     """Hooks never write tracked files and only a person moves a gate, so both can outlast a change to the lesson."""
     root, found = workspace.project.root, {}
     for lesson in workspace.lessons.promoted(active=False):
-        places = instruction_files.every_place(root, lesson, [lesson.skill])
-        if names := [name for name in places if blocks.marker(lesson) in instruction_files.text_of(root, name)]:
+        places = instruction_files.every_place(workspace, lesson, [lesson.skill])
+        if names := [name for name in places if blocks.marker(lesson) in text_of(root, name)]:
             found[lesson.id] = Proposal("advice", f"it is {lesson.status}, but still stands in {names[0]}")
     gates = {gate.lesson: gate for gate in workspace.gates.in_force()}
     for lesson in workspace.lessons.by_ids(list(gates)):
@@ -101,11 +102,11 @@ def _downward(workspace: Workspace, fired: dict[str, int], upward: dict[str, Pro
     room_needed = max((tokens(blocks.item(lesson)) for lesson in waiting), default=0)
     promoted = workspace.lessons.promoted()
     names = {
-        *instruction_files.INSTRUCTION_FILES,
-        *(name for each in promoted for name in instruction_files.skill_files(root, each.skill)),
+        *instruction_files.known_names(workspace),
+        *(name for each in promoted for name in instruction_files.skill_files(workspace, each.skill)),
     }
     for name in sorted(names) if promoted else []:
-        text = instruction_files.text_of(root, name)
+        text = text_of(root, name)
         inside = [lesson for lesson in promoted if blocks.marker(lesson) in text]
         size = tokens("\n".join(map(blocks.item, inside)))
         movable = [lesson for lesson in inside if not workspace.gates.is_declined(lesson.id, "advice")]
@@ -115,11 +116,11 @@ def _downward(workspace: Workspace, fired: dict[str, int], upward: dict[str, Pro
     return found
 
 
-def _written_rules(root: str) -> list[set[str]]:
+def _written_rules(workspace: Workspace) -> list[set[str]]:
     """The terms of each line that people have put in the instruction files."""
     lines = [
         line
-        for name in instruction_files.INSTRUCTION_FILES
-        for line in instruction_files.text_of(root, name).splitlines()
+        for name in instruction_files.known_names(workspace)
+        for line in text_of(workspace.project.root, name).splitlines()
     ]
     return [set(terms(line)) for line in lines if line.strip() and not line.endswith("-->")]

@@ -7,6 +7,7 @@ from contextlib import suppress
 from itertools import pairwise
 
 from hardwon.core.errors import InvalidInputError
+from hardwon.core.host_files import text_of
 from hardwon.core.lesson import Lesson, Tier
 from hardwon.escalate import blocks, instruction_files
 from hardwon.lessonfile.disk import read_text
@@ -59,7 +60,6 @@ def escalate(workspace: Workspace, lesson: Lesson) -> str:
 
 def move(workspace: Workspace, lesson: Lesson, tier: Tier) -> str:
     """Every file's new text is worked out before any is written. Returns what was done."""
-    root = workspace.project.root
     if lesson.scope == "user":
         raise InvalidInputError(f"Lesson {lesson.id} is yours alone, and skills and instructions are the project's.")
     if tier == "skill":
@@ -68,7 +68,7 @@ def move(workspace: Workspace, lesson: Lesson, tier: Tier) -> str:
             raise InvalidInputError(f"Lesson {lesson.id} belongs to no skill. File it again with --skill NAME.")
         lesson = lesson._replace(skill=skill)
     lesson = lesson._replace(tier=tier, reviewed=lesson.reviewed or tier != "advice")
-    if tier == "instructions" and workspace.has_files and not instruction_files.instruction_files(root, lesson):
+    if tier == "instructions" and workspace.has_files and not instruction_files.instruction_files(workspace, lesson):
         raise InvalidInputError("The instruction file is a link to outside the project, which hardwon does not edit.")
     places = rewrite(workspace, lesson, check_budget=True)
     if lesson.content() != workspace.lessons.require(lesson.id).content():
@@ -90,19 +90,21 @@ def rewrite(workspace: Workspace, lesson: Lesson, check_budget: bool = False) ->
     root = workspace.project.root
     wanted = {
         "advice": [],
-        "skill": instruction_files.skill_files(root, lesson.skill),
-        "instructions": instruction_files.instruction_files(root, lesson),
+        "skill": instruction_files.skill_files(workspace, lesson.skill),
+        "instructions": instruction_files.instruction_files(workspace, lesson),
     }[lesson.tier if lesson.status == "active" else "advice"]
+    path_rules = instruction_files.path_rules(workspace, lesson)
     changes: dict[str, str | None] = {}
-    for name in instruction_files.every_place(root, lesson, [lesson.skill, *set(skills_of(workspace, lesson))]):
+    for name in instruction_files.every_place(workspace, lesson, [lesson.skill, *set(skills_of(workspace, lesson))]):
         path = os.path.realpath(os.path.join(root, name))
-        if blocks.marker(lesson) in instruction_files.text_of(root, name):
+        if blocks.marker(lesson) in text_of(root, name):
             rest = blocks.without_item(read_text(path), name, lesson.id)
-            only_front_matter = name == instruction_files.path_rule(lesson) and (rest or "").rstrip().endswith("---")
+            only_front_matter = name in path_rules and (rest or "").rstrip().endswith("---")
             changes[path] = None if only_front_matter else rest
     for name in wanted:
         path = os.path.realpath(os.path.join(root, name))
-        changes[path] = _with_lesson(path, name, lesson, workspace.settings.block_tokens if check_budget else 0)
+        budget = workspace.settings.block_tokens if check_budget else 0
+        changes[path] = _with_lesson(path, name, lesson, budget, is_path_rule=name in path_rules)
     for path in (path for path in changes if os.path.exists(path) and not os.stat(path).st_mode & stat.S_IWUSR):
         raise InvalidInputError(f"{path} is read-only.")
     for path, text in changes.items():
@@ -110,9 +112,9 @@ def rewrite(workspace: Workspace, lesson: Lesson, check_budget: bool = False) ->
     return wanted
 
 
-def _with_lesson(path: str, name: str, lesson: Lesson, budget: int) -> str:
+def _with_lesson(path: str, name: str, lesson: Lesson, budget: int, is_path_rule: bool) -> str:
     before = read_text(path) if os.path.exists(path) else None
-    if before is None and name == instruction_files.path_rule(lesson):
+    if before is None and is_path_rule:
         # A rule's globs start at the project's root, where a trigger's may fit at any depth.
         globs = [glob.rstrip("/") + "/**" * glob.endswith("/") for glob in (trigger.value for trigger in lesson.when)]
         listed = "".join(f"  - {json.dumps(glob if '/' in glob else '**/' + glob)}\n" for glob in globs)

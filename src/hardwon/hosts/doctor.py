@@ -1,8 +1,6 @@
 """`doctor`: everything that could stop a lesson from reaching an agent."""
 
-import json
 import os
-import time
 from pathlib import Path
 
 from hardwon import meaning
@@ -10,15 +8,12 @@ from hardwon.core import settings
 from hardwon.core.errors import HardwonError
 from hardwon.core.lesson import MAX_LESSON_LENGTH
 from hardwon.core.project import Project
-from hardwon.hosts import host, install
-from hardwon.hosts.hook import LAST_FAILURE
-from hardwon.hosts.wiring import Check
+from hardwon.hosts import adapter_of, every, install, last_failure
+from hardwon.hosts.wiring import Check, Site
 from hardwon.lessonfile.disk import lines_of, read_text
 from hardwon.lessonfile.entries import finding, reading
 from hardwon.model.client import require_provider
 from hardwon.store.workspace import Workspace
-
-_FAILURE_SHOWN_FOR = 7 * 86_400
 
 
 def run_checks(project: Project) -> list[Check]:
@@ -35,17 +30,20 @@ def run_checks(project: Project) -> list[Check]:
         except HardwonError as error:
             checks.append(Check(name, False, str(error)))
             break  # each needs the one before
-    return checks + _last_failure(project) + _hosts(project)
+    if failure := last_failure.describe(project):
+        checks.append(Check("last hook failure", True, failure))  # whether it still fails is for the others to say
+    return checks + _hosts(project)
 
 
 def _hosts(project: Project) -> list[Check]:
-    """Each that is wired, here or else for the user. With none, what the hosts on this machine lack."""
-    here, everywhere = (install.site_of(project, user) for user in (False, True))
-    sites = {each: site for site in (everywhere, here) for each in host.every() if install.is_wired(each, site)}
+    """Check each host that is wired, here or else for the user. With none, check those that `init` would wire."""
+    here, everywhere = Site.of(project, user=False), Site.of(project, user=True)
+    sites = {host: site for site in (everywhere, here) for host in every() if install.is_wired(host, site)}
     sites = sites or dict.fromkeys(install.chosen([], here), here)
-    return [
-        found._replace(host=each.name) for each, site in sites.items() for found in each.module("doctor").check(site)
-    ]
+    checks = []
+    for host, site in sites.items():
+        checks += [check._replace(host=host.name) for check in adapter_of(host).doctor.check(site)]
+    return checks
 
 
 def _settings(project: Project) -> str:
@@ -62,13 +60,16 @@ def _store(project: Project) -> str:
             database.check()
     finally:
         database.close()
-    notes = [database.recovery_notice] * bool(database.recovery_notice)
-    notes += [f"{len(waiting)} events wait to be taken in"] if (waiting := workspace.spool.names()) else []
-    notes += ["hooks use the project's own store, not this one"] * (database.is_remote or bool(database.tenant))
-    notes += [
-        f"a damaged store is kept as {path.name}" for path in Path(project.state_folder).glob("*.damaged-*[0-9a-f]")
-    ]
-    return "; ".join([database.location, *notes])
+    notes = [database.location]
+    if database.recovery_notice:
+        notes.append(database.recovery_notice)
+    if waiting := workspace.spool.names():
+        notes.append(f"{len(waiting)} events wait to be taken in")
+    if database.is_remote or database.tenant:
+        notes.append("hooks use the project's own store, not this one")
+    for path in Path(project.state_folder).glob("*.damaged-*[0-9a-f]"):
+        notes.append(f"a damaged store is kept as {path.name}")
+    return "; ".join(notes)
 
 
 def _lessons_file(project: Project) -> str:
@@ -77,7 +78,9 @@ def _lessons_file(project: Project) -> str:
         return f"{path} will be created with the first lesson"
     text = read_text(path)
     lines = lines_of(text)
-    problems = [f"line {n} is a merge conflict marker" for n, line in enumerate(lines, 1) if line[:8] == "<<<<<<< "]
+    problems = [
+        f"line {n} is a merge conflict marker" for n, line in enumerate(lines, 1) if line.startswith("<<<<<<< ")
+    ]
     for entry in finding.find(lines, finding.is_ours(text)):
         place = f"the entry at line {entry.start + 1}"
         if not reading.read(entry).get("rule"):
@@ -92,7 +95,7 @@ def _lessons_file(project: Project) -> str:
 
 
 def _model(project: Project) -> str:
-    """It is not called: that would cost money. The last day's calls say how it is doing."""
+    """Judge the model by the last day's calls. Calling it now would cost money."""
     workspace = Workspace(project)
     outcomes = workspace.questions.outcomes()
     workspace.database.close()
@@ -116,14 +119,3 @@ def _meaning(project: Project) -> str:
 
     load(workspace.settings.embedder)
     return workspace.settings.embedder
-
-
-def _last_failure(project: Project) -> list[Check]:
-    """For information: whether it still fails is what the other checks say."""
-    try:
-        failure = json.loads(Path(project.state_folder, LAST_FAILURE).read_bytes())
-    except (OSError, ValueError):
-        return []
-    when = time.strftime("%Y-%m-%d %H:%M", time.localtime(failure["at"]))
-    recent = time.time() - failure["at"] < _FAILURE_SHOWN_FOR
-    return [Check("last hook failure", True, f"{when}, on {failure['event']}: {failure['reason']}")] if recent else []

@@ -1,8 +1,14 @@
-"""A host's hook payload, translated."""
+"""A host's hook payload: parsing it, reading its fields, and what it is translated to."""
 
+import json
 from typing import Any, NamedTuple
 
+from hardwon.core.errors import InvalidInputError
+from hardwon.core.json_limits import MAX_DEPTH, has_more_values, usable
 from hardwon.core.step import Step
+
+MAX_PAYLOAD = 64 * 2**20
+_MAX_VALUES = 2_000_000
 
 
 class Event(NamedTuple):
@@ -17,7 +23,23 @@ class Event(NamedTuple):
     mute: bool = False
     """Whether the host has no way to give the agent plain advice on this event. It may still turn a call back."""
     resumed: bool = False
-    """Whether a host that has a warm path is taking up an earlier session."""
+    """Whether the host is taking up an earlier session."""
+
+
+def read_payload(data: bytes) -> dict[str, Any]:
+    """Parse what a host sent. JSON that is not an object counts as an empty one."""
+    if len(data) > MAX_PAYLOAD:
+        raise InvalidInputError(f"it is over {MAX_PAYLOAD // 2**20} MB.")
+    if has_more_values(data, _MAX_VALUES):
+        raise InvalidInputError(f"it has over {_MAX_VALUES:,} values.")
+    text = data.decode(errors="replace").removeprefix("\ufeff")
+    try:
+        payload = usable(json.loads(text), text)
+    except RecursionError:
+        raise InvalidInputError(f"it is nested over {MAX_DEPTH} levels deep.") from None
+    except ValueError as error:
+        raise InvalidInputError("it is not JSON.") from error
+    return payload if isinstance(payload, dict) else {}
 
 
 def text_at(fields: dict[str, Any], name: str) -> str:

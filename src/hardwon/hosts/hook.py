@@ -8,30 +8,27 @@ from contextlib import suppress
 from typing import Any
 
 from hardwon.core.errors import HardwonError, InvalidInputError
-from hardwon.core.json_limits import MAX_DEPTH, has_more_values, usable
-from hardwon.core.project import Project, make_private_folder
+from hardwon.core.project import Project
 from hardwon.core.step import Advice, Step
-from hardwon.hosts.event import Event
-from hardwon.hosts.host import NAMES, Host, named
+from hardwon.hosts import HOST_FILES, NAMES, PLUGIN, events_of, named, sender, warm_path_of
+from hardwon.hosts.event import MAX_PAYLOAD, Event, read_payload
+from hardwon.hosts.host import Host
 from hardwon.loop import live
 from hardwon.store.database import WAIT
 from hardwon.store.spool import Spool
 from hardwon.store.workspace import Workspace, spool_folder
 
 Consult = Callable[[Project, live.LiveRun, list[Step]], Advice | None]
-PLUGIN = "plugin"  # stands for whichever host has loaded it
-_READ_WHERE_STARTED = ("gemini", "cursor")  # the others find a project's hooks from any folder in it
-MAX_PAYLOAD = 64 * 2**20
-_MAX_VALUES = 2_000_000
 _MAX_STEPS = 10_000  # the store is locked while they are taken in
 _LONGEST_LOG = 256 * 2**10  # the next process reads it through
 _LEFT_OPEN: list[Workspace] = []  # or the collector would close it
-LAST_FAILURE = "last-failure.json"
 
 
 def serve(host: str, user: bool = False) -> None:
+    """Answer the event on stdin, and end the process."""
     try:
-        if answer := answer_to(host, read_payload(sys.stdin.buffer.read(MAX_PAYLOAD + 1)), user, _and_exit):
+        payload = read_payload(sys.stdin.buffer.read(MAX_PAYLOAD + 1))
+        if answer := answer_to(host, payload, user, _consult_and_leave_open):
             print(json.dumps(answer), flush=True)
     except BaseException as error:  # any other status could block the person's prompt or the agent's tool
         with suppress(BaseException):
@@ -41,57 +38,55 @@ def serve(host: str, user: bool = False) -> None:
 
 
 def respond(name: str, data: bytes, user: bool = False) -> dict[str, Any]:
-    """`user` says that the hook is from the user's own settings, and so runs in every project."""
-    return answer_to(name, read_payload(data), user, _with_own_store)
+    """Answer one payload as the hook would, in a process that goes on.
+
+    `user` says that the hook is from the user's own settings, and so runs in every project.
+    """
+    return answer_to(name, read_payload(data), user, _consult_and_close)
 
 
 def answer_to(name: str, payload: dict[str, Any], user: bool, consult: Consult) -> dict[str, Any]:
+    """Translate a payload, get advice on its steps from `consult`, and translate that back."""
     if name not in (*NAMES, PLUGIN):
         raise HardwonError(f"{name!r} is not a host. Use one of: {', '.join(NAMES)}.")
-    host = _sender(name, payload)
-    events = host.module("events")
-    event: Event = events.read(payload)
+    host = sender(name, payload)
+    events = events_of(host)
+    event = events.read(payload)
     if len(event.steps) > _MAX_STEPS:
         raise InvalidInputError(f"it has over {_MAX_STEPS:,} steps.")
-    if event.resumed:
-        from hardwon.hosts.install import site_of
+    if event.resumed and host.has_warm_path:
+        from hardwon.hosts.wiring import Site
 
-        host.module("warm").unmark(site_of(_project(event), user), event.run)
+        # The id that the session's last server left may be another process's by now. A live server marks it again.
+        warm_path_of(host).unmark(Site.of(_project(event), user), event.run)
     advice = None
     if event.steps:
         project = _project(event)
-        folder = event.project_folder if host.name in _READ_WHERE_STARTED else project.root
-        if not any(wired.is_named_in(path) for path, wired in _nearer_hooks(name, user, host, folder)):
+        folder = project.root if host.searches_up else event.project_folder
+        if not _another_hook_answers(name, user, host, folder):
             advice = _advice(project, event, live.LiveRun(event.run, event.folder, events.TOOLS, host.name), consult)
-    answer: dict[str, Any] = events.reply(event, advice or Advice())
-    return answer
+    return events.reply(event, advice or Advice())
 
 
-def read_payload(data: bytes) -> dict[str, Any]:
-    if len(data) > MAX_PAYLOAD:
-        raise InvalidInputError(f"it is over {MAX_PAYLOAD // 2**20} MB.")
-    if has_more_values(data, _MAX_VALUES):
-        raise InvalidInputError(f"it has over {_MAX_VALUES:,} values.")
-    try:
-        payload = usable(json.loads(text := data.decode(errors="replace").removeprefix("\ufeff")), text)
-    except RecursionError:
-        raise InvalidInputError(f"it is nested over {MAX_DEPTH} levels deep.") from None
-    except ValueError as error:
-        raise InvalidInputError("it is not JSON.") from error
-    return payload if isinstance(payload, dict) else {}
-
-
-def _with_own_store(project: Project, run: live.LiveRun, steps: list[Step]) -> Advice | None:
+def open_workspace(project: Project) -> Workspace:
+    """Open the project's own store, to answer hooks from."""
     workspace = Workspace.local(project, wait=WAIT)
+    workspace.host_files = HOST_FILES
+    return workspace
+
+
+def _consult_and_close(project: Project, run: live.LiveRun, steps: list[Step]) -> Advice | None:
+    workspace = open_workspace(project)
     try:
         return live.answer(workspace, run, steps)
     finally:
         workspace.database.close()
 
 
-def _and_exit(project: Project, run: live.LiveRun, steps: list[Step]) -> Advice | None:
-    """Closing the store folds its log in and waits for the disk, so a process that is about to end seldom does."""
-    _LEFT_OPEN.append(workspace := Workspace.local(project, wait=WAIT))
+def _consult_and_leave_open(project: Project, run: live.LiveRun, steps: list[Step]) -> Advice | None:
+    """Close the store only when its log has grown long: closing folds the log in, and waits for the disk."""
+    workspace = open_workspace(project)
+    _LEFT_OPEN.append(workspace)
     advice = live.answer(workspace, run, steps)
     with suppress(OSError):
         if os.path.getsize(f"{workspace.database.location}-wal") > _LONGEST_LOG:
@@ -100,6 +95,7 @@ def _and_exit(project: Project, run: live.LiveRun, steps: list[Step]) -> Advice 
 
 
 def _advice(project: Project, event: Event, run: live.LiveRun, consult: Consult) -> Advice | None:
+    """Consult the store or, if that fails, the known gates alone. A failure adds a warning for the person."""
     steps = [step._replace(mute=event.mute) for step in event.steps]
     try:
         advice = consult(project, run, steps)
@@ -108,27 +104,28 @@ def _advice(project: Project, event: Event, run: live.LiveRun, consult: Consult)
 
         advice = offline.answer(project, Spool(spool_folder(project)), run, steps, os.urandom(8).hex())
         advice = advice._replace(trouble=error)
-    return advice._replace(notice=_warning(project, event, advice.trouble)) if advice and advice.trouble else advice
+    if advice and advice.trouble:
+        from hardwon.hosts import last_failure
+
+        return advice._replace(notice=last_failure.record(project, event, advice.trouble))
+    return advice
 
 
-def _sender(name: str, payload: dict[str, Any]) -> Host:
-    """Cursor runs Claude Code's hooks too, and Codex loads its plugins."""
-    if "cursor_version" in payload:
-        return named("cursor")
-    return named(name if name != PLUGIN else "codex" if "PLUGIN_ROOT" in os.environ else "claude-code")
+def _another_hook_answers(name: str, user: bool, host: Host, folder: str) -> bool:
+    """Whether the host also runs a hook of ours that outranks this one, so that each event is answered once.
 
-
-def _nearer_hooks(name: str, user: bool, host: Host, folder: str) -> list[tuple[str, Host]]:
-    """The places, each with the host that it names, whose hook would answer this event in this one's stead."""
+    The sender's own hooks outrank another host's, a project's outrank the user's, and the plugin's come last.
+    """
     hosts = [host] if name in (host.name, PLUGIN) else [host, named(name)]
-    places = [
-        (path, each)
-        for each in hosts
-        for path in (os.path.join(folder, each.hook_file), os.path.join(each.user_folder(), each.user_hook_file))
-    ]
-    own = os.path.realpath(places[-1][0])  # in the home folder, the project's file is the user's
-    nearer = places[: len(places) - 2 + user]
-    return places if name == PLUGIN else [place for place in nearer if os.path.realpath(place[0]) != own]
+    ranked = []
+    for each in hosts:
+        ranked.append((each, os.path.join(folder, each.hook_file)))
+        ranked.append((each, os.path.join(each.user_folder(), each.user_hook_file)))
+    if name != PLUGIN:
+        users_file = os.path.realpath(ranked[-1][1])  # in the home folder, the project's file is this one too
+        above = ranked[:-1] if user else ranked[:-2]
+        ranked = [(each, path) for each, path in above if os.path.realpath(path) != users_file]
+    return any(each.is_named_in(path) for each, path in ranked)
 
 
 def _project(event: Event) -> Project:
@@ -138,31 +135,3 @@ def _project(event: Event) -> Project:
         here = Project.around(event.folder)
         return here if here.git_dir and here.git_dir == project.git_dir else project
     return project
-
-
-def _warning(project: Project, event: Event, error: Exception) -> str:
-    """Once a run. The details are kept for `doctor`."""
-    import time
-    import traceback
-
-    from hardwon.core.errors import StoreBusyError
-    from hardwon.sanitize.storable import redact_and_clip
-
-    if isinstance(error, StoreBusyError):
-        return ""
-    # A bug's message may quote the payload, so only its type and place are kept.
-    place = traceback.extract_tb(error.__traceback__)[-1]
-    bug = f"{type(error).__name__} in {os.path.basename(place.filename)}, line {place.lineno}. This is a bug."
-    reason = redact_and_clip(str(error), 500) if isinstance(error, HardwonError) else bug
-    path = os.path.join(project.state_folder, LAST_FAILURE)
-    with suppress(OSError, ValueError), open(path, encoding="utf-8") as file:
-        if json.load(file).get("run") == event.run:
-            return ""
-    try:
-        make_private_folder(project.state_folder)
-        with open(path, "w", encoding="utf-8") as file:
-            json.dump({"run": event.run, "at": time.time(), "event": event.name, "reason": reason}, file)
-    except OSError:
-        if event.steps[0].kind != "start":
-            return ""  # with nowhere to note that we have warned, only a run's first event does
-    return f"hardwon is not giving advice: {reason} Run `hardwon doctor`."

@@ -220,8 +220,8 @@ class Loop:
             return matches
         from hardwon.escalate.instruction_files import is_loaded
 
-        where = (self.host, situation.root, self.state.skill, situation.path)
-        return [m for m in matches if m.lesson.tier == "advice" or not is_loaded(m.lesson, *where)]
+        where = (self.host, self.state.skill, situation.path)
+        return [m for m in matches if m.lesson.tier == "advice" or not is_loaded(self.workspace, m.lesson, *where)]
 
     def _recall(self, on: str, situation: Situation, corrected: bool = False) -> list[Lesson]:
         matches = self._not_loaded(self._find(on, situation), situation)

@@ -15,7 +15,7 @@ from pydantic import Field
 
 from hardwon.api.memory import AgentMemory
 from hardwon.core.errors import HardwonError
-from hardwon.hosts.host import agents_run
+from hardwon.hosts import agents_run, every
 from hardwon.hosts.wiring.hook_table import HOOK_TOOL
 from hardwon.mcp.resident_hooks import WarmPath
 
@@ -103,8 +103,15 @@ def remember(
             replaces=replaces,
             user=user,
         )
-    notes = [note for note, applies in ((_NEAR_MATCH, lesson.similar), (_UNREVIEWED, not lesson.reviewed)) if applies]
-    return _json(lesson.to_json() | ({"note": " ".join(notes)} if notes else {}))
+    notes = []
+    if lesson.similar:
+        notes.append(_NEAR_MATCH)
+    if not lesson.reviewed:
+        notes.append(_UNREVIEWED)
+    answer = lesson.to_json()
+    if notes:
+        answer["note"] = " ".join(notes)
+    return _json(answer)
 
 
 def recall(text: str, on: Literal["prompt", "command", "error"] = "prompt") -> str:
@@ -131,14 +138,20 @@ def outcome(
 
 @contextmanager
 def _memory() -> Iterator[AgentMemory]:
-    """Opened for each call, so that the server outlives a store that is locked, moved or rebuilt."""
-    root = os.environ.get("CURSOR_PROJECT_DIR", "")  # Cursor does not promise to start a server in the project
-    root = root if os.path.isdir(root) else "."
+    """Open the memory for one call, so that the server outlives a store that is locked, moved or rebuilt."""
     try:
-        with AgentMemory(agents_run() or "", root) as memory:
+        with AgentMemory(agents_run() or "", _project_folder()) as memory:
             yield memory
     except HardwonError as error:
         raise ToolError(str(error)) from error
+
+
+def _project_folder() -> str:
+    """The current folder, unless a host that may start the server elsewhere has named the project's."""
+    for host in every():
+        if os.path.isdir(folder := os.environ.get(host.server_folder_variable, "")):
+            return folder
+    return "."
 
 
 def _json(value: Any) -> str:

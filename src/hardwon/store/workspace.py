@@ -1,6 +1,7 @@
 """One project's settings and stores, opened together."""
 
 import os
+from collections.abc import Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -18,6 +19,7 @@ from hardwon.store.spool import Spool
 from hardwon.store.sqlite import SQLite
 
 if TYPE_CHECKING:
+    from hardwon.core.host_files import HostFiles
     from hardwon.store.alarms import AlarmTable
     from hardwon.store.evidence import EvidenceTable
     from hardwon.store.forgotten import Forgotten
@@ -29,6 +31,9 @@ _LONGEST_TENANT = 200
 
 
 class Workspace:
+    host_files: "Mapping[str, HostFiles]"
+    """The files that each host reads, by its name. Whoever opens a workspace to advise or promote must set it."""
+
     def __init__(self, project: Project, store: str = "", wait: float = 10, settings: Settings | None = None) -> None:
         """Without `settings`, the project's own. `wait` is how many seconds another writer is waited for."""
         self.project = project

@@ -13,4 +13,5 @@ HOST = Host(
     user_hook_file="settings.json",
     shell_marks=("CLAUDECODE",),
     session_variable="CLAUDE_CODE_SESSION_ID",
+    has_warm_path=True,
 )

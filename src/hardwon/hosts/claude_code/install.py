@@ -14,7 +14,6 @@ from hardwon.hosts.wiring.hook_table import (
     TIMEOUT_SECONDS,
     TOOLS,
     HookTable,
-    WarmHookTable,
     add_server,
     remove_server,
 )
@@ -67,7 +66,7 @@ def uninstall(site: Site) -> list[Change]:
     for place, name in _grants(site) if any(hooks) else []:
         if name in settings.list_at(*place) and name not in settings.notes:
             settings.remove((*place, settings.list_at(*place).index(name)), shown=name)
-    WarmHookTable(settings, HOST.name).clear()
+    warm.WarmHookTable(settings, HOST.name).clear()
     hooks.clear()
     shutil.rmtree(warm.marks(site), ignore_errors=True)
     return guest.uninstall("Remove the hooks and the MCP server's permissions", "Remove the MCP server")
@@ -88,7 +87,7 @@ def servers_file(site: Site) -> Path:
 
 
 def _add_hooks(site: Site, settings: SettingsFile) -> None:
-    cold, to_server = HookTable(settings, HOST.name), WarmHookTable(settings, HOST.name)
+    cold, to_server = HookTable(settings, HOST.name), warm.WarmHookTable(settings, HOST.name)
     is_warm = warm.is_wanted(site)
     plain = commands.hook_command(HOST.name, user=site.user)
     backstop = commands.unless_marked(plain, warm.marks(site), HOST.session_variable)

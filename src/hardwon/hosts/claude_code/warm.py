@@ -11,9 +11,9 @@ from typing import Any
 from hardwon.core.project import make_private_folder
 from hardwon.core.settings import load
 from hardwon.hosts.claude_code import HOST
-from hardwon.hosts.hook import read_payload
+from hardwon.hosts.event import read_payload
 from hardwon.hosts.wiring import Site
-from hardwon.hosts.wiring.hook_table import HOOK_TOOL, SERVER, TIMEOUT_SECONDS
+from hardwon.hosts.wiring.hook_table import HOOK_TOOL, SERVER, TIMEOUT_SECONDS, HookTable
 
 _COMMON = ("hook_event_name", "session_id", "cwd", "agent_id")
 _CALL = ("tool_name", "tool_input", "tool_use_id")
@@ -24,6 +24,21 @@ FIELDS = {
     "PostToolBatch": ("tool_calls",),
 }
 _SENT_AS_JSON = ("tool_input", "tool_calls", "is_interrupt")
+
+
+class WarmHookTable(HookTable):
+    """The hooks that call the MCP server."""
+
+    _KEY = "input"
+
+    def _ours(self, handler: dict[str, Any]) -> str:
+        is_ours = [handler.get(key) for key in ("type", "server", "tool")] == ["mcp_tool", SERVER, HOOK_TOOL]
+        return f"{SERVER}: {HOOK_TOOL}" if is_ours else ""
+
+
+def project_folder() -> str:
+    """The folder that the host was started in. Hooks are told it in a variable, which is set here for `events.read`."""
+    return os.environ.setdefault("CLAUDE_PROJECT_DIR", os.getcwd())
 
 
 def handler(event: str, user: bool) -> dict[str, Any]:
@@ -68,7 +83,7 @@ def mark(site: Site, session: str) -> None:
 
 
 def unmark(site: Site, session: str) -> None:
-    """The id that its last server left may be another process's by now. A live server marks it again."""
+    """Let this session's commands run again."""
     if _is_a_name(session):
         with suppress(OSError):
             os.remove(os.path.join(marks(site), session))

@@ -13,5 +13,7 @@ HOST = Host(
     user_hook_file="hooks.json",
     shell_marks=("CURSOR_AGENT",),
     session_variable="CURSOR_CONVERSATION_ID",
+    server_folder_variable="CURSOR_PROJECT_DIR",
+    searches_up=False,
     next_step="In Cursor, enable the MCP server `hardwon` and allow its tools.",
 )

@@ -22,7 +22,7 @@ def install(site: Site) -> list[Change]:
     command = commands.hook_command(HOST.name, shared=guest.is_shared(hooks), user=site.user, on_windows="powershell")
     table(hooks).add(EVENTS, {"command": command, "timeout": hook_table.TIMEOUT_SECONDS})
     # Cursor does not say in which folder it starts a server.
-    workspace = {"CURSOR_PROJECT_DIR": "${workspaceFolder}"}
+    workspace = {HOST.server_folder_variable: "${workspaceFolder}"}
     hook_table.add_server(servers, shared=guest.is_shared(servers), type="stdio", env=workspace)
     return guest.install("Add the hooks", "Register the MCP server")
 

@@ -12,5 +12,6 @@ HOST = Host(
     user_folder=lambda: os.path.join(os.environ.get("GEMINI_CLI_HOME") or os.path.expanduser("~"), ".gemini"),
     user_hook_file="settings.json",
     shell_marks=("GEMINI_CLI",),
+    searches_up=False,
     next_step="Gemini CLI runs hooks only in a folder that you have trusted.",
 )

@@ -18,6 +18,8 @@ _COMMAND_LINE = r"(?m)^const (HOOK|SERVER) = (\[.*\])\r?$"
 class Shim(TextFile):
     """The installed copy of `shim.js`, which differs from ours only in the commands that it starts."""
 
+    folder_depth = 2  # `plugins`, and the host's own folder
+
     def __init__(self, site: Site) -> None:
         super().__init__(site.hook_file(HOST))
 

@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import NamedTuple
 
+from hardwon.core.project import Project, user_folder
 from hardwon.hosts.host import Host
 
 
@@ -15,12 +16,19 @@ class Site(NamedTuple):
     """hardwon's own folder for it, where the undo record is kept."""
     user: bool = False
 
+    @classmethod
+    def of(cls, project: Project, user: bool) -> "Site":
+        if user:
+            return cls(Path.home(), Path(user_folder(), "wiring"), user=True)
+        return cls(Path(project.root), Path(project.state_folder))
+
     def hook_file(self, host: Host) -> Path:
         return Path(host.user_folder(), host.user_hook_file) if self.user else self.root / host.hook_file
 
     def run_init(self, host: Host) -> str:
         """The cure for most of what `doctor` finds."""
-        return f"Run `hardwon init --host {host.name}{' --user' * self.user}`."
+        option = " --user" if self.user else ""
+        return f"Run `hardwon init --host {host.name}{option}`."
 
 
 class Change(NamedTuple):

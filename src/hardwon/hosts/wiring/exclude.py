@@ -1,10 +1,9 @@
 """Keep files that hold this machine's paths out of commits, through the clone's own `info/exclude`."""
 
-import os
 import re
-import subprocess
 from pathlib import Path
 
+from hardwon.core import git
 from hardwon.hosts.wiring.files import TextFile
 
 _MARKER = "# Added by hardwon init"
@@ -23,7 +22,7 @@ class ExcludeFile(TextFile):
         """None unless `root` is the top of a checkout."""
         if not (root / ".git").exists():
             return None
-        path = git_output(root, "rev-parse", "--git-path", "info/exclude").removesuffix("\n")
+        path = git.output(root, "rev-parse", "--git-path", "info/exclude").removesuffix("\n")
         return cls(root / path, root) if path else None
 
     def can_hide(self, path: Path) -> bool:
@@ -31,7 +30,7 @@ class ExcludeFile(TextFile):
         name = self._name(path)
         if name is None:
             return True
-        return not git_output(self._root, "ls-files", "--", f":(literal){name}") and not self._rule(name).startswith(
+        return not git.output(self._root, "ls-files", "--", f":(literal){name}") and not self._rule(name).startswith(
             "!"
         )
 
@@ -67,7 +66,7 @@ class ExcludeFile(TextFile):
         return any(copy.is_file() and b"hardwon" in copy.read_bytes() for copy in copies)
 
     def other_worktrees(self) -> list[Path]:
-        lines = git_output(self._root, "worktree", "list", "--porcelain").split("\n")
+        lines = git.output(self._root, "worktree", "list", "--porcelain").split("\n")
         folders = [Path(line.removeprefix("worktree ")) for line in lines if line.startswith("worktree ")]
         return [folder for folder in folders if folder.resolve() != self._root.resolve()]
 
@@ -78,18 +77,9 @@ class ExcludeFile(TextFile):
 
     def _rule(self, name: str) -> str:
         """The ignore rule that decides about this file, if any."""
-        match = git_output(self._root, "check-ignore", "--verbose", "-z", "--stdin", stdin=name + "\0")
+        match = git.output(self._root, "check-ignore", "--verbose", "-z", "--stdin", stdin=name + "\0")
         return match.split("\0")[2] if match else ""
 
 
 def _pattern(name: str) -> str:
     return "/" + re.sub(r"[][*?\\ ]", r"\\\g<0>", name)
-
-
-def git_output(root: Path, *arguments: str, stdin: str = "") -> str:
-    """What git prints, which is nothing if it fails or is not installed."""
-    try:
-        done = subprocess.run(["git", *arguments], cwd=root, input=os.fsencode(stdin), capture_output=True)
-    except FileNotFoundError:
-        return ""
-    return os.fsdecode(done.stdout)

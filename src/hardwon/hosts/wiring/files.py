@@ -24,6 +24,9 @@ _WAS_EMPTY = "was empty"
 class TextFile:
     """A file and the edits planned for it. `text` is None while it does not exist, or should not."""
 
+    folder_depth = 1
+    """How many of the folders above it may have been made for it."""
+
     def __init__(self, path: Path) -> None:
         self.path = path
         self.original = _read(path)
@@ -164,8 +167,8 @@ def _draft(path: Path, content: str, *, like: Path) -> None:
 
 
 def _folders_of(file: TextFile) -> list[Path]:
-    """Those that may have been made for it, the innermost first."""
-    return list(file.path.parents[: 2 if file.path.parent.name == "plugins" else 1])
+    """The folders that may have been made for the file, the innermost first."""
+    return list(file.path.parents[: file.folder_depth])
 
 
 def _is_empty_folder(path: Path) -> bool:

@@ -68,16 +68,6 @@ class HookTable:
             self._file.remove(entry if alone else hook.place, shown=hook.command)
 
 
-class WarmHookTable(HookTable):
-    """The hooks that call the MCP server."""
-
-    _KEY = "input"
-
-    def _ours(self, handler: dict[str, Any]) -> str:
-        is_ours = [handler.get(key) for key in ("type", "server", "tool")] == ["mcp_tool", SERVER, HOOK_TOOL]
-        return f"{SERVER}: {HOOK_TOOL}" if is_ours else ""
-
-
 def server_words(file: SettingsFile) -> list[Any]:
     """The program and arguments of the server that has our name. Empty if there is none."""
     if SERVER not in file.object_at("mcpServers"):

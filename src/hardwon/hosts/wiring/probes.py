@@ -10,6 +10,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, TextIO
 
+from hardwon.core import git
 from hardwon.hosts.wiring import Check, alias, commands
 from hardwon.hosts.wiring.hook_table import TOOLS, Hook
 
@@ -125,8 +126,7 @@ def _scratch_project(root: Path, variables: Mapping[str, str]) -> Iterator[tuple
     }
     with tempfile.TemporaryDirectory(prefix="hardwon-doctor-") as project:
         # Without a repository of its own, a temporary folder inside a checkout would count as part of that.
-        with suppress(FileNotFoundError):
-            subprocess.run(["git", "init", "-q", project], env=environment, capture_output=True)
+        git.output(project, "init", "-q", environment=environment)
         alias.copy(root, Path(project))
         Path(project, "lessons.md").write_text(_LESSONS, encoding="utf-8")
         yield project, environment

@@ -1,0 +1,6 @@
+"""The parts of the adapter for Cursor, which mypy checks here against their protocols."""
+
+from hardwon.hosts.cursor import doctor, events, install, instructions
+from hardwon.hosts.protocols import Adapter
+
+ADAPTER = Adapter(events, install, doctor, instructions)
