@@ -2,34 +2,20 @@
 
 from hardwon.core.lesson import Lesson
 from hardwon.lessonfile.drafts import sanitize_lesson
-from hardwon.store.questions import Question, fenced
+from hardwon.store.questions import Question
 from hardwon.store.workspace import Workspace
 from hardwon.text.category import infer_category
 from hardwon.text.stance import favoured_terms, stance
 from hardwon.text.words import is_common, terms
 
-_RECOVERY = """An AI agent went wrong, and then recovered.
-
-{record}
-
-Write one sentence that would save the next agent the trouble: when it applies, and what to do. Keep the commands
-and names that matter, in backticks. Add nothing that the record does not show.
-Reply with JSON only: {{"rule": "..."}}"""
-_CORRECTION = """A person said this to their AI agent.
-
-{record}
-
-If it should hold in later sessions, write it as one rule that stands alone. If it is about that moment only, give
-an empty rule.
-Reply with JSON only: {{"rule": "..."}}"""
-
 
 def request(workspace: Workspace, run: str, lesson: Lesson) -> None:
+    """Queue the question that asks for better words."""
     if lesson.origin == "recovery":
-        record = fenced(f"What went wrong: {lesson.mistake}\nWhat worked: {lesson.rule}")
-        question = Question("word a recovery", _RECOVERY.format(record=record), lesson.id)
+        record = f"What went wrong: {lesson.mistake}\nWhat worked: {lesson.rule}"
+        question = Question("word a recovery", record, lesson=lesson.id)
     else:
-        question = Question("word a correction", _CORRECTION.format(record=fenced(lesson.rule)), lesson.id)
+        question = Question("word a correction", lesson.rule, lesson=lesson.id)
     workspace.questions.put(run, "", question)
 
 

@@ -1,6 +1,6 @@
 """Detect, repair, verify, admit."""
 
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from hardwon.core.diagnosis import INVALID_ACTION, LABELS, Alarm, Diagnosis
 from hardwon.core.lesson import Lesson
@@ -63,13 +63,11 @@ class Guard:
                 return self._on_words(step)
         return None
 
-    def hear_judge(self, question: str, answer: Any) -> Repair | None:
-        if question == "verify":
-            self.settle(recovered=bool(answer and answer.recovered))
-        elif answer and answer.label != "none":
-            self.state.guard.stop_held |= question == "diagnose a stop"
-            return self.raise_alarm(Diagnosis(answer.label, redact_and_clip(answer.evidence, 300), source="judge"))
-        return None
+    def on_verdict(self, label: str, evidence: str, at_stop: bool) -> Repair | None:
+        """Act on the judge's diagnosis."""
+        if at_stop:
+            self.state.guard.stop_held = True
+        return self.raise_alarm(Diagnosis(label, redact_and_clip(evidence, 300), source="judge"))
 
     def raise_alarm(self, diagnosis: Diagnosis) -> Repair | None:
         """A soft repair, unless one is still being given its chance or the run has had its share."""
@@ -131,7 +129,7 @@ class Guard:
         state.guard.conclusion, state.guard.promised, state.guard.stop_held = ("", 0), "", False
         state.guard.failed_tests, state.guard.invalid_call = "", (0, 0)
         if self.judge and step.kind == "turn":
-            self.judge.hear(step.text)
+            self.judge.note_turn(step.text)
 
     def _after(self, step: Step, record: CallRecord) -> Repair | None:
         state = self.state

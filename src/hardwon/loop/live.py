@@ -67,7 +67,7 @@ def answer(workspace: Workspace, run: LiveRun, steps: list[Step]) -> Advice | No
 
 
 def _after_the_model(workspace: Workspace, run: LiveRun, mute: bool) -> list[Advice | None]:
-    from hardwon.model.consulting import consult
+    from hardwon.loop.consulting import consult
 
     answers = []
 

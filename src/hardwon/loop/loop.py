@@ -86,12 +86,9 @@ class Loop:
 
     def resume(self, question: "Question", answer: Any) -> Advice | None:
         """Carry on with the model's answer to a question that a step raised. It is None if the model failed."""
-        if question.lesson:
-            from hardwon.capture.rewording import apply
+        from hardwon.loop.questions import KINDS, Answered
 
-            apply(self.workspace, question.lesson, answer.rule if answer else "")
-            return None
-        repair = self._guard.hear_judge(question.kind, answer)
+        repair = KINDS[question.kind].handler(Answered(self.workspace, self._guard, question, answer))
         return self._repair(repair) if repair else None
 
     @cached_property

@@ -1,4 +1,4 @@
-"""What a model must reply to each kind of question."""
+"""The shapes that a model's answers must have."""
 
 from typing import Annotated, Literal, Self
 
@@ -27,12 +27,3 @@ class Verification(BaseModel):
 class Wording(BaseModel):
     rule: Annotated[str, Field(max_length=400)]
     """Empty when there is nothing to keep."""
-
-
-SHAPES: dict[str, type[BaseModel]] = {
-    "diagnose": Verdict,
-    "diagnose a stop": Verdict,
-    "verify": Verification,
-    "word a recovery": Wording,
-    "word a correction": Wording,
-}

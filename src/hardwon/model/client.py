@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Any
 
 from hardwon.core.errors import InvalidInputError
 from hardwon.core.settings import Settings
-from hardwon.store.questions import Question
 
 if TYPE_CHECKING:
     from asyncio import AbstractEventLoop
@@ -22,14 +21,19 @@ CALLERS_LOOP: "ContextVar[AbstractEventLoop | None]" = ContextVar("callers_loop"
 _logger = logging.getLogger("hardwon")
 
 
-def ask(model: Any, settings: Settings, question: Question) -> "tuple[BaseModel | None, str]":
-    """The validated answer and `answered`; or None and `timeout`, `malformed` or `error`."""
+def ask(
+    model: Any, settings: Settings, prompt: str, shape: "type[BaseModel]", purpose: str
+) -> "tuple[BaseModel | None, str]":
+    """Ask the model. Returns the validated answer and `answered`; or None and `timeout`, `malformed` or `error`.
+
+    `purpose` is for the log, where it follows "The model could not".
+    """
     result: Future[BaseModel] = Future()
     loop = None if isinstance(model, str) else CALLERS_LOOP.get()
 
     def work() -> None:
         try:
-            result.set_result(_answer(model, settings, question, loop))
+            result.set_result(_answer(model, settings, prompt, shape, loop))
         except BaseException as error:
             result.set_exception(error)
 
@@ -41,27 +45,32 @@ def ask(model: Any, settings: Settings, question: Question) -> "tuple[BaseModel 
         error = timeout
     if error is None:
         return result.result(), "answered"
-    malformed = type(error).__name__ in ("ValidationError", "UnexpectedModelBehavior")
-    outcome = "timeout" if isinstance(error, TimeoutError) else "malformed" if malformed else "error"
+    outcome = _outcome(error)
     # Only the type: a provider's message may quote the request or the key.
-    _logger.warning("The model could not %s: %s (%s)", question.kind, outcome, type(error).__name__)
+    _logger.warning("The model could not %s: %s (%s)", purpose, outcome, type(error).__name__)
     return None, outcome
 
 
 def require_provider() -> None:
+    """Raise unless the library that calls a named model is installed."""
     from importlib.util import find_spec
 
     if not find_spec("pydantic_ai"):
         raise InvalidInputError("A named model needs hardwon's `llm` extra. From the clone: pip install '.[llm]'")
 
 
-def _answer(model: Any, settings: Settings, question: Question, loop: "AbstractEventLoop | None") -> "BaseModel":
+def _outcome(error: BaseException) -> str:
+    if isinstance(error, TimeoutError):
+        return "timeout"
+    return "malformed" if type(error).__name__ in ("ValidationError", "UnexpectedModelBehavior") else "error"
+
+
+def _answer(
+    model: Any, settings: Settings, prompt: str, shape: "type[BaseModel]", loop: "AbstractEventLoop | None"
+) -> "BaseModel":
     import asyncio
 
-    from hardwon.model.answers import SHAPES
-
-    shape = SHAPES[question.kind]
-    reply = model(question.prompt) if callable(model) else _from_provider(model, settings, question.prompt, shape)
+    reply = model(prompt) if callable(model) else _from_provider(model, settings, prompt, shape)
     if isinstance(reply, Awaitable):
         limited = asyncio.wait_for(reply, settings.model_timeout)
         reply = asyncio.run_coroutine_threadsafe(limited, loop).result() if loop else asyncio.run(limited)
@@ -83,6 +92,7 @@ async def _from_provider(model: Any, settings: Settings, prompt: str, shape: "ty
         provider = OpenAIProvider(base_url=settings.model_url, api_key=os.environ.get("HARDWON_MODEL_KEY") or "none")
         provider.client.max_retries = 0
         # Local servers can hold a small model to a schema, where it would ignore a tool.
-        model, output = OpenAIChatModel(model, provider=provider), NativeOutput(shape)
+        output = NativeOutput(shape)
+        model = OpenAIChatModel(model, provider=provider)
     agent = Agent(model, output_type=output, retries=0)
     return (await agent.run(prompt, model_settings={"max_tokens": 1_000})).output

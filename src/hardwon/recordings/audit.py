@@ -11,8 +11,8 @@ from hardwon.core.project import Project
 from hardwon.core.settings import load
 from hardwon.core.step import Tools
 from hardwon.guard.validity import read_tools
+from hardwon.loop.consulting import consult
 from hardwon.loop.loop import Loop
-from hardwon.model.consulting import consult
 from hardwon.state.run_state import RunState
 from hardwon.store.database import IN_MEMORY
 from hardwon.store.workspace import Workspace

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 from hardwon import transcripts
 from hardwon.capture import inbox, mining, rewording
 from hardwon.core.lesson import Lesson
+from hardwon.loop.consulting import consult
 from hardwon.loop.loop import Loop
 from hardwon.matching.mistakes import title
-from hardwon.model.consulting import consult
 from hardwon.recordings import batches
 from hardwon.state.run_state import RunState
 from hardwon.store.questions import LEARNING
