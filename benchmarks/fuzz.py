@@ -32,7 +32,7 @@ from hardwon.lessonfile.drafts import checked_trigger, sanitize_lesson
 from hardwon.lessonfile.entries.syntax import HEADER
 from hardwon.lessonfile.entries.writing import render
 from hardwon.lessonfile.reconcile import read_any_layout
-from hardwon.loop import live
+from hardwon.loop.events import LiveRun, combined, handle
 from hardwon.matching.triggers import Situation, required_words
 from hardwon.recordings.audit import audit
 from hardwon.recordings.learn import learn
@@ -137,9 +137,9 @@ def hooks(data):
                 if isinstance(payload.get("transcript_path"), str):
                     payload["transcript_path"] = "rollout.jsonl"
                 event = events.read(payload)
-                run = live.LiveRun(event.run, event.folder, events.TOOLS, host.name)
+                run = LiveRun(event.run, event.folder, events.TOOLS, host.name)
                 steps = [step._replace(mute=event.mute) for step in event.steps]
-                advice = live.combined(list(filter(None, live.handle(workspace, run, steps))), []) or Advice()
+                advice = combined(handle(workspace, run, steps), []) or Advice()
                 json.dumps(events.reply(event, advice), ensure_ascii=False, allow_nan=False).encode()
 
 

@@ -31,7 +31,7 @@ from hardwon.lessonfile.disk import read_text
 from hardwon.lessonfile.drafts import checked_trigger
 from hardwon.lessonfile.reconcile import read_any_layout
 from hardwon.lessonfile.refresh import refresh
-from hardwon.loop import live
+from hardwon.loop import backlog
 from hardwon.matching.outputs import head_and_tail
 from hardwon.matching.triggers import Situation
 from hardwon.model.client import require_provider
@@ -92,7 +92,7 @@ class LessonMethods:
         """What was put aside is taken in first, if it can be."""
         if self._workspace.spool.names():
             with suppress(StoreError), self._workspace.database.session(WAIT):
-                live.catch_up(self._workspace, seconds=self._workspace.settings.store_timeout)
+                backlog.catch_up(self._workspace, seconds=self._workspace.settings.store_timeout)
         self._workspace.database.close()
 
     def remember(
@@ -283,7 +283,7 @@ class LessonMethods:
         with self._workspace.database.session():
             refresh(self._workspace)
             with suppress(StoreBusyError, StoreUnwritableError):  # reading need not wait for that
-                live.catch_up(self._workspace)
+                backlog.catch_up(self._workspace)
             yield self._workspace
 
     @contextmanager

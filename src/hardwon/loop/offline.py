@@ -1,9 +1,10 @@
-"""What an agent is told while the store cannot be used at all: no lessons, but the gates that are known still hold."""
+"""What an agent is told while its events cannot be recorded, and are put aside for later."""
 
 from hardwon.core.project import Project
 from hardwon.core.settings import Settings
 from hardwon.core.step import Advice, Step
-from hardwon.loop import live
+from hardwon.loop.backlog import put_aside, waiting_steps
+from hardwon.loop.events import LiveRun, combined, handle
 from hardwon.recall import wording
 from hardwon.store.database import IN_MEMORY
 from hardwon.store.gates import Gate
@@ -13,38 +14,58 @@ from hardwon.store.workspace import Workspace
 _ONLY_GATES = Settings(retrieval=False, guard="off", nudge=False, frozen=True)
 
 
+def answer_by_reading(workspace: Workspace, run: LiveRun, steps: list[Step], event: str) -> list[Advice | None]:
+    """The advice for each step, from a store that can only be read."""
+    # What this run has put aside is replayed in memory, so that a pause is still only once.
+    earlier = waiting_steps(workspace.spool, run.id)
+    with workspace.database.discarding_writes():
+        answers = handle(workspace, run, earlier + steps)[len(earlier) :]
+    if not put_aside(workspace.spool, run, event, steps, answers):
+        # With nowhere to note a pause, it would be made again at every try.
+        return [advice._replace(paused=False) if advice else None for advice in answers]
+    return answers
+
+
 def answer(
-    project: Project, spool: Spool, run: live.LiveRun, steps: list[Step], event: str, failed: Workspace | None = None
+    project: Project, spool: Spool, run: LiveRun, steps: list[Step], event: str, failed: Workspace | None = None
 ) -> Advice:
-    """The event is put aside for later. `failed` is the workspace whose store it is, if it could be opened."""
-    known = spool.gates() or (failed and failed.gates.last_seen) or []  # another process may have seen later ones
-    gates, run = list(map(Gate.from_json, known)), run._replace(advised=False, tools=None)
-    answers = _enforced(project, gates, run, live.waiting_steps(spool, run.id), steps, failed) if gates else []
-    if live.worth_keeping(steps, answers) and not spool.put(run.spooled(event, steps)):
+    """Answer with no store at all: there are no lessons, but the gates that are known still hold.
+
+    `failed` is the workspace whose store it is, if it could be opened.
+    """
+    known = spool.gates()  # first, since another process may have seen later ones
+    if not known and failed:
+        known = failed.gates.last_seen or []
+    gates = [Gate.from_json(gate) for gate in known]
+    run = run._replace(advised=False, tools=None)
+    answers = _enforced(project, gates, run, waiting_steps(spool, run.id), steps, failed) if gates else []
+    if not put_aside(spool, run, event, steps, answers):
         # With nowhere to note that a check has passed, a gate that waits for one could never be satisfied.
         outright = [gate for gate in gates if gate.kind == "deny"]
         answers = _enforced(project, outright, run, [], steps, None) if outright else []
     if run.can_file and any(_is_correction(step) for step in steps):
         answers.append(Advice(wording.wrap(wording.NUDGE)))
-    return live.combined([advice for advice in answers if advice], []) or Advice()
+    return combined(answers, []) or Advice()
 
 
 def _enforced(
     project: Project,
     gates: list[Gate],
-    run: live.LiveRun,
+    run: LiveRun,
     earlier: list[Step],
     steps: list[Step],
     failed: Workspace | None,
 ) -> list[Advice | None]:
+    """The gates' answer to each step, from a store in memory that has only them and has seen the earlier steps."""
     scratch = Workspace(project, IN_MEMORY, settings=_ONLY_GATES)
     try:
         with scratch.database.transaction():
             for gate in gates:
                 scratch.gates.turn_on(gate)
-                if progress := failed and failed.gates.known_progress.get((run.id, gate.lesson)):
+                progress = failed.gates.known_progress.get((run.id, gate.lesson)) if failed else None
+                if progress:
                     scratch.gates.set_progress(run.id, gate.lesson, progress)
-            return live.handle(scratch, run, earlier + steps)[len(earlier) :]
+            return handle(scratch, run, earlier + steps)[len(earlier) :]
     finally:
         scratch.database.close()
 

@@ -1,0 +1,89 @@
+"""Takes the steps of one event through the loop, with each agent's state loaded before and stored after."""
+
+import time
+from typing import NamedTuple
+
+from hardwon.core.step import Advice, Step, Tools
+from hardwon.loop.loop import Loop
+from hardwon.recall import delivery
+from hardwon.state.run_state import RunState
+from hardwon.store.workspace import Workspace
+
+
+class LiveRun(NamedTuple):
+    """Who an event is from."""
+
+    id: str
+    folder: str = ""
+    tools: Tools | None = None
+    host: str = ""
+    can_file: bool = True
+    """Whether the agent has a `remember` to be nudged towards."""
+    advised: bool = True
+    """False for an event from a time when the agent could be shown no lessons."""
+
+
+def handle(
+    workspace: Workspace, run: LiveRun, steps: list[Step], event: str = "", started: int = 0
+) -> list[Advice | None]:
+    """Handle the steps, in the caller's transaction, and return the advice for each.
+
+    `event` is the event's id. `started` is the performance counter when an agent began to wait, if one is waiting.
+    """
+    loops: dict[str, Loop] = {}
+    before: dict[str, tuple[int, str]] = {}
+    for agent in {step.agent for step in steps}:
+        state, stored = workspace.runs.take(run.id, agent, workspace.settings.calls_kept)
+        if event and event == state.last_event:
+            return []  # it was committed, and the connection was lost before we heard so
+        before[agent] = state.actions, stored or state.to_json()
+        loops[agent] = Loop(
+            workspace, state, run.folder, tools=run.tools, host=run.host, can_file=run.can_file, advised=run.advised
+        )
+    answers = _answers(loops, steps)
+    marks_activity = any(step.kind in ("start", "turn") for step in steps)
+    for agent, (actions, stored) in before.items():
+        state = loops[agent].state
+        # Most actions change nothing, and then nothing is written.
+        if marks_activity or state.actions > actions or state.to_json() != stored:
+            state.last_event = event
+            if started:
+                started = add_waiting_time(state, started)
+            stored = workspace.runs.save(state, [record for record in state.records if record.number > actions])
+        workspace.runs.put_back(state, stored)
+    return answers
+
+
+def _answers(loops: dict[str, Loop], steps: list[Step]) -> list[Advice | None]:
+    answers: list[Advice | None] = []
+    for step in steps:
+        loop = loops[step.agent]
+        previous = answers[-1] if answers else None
+        if step.kind == "skill" and previous and (previous.denied or previous.paused):
+            advice = None  # the call that would have started the skill was turned back
+        else:
+            advice = loop.handle(step)
+        answers.append(delivery.hold(loop.state, advice) if step.mute else delivery.release(loop.state, step, advice))
+    return answers
+
+
+def add_waiting_time(state: RunState, since: int) -> int:
+    """Add the time since then to the run's total. Returns the moment to count on from."""
+    now = time.perf_counter_ns()
+    state.microseconds += (now - since) // 1000
+    return now
+
+
+def combined(answers: list[Advice | None], notices: list[str]) -> Advice | None:
+    """Make one answer of those to an event's steps, and the notices for the person."""
+    given = [advice for advice in answers if advice]
+    if not given and not notices:
+        return None
+    return Advice(
+        text="\n".join(dict.fromkeys(advice.text for advice in given if advice.text)),
+        paused=any(advice.paused for advice in given),
+        denied=any(advice.denied for advice in given),
+        lessons=tuple(lesson for advice in given for lesson in advice.lessons),
+        notice="\n".join(notices),
+        diagnosis=next((advice.diagnosis for advice in given if advice.diagnosis), ""),
+    )
