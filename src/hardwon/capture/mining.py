@@ -102,16 +102,14 @@ def _looks_around(record: CallRecord) -> bool:
 
 
 def draft(mistake: str, recoveries: list[Recovery], errors: list[str]) -> Lesson:
+    """The lesson for one fix of a mistake, from the recoveries that used it."""
+    from hardwon.recovery import sentences
+
     example = min(recoveries, key=lambda recovery: (len(recovery.worked), recovery.worked))
     seen = [error for error in errors if any(recovery.error == error for recovery in recoveries)][:_MAX_WORDINGS]
     named = seen[:2] if sum(map(len, seen[:2])) <= 80 else seen[:1]
-    rule = f"On {' or '.join(map(code_span, named))}: {example.advice}."
-    if (
-        example.worked not in ("", example.failed)
-        and code_span(example.worked) not in rule
-        and len(example.worked) <= 120
-    ):
-        rule += f" This worked: {code_span(example.worked)}"
+    worked = "" if example.worked == example.failed else example.worked
+    rule = sentences.for_error(named, example.advice, worked)
     return sanitize_lesson(
         Lesson(
             rule,

@@ -2,6 +2,7 @@
 
 from hardwon.core.lesson import Lesson
 from hardwon.lessonfile.drafts import sanitize_lesson
+from hardwon.recovery.sentences import read_advice
 from hardwon.store.questions import Question
 from hardwon.store.workspace import Workspace
 from hardwon.text.category import infer_category
@@ -20,16 +21,21 @@ def request(workspace: Workspace, run: str, lesson: Lesson) -> None:
 
 
 def apply(workspace: Workspace, id: str, rule: str) -> None:
-    """The old wording stays in the lesson's history. One that loses the point, or reverses it, is not used."""
+    """Give an unreviewed lesson the model's words, unless they lose its point. The old ones stay in its history."""
     lesson = workspace.lessons.get(id)
-    if not lesson or lesson.reviewed or not rule.strip():
-        return
-    point = lesson.rule.rpartition("it: ")[2].partition("`: ")[2] or lesson.rule.rpartition("it: ")[2]
-    wanted = terms(" ".join(point.split("`")[1:2]) if lesson.origin == "recovery" else lesson.rule)
+    if lesson and not lesson.reviewed and rule.strip() and _keeps_the_point(lesson, rule):
+        reworded = lesson._replace(rule=rule, category=infer_category(rule))
+        workspace.lessons.save(sanitize_lesson(reworded), "worded by the model")
+
+
+def _keeps_the_point(lesson: Lesson, rule: str) -> bool:
+    """Whether the new rule shares a telling term with the old. For a recovery it must favour the code first advised."""
+    if lesson.origin == "recovery":
+        code = read_advice(lesson.rule).text.split("`")[1::2]
+        wanted = terms(code[0] if code else "")
+        kept = favoured_terms(stance(rule))
+    else:
+        wanted = terms(lesson.rule)
+        kept = set(terms(rule))
     telling = {term for term in wanted if not is_common(term)} or set(wanted)
-    favoured = favoured_terms(stance(rule))
-    if telling and telling.isdisjoint(favoured if lesson.origin == "recovery" else terms(rule)):
-        return
-    workspace.lessons.save(
-        sanitize_lesson(lesson._replace(rule=rule, category=infer_category(rule))), "worded by the model"
-    )
+    return not telling or not telling.isdisjoint(kept)

@@ -11,6 +11,7 @@ from hardwon.cli.output import Json, console, counted, errors, open_memory, prin
 from hardwon.core.diagnosis import Alarm
 from hardwon.core.errors import InvalidInputError
 from hardwon.core.project import Project
+from hardwon.recovery.sentences import read_advice
 
 if TYPE_CHECKING:
     from hardwon.recordings.learn import Learned
@@ -123,7 +124,7 @@ def _print_mistakes(learned: "Learned") -> None:
         cost = f"  {counted(mistake.runs, 'run')}, {counted(mistake.steps, 'step')} lost"
         console.print(Text.assemble("\n", (mistake.error, "bold red"), (cost, "dim")))
         for lesson, worked in mistake.fixes:
-            advice = lesson.rule.partition("`: ")[2].partition(" This worked: ")[0] or lesson.rule
+            advice = read_advice(lesson.rule).text
             console.print(Text.assemble("  ", (lesson.id, "cyan"), f"  {advice}", (f" Worked in {worked}.", "dim")))
         if not mistake.fixes:
             console.print("  No fix that would hold next time.", style="dim")

@@ -41,8 +41,13 @@ def _terms_in(text: str) -> set[str]:
 
 def advised(lesson: Lesson, context: list[int], of_a_command: bool) -> tuple[list[str], bool]:
     """Terms that a call has only if it follows the lesson; and whether they are code, so that their absence tells."""
-    rule = lesson.rule.partition("`: ")[2] or lesson.rule if lesson.origin == "recovery" else lesson.rule
-    rule = rule.partition(" This worked: ")[0]
+    rule = lesson.rule
+    if lesson.origin == "recovery":
+        from hardwon.recovery.sentences import read_advice
+
+        advice = read_advice(rule)
+        if not advice.when_stuck:
+            rule = advice.text
     favoured = favoured_terms(stance(rule))
     in_code = terms(" ".join(rule.split("`")[1::2])).keys()
     known = set(terms(" ".join(trigger.value for trigger in lesson.triggers)))

@@ -42,6 +42,7 @@ def admit(workspace: Workspace, state: RunState, watch: Watch) -> Lesson | None:
     """File a verified recovery, or count it for the lesson that it repeats. Returns the lesson if it is new."""
     from hardwon.capture import mining
     from hardwon.matching.mistakes import identify
+    from hardwon.recovery import sentences
     from hardwon.recovery.explain import explain
     from hardwon.recovery.safeguards import bypasses
 
@@ -60,8 +61,7 @@ def admit(workspace: Workspace, state: RunState, watch: Watch) -> Lesson | None:
         mistake = f"{watch.label} {_kind(stuck)} {' '.join(signature(stuck.error))}"
         steps = ", then ".join(_described(record) for record in worked) or "finishing with what was already found"
         recovery = Recovery(" ".join(sorted(set(map(_kind, worked)))), steps, True, "", watch.subject, steps)
-        place = f"{code_span(clip(stuck.action, 80))} ({LABELS[watch.label].short_name})"
-        rule = f"When stuck at {place}, this got past it: {steps}."
+        rule = sentences.for_being_stuck(clip(stuck.action, 80), LABELS[watch.label].short_name, steps)
         draft = Lesson(rule, category="pattern", topic=_kind(stuck), origin="recovery", reviewed=False)
     recovery = recovery._replace(steps=[clip(record.action, 200) for record in after])
     workspace.mistakes.add_recovery(mistake, state.run, recovery, 0)
