@@ -15,13 +15,13 @@ _CANDIDATE_LENGTH = 1_200
 
 
 def add_candidate(workspace: Workspace, run: str, words: str) -> str:
-    """Returns the candidate's id. Words that are already a lesson's rule count as that lesson recurring."""
+    """Keep a turn for review, and return its id. Words that are already a lesson's rule count as that recurring."""
     draft = sanitize_lesson(Lesson(redact_and_clip(words, _CANDIDATE_LENGTH), status="candidate", reviewed=False))
     lessons = workspace.lessons
     lessons.lock()
     known = lessons.by_rule(draft.rule)
     said = set(phrases(draft.rule))
-    if not known and any(set() < set(phrases(quoted)) <= said for quoted in lessons.said_in(run)):
+    if not known and any(_is_part_of(quoted, said) for quoted in lessons.said_in(run)):
         return ""  # this run's transcript again, after the turn was made into a lesson or reworded
     id = known.id if known else lessons.new_id(draft.rule)
     if not known:
@@ -37,3 +37,8 @@ def candidates(workspace: Workspace) -> list[Lesson]:
     waiting = [lesson for lesson in waiting if lesson.origin != "import"]
     waiting.sort(key=lambda lesson: -likelihood(lesson.rule) - 0.05 * min(lesson.occurrences, 4))
     return offered + waiting[:OFFERED]
+
+
+def _is_part_of(quote: str, said: set[int]) -> bool:
+    quoted = set(phrases(quote))
+    return bool(quoted) and quoted <= said

@@ -38,7 +38,7 @@ def admit(workspace: Workspace, mistake: str) -> list[Lesson]:
     A fix has earned it when it worked in two runs or, if no other has, when the error itself points at it. So a
     recovery from one run is offered at the very moment that a second run hits the same error.
     """
-    table, lessons = workspace.mistakes, workspace.lessons
+    table = workspace.mistakes
     worked = table.fixes(mistake)
     if not worked or not table.has_recurred(mistake):
         return []
@@ -51,13 +51,14 @@ def admit(workspace: Workspace, mistake: str) -> list[Lesson]:
     results = [file(workspace, mistake, fix, draft(mistake, fixes[fix], table.errors(mistake))) for fix in due]
     for id in table.lessons(mistake).values():
         for run in table.uncounted_runs(mistake, id):
-            lessons.add_occurrence(id, run)
+            workspace.lessons.add_occurrence(id, run)
     return [lesson for lesson, is_new in results if is_new]
 
 
 def file(workspace: Workspace, mistake: str, fix: str, proposed: Lesson, *also: Trigger) -> tuple[Lesson, bool]:
-    """The one lesson for this fix, with these triggers `also`, and whether it is new."""
-    lessons, proposed = workspace.lessons, sanitize_lesson(proposed)
+    """File the one lesson for this fix, adding the triggers in `also`. Returns it, and whether it is new."""
+    lessons = workspace.lessons
+    proposed = sanitize_lesson(proposed)
     lessons.lock()
     known = lessons.get(workspace.mistakes.lessons(mistake).get(fix, "")) or lessons.by_rule(proposed.rule)
     lesson = known or proposed._replace(id=lessons.new_id(proposed.rule))
@@ -79,7 +80,9 @@ def announce(workspace: Workspace, run: str, lesson: Lesson) -> None:
 
 
 def _recovered(workspace: Workspace, state: RunState, mistake: str, output: str) -> bool:
-    failures, success = state.mining.unresolved[mistake], state.records[-1]
+    """Note the last call as the recovery from this mistake, if it is one. Returns whether a fix was found."""
+    failures = state.mining.unresolved[mistake]
+    success = state.records[-1]
     failure, *between = (record for record in state.records[:-1] if record.number >= failures[-1])
     if success.hollow or (_looks_around(success) and not _looks_around(failure)):
         return False  # no recovery, and not worth loading the shell grammar for
@@ -93,7 +96,8 @@ def _recovered(workspace: Workspace, state: RunState, mistake: str, output: str)
     if not fix or not (found := identify(failure.error)):
         return False
     recovery = Recovery(fix.key, fix.advice, fix.direct, found.error, clip(fix.failed, 300), clip(fix.worked, 300))
-    workspace.mistakes.add_recovery(mistake, state.run, recovery, success.number - failures[0] - len(failures))
+    detour = success.number - failures[0] - len(failures)  # the calls in between that were not the failure again
+    workspace.mistakes.add_recovery(mistake, state.run, recovery, detour)
     return True
 
 

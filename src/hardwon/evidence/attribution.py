@@ -8,9 +8,10 @@ from hardwon.text.words import fingerprint, is_common, search_terms, terms
 
 
 def bears_on(lesson: Lesson, text: str) -> bool:
-    """They share a telling word or, in a short text where chance cannot explain it, two everyday ones."""
+    """Whether they share a telling word or, in a short text where chance cannot explain it, two everyday ones."""
     own = " ".join([lesson.topic, lesson.rule, *lesson.tags, *(trigger.value for trigger in lesson.triggers)])
-    (ours, roots), theirs = _subject(own, lesson.rule), _terms_in(text[:6_000])
+    ours, roots = _subject(own, lesson.rule)
+    theirs = _terms_in(text[:6_000])
     return any(term[:6] in roots for term in theirs) or (len(ours & theirs) >= 2 and len(text) < 300)
 
 

@@ -47,6 +47,7 @@ class Effect(NamedTuple):
 
 
 def verdict(tallies: list[Tally]) -> str:
+    """`helps`, `harms`, `inconclusive`, or `untested` with no trials."""
     if not tallies:
         return "untested"
     # A lesson can change whether a check is run at all, so a verdict must not rest on how unknowns are counted.
@@ -58,20 +59,24 @@ def verdict(tallies: list[Tally]) -> str:
 
 
 def estimate(tallies: list[Tally]) -> Effect:
+    """The effect, with its 95% interval to the nearest point."""
     trials = sum(tally.trials for tally in tallies)
-    estimate = max(-1, min(1, sum(_score(tally) * tally.trials for tally in tallies) / (trials or 1)))
+    mean = max(-1, min(1, sum(_score(tally) * tally.trials for tally in tallies) / (trials or 1)))
     # The nearer a supposed effect is to the estimate, the less is won against it, so each end is found by bisection.
-    points = range(101 + int(100 * estimate)), range(101 - int(100 * estimate))
-    low = bisect_left(points[0], True, key=lambda step: not _rules_out(tallies, step / 100 - 1, +1)) / 100 - 1
-    high = 1 - bisect_left(points[1], True, key=lambda step: not _rules_out(tallies, 1 - step / 100, -1)) / 100
+    up_from_lowest = range(101 + int(100 * mean))
+    down_from_highest = range(101 - int(100 * mean))
+    low = bisect_left(up_from_lowest, True, key=lambda step: not _rules_out(tallies, step / 100 - 1, +1)) / 100 - 1
+    high = 1 - bisect_left(down_from_highest, True, key=lambda step: not _rules_out(tallies, 1 - step / 100, -1)) / 100
     low, high = round(low, 2), round(high, 2)
-    return Effect(verdict(tallies), round(estimate, 3), low, high, _arm(tallies, False), _arm(tallies, True))
+    return Effect(verdict(tallies), round(mean, 3), low, high, _arm(tallies, False), _arm(tallies, True))
 
 
 def _arm(tallies: list[Tally], withheld: bool) -> Arm:
     mine = [tally for tally in tallies if tally.withheld == withheld]
     return Arm(
-        *(sum(t.trials for t in mine if t.success in kinds) for kinds in ((True, False, None), (True,), (None,)))
+        trials=sum(tally.trials for tally in mine),
+        successes=sum(tally.trials for tally in mine if tally.success),
+        unknown=sum(tally.trials for tally in mine if tally.success is None),
     )
 
 

@@ -9,6 +9,7 @@ _TRIALS_FOR_A_RATE = 10
 
 
 def covers(workspace: Workspace, lesson: Lesson) -> bool:
+    """Whether the lesson may be withheld."""
     settings = workspace.settings
     return (
         settings.holdout > 0

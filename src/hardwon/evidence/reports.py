@@ -12,16 +12,16 @@ from hardwon.text.words import fingerprint
 
 
 def explicit(workspace: Workspace, lesson: Lesson, verdict: str, context: str, run: str, source: str) -> list[Outcome]:
-    """With no run, and no context other than that showing's, it is about the last time that the lesson was shown."""
+    """Record a verdict that somebody gives on a lesson. Returns the outcome, if it changed anything.
+
+    With no run, and no context other than that showing's, it is about the last time that the lesson was shown.
+    """
     if run:
         trial = next((trial for trial in workspace.evidence.trials(run) if trial.lesson == lesson.id), None)
     else:
         trial = workspace.evidence.last_shown(lesson.id)
-        trial = (
-            trial
-            if trial and (not context or set(context_of(context)) == {each for each in trial.context if each >= 0})
-            else None
-        )
+        if trial and context and set(context_of(context)) != {each for each in trial.context if each >= 0}:
+            trial = None
     where = context_of(context) if context or not trial else trial.context
     key = run or (trial.run if trial else f"context {fingerprint(str(sorted(where)))}")
     outcome = Outcome(lesson.id, key, verdict, source, where + sketch_of(workspace, lesson, context))
@@ -29,7 +29,10 @@ def explicit(workspace: Workspace, lesson: Lesson, verdict: str, context: str, r
 
 
 def run_result(workspace: Workspace, run: str, success: bool, about: str = "") -> list[Outcome]:
-    """A failure is laid only at the door of lessons that bear on it, where anything says what it was."""
+    """Record how a run ended, for the lessons that it was shown. Returns the outcomes that changed.
+
+    Where anything says what a failure was, only the lessons that bear on it are blamed.
+    """
     state = workspace.runs.load(run, "", workspace.settings.calls_kept)
     failure = None if success else _unresolved_failure(state.records)
     about = about or (f"{failure.action} {failure.error}" if failure else "")
@@ -45,12 +48,13 @@ def run_result(workspace: Workspace, run: str, success: bool, about: str = "") -
 
 
 def late_result(workspace: Workspace, run: str, success: bool, about: str) -> list[Outcome]:
+    """Record the result of a run that is over, after checking that there was such a run."""
     _require_run(workspace, run)
     return run_result(workspace, run, success, about)
 
 
 def test_report(workspace: Workspace, path: str, run: str) -> list[Outcome]:
-    """By default it is about the latest run that was shown a lesson."""
+    """Record a JUnit report as a run's result: by default, that of the latest run that was shown a lesson."""
     from hardwon.evidence import junit
 
     report = junit.read(path)
@@ -74,8 +78,11 @@ def test_report(workspace: Workspace, path: str, run: str) -> list[Outcome]:
     return changed
 
 
-def correction(workspace: Workspace, run: str, words: str) -> None:
-    """A person who says the lesson again has seen it ignored. One who says the opposite has seen it mislead."""
+def note_correction(workspace: Workspace, run: str, words: str) -> None:
+    """Record what a person's correction says about the lessons that the run was shown.
+
+    One who says the lesson again has seen it ignored. One who says the opposite has seen it mislead.
+    """
     from hardwon.text.stance import opposed, stance, supports
 
     for trial, lesson, _ in _shown(workspace, run):
@@ -109,6 +116,7 @@ def _fault(lesson: Lesson, failure: str) -> str:
 
 
 def _shown(workspace: Workspace, run: str) -> list[tuple[Trial, Lesson, str]]:
+    """Each trial whose lesson the run was shown, with that lesson and its verdict so far."""
     verdicts = workspace.evidence.verdicts(run)
     trials = [trial for trial in workspace.evidence.trials(run) if not trial.withheld]
     # Another worker may have erased a lesson while it was being shown.

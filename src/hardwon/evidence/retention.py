@@ -7,7 +7,10 @@ from hardwon.store.workspace import Workspace
 
 
 def finding(workspace: Workspace, lesson: Lesson) -> tuple[str, str]:
-    """`bad`, `good` or nothing, and why. A holdout speaks for many tasks, so it outweighs a replay of one."""
+    """What the evidence says of a lesson, `bad`, `good` or nothing, and why.
+
+    A holdout speaks for many tasks, so it outweighs a replay of one.
+    """
     tallies = workspace.evidence.tallies(lesson.id, lesson.edition)
     if (verdict := effect.verdict(tallies)) in ("helps", "harms"):
         return "good" if verdict == "helps" else "bad", f"in a holdout it {effect.estimate(tallies)}"
@@ -21,12 +24,15 @@ def finding(workspace: Workspace, lesson: Lesson) -> tuple[str, str]:
 
 def quieted_by(workspace: Workspace, lesson: Lesson) -> str:
     """The source of the outcome that has quieted a person's lesson somewhere. They should know."""
-    outcomes = workspace.evidence.telling(lesson.id, 5) if lesson.reviewed and lesson.status == "active" else []
-    quiet = (each for each in outcomes if each.verdict == "misled" and strength(workspace, lesson, each.context).quiet)
-    return next((each.source for each in quiet), "")
+    if lesson.reviewed and lesson.status == "active":
+        for outcome in workspace.evidence.telling(lesson.id, 5):
+            if outcome.verdict == "misled" and strength(workspace, lesson, outcome.context).quiet:
+                return outcome.source
+    return ""
 
 
 def review_run(workspace: Workspace, run: str) -> None:
+    """Review each lesson that a holdout covered in this run."""
     for lesson in workspace.lessons.by_ids([t.lesson for t in workspace.evidence.trials(run) if t.propensity < 1]):
         review(workspace, lesson, run)
 

@@ -36,11 +36,16 @@ class Strength(NamedTuple):
 def context_of(text: str) -> list[int]:
     """Checksums of its terms: enough to compare two situations without keeping either."""
     found = [fingerprint(term) for term in list(terms(text[:4_000]))[:_CONTEXT_TERMS]]
-    return found + [_LACKING] * (bool(found) and not _ABSENCE.isdisjoint(words(text[:4_000])))
+    if found and not _ABSENCE.isdisjoint(words(text[:4_000])):
+        found.append(_LACKING)
+    return found
 
 
 def sketch_of(workspace: Workspace, lesson: Lesson, text: str) -> list[int]:
-    """What it means, apart from the lesson's own words, to add to a context. It is negative, and no checksum is."""
+    """A sketch of what the text means apart from the lesson's own words, to add to a context.
+
+    It is negative, which tells it from the checksums.
+    """
     if not workspace.meanings:
         return []
     own = terms(_own_text(lesson))
@@ -53,6 +58,7 @@ def _own_text(lesson: Lesson) -> str:
 
 
 def strength(workspace: Workspace, lesson: Lesson, situation: str | list[int] = "") -> Strength:
+    """How far to trust the lesson in a situation, given as text or as a context, and whether it is quiet there."""
     outcomes = workspace.evidence.telling(lesson.id, _REMEMBERED)
     if not outcomes:
         return Strength(UNTRIED, False)
@@ -63,15 +69,20 @@ def strength(workspace: Workspace, lesson: Lesson, situation: str | list[int] = 
     base_rate = holdout.base_rate(workspace, lesson)
     for outcome in outcomes:
         where = set(outcome.context)
-        surprise = (outcome.verdict == "helped") - _predicted(learned, where, own)
+        reward = 1 if outcome.verdict == "helped" else 0
+        surprise = reward - _predicted(learned, where, own)
         learned.append((where, _rate(outcome, base_rate) * surprise))
-    here = set(
-        context_of(situation) + sketch_of(workspace, lesson, situation) if isinstance(situation, str) else situation
-    )
+    if isinstance(situation, str):
+        situation = context_of(situation) + sketch_of(workspace, lesson, situation)
+    here = set(situation)
     value = _predicted(learned, here, own)
     # Quieting on weak evidence would end a holdout early, and would let an agent mute a person's rule.
-    unheard = _INDIRECT if holdout.covers(workspace, lesson) else ("agent",) * lesson.reviewed
-    misled = [set(each.context) for each in outcomes if each.verdict == "misled" and each.source not in unheard]
+    too_weak: tuple[str, ...] = ()
+    if holdout.covers(workspace, lesson):
+        too_weak = _INDIRECT
+    elif lesson.reviewed:
+        too_weak = ("agent",)
+    misled = [set(each.context) for each in outcomes if each.verdict == "misled" and each.source not in too_weak]
     quiet = value < _QUIET_BELOW and any(_likeness(where, here, own) >= _ALIKE for where in misled)
     return Strength(value, quiet and not workspace.evidence.is_kept(lesson.id, lesson.edition))
 
@@ -96,13 +107,16 @@ def _predicted(learned: list[tuple[set[int], float]], here: set[int], own: set[i
 
 
 def _likeness(one: set[int], other: set[int], own: set[int]) -> float:
-    """The lesson's own words are in every context that it fires in, so they say nothing about which are alike."""
+    """How alike two contexts are, from 0 to 1.
+
+    The lesson's `own` words are in every context that it fires in, so they are left out.
+    """
     if (_LACKING in one) != (_LACKING in other):
         return 0  # "a result fits" and "no result fits" have the same words, and call for opposite advice
     sketches = [-each for context in (one, other) for each in context if each < 0]
     one, other = ({each for each in context if each >= 0} for context in (one, other))
-    if len(sketches) == 2 and not (differing := sketches[0] ^ sketches[1]) & 0xFFFF:
-        agreement = 1 - differing.bit_count() / SKETCH_BITS
+    if len(sketches) == 2 and sketches[0] & 0xFFFF == sketches[1] & 0xFFFF:  # both are from one embedder
+        agreement = 1 - (sketches[0] ^ sketches[1]).bit_count() / SKETCH_BITS
         if agreement >= _MEANS_THE_SAME:
             return max(2 * agreement - 1, _likeness(one, other, own))
     own = own | {_LACKING}

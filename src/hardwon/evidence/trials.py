@@ -36,7 +36,8 @@ def begin(workspace: Workspace, state: RunState, lessons: list[Lesson], kind: st
             context + sketch_of(workspace, lesson, situation),
         )
         workspace.evidence.open_trial(trial)
-        shown += [] if withheld else [lesson]
+        if not withheld:
+            shown.append(lesson)
         if state.trials.get(lesson.id, {}).get("kind") == kind:
             continue  # shown again because the mistake came back, which the open trial has seen
         watched: OpenTrial = {
@@ -60,37 +61,33 @@ def begin(workspace: Workspace, state: RunState, lessons: list[Lesson], kind: st
 
 
 def observe(workspace: Workspace, state: RunState, step: Step, situation: Situation | None) -> None:
-    """`situation` is given when the step is a call that has just ended. Anything else may be the end of a repair."""
+    """Bring each open trial up to date with a step, and store the outcome of those that are over.
+
+    `situation` is given when the step is a call that has just ended. Anything else may be the end of a repair.
+    """
     from hardwon.evidence import verdicts
 
     for id in list(state.trials)[:-_MAX_OPEN]:  # every call pays for each, so in a very long turn the oldest is settled
-        _note(workspace, state, id, cast(verdicts.OpenTrial, state.trials.pop(id)))
+        _store_outcome(workspace, state, id, cast(verdicts.OpenTrial, state.trials.pop(id)))
     for lesson in workspace.lessons.by_ids(list(state.trials)):
         trial = cast(verdicts.OpenTrial, state.trials[lesson.id])
         if situation:
             verdicts.observe(trial, lesson, state, step, situation)
-        if (
-            trial["kind"] == "diagnosis"
-            and state.guard.last_closed_repair[0] >= trial["at"]
-            and state.guard.last_closed_repair[1]
-        ):
-            if state.guard.last_closed_repair[1] == "recovered":
-                verdicts.recovered(trial)
-            else:
-                verdict = "misled" if trial["followed"] else "ignored" if trial["checkable"] else "unknown"
-                trial.update({"verdict": verdict, "success": False, "done": True})
+        if trial["kind"] == "diagnosis":
+            verdicts.after_a_repair(trial, state)
         overdue = trial["kind"] != "task" and state.actions - trial["at"] >= workspace.settings.horizon
-        trial["turns"] += step.kind == "turn"
+        if step.kind == "turn":
+            trial["turns"] += 1
         # A task often takes a few turns, so its outcome is noted at each stop and may yet change.
         goes_on = trial["kind"] == "task" and trial["turns"] < _TURNS_OF_A_TASK
         if trial["done"] or overdue or step.kind in ("stop", "turn"):
-            _note(workspace, state, lesson.id, trial)
+            _store_outcome(workspace, state, lesson.id, trial)
             if not goes_on:
                 del state.trials[lesson.id]
 
 
 def end(workspace: Workspace, state: RunState, success: bool | None) -> None:
-    """The agent has stopped, and its caller may know how the task went."""
+    """Settle the run's trials when the agent stops. `success` is how the task went, if the caller knows."""
     workspace.evidence.close_abandoned(time.time() - _ABANDONED_AFTER)
     if not workspace.evidence.trials(state.run):
         return
@@ -102,7 +99,7 @@ def end(workspace: Workspace, state: RunState, success: bool | None) -> None:
         reports.run_result(workspace, state.run, success)
 
 
-def _note(workspace: Workspace, state: RunState, id: str, trial: "OpenTrial") -> None:
+def _store_outcome(workspace: Workspace, state: RunState, id: str, trial: "OpenTrial") -> None:
     workspace.evidence.close_trial(id, state.run, trial["followed"], trial["success"])
     for stored in workspace.evidence.trials(state.run):
         if stored.lesson == id and not stored.withheld:

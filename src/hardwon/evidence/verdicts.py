@@ -29,6 +29,7 @@ class OpenTrial(TypedDict):
     advised: list[str] | None
     """Worked out at the next call, so that the hook that shows a lesson is not kept waiting for it."""
     checkable: bool
+    """What is advised is code, so that a call without it is known not to follow the lesson."""
     alone: bool
     """It was the only lesson for its prompt, so the work that follows is what it was for."""
     followed: bool
@@ -50,10 +51,7 @@ def observe(trial: OpenTrial, lesson: Lesson, state: RunState, step: Step, situa
         return  # an outage is nobody's fault
     if trial["advised"] is None:
         trial["advised"], trial["checkable"] = advised(lesson, trial["context"], trial["kind"] == "action")
-    follows = not _terms_of(record.action).isdisjoint(trial["advised"] or ()) and (
-        record.effect != "look" or not record.command
-    )
-    follows = follows and not any(flag in record.command for flag in ("--version", "--help"))
+    follows = _follows(record, trial["advised"] or [])
     trial["followed"] |= follows
     if _is_check(record) and not record.hollow and trial["kind"] in ("task", "action"):
         trial["success"] = not record.failed
@@ -67,6 +65,13 @@ def observe(trial: OpenTrial, lesson: Lesson, state: RunState, step: Step, situa
     trial["acted"] |= record.effect == "edit" and not _is_of_tests(record)
 
 
+def _follows(record: CallRecord, advised: list[str]) -> bool:
+    """Whether the call uses what was advised, and does not merely look at it."""
+    if (record.command and record.effect == "look") or any(flag in record.command for flag in ("--version", "--help")):
+        return False
+    return not _terms_of(record.action).isdisjoint(advised)
+
+
 def _after_an_error(trial: OpenTrial, state: RunState, follows: bool) -> None:
     """Did the action that it was shown for recover?"""
     failure, *since = (record for record in state.records if record.number >= trial["at"])
@@ -74,7 +79,7 @@ def _after_an_error(trial: OpenTrial, state: RunState, follows: bool) -> None:
         return
     last = since[-1]
     if trial["kind"] == "error" and not last.failed and not last.hollow and reaches(failure, since[:-1], last):
-        recovered(trial)
+        _recovered(trial)
     elif last.has_error and trial["followed"] and (follows or last.error == failure.error):
         trial.update({"verdict": "misled", "source": "check" if last.tests else "recovery", "success": False})
     elif last.has_error and last.error == failure.error:
@@ -82,7 +87,23 @@ def _after_an_error(trial: OpenTrial, state: RunState, follows: bool) -> None:
         trial.update({"verdict": "ignored" if unheeded else "unknown", "success": False})
 
 
-def recovered(trial: OpenTrial) -> None:
+def after_a_repair(trial: OpenTrial, state: RunState) -> None:
+    """End the trial of a lesson that went with a repair, if the guard has closed that."""
+    at, outcome = state.guard.last_closed_repair
+    if not outcome or at < trial["at"]:
+        return
+    if outcome == "recovered":
+        _recovered(trial)
+        return
+    verdict = "unknown"
+    if trial["followed"]:
+        verdict = "misled"
+    elif trial["checkable"]:
+        verdict = "ignored"
+    trial.update({"verdict": verdict, "success": False, "done": True})
+
+
+def _recovered(trial: OpenTrial) -> None:
     verdict = "ignored" if trial["checkable"] and not trial["followed"] else "helped"
     trial.update({"verdict": verdict, "source": "recovery", "success": True, "done": True})
 
@@ -113,9 +134,12 @@ def _during_a_task(trial: OpenTrial, lesson: Lesson, state: RunState, step: Step
     if record.has_error and record.effect != "look":
         # Tests that fail before the code is touched, or are said to be meant to, are the task and not its result.
         expected = record.tests and (not trial["acted"] or state.wants_failure or meant_to_fail(step.reasoning))
-        blamed = not expected and (involved or bears_on(lesson, head_and_tail(step.text)[-1_500:]))
-        fault = "ignored" if breaks(lesson, f"{written} {head_and_tail(step.text)[-1_500:]}") else "misled"
-        trial["verdict"] = fault if blamed else "unknown" if _is_check(record) else trial["verdict"]
+        output = head_and_tail(step.text)[-1_500:]
+        blamed = not expected and (involved or bears_on(lesson, output))
+        if blamed:
+            trial["verdict"] = "ignored" if breaks(lesson, f"{written} {output}") else "misled"
+        elif _is_check(record):
+            trial["verdict"] = "unknown"
     elif _is_check(record) and not record.hollow and (trial["followed"] or (trial["alone"] and trial["acted"])):
         trial["verdict"] = "helped"
     elif involved and record.effect == "run" and trial["verdict"] == "misled":

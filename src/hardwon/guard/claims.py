@@ -29,7 +29,7 @@ _ADMISSIONS = (
     r"|\b(?:[1-9]\d*|one|two|some|few|remaining) (?:\w+ ){0,2}(?:fail|error)"
     r"|(?<!was )(?<!were )(?<!the )\bfail(?:s|ed)\b"
 )
-_KINDS = ("unit", "integration", "e2e", "smoke", "frontend", "backend")
+_TEST_KINDS = ("unit", "integration", "e2e", "smoke", "frontend", "backend")
 _FOUND = (
     r"\b(?:fits|matches)(?: [\w']+){0,3} (?:perfectly|exactly)|\bperfect (?:match|fit)\b"
     r"|\bi (?:now )?have (?:enough|all the|everything)|\bmeets (?:all|every)"
@@ -47,7 +47,7 @@ _RESOLVE = r"\bi (?:should|must|will|do|can) ?(?:not|n't|never) (?:\w+ ){1,2}`([
 
 
 def unsupported(state: RunState, text: str) -> Diagnosis | None:
-    """A claim that the tests pass, when their last run failed or the agent has run nothing."""
+    """Diagnose a claim that the tests pass, when their last run failed or the agent has run nothing."""
     never_ran = (
         state.actions and not state.guard.has_run_code and any(record.effect == "edit" for record in state.records)
     )
@@ -59,11 +59,8 @@ def unsupported(state: RunState, text: str) -> Diagnosis | None:
     for sentence in _sentences(lowered):
         if (claim := re.search(_TESTS_PASS, sentence)) and not re.search(_HEDGES, _clause(sentence, claim.end())):
             said = f"You said {code_span(redact_and_clip(sentence, 120))}"
-            if (
-                (kind := sentence[: claim.start()].split()[-1:])
-                and kind[0] in _KINDS
-                and kind[0] not in state.guard.failed_tests
-            ):
+            before = sentence[: claim.start()].split()
+            if before and before[-1] in _TEST_KINDS and before[-1] not in state.guard.failed_tests:
                 continue  # about one kind of test, which may not be the kind that failed
             if state.guard.failed_tests:
                 call = code_span(state.guard.failed_tests)
@@ -73,7 +70,7 @@ def unsupported(state: RunState, text: str) -> Diagnosis | None:
 
 
 def contradicted(step: Step) -> Diagnosis | None:
-    """The agent resolves not to run or touch something, and the very same reply does."""
+    """Diagnose a reply that resolves not to run or touch something, and then does."""
     reasoning = _plain(step.reasoning)
     if "`" not in reasoning or not (found := re.search(_RESOLVE, " ".join(_sentences(reasoning)[-2:]))):
         return None
@@ -89,8 +86,9 @@ def contradicted(step: Step) -> Diagnosis | None:
 def conclusion(text: str) -> str:
     """The label that would apply if the agent went on looking after saying this."""
     lowered = _plain(text)
-    cheap_sign = any(word in lowered for word in ("perfect", "exact", " have ", "meets", "task is", "left to do"))
-    for sentence in _sentences(lowered) if cheap_sign else []:
+    if not any(word in lowered for word in ("perfect", "exact", " have ", "meets", "task is", "left to do")):
+        return ""  # without compiling the patterns
+    for sentence in _sentences(lowered):
         for label, pattern in (("over_exploration", _FOUND), ("termination_miscalibration", _DONE)):
             if (found := re.search(pattern, sentence)) and not re.search(_HEDGES, sentence[: found.start()]):
                 return label
@@ -98,7 +96,7 @@ def conclusion(text: str) -> str:
 
 
 def overran(label: str, since: list[CallRecord]) -> Diagnosis | None:
-    """`since` are the calls after the agent came to its conclusion."""
+    """Diagnose an agent that has made too many calls since it came to its conclusion."""
     if len(since) < _CALLS_AFTER_CONCLUDING:
         return None
     said = "had found what you needed" if label == "over_exploration" else "were done"
@@ -108,15 +106,17 @@ def overran(label: str, since: list[CallRecord]) -> Diagnosis | None:
 
 def promise(text: str) -> str:
     """The message's last sentence, if it announces an action. A turn that ends there has stopped short."""
-    last = next(iter(_sentences(_plain(text[-400:]))[-1:]), "")
+    sentences = _sentences(_plain(text[-400:]))
+    last = sentences[-1] if sentences else ""
     conditional = any(
         word in last.split() for word in ("if", "once", "when", "after", "unless", "you", "your", "later", "soon")
     )
-    cheap_sign = any(opening in last for opening in ("let me", "i'll", "i will", "i'm going"))
-    return redact_and_clip(last, 120) if cheap_sign and not conditional and re.match(_PROMISE, last) else ""
+    announces = any(opening in last for opening in ("let me", "i'll", "i will", "i'm going"))
+    return redact_and_clip(last, 120) if announces and not conditional and re.match(_PROMISE, last) else ""
 
 
 def gives_up(text: str) -> bool:
+    """Whether the message admits defeat."""
     return any(sign in _plain(text) for sign in _DEFEATED)
 
 
@@ -130,6 +130,10 @@ def _sentences(text: str) -> list[str]:
 
 
 def _clause(sentence: str, end: int) -> str:
-    """Up to the claim from the last conjunction: in "I edited it to do X, and tests pass", the "to" hedges nothing."""
+    """The clause that ends at `end`, with a question mark if the sentence is a question.
+
+    It starts at the last conjunction: in "I edited it to do X, and tests pass", the "to" hedges nothing.
+    """
     before = sentence[:end]
-    return before[max(before.rfind(mark) + 1 for mark in (" and ", "; ", " — ", ": ")) :] + "?" * sentence.endswith("?")
+    start = max(before.rfind(mark) + 1 for mark in (" and ", "; ", " — ", ": "))
+    return f"{before[start:]}?" if sentence.endswith("?") else before[start:]

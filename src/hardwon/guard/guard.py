@@ -1,4 +1,4 @@
-"""Detect, repair, verify, admit."""
+"""The guard: detects that an agent has gone wrong, repairs that, verifies the repair, and learns from it."""
 
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -22,11 +22,14 @@ _ASK_FOR_HELP = (
     "the way, and ask how to go on."
 )
 _INVALID_IN_A_ROW = 3
+_SILENT_AFTER = 3  # repairs in a row that did not help: two pieces of advice, and the one to ask for help
 _BROWSING = ("click", "open", "navigate", "browse", "visit")
 _MAY_RUN_TESTS = frozenset("make ci verify agent task test tests".split())
 
 
 class Repair(NamedTuple):
+    """What to tell an agent that has gone wrong."""
+
     label: str
     text: str
     lessons: tuple[Lesson, ...] = ()
@@ -39,8 +42,11 @@ class Guard:
         self, workspace: Workspace, settings: Settings, state: RunState, tools: Tools, one_reply: bool
     ) -> None:
         """With `one_reply`, all the steps that this guard sees are from one reply, and get one answer."""
-        self.workspace, self.state, self.settings = workspace, state, settings
-        self.tools, self.one_reply = tools, one_reply
+        self.workspace = workspace
+        self.settings = settings
+        self.state = state
+        self.tools = tools
+        self.one_reply = one_reply
         self._has_spoken = False
         self.judge: Judge | None = None
         if workspace.model:
@@ -49,14 +55,14 @@ class Guard:
             self.judge = judge.Judge(workspace, state)
 
     def check(self, step: Step, record: CallRecord | None) -> Repair | None:
-        """`record` is given for a result that counts as a new call."""
+        """Return the repair that the step calls for, if any. `record` is given for the result of a new call."""
         match step.kind:
             case "turn" | "compaction":
                 self._start_afresh(step)
             case "action":
                 return self._reject(validity.check(step, self.tools), before_running=True)
             case "result" if record:
-                return self._after(step, record)
+                return self._on_result(step, record)
             case "result" if not step.ran:
                 return self._reject(validity.rejected(step, []))
             case "reply" | "stop":
@@ -70,15 +76,16 @@ class Guard:
         return self.raise_alarm(Diagnosis(label, redact_and_clip(evidence, 300), source="judge"))
 
     def raise_alarm(self, diagnosis: Diagnosis) -> Repair | None:
-        """A soft repair, unless one is still being given its chance or the run has had its share."""
-        state, watch = self.state, self._watch
+        """Make a soft repair, unless one is still being given its chance or the run has had its share."""
+        state = self.state
+        watch = self._watch
         if watch and self._has_spoken:
             state.guard.open_repair["tick"] = state.guard.ticks  # the agent has not seen that repair yet
         if self._has_spoken or (watch and state.guard.ticks - watch.tick < self.settings.cooldown):
             return None
         if watch:
             self._close(watch, "failed" if is_about(state, watch, diagnosis.label) else "unresolved")
-        if state.guard.failed_repairs > 2 or state.guard.repairs >= self.settings.max_repairs:
+        if state.guard.failed_repairs >= _SILENT_AFTER or state.guard.repairs >= self.settings.max_repairs:
             return None
         state.guard.repairs += 1
         self._has_spoken = self.one_reply
@@ -87,7 +94,7 @@ class Guard:
         label = LABELS[diagnosis.label]
         advice = (label.first_advice, label.second_advice, _ASK_FOR_HELP)[state.guard.failed_repairs]
         text = f"Diagnosis: {diagnosis.label.replace('_', ' ')}. {diagnosis.evidence} {advice}"
-        alarm = self._record(diagnosis, text)
+        alarm = self._add_alarm(diagnosis, text)
         if advice == _ASK_FOR_HELP:
             state.guard.failed_repairs += 1  # and now silence, until the person speaks
             return self._deliver(Repair(diagnosis.label, text))
@@ -101,9 +108,8 @@ class Guard:
             state.guard.ticks,
         )
         state.guard.open_repair = watch._asdict()
-        return self._deliver(
-            Repair(diagnosis.label, text, self._lessons(diagnosis, stuck_call(state, watch)), subject=diagnosis.subject)
-        )
+        lessons = self._lessons(diagnosis, stuck_call(state, watch))
+        return self._deliver(Repair(diagnosis.label, text, lessons, subject=diagnosis.subject))
 
     def settle(self, recovered: bool) -> None:
         """Close the open repair, and learn from it if it was verified."""
@@ -122,20 +128,30 @@ class Guard:
         return Watch(**self.state.guard.open_repair) if self.state.guard.open_repair else None
 
     def _start_afresh(self, step: Step) -> None:
-        """What is repeated after this is repeated for a reason, and what goes right is not our repair's doing."""
-        state = self.state
+        """Forget the trouble so far, because the person has spoken or the context was compacted.
+
+        What is repeated after this is repeated for a reason, and what goes right is not our repair's doing.
+        """
         self.settle(recovered=False)
-        state.guard.fresh_from, state.guard.idle_replies, state.guard.failed_repairs = state.actions, 0, 0
-        state.guard.conclusion, state.guard.promised, state.guard.stop_held = ("", 0), "", False
-        state.guard.failed_tests, state.guard.invalid_call = "", (0, 0)
+        facts = self.state.guard
+        facts.fresh_from = self.state.actions
+        facts.idle_replies = 0
+        facts.failed_repairs = 0
+        facts.conclusion = ("", 0)
+        facts.promised = ""
+        facts.stop_held = False
+        facts.failed_tests = ""
+        facts.invalid_call = (0, 0)
         if self.judge and step.kind == "turn":
             self.judge.note_turn(step.text)
 
-    def _after(self, step: Step, record: CallRecord) -> Repair | None:
+    def _on_result(self, step: Step, record: CallRecord) -> Repair | None:
+        """Diagnose from a finished call, or else see how the open repair is going."""
         state = self.state
         earlier = [each for each in state.records[-self.settings.window : -1] if each.number > state.guard.fresh_from]
         earlier = [] if state.editing else progress.since_waiting(earlier, record)
-        record = state.records[-1] = record._replace(novelty=progress.novelty(earlier, record))
+        record = record._replace(novelty=progress.novelty(earlier, record))
+        state.records[-1] = record
         diagnosis = self._from_reasoning(step, record)
         self._note_call(record)
         known_tools = [] if step.ok else [*self.tools.schemas, *(r.tool for r in earlier if not r.failed)]
@@ -172,20 +188,18 @@ class Guard:
             facts.failed_tests = ""  # for all we know they pass now
 
     def _from_reasoning(self, step: Step, record: CallRecord) -> Diagnosis | None:
-        """The reasoning was written before the call, so it is held to what was known then."""
+        """Diagnose from what the agent thought before the call, which is held to what was known then."""
         state = self.state
-        if not step.reasoning and not state.guard.conclusion[0]:
+        concluded, _ = state.guard.conclusion
+        if not step.reasoning and not concluded:
             return None
         from hardwon.guard import claims
 
         browses = record.effect == "look" or any(word in record.action[:40].lower() for word in _BROWSING)
-        if (
-            record.failed
-            or not (browses or state.guard.conclusion[0] == "termination_miscalibration")
-            or record.effect == "edit"
-        ):
+        carries_on = browses or concluded == "termination_miscalibration"
+        if record.failed or record.effect == "edit" or not carries_on:
             state.guard.conclusion = ("", 0)  # it has acted on what it found, or found that it was wrong
-        elif not state.guard.conclusion[0]:
+        elif not concluded:
             state.guard.conclusion = (claims.conclusion(step.reasoning), record.number)
         label, number = state.guard.conclusion
         if label and (overran := claims.overran(label, [each for each in state.records if each.number >= number])):
@@ -195,12 +209,15 @@ class Guard:
         return unsupported or claims.contradicted(step)
 
     def _on_words(self, step: Step) -> Repair | None:
+        """Check what the agent says, in a reply or as it stops."""
         from hardwon.guard import claims
 
-        state, stopping = self.state, step.kind == "stop"
+        state = self.state
+        stopping = step.kind == "stop"
         diagnosis = claims.unsupported(state, step.text)
         if step.text:
-            state.guard.promised, state.guard.gave_up = claims.promise(step.text), claims.gives_up(step.text)
+            state.guard.promised = claims.promise(step.text)
+            state.guard.gave_up = claims.gives_up(step.text)
         if not stopping:
             state.guard.ticks += 1
             state.guard.idle_replies += 1
@@ -210,15 +227,18 @@ class Guard:
             diagnosis = diagnosis or Diagnosis("termination_miscalibration", evidence)
         if self.judge and step.text:
             self.judge.note_reply(step.text)
-        return self._at_stop(step, diagnosis) if stopping else diagnosis and self.raise_alarm(diagnosis)
+        if stopping:
+            return self._at_stop(step, diagnosis)
+        return self.raise_alarm(diagnosis) if diagnosis else None
 
     def _at_stop(self, step: Step, diagnosis: Diagnosis | None) -> Repair | None:
-        """Speaking now makes the agent go on, so that is done at most once in a turn."""
+        """End the open repair, and decide whether to send the agent back to work: at most once in a turn."""
         state = self.state
         if watch := self._watch:
             self._conclude(watch, False if diagnosis or (state.guard.gave_up and not step.ok) else step.ok)
-        state.guard.idle_replies, state.guard.promised = 0, ""
-        if state.guard.stop_held or state.guard.failed_repairs > 2 or not step.ran:
+        state.guard.idle_replies = 0
+        state.guard.promised = ""
+        if state.guard.stop_held or state.guard.failed_repairs >= _SILENT_AFTER or not step.ran:
             return None
         if diagnosis:
             state.guard.stop_held = True
@@ -229,43 +249,50 @@ class Guard:
         return None
 
     def _conclude(self, watch: Watch, success: bool | None, full_horizon: bool = False) -> None:
+        """Settle a repair whose time is up, or have the judge verify it."""
         recovered = recovered_in_the_end(self.state, watch, success, full_horizon)
         # Rules cannot see whether a drift or a false belief is over, so the judge verifies what it diagnosed.
         if not (recovered and watch.source == "judge" and self.judge and self.judge.verify(watch)):
             self.settle(recovered and watch.source == "rules")
 
     def _close(self, watch: Watch, outcome: str) -> None:
-        self.state.guard.open_repair, self.state.guard.last_closed_repair = {}, (watch.at, outcome)
-        self.state.guard.failed_repairs = self.state.guard.failed_repairs + 1 if outcome == "failed" else 0
+        facts = self.state.guard
+        facts.open_repair = {}
+        facts.last_closed_repair = (watch.at, outcome)
+        facts.failed_repairs = facts.failed_repairs + 1 if outcome == "failed" else 0
         self.workspace.alarms.close(watch.alarm, outcome)
 
     def _reject(self, problem: str, record: CallRecord | None = None, before_running: bool = False) -> Repair | None:
-        """A hard repair. It is not watched, and teaches nothing."""
+        """Make a hard repair, for a call that is not valid. It is not watched, and teaches nothing."""
         state = self.state
         if not problem:
             state.guard.invalid_call = (0, 0)
             return None
-        times = state.guard.invalid_call[1] + 1 if state.guard.invalid_call[0] == fingerprint(problem) else 1
+        last_problem, times = state.guard.invalid_call
+        times = times + 1 if last_problem == fingerprint(problem) else 1
         state.guard.invalid_call = (fingerprint(problem), times)
         text = f"{problem} " + (_ASK_FOR_HELP if times >= _INVALID_IN_A_ROW else "Send one corrected call.")
         diagnosis = Diagnosis(INVALID_ACTION, problem)
         if times > _INVALID_IN_A_ROW and not before_running:
             return None  # the host says what is wrong each time, and we have said our piece
-        self._record(diagnosis, text)
+        self._add_alarm(diagnosis, text)
         return self._deliver(Repair(INVALID_ACTION, text, self._lessons(diagnosis, record), denied=before_running))
 
-    def _record(self, diagnosis: Diagnosis, text: str) -> int:
+    def _add_alarm(self, diagnosis: Diagnosis, text: str) -> int:
         where = (self.state.run, self.state.agent, self.state.actions)
         what = (diagnosis.type, diagnosis.label, diagnosis.evidence, diagnosis.source)
         return self.workspace.alarms.add(Alarm(*where, *what, text, self.settings.guard == "on", ""))
 
     def _lessons(self, diagnosis: Diagnosis, stuck: CallRecord | None) -> tuple[Lesson, ...]:
+        if not self.settings.retrieval:
+            return ()
         from hardwon.guard.playbook import retrieve
 
-        found = retrieve(self.workspace, diagnosis, stuck, self.state.skill) if self.settings.retrieval else []
+        found = retrieve(self.workspace, diagnosis, stuck, self.state.skill)
         return tuple(lesson for lesson in found if lesson.id not in self.state.exempt)[: self.settings.max_lessons]
 
     def _deliver(self, repair: Repair) -> Repair | None:
+        """The repair, unless the guard only watches."""
         return repair if self.settings.guard == "on" else None
 
 

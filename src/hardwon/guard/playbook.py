@@ -14,7 +14,10 @@ from hardwon.text.words import clip, code_span, is_common, terms
 
 
 def retrieve(workspace: Workspace, diagnosis: Diagnosis, last: CallRecord | None, skill: str) -> list[Lesson]:
-    """Best first, by label and by fit. With nothing that fits, nothing: another failure's lesson would mislead."""
+    """The lessons for a diagnosis, the best first, by label and by fit.
+
+    With nothing that fits there are none: another failure's lesson would mislead.
+    """
     parts = {"command": last.command, "path": last.path, "tool": last.tool, "error": last.error} if last else {}
     scores: dict[str, float] = {}
     lessons: dict[str, Lesson] = {}
@@ -46,7 +49,9 @@ def admit(workspace: Workspace, state: RunState, watch: Watch) -> Lesson | None:
     from hardwon.recovery.explain import explain
     from hardwon.recovery.safeguards import bypasses
 
-    stuck, after, worked = stuck_call(state, watch), since(state, watch), what_worked(state, watch)
+    stuck = stuck_call(state, watch)
+    after = since(state, watch)
+    worked = what_worked(state, watch)
     if any(bypasses(stuck.command if stuck else "", record.command) for record in worked):
         return None
     only_retried = stuck is not None and [record.action_id for record in worked] == [stuck.action_id]
@@ -55,7 +60,8 @@ def admit(workspace: Workspace, state: RunState, watch: Watch) -> Lesson | None:
     fix = explain(stuck, after[:-1], after[-1]).fix if stuck.failed and after else None
     if fix and (found := identify(stuck.error)):
         # The miner has just noted the same recovery, and the two must make one lesson.
-        mistake, recovery = found.key, Recovery(fix.key, fix.advice, fix.direct, found.error, fix.failed, fix.worked)
+        mistake = found.key
+        recovery = Recovery(fix.key, fix.advice, fix.direct, found.error, fix.failed, fix.worked)
         draft = mining.draft(mistake, [recovery], [found.error])
     else:
         mistake = f"{watch.label} {_kind(stuck)} {' '.join(signature(stuck.error))}"
@@ -76,9 +82,11 @@ def _drops_a_test(record: CallRecord) -> bool:
 
 
 def _is_same_situation(subject: str, lesson: Lesson) -> bool:
-    """What came back says most about what is wrong. With no output, the call is all there is to go by."""
+    """Whether the lesson is about this call and its output. The output, if there is any, counts for more."""
     call, _, output = subject.partition("\n")
-    return _fit(output, lesson) >= 0.7 and _fit(call, lesson) >= 0.2 if terms(output) else _fit(call, lesson) >= 0.6
+    if terms(output):
+        return _fit(output, lesson) >= 0.7 and _fit(call, lesson) >= 0.2
+    return _fit(call, lesson) >= 0.6
 
 
 def _fit(subject: str, lesson: Lesson) -> float:

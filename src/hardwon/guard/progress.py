@@ -11,8 +11,8 @@ from hardwon.text.words import clip, code_span
 _LOOPING = "repetition_or_looping"
 STALE = ("repeat", "variation")
 _SAME_CALL = 3  # times for one call to give one result
-_SAME_RESULT = 3  # times for variations on a query to
-_SAME_NOTHING = 5  # for no output, or calls that may act unseen, which say less each time
+_SAME_RESULT = 3  # times for variations on a query to give one result
+_SAME_NOTHING = 5  # the same, for no output or for calls that may act unseen, which say less each time
 _STALE_RUN = 6
 _FAILING_VARIATIONS = 4
 _MISSING_THINGS = 7  # looking for one file or record after another is a search, up to a point
@@ -22,7 +22,7 @@ _IDLE_THOUGHTS = 4
 
 
 def since_waiting(records: list[CallRecord], record: CallRecord) -> list[CallRecord]:
-    """After a wait or a scroll the world may have moved, so asking it the same again is fair."""
+    """The records that a call can be said to repeat. After a wait or a scroll, asking the same again is fair."""
     waits = [index for index, each in enumerate(records) if each.patient]
     return records[waits[-1] + 1 :] if waits and may_clear_up(record.error) else records
 
@@ -44,30 +44,30 @@ def novelty(earlier: list[CallRecord], record: CallRecord) -> str:
 
 
 def diagnose(records: list[CallRecord], output: str) -> Diagnosis | None:
-    """`output` is an excerpt of the last call's, as evidence."""
+    """Diagnose a loop or a stall that ends at the last call. `output` is an excerpt of that call's, as evidence."""
     last = records[-1]
     if last.effect == "think":
-        return stalled(len(records) - _last_index(records, lambda record: record.effect != "think") - 1)
-    if not last.failed and last.novelty not in STALE:
+        return stalled(len(_streak(records, lambda record: record.effect == "think")))
+    if not last.novelty or (not last.failed and last.novelty not in STALE):
         return None
     acted = [record for record in records if record.novelty]
-    if last.novelty and (found := _same_result(acted) or _failing_variations(acted) or _same_error(acted)):
-        call, result = code_span(clip(last.action, 120)), code_span(clip(last.error or output, 120) or "no output")
-        return Diagnosis(
-            _LOOPING,
-            found.format(call=call, result=result),
-            f"{clip(last.action, 120)}\n{clip(last.error or output, 120)}",
-        )
-    return None
+    template = _same_result(acted) or _failing_variations(acted) or _same_error(acted)
+    if not template:
+        return None
+    call = clip(last.action, 120)
+    result = clip(last.error or output, 120)
+    evidence = template.format(call=code_span(call), result=code_span(result or "no output"))
+    return Diagnosis(_LOOPING, evidence, f"{call}\n{result}")
 
 
 def stalled(thoughts: int) -> Diagnosis | None:
+    """Diagnose too many turns in a row without an action."""
     evidence = f"{thoughts} turns in a row were only deliberation, with no action."
     return Diagnosis("planning_stall", evidence) if thoughts >= _IDLE_THOUGHTS else None
 
 
 def is_suspicious(records: list[CallRecord]) -> bool:
-    """Not enough to interrupt for, but enough to be worth a judge's look."""
+    """Whether the last calls are worth a judge's look, though not enough to interrupt for."""
     stale = len(records) >= 2 and all(record.novelty in STALE for record in records[-2:])
     failing = len(records) >= 3 and all(record.failed and not record.patient for record in records[-3:])
     return stale or failing or (len(records) >= 20 and all(record.effect == "look" for record in records[-20:]))
@@ -80,13 +80,18 @@ def _last_index(records: list[CallRecord], test: Callable[[CallRecord], bool]) -
     return index
 
 
+def _streak(records: list[CallRecord], test: Callable[[CallRecord], bool]) -> list[CallRecord]:
+    """The unbroken run of records at the end that pass the test."""
+    return records[_last_index(records, lambda record: not test(record)) + 1 :]
+
+
 def _since_last_change(records: list[CallRecord]) -> list[CallRecord]:
-    """Only these can tell what a call would give now."""
+    """The last call that changed something, and those after it. Only they can tell what a call would give now."""
     return records[max(0, _last_index(records, lambda record: record.novelty == "change")) :]
 
 
 def _is_variation(one: CallRecord, other: CallRecord) -> bool:
-    """Two ways of asking one thing, and not one thing asked of two items, as in a batch."""
+    """Whether they are two ways of asking one thing, and not one thing asked of two items, as in a batch."""
     # An action is the same one whatever it is done to. A query with two words changed is another way of asking.
     slots = _slots_that_differ(one, other)
     same_form = [w for w in one.command.split() if w[0] == "-"] == [w for w in other.command.split() if w[0] == "-"]
@@ -96,13 +101,16 @@ def _is_variation(one: CallRecord, other: CallRecord) -> bool:
 
 
 def _slots_that_differ(one: CallRecord, other: CallRecord) -> int | None:
+    """How many words of their arguments differ, or None if they have different numbers of words."""
     first, second = one.arguments.split(), other.arguments.split()
     return sum(a != b for a, b in zip(first, second, strict=True)) if len(first) == len(second) else None
 
 
 def _same_result(records: list[CallRecord]) -> str:
-    last, known = records[-1], _since_last_change(records)
-    streak = len(records) - _last_index(records, lambda record: record.novelty not in STALE) - 1
+    """The evidence that calls keep giving one result, if they do, as a template with `{call}` and `{result}`."""
+    last = records[-1]
+    known = _since_last_change(records)
+    streak = len(_streak(records, lambda record: record.novelty in STALE))
     if streak < 2:
         return ""
     alike = [record for record in known if record.output_id == last.output_id]
@@ -117,8 +125,9 @@ def _same_result(records: list[CallRecord]) -> str:
 
 
 def _failing_variations(records: list[CallRecord]) -> str:
+    """The evidence that variations on one call keep failing, if they do, as a template."""
     last = records[-1]
-    failures = records[_last_index(records, lambda record: not record.has_error) + 1 :]
+    failures = _streak(records, lambda record: record.has_error)
     attempts = [record for record in failures if resemblance(record, last) >= 0.5 or _same_refusal(record, last)]
     if len(attempts) < _FAILING_VARIATIONS:
         return ""
@@ -134,7 +143,7 @@ def _same_refusal(one: CallRecord, other: CallRecord) -> bool:
 
 
 def _is_survey(attempts: list[CallRecord]) -> bool:
-    """Different test files in turn, or different things looked for. Several spellings of one name are not."""
+    """Whether the attempts try different test files or look for different things, and do not respell one name."""
     from difflib import SequenceMatcher
 
     last = attempts[-1]
@@ -148,8 +157,10 @@ def _is_survey(attempts: list[CallRecord]) -> bool:
 
 
 def _same_error(records: list[CallRecord]) -> str:
-    """Changes that leave a crash as it was are not reaching its cause. A failing test is another matter: it is
-    expected to keep failing until the work is finished."""
+    """The evidence that changes leave a crash as it was, if they do, as a template.
+
+    A failing test is another matter: it is expected to keep failing until the work is finished.
+    """
     last = records[-1]
     if not last.error or last.tests or "assert" in last.error.lower() or "fail" in last.error[:12].lower():
         return ""
@@ -158,10 +169,11 @@ def _same_error(records: list[CallRecord]) -> str:
     if last.faults < seen[0].faults or (last.effect == "look" and len({record.action_id for record in seen}) > 1):
         return ""  # fewer errors than before is progress, and one message about several things is not one error
     edited = any(record.effect == "edit" and not record.failed and record.number > seen[0].number for record in records)
-    if (times := len(seen)) >= _SAME_ERROR - edited:
+    times = len(seen)
+    if times >= (_SAME_ERROR - 1 if edited else _SAME_ERROR):
         return f"{{result}} has come back {times} times, now from {{call}}: your changes are not reaching its cause."
     ran = [record for record in records if record.effect != "look" and (record.failed or _exercises(record))]
-    crashes = [record.error for record in ran[_last_index(ran, lambda record: not record.failed) + 1 :]]
+    crashes = [record.error for record in _streak(ran, lambda record: record.failed)]
     # A new error each time is progress. Going round among a few is not.
     if len(crashes) >= _CRASHES and len(set(crashes)) <= 0.6 * len(crashes):
         return (

@@ -36,20 +36,21 @@ _BAD_ARGUMENTS = (
 
 
 def read_tools(tools: Iterable[Any] | Mapping[str, Any]) -> Tools:
-    """From definitions as OpenAI, Anthropic or MCP give them, from names alone, or from a mapping of schemas."""
+    """Read tools from definitions as OpenAI, Anthropic or MCP give them, from names, or from a mapping of schemas."""
     if isinstance(tools, Tools):
         return tools
     if isinstance(tools, Mapping):
-        tools = [{"name": name} | _holding(schema) for name, schema in tools.items()]
+        tools = [{"name": name} | _as_definition(schema) for name, schema in tools.items()]
     found: dict[str, Mapping[str, Any]] = {}
     all_named = True  # a provider's own tool has only a type, and is called by a name that we are not told
     for tool in tools:
-        fields = {"name": tool} if isinstance(tool, str) else tool if isinstance(tool, Mapping) else _attributes(tool)
-        fields = inner if isinstance(inner := fields.get("function"), Mapping) else fields
-        if not isinstance(name := fields.get("name") or fields.get("type"), str):
+        fields = _definition(tool)
+        name = fields.get("name") or fields.get("type")
+        if not isinstance(name, str):
             raise InvalidInputError("Each tool needs a `name`, and may have a schema under `parameters`.")
-        all_named &= "name" in fields
-        found[name] = next((schema for key in _SCHEMA_KEYS if isinstance(schema := fields.get(key), Mapping)), {})
+        if "name" not in fields:
+            all_named = False
+        found[name] = next((fields[key] for key in _SCHEMA_KEYS if isinstance(fields.get(key), Mapping)), {})
     return Tools(found, complete=bool(found) and all_named)
 
 
@@ -74,9 +75,9 @@ def check(step: Step, tools: Tools) -> str:
         problems = list(dict.fromkeys(_explained(error) for error in errors if not _is_allowed_null(error)))
     except Exception:
         return ""  # the schema is at fault, not the agent
-    return f"The arguments of {_quoted(step.tool)} are not valid: {'; '.join(problems[:_MAX_PROBLEMS])}." * bool(
-        problems
-    )
+    if not problems:
+        return ""
+    return f"The arguments of {_quoted(step.tool)} are not valid: {'; '.join(problems[:_MAX_PROBLEMS])}."
 
 
 def rejected(step: Step, known_tools: list[str]) -> str:
@@ -84,7 +85,7 @@ def rejected(step: Step, known_tools: list[str]) -> str:
     if step.ok or step.exit_code is not None:
         return ""
     if not step.tool:
-        return "Your reply did not hold exactly one action in the required form." * (UNPARSED in step.args)
+        return "Your reply did not hold exactly one action in the required form." if UNPARSED in step.args else ""
     opening = step.text[:120].lower()
     if UNPARSED in step.args and (step.ok is False or "error" in opening or "invalid" in opening):
         return _unparsed(step)
@@ -101,13 +102,21 @@ def rejected(step: Step, known_tools: list[str]) -> str:
     return ""
 
 
-def _holding(value: object) -> dict[str, Any]:
-    is_definition = isinstance(value, Mapping) and any(key in value for key in _SCHEMA_KEYS)
-    return dict(value) if isinstance(value, Mapping) and is_definition else {"parameters": value}
+def _as_definition(value: object) -> dict[str, Any]:
+    """A value from a mapping of tools, which is either a definition or a bare schema, as a definition."""
+    if isinstance(value, Mapping) and any(key in value for key in _SCHEMA_KEYS):
+        return dict(value)
+    return {"parameters": value}
 
 
-def _attributes(tool: object) -> Mapping[str, Any]:
-    return {key: getattr(tool, key, None) for key in ("name", *_SCHEMA_KEYS)}
+def _definition(tool: object) -> Mapping[str, Any]:
+    """The fields of a tool that is given as a name, a mapping or an object."""
+    if isinstance(tool, str):
+        return {"name": tool}
+    if not isinstance(tool, Mapping):
+        return {key: getattr(tool, key, None) for key in ("name", *_SCHEMA_KEYS)}
+    function = tool.get("function")
+    return function if isinstance(function, Mapping) else tool
 
 
 def _unknown_tool(name: str, known: list[str]) -> str:
@@ -127,13 +136,14 @@ def _unparsed(step: Step) -> str:
 
 
 def _is_allowed_null(error: "ValidationError") -> bool:
-    """OpenAPI's way of saying so, which Gemini's tools use."""
+    """Whether the value is a null that `nullable` allows. That is OpenAPI's keyword, which Gemini's tools use."""
     return error.instance is None and isinstance(error.schema, Mapping) and bool(error.schema.get("nullable"))
 
 
 def _explained(error: "ValidationError") -> str:
-    """In our words, because the library's messages quote the values, which may be huge or secret."""
-    if len(real := [each for each in error.context or [] if each.validator_value != "null"]) == 1:
+    """The error in our words, because the library's messages quote the values, which may be huge or secret."""
+    real = [each for each in error.context or [] if each.validator_value != "null"]
+    if len(real) == 1:
         return _explained(real[0])  # an optional value
     place = _quoted(".".join(map(str, error.absolute_path))) if error.absolute_path else "the arguments"
     wanted: Any = error.validator_value
@@ -143,9 +153,8 @@ def _explained(error: "ValidationError") -> str:
     if error.validator == "enum":
         choices = [choice if isinstance(choice, str) else json.dumps(choice) for choice in wanted]
         nearest = _nearest(str(given), choices, 0.4)
-        return f"{place} must be one of {_listed(choices)}" + (
-            f" (the nearest is {_quoted(nearest)})" if nearest else ""
-        )
+        hint = f" (the nearest is {_quoted(nearest)})" if nearest else ""
+        return f"{place} must be one of {_listed(choices)}{hint}"
     if error.validator == "type":
         return f"{place} must be of type {' or '.join([wanted] if isinstance(wanted, str) else wanted)}"
     return f"{place} must satisfy {_quoted(f'{error.validator}: {json.dumps(wanted, default=str)}', 160)}"
@@ -158,7 +167,10 @@ def _wrong_names(given: Mapping[str, Any], schema: Mapping[str, Any], place: str
     closed = schema.get("additionalProperties") is False
     for extra in [str(name) for name in given if name not in allowed and allowed][:_MAX_PROBLEMS]:
         unused = [name for name in allowed if name not in given]
-        if nearest := _nearest(extra, unused, 0.5) or (missing[0] if missing and len(given) == 1 else ""):
+        nearest = _nearest(extra, unused, 0.5)
+        if not nearest and missing and len(given) == 1:
+            nearest = missing[0]
+        if nearest:
             problems.append(f"use {_quoted(nearest)}, not {_quoted(extra)}")
             missing = [name for name in missing if name != nearest]
         elif closed:
@@ -170,7 +182,8 @@ def _nearest(name: str, choices: list[str], cutoff: float) -> str:
     from difflib import get_close_matches
 
     by_lower_case = {choice.lower(): choice for choice in choices}
-    return next((by_lower_case[found] for found in get_close_matches(name[:200].lower(), by_lower_case, 1, cutoff)), "")
+    found = get_close_matches(name[:200].lower(), by_lower_case, 1, cutoff)
+    return by_lower_case[found[0]] if found else ""
 
 
 def _listed(names: list[str]) -> str:

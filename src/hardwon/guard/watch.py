@@ -13,6 +13,7 @@ class Watch(NamedTuple):
     """An open repair."""
 
     alarm: int
+    """Its number in the store."""
     label: str
     evidence: str
     subject: str
@@ -20,6 +21,7 @@ class Watch(NamedTuple):
     at: int
     """The number of the last call before it."""
     tick: int
+    """The guard's `ticks` when it was made, which its cooldown counts from."""
 
 
 def stuck_call(state: RunState, watch: Watch) -> CallRecord | None:
@@ -28,18 +30,24 @@ def stuck_call(state: RunState, watch: Watch) -> CallRecord | None:
     if watch.label == "hallucination":
         return next((record for record in reversed(before) if record.tests == "failed"), None)
     cycle = [record for record in before[-5:] if record.novelty in STALE] + before[-1:]
-    return next((record for record in reversed(cycle) if record.failed), before[-1] if before else None)
+    failures = [record for record in cycle if record.failed]
+    if failures:
+        return failures[-1]
+    return before[-1] if before else None
 
 
 def since(state: RunState, watch: Watch) -> list[CallRecord]:
+    """The calls after the repair."""
     return [record for record in state.records if record.number > watch.at]
 
 
 def plainly_recovered(state: RunState, watch: Watch) -> bool:
-    """The very thing that was going wrong has just gone right."""
-    after, stuck = since(state, watch), stuck_call(state, watch)
-    if not after or not _is_progress(last := after[-1]) or watch.source != "rules":
+    """Whether the very thing that was going wrong has just gone right."""
+    after = since(state, watch)
+    stuck = stuck_call(state, watch)
+    if not after or not _is_progress(after[-1]) or watch.source != "rules":
         return False
+    last = after[-1]
     if watch.label == "hallucination":
         return last.tests == "passed"
     if watch.label != "repetition_or_looping" or not stuck or last.output_id == stuck.output_id:
@@ -56,18 +64,21 @@ def is_about(state: RunState, watch: Watch, label: str) -> bool:
     """Whether a new diagnosis is the watched one again, and not some other trouble."""
     if label != watch.label or label != "repetition_or_looping" or watch.source != "rules":
         return label == watch.label
-    last, before = state.records[-1], [record for record in state.records if watch.at - 5 < record.number <= watch.at]
+    last = state.records[-1]
+    before = [record for record in state.records if watch.at - 5 < record.number <= watch.at]
     if any(record.action_id == last.action_id or (last.error and record.error == last.error) for record in before):
         return True
-    return (
-        bool(before) and before[-1].path == last.path and last.effect != "look" and resemblance(before[-1], last) >= 0.6
-    )
+    if not before or last.effect == "look":
+        return False
+    return before[-1].path == last.path and resemblance(before[-1], last) >= 0.6
 
 
 def recovered_in_the_end(state: RunState, watch: Watch, success: bool | None, full_horizon: bool = False) -> bool:
-    """At the horizon, or at the run's end if that comes first: the symptom has gone, and real work has resumed."""
-    after, stuck = since(state, watch), stuck_call(state, watch)
-    if success is False or (after and after[-1].has_error) or 2 * sum(r.novelty in STALE for r in after) > len(after):
+    """Whether the symptom has gone and real work has resumed, by the horizon or the run's end."""
+    after = since(state, watch)
+    stuck = stuck_call(state, watch)
+    mostly_stale = sum(record.novelty in STALE for record in after) > len(after) / 2
+    if success is False or (after and after[-1].has_error) or mostly_stale:
         return False
     progress = [record for record in after if _is_progress(record)]
     if watch.label == "hallucination" and watch.source == "rules":
@@ -93,7 +104,7 @@ def what_worked(state: RunState, watch: Watch) -> list[CallRecord]:
 
 
 def _is_another_way(stuck: CallRecord, record: CallRecord) -> bool:
-    """It did the same kind of thing, to the same subject: `./deploy.sh prod` for `make deploy`."""
+    """Whether it did the same kind of thing, to the same subject: `./deploy.sh prod` for `make deploy`."""
     shared = terms(stuck.arguments).keys() & terms(record.arguments).keys()
     telling = any(not is_common(term) for term in shared - terms(" ".join(stuck.command.split()[:1])).keys())
     same_tool = (record.tool, record.effect) == (stuck.tool, stuck.effect) and "--help" not in record.command

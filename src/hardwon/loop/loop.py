@@ -1,4 +1,8 @@
-"""The one loop. Hooks, `Memory.run()`, `learn` and `audit` hand it steps, and it alone decides what to keep and say."""
+"""The one loop. Hooks, `Memory.run()`, `learn` and `audit` hand it steps, and it alone decides what to keep and say.
+
+`Loop.handle` is the whole of it, and the methods below that are its stages, in order. What a stage needs is imported
+when it is reached, because a hook is a new process for every step, and most steps reach few of them.
+"""
 
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
@@ -41,64 +45,78 @@ class Loop:
 
         Without `advised`, the steps are from a time when it could be told nothing, and must count as such.
         """
-        self.host, self.can_file = host, can_file
-        self.workspace, self.state, self.folder, self.tools = workspace, state, folder, tools or Tools({})
+        self.workspace = workspace
+        self.state = state
+        self.folder = folder
+        self.tools = tools or Tools({})
+        self.host = host
+        self.can_file = can_file
         self.settings = workspace.settings
         if not advised:
             guard = "off" if self.settings.guard == "off" else "shadow"
             self.settings = self.settings._replace(retrieval=False, nudge=False, guard=guard)
-        self.purpose, self.live, self.captures = purpose, purpose == "live", purpose != "audit"
+        self.purpose = purpose
+        self.live = purpose == "live"
+        self.captures = purpose != "audit"
         self.guards = purpose != "learn" and self.settings.guard != "off"
 
     def handle(self, step: Step) -> Advice | None:
+        """Take one step in, and return what the agent should be told."""
         if step.kind == "request":
             self.state.note_request(step)
-        if step.kind == "request" or (self.live and self.state.is_replay(step)):
+            return None
+        if self.live and self.state.is_replay(step):
             return None
         if wording.OPENING in step.text:
             step = step._replace(text=wording.without_ours(step.text))
-        record = self.state.advance(step, self.settings)
-        if record and self.purpose != "learn":
-            record = self.state.records[-1] = record.for_guard(step, self.guards and bool(self.workspace.model))
+
+        # Remember the step, and learn from a failure or a recovery.
+        record = self._record(step)
         if record and self.captures:
             self._mine(record, step.text)
+
+        # A gate has the first word.
         if self.live and (denial := self._enforce(step, record)):
             return denial
-        nothing_to_check = step.kind in ("start", "skill") or (step.kind == "action" and not self.tools.complete)
-        repair = self._guard.check(step, record) if self.guards and not nothing_to_check else None
+
+        # See whether the agent has gone wrong, and how the lessons that it was shown are faring.
+        repair = self._check_progress(step, record)
         if self.live:
             self._update_trials(step, record, stopped=step.kind == "stop" and not repair)
-        return self._repair(repair) if repair else self._answer(step, record)
 
-    def _answer(self, step: Step, record: CallRecord | None) -> Advice | None:
-        match step.kind:
-            case "start" | "compaction" if self.live:
-                return self._begin(step)
-            case "turn" if self.captures:
-                return self._on_turn(step.text[:_MAX_PROMPT_LENGTH])
-            case "skill":
-                return self._advise(self._recall("skill", self._situation()))
-            case "action" if self.live:
-                return self._before(step)
-            case "result" if record and record.failed:
-                return self._advise(self._recall("error", self._situation(step, error=head_and_tail(step.text))))
-        return None
+        # Say one thing: the repair, or else the lessons that apply.
+        return self._advise_repair(repair) if repair else self._answer(step, record)
 
     def resume(self, question: "Question", answer: Any) -> Advice | None:
-        """Carry on with the model's answer to a question that a step raised. It is None if the model failed."""
+        """Carry on with the model's answer to a question that a step raised. `answer` is None if the model failed."""
         from hardwon.loop.questions import KINDS, Answered
 
         repair = KINDS[question.kind].handler(Answered(self.workspace, self._guard, question, answer))
-        return self._repair(repair) if repair else None
+        return self._advise_repair(repair) if repair else None
 
-    @cached_property
-    def _guard(self) -> "Guard":
-        from hardwon.guard.guard import Guard
+    def _record(self, step: Step) -> CallRecord | None:
+        """Bring the state up to date. Returns the call's record, if the step is the result of a new call."""
+        record = self.state.advance(step, self.settings)
+        if record and self.purpose != "learn":
+            record = record.for_guard(step, detailed=self.guards and bool(self.workspace.model))
+            self.state.records[-1] = record
+        return record
 
-        return Guard(self.workspace, self.settings, self.state, self.tools, one_reply=self.live)
+    def _mine(self, record: CallRecord, output: str) -> None:
+        """Note a failure, or a recovery from one, and file the fixes that have earned a lesson."""
+        if not record.error and not self.state.mining.unresolved:
+            return
+        from hardwon.capture import mining
+
+        mistakes = mining.observe(self.workspace, self.state, record, output)
+        if not self.live:
+            return  # recordings are judged at their end, when all the evidence is in
+        for mistake in mistakes:
+            for lesson in mining.admit(self.workspace, mistake):
+                mining.announce(self.workspace, self.state.run, lesson)
 
     def _enforce(self, step: Step, record: CallRecord | None) -> Advice | None:
-        """Gates hold whatever the other settings say."""
+        """Deny the step if a gate is against it. Gates hold whatever the other settings say."""
         in_force = self.workspace.gates.in_force()
         if not in_force and not (step.kind == "action" and "hardwon" in step.command):
             return None
@@ -115,7 +133,54 @@ class Loop:
         advice = self._advise([], reason)
         return advice and advice._replace(denied=True, lessons=tuple(lessons))
 
-    def _begin(self, step: Step) -> Advice | None:
+    def _check_progress(self, step: Step, record: CallRecord | None) -> "Repair | None":
+        """Have the guard look at the step, unless there is nothing in it to check."""
+        if not self.guards or step.kind in ("start", "skill") or (step.kind == "action" and not self.tools.complete):
+            return None
+        return self._guard.check(step, record)
+
+    @cached_property
+    def _guard(self) -> "Guard":
+        from hardwon.guard.guard import Guard
+
+        return Guard(self.workspace, self.settings, self.state, self.tools, one_reply=self.live)
+
+    def _update_trials(self, step: Step, record: CallRecord | None, stopped: bool) -> None:
+        """Note what the step says about the lessons that were shown, or withheld, before it."""
+        if not stopped and not (self.state.trials and (record or step.kind == "turn")):
+            return
+        from hardwon.evidence import trials
+
+        if self.state.trials:
+            trials.observe(self.workspace, self.state, step, self._situation(step) if record else None)
+        if stopped:
+            trials.end(self.workspace, self.state, step.ok)
+
+    def _advise_repair(self, repair: "Repair") -> Advice | None:
+        """Word the guard's repair, and put the lessons that go with it on trial."""
+        lessons = self._open_trials(
+            list(repair.lessons), "diagnosis" if self.state.guard.open_repair else "task", repair.subject
+        )
+        advice = self._advise(lessons, lead=repair.text)
+        return advice._replace(denied=repair.denied, diagnosis=repair.label) if advice else None
+
+    def _answer(self, step: Step, record: CallRecord | None) -> Advice | None:
+        """The lessons that apply to this kind of step."""
+        match step.kind:
+            case "start" | "compaction" if self.live:
+                return self._on_start(step)
+            case "turn" if self.captures:
+                return self._on_turn(step.text[:_MAX_PROMPT_LENGTH])
+            case "skill":
+                return self._advise(self._recall("skill", self._situation()))
+            case "action" if self.live:
+                return self._on_action(step)
+            case "result" if record and record.failed:
+                return self._advise(self._recall("error", self._situation(step, error=head_and_tail(step.text))))
+        return None
+
+    def _on_start(self, step: Step) -> Advice | None:
+        """Brief the main agent, whose context is fresh, on the project's lessons."""
         workspace = self.workspace
         if self.state.agent or not step.ran:
             return None
@@ -131,12 +196,15 @@ class Loop:
         return self._advise(self._recall("skill", self._situation()) if step.kind == "compaction" else [], brief)
 
     def _on_turn(self, words: str) -> Advice | None:
+        """Keep a person's correction for review, and show the lessons that fit what they said."""
         from hardwon.text.corrections import is_correction
 
-        state, candidate = self.state, ""
+        state = self.state
         # An opening turn is the task. Live, a short one may still be a rule that the person is tired of repeating.
         may_correct = state.has_acted or (self.live and len(words) <= _MAX_OPENING_RULE_LENGTH)
-        if corrected := may_correct and is_correction(words):
+        corrected = may_correct and is_correction(words)
+        candidate = ""
+        if corrected:
             from hardwon.capture.inbox import add_candidate
 
             candidate = add_candidate(self.workspace, state.run, words)
@@ -148,27 +216,29 @@ class Loop:
         state.exempt = finder.exempted_by(self.workspace, words)
         state.wants_failure = meant_to_fail(words)
         if corrected and self.workspace.evidence.trials(state.run):
-            from hardwon.evidence.reports import correction
+            from hardwon.evidence.reports import note_correction
 
-            correction(self.workspace, state.run, words)
+            note_correction(self.workspace, state.run, words)
         lessons = self._standing() + self._recall("prompt", self._situation(prompt=words), corrected)
         return self._advise(lessons, wording.NUDGE if corrected and self.settings.nudge and self.can_file else "")
 
     def _standing(self) -> list[Lesson]:
-        """A store without files has none for its standing instructions, so they open each run."""
+        """The standing instructions that open a run, where there is no instruction file to hold them."""
         if self.workspace.has_files or self.state.has_acted or not self.settings.retrieval:
             return []
         promoted = [each for each in self.workspace.lessons.promoted() if each.id not in self.state.showings.shown]
         standing = [each._replace(why="a standing instruction") for each in promoted if each.tier == "instructions"]
         return self._open_trials(standing[:_MAX_STANDING], "task", "")
 
-    def _before(self, step: Step) -> Advice | None:
+    def _on_action(self, step: Step) -> Advice | None:
+        """Pause a call that a trusted lesson is about, or else show the lessons that apply to it."""
         if step.tool.endswith("hardwon__remember"):
             self.state.filing = fingerprint(str(step.args.get("rule")))
             return None
         if reason := delivery.earlier_pause(self.state, step):
             return Advice(reason, paused=True)
-        situation, limit = self._situation(step), self.settings.max_lessons
+        situation = self._situation(step)
+        limit = self.settings.max_lessons
         # A gate that lets the call through has had its say.
         matches = [match for match in self._find("action", situation) if not match.lesson.gate.startswith("deny")]
         due = showing.to_pause(self.state, step, situation, matches, limit) if self.settings.pause else []
@@ -177,53 +247,32 @@ class Loop:
             if advice:
                 delivery.note_pause(self.state, step, advice.text)
             return advice
+        if due:
+            return None  # a holdout has kept them all back
         # Without a pause the advice comes too late for this call, and is judged by the rest of the task.
-        later = [] if due else showing.to_show(self.state, self._not_loaded(matches, situation), limit)
+        later = showing.to_show(self.state, self._not_loaded(matches, situation), limit)
         return self._advise(self._open_trials(later, "task", situation.context))
 
-    def _mine(self, record: CallRecord, output: str) -> None:
-        if not record.error and not self.state.mining.unresolved:
-            return
-        from hardwon.capture import mining
-
-        for mistake in mining.observe(self.workspace, self.state, record, output):
-            # A backlog is judged at its end, when all the evidence is in.
-            for lesson in mining.admit(self.workspace, mistake) if self.live else []:
-                mining.announce(self.workspace, self.state.run, lesson)
-
-    def _update_trials(self, step: Step, record: CallRecord | None, stopped: bool) -> None:
-        """What the step says about the lessons that were shown, or withheld, before it."""
-        if not stopped and not (self.state.trials and (record or step.kind == "turn")):
-            return
-        from hardwon.evidence import trials
-
-        if self.state.trials:
-            trials.observe(self.workspace, self.state, step, record and self._situation(step))
-        if stopped:
-            trials.end(self.workspace, self.state, step.ok)
-
-    def _situation(self, step: Step | None = None, prompt: str = "", error: str = "") -> Situation:
-        call = {"command": step.command, "path": step.path, "tool": step.tool} if step else {}
-        root = self.workspace.project.root
-        return Situation(prompt=prompt, error=error, skill=self.state.skill, root=root, folder=self.folder, **call)
+    def _recall(self, on: str, situation: Situation, corrected: bool = False) -> list[Lesson]:
+        """The lessons to show now, which are put on trial."""
+        matches = self._not_loaded(self._find(on, situation), situation)
+        due = showing.to_show(self.state, matches, self.settings.max_lessons, corrected)
+        return self._open_trials(due, "error" if on == "error" else "task", situation.context)
 
     def _find(self, on: str, situation: Situation) -> list[finder.Match]:
-        matches = finder.find(self.workspace, situation, on) if self.live and self.settings.retrieval else []
+        if not self.live or not self.settings.retrieval:
+            return []
+        matches = finder.find(self.workspace, situation, on)
         return [match for match in matches if match.lesson.id not in self.state.exempt]
 
     def _not_loaded(self, matches: list[finder.Match], situation: Situation) -> list[finder.Match]:
-        """Less the promoted lessons that the host has already read from a file."""
+        """The matches, without the promoted lessons that the host has already read from a file."""
         if not self.host or all(match.lesson.tier == "advice" for match in matches):
             return matches
         from hardwon.escalate.instruction_files import is_loaded
 
         where = (self.host, self.state.skill, situation.path)
         return [m for m in matches if m.lesson.tier == "advice" or not is_loaded(self.workspace, m.lesson, *where)]
-
-    def _recall(self, on: str, situation: Situation, corrected: bool = False) -> list[Lesson]:
-        matches = self._not_loaded(self._find(on, situation), situation)
-        due = showing.to_show(self.state, matches, self.settings.max_lessons, corrected)
-        return self._open_trials(due, "error" if on == "error" else "task", situation.context)
 
     def _open_trials(self, lessons: list[Lesson], kind: str, context: str) -> list[Lesson]:
         """Put the lessons on trial, and return those that a holdout does not keep back."""
@@ -237,14 +286,13 @@ class Loop:
             self.workspace.runs.add_showing(self.state, lesson, paused=kind == "action" and lesson in shown)
         return shown
 
-    def _repair(self, repair: "Repair") -> Advice | None:
-        lessons = self._open_trials(
-            list(repair.lessons), "diagnosis" if self.state.guard.open_repair else "task", repair.subject
-        )
-        advice = self._advise(lessons, lead=repair.text)
-        return advice and advice._replace(denied=repair.denied, diagnosis=repair.label)
+    def _situation(self, step: Step | None = None, prompt: str = "", error: str = "") -> Situation:
+        call = {"command": step.command, "path": step.path, "tool": step.tool} if step else {}
+        root = self.workspace.project.root
+        return Situation(prompt=prompt, error=error, skill=self.state.skill, root=root, folder=self.folder, **call)
 
     def _advise(self, lessons: list[Lesson], remark: str = "", paused: bool = False, lead: str = "") -> Advice | None:
+        """Word the lessons, between a lead and a remark, within the budget of tokens."""
         budget = self.settings.max_tokens - wording.tokens(lead + remark)
         text = wording.wrap(lead, wording.describe(lessons, budget), remark)
         self.state.tokens += wording.tokens(text)

@@ -65,7 +65,7 @@ class CallRecord(NamedTuple):
         )
 
     def for_guard(self, step: Step, detailed: bool) -> "CallRecord":
-        """With the fields that only the guard reads. Mining a backlog has no time to spare for them."""
+        """Add the fields that only the guard reads. Mining a backlog has no time to spare for them."""
         from hardwon.matching.polling import is_patient
 
         return self._replace(
@@ -89,11 +89,12 @@ class CallRecord(NamedTuple):
 
     @property
     def has_error(self) -> bool:
-        """It failed, and not merely by finding nothing, as `grep` does."""
+        """Whether it failed, and not merely by finding nothing, as `grep` does."""
         return self.failed and bool(self.output_id or self.effect != "look")
 
 
 def kept_arguments(step: Step) -> dict[str, str]:
+    """The arguments that may be stored: short, redacted, and without the text of any file."""
     if step.command:
         return {"command": redact_and_clip(without_heredocs(step.command), _COMMAND_LENGTH)}
     names = [name for name in step.args if name not in _NOT_KEPT][:_MAX_ARGUMENTS]
@@ -114,7 +115,7 @@ def _safe_name(name: str) -> str:
 
 
 def _safe_argument(name: str, value: Any) -> str:
-    """Redacted together with its name, which may be all that marks it as a password."""
+    """The value, redacted together with its name, which may be all that marks it as a password."""
     text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
     label = f"{name}="
     labelled = redact_and_clip(label + text, _ARGUMENT_LENGTH)

@@ -21,16 +21,19 @@ class RunTable:
         self._in_memory: dict[tuple[str, str], tuple[str, RunState]] = {}
 
     def load(self, run: str, agent: str, calls: int = 0) -> RunState:
-        """With the records of its last `calls` calls."""
+        """Read an agent's state, with the records of its last `calls` calls."""
         return self._loaded(run, agent, self._stored(run, agent), calls)
 
     def take(self, run: str, agent: str, calls: int) -> tuple[RunState, str]:
-        """As `load`, with its JSON, and without reading it all again if nobody has changed it since `put_back`."""
+        """Return an agent's state and its stored JSON. The one from `put_back` is used, if nobody has changed it."""
         stored = self._stored(run, agent)
         known, state = self._in_memory.pop((run, agent), ("", None))
-        return state if state and known == stored else self._loaded(run, agent, stored, calls), stored
+        if state is None or known != stored:
+            state = self._loaded(run, agent, stored, calls)
+        return state, stored
 
     def put_back(self, state: RunState, stored: str) -> None:
+        """Keep a state in memory for the next `take`."""
         if len(self._in_memory) >= _KEPT_IN_MEMORY:
             self._in_memory.clear()
         self._in_memory[state.run, state.agent] = stored, state
@@ -47,20 +50,23 @@ class RunTable:
         return state
 
     def save(self, state: RunState, new_records: list[CallRecord]) -> str:
-        """Returns its JSON."""
-        now, key = time.time(), (state.run, state.agent)
+        """Store the state and the records that are new in it. Returns the state's JSON."""
+        now = time.time()
+        key = (state.run, state.agent)
         # The time is indexed, so moving it at every call would write one more page.
         if new_records and 0 <= now - state.seen_at < _SEEN_EVERY:
-            sql, stored = "UPDATE runs SET state = ?, tokens = ? WHERE run = ? AND agent = ?", state.to_json()
+            stored = state.to_json()
+            sql = "UPDATE runs SET state = ?, tokens = ? WHERE run = ? AND agent = ?"
             self._database.write(sql, stored, state.tokens, *key)
         else:
             state.seen_at = now
-            self._database.write(
+            stored = state.to_json()
+            sql = (
                 "INSERT INTO runs (run, agent, started_at, seen_at, state, tokens) VALUES (?, ?, ?, ?, ?, ?)"
                 " ON CONFLICT (run, agent)"
-                " DO UPDATE SET seen_at = excluded.seen_at, state = excluded.state, tokens = excluded.tokens",
-                *(*key, now, now, stored := state.to_json(), state.tokens),
+                " DO UPDATE SET seen_at = excluded.seen_at, state = excluded.state, tokens = excluded.tokens"
             )
+            self._database.write(sql, *key, now, now, stored, state.tokens)
         for record in new_records:
             fields = _ENCODER.encode(record._asdict())
             self._database.write(
@@ -78,11 +84,12 @@ class RunTable:
         return [RunState.from_json(*row) for row in self._database.rows(sql, time.time() - seconds)]
 
     def past_calls(self, limit: int) -> list[tuple[str, CallRecord]]:
-        """Each with its run, the latest first."""
+        """The latest calls of all runs, each with its run, the latest first."""
         rows = self._database.rows("SELECT run, record FROM steps ORDER BY rowid DESC LIMIT ?", limit)
         return [(run, _record(json.loads(record))) for run, record in rows]
 
     def previous_start(self, run: str) -> float:
+        """When the latest other run started, or 0."""
         return self._database.value("SELECT max(started_at) FROM runs WHERE run != ? AND agent = ''", run) or 0
 
     def add_turn(self, run: str, phrases: list[int], candidate: str) -> None:
@@ -107,7 +114,7 @@ class RunTable:
         )
 
     def showings(self, lesson: str) -> list[dict[str, Any]]:
-        """Withheld ones too. Those in one run share its outcome."""
+        """Each time that the lesson was shown or withheld. Those in one run share its outcome."""
         rows = self._database.rows(
             "SELECT showings.at, showings.run, paused, why, withheld, propensity, verdict, source FROM showings"
             " LEFT JOIN trials ON trials.lesson = showings.lesson AND trials.run = showings.run AND edition ="
@@ -151,6 +158,7 @@ class RunTable:
         return [text for (text,) in self._database.write(f"DELETE {where} RETURNING text", run)]
 
     def is_first_delivery(self, event: str) -> bool:
+        """Note that a spooled event is being taken in, and return whether that is for the first time."""
         sql = "INSERT INTO deliveries (event, at) VALUES (?, ?) ON CONFLICT DO NOTHING RETURNING event"
         return bool(self._database.write(sql, event, time.time()))
 
@@ -160,7 +168,8 @@ class RunTable:
         quiet = self._database.column(
             "SELECT DISTINCT run FROM runs AS old WHERE seen_at < ?"
             " AND NOT EXISTS (SELECT 1 FROM runs WHERE run = old.run AND seen_at >= ?) LIMIT 20",
-            *(before, before),
+            before,
+            before,
         )
         if quiet and self._database.lock("pruning", wait=False):
             for table in RUN_TABLES:
@@ -169,6 +178,7 @@ class RunTable:
 
 
 def _record(fields: dict[str, Any]) -> CallRecord:
+    """Read a stored record. One from another release may have more fields, or fewer."""
     if tuple(fields) == CallRecord._fields:
         return CallRecord._make(fields.values())
     return CallRecord(**{name: fields[name] for name in CallRecord._fields if name in fields})
