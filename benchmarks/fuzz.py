@@ -278,7 +278,8 @@ def main(seconds="120", *targets):
         print(f"{target}: {runs:,} executions, {edges:,} edges, {len(findings)} findings", flush=True)
         for name, data in findings.items():
             print(f"  {name}\n    {data!r}", flush=True)
-        failed |= bool(findings)
+        if findings:
+            failed = True
     sys.exit(failed)
 
 

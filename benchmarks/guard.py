@@ -53,7 +53,8 @@ def first_alarm(rule, steps):
     steps = [step for step in steps if step.kind in ("turn", "reply") or (step.kind == "result" and step.ran)]
     actions = 0
     for number, step in enumerate(steps, 1):
-        actions += step.kind == "result"
+        if step.kind == "result":
+            actions += 1
         if actions and rule(steps[:number]):
             return actions
     return None
@@ -82,7 +83,9 @@ def alarm_rates(data, rules):
         path = data / "runs" / name / "runs.jsonl.xz"
         succeeded, alarms = outcomes(path), first_alarms(path, rules)
         rows = [("successful", True, None), ("failed", False, None)]
-        for title, success, by in rows + [(f"failed, by action {EARLY}", False, EARLY)] * (name == "intercode"):
+        if name == "intercode":
+            rows.append((f"failed, by action {EARLY}", False, EARLY))
+        for title, success, by in rows:
             ids = [id for id in succeeded if succeeded[id] == success]
             table[name, title] = {
                 rule: (sum(steps[id] is not None and steps[id] <= (by or steps[id]) for id in ids), len(ids))

@@ -48,7 +48,10 @@ def written(name, *parts):
     with opener(name, "wb") as file:
         for part in parts:
             piece, megabytes = part if isinstance(part, tuple) else (part, 0)
-            file.writelines([piece * (MB // len(piece))] * megabytes or [piece])
+            if megabytes:
+                file.writelines([piece * (MB // len(piece))] * megabytes)
+            else:
+                file.write(piece)
     return name
 
 

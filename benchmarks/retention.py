@@ -72,11 +72,15 @@ def retired_in_bank(seed, size=BANK):
         zip(truths, through_hardwon(truths, rng, seed, TRIGGERS), strict=True)
     ):
         outcomes = [rng.random() < truth.base + truth.effect for _ in range(TRIGGERS)]
+        retired_by = {
+            "hardwon": retired,
+            "Recency: the last three (Reflexion)": number < size - 3,
+            "Vote counts (ExpeL)": votes(outcomes),
+            "Success when recalled": success_when_recalled(outcomes),
+        }
         counts["all", truth.kind] += 1
-        counts["hardwon", truth.kind] += retired
-        counts["Recency: the last three (Reflexion)", truth.kind] += number < size - 3
-        counts["Vote counts (ExpeL)", truth.kind] += votes(outcomes)
-        counts["Success when recalled", truth.kind] += success_when_recalled(outcomes)
+        for method, is_retired in retired_by.items():
+            counts[method, truth.kind] += int(is_retired)
     return counts
 
 

@@ -122,7 +122,10 @@ def warm(installed):
         for number in range(5 * ROUNDS):
             tool, args, output, ok = generated.call(rng)
             call = {"tool_name": tool.title(), "tool_input": args, "tool_use_id": str(number)}
-            floor, started, output = installed.baseline(), time.perf_counter(), "Exit code 1\n" * (not ok) + output
+            if not ok:
+                output = "Exit code 1\n" + output
+            floor = installed.baseline()
+            started = time.perf_counter()
             send("PreToolUse", **call)
             if not ok:
                 send("PostToolUseFailure", **call, error=output)

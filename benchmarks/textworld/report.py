@@ -85,7 +85,10 @@ def draw(arms: dict[tuple[str, str], Episodes], path: Path) -> None:
         wins.plot(share, place, "o" if bank == "clean" else "s", color=colour)
         bars = cost.barh(place, fmean(row["tokens"] for row in episodes.values()), height=0.5, color=colour)
         cost.bar_label(bars, fmt="%.0f", padding=3)
-    labels = [f"{NAMES[arm]}{', polluted' * (bank != 'clean')} (n = {len(arms[arm, bank])})" for arm, bank in arms]
+    labels = []
+    for arm, bank in arms:
+        name = NAMES[arm] if bank == "clean" else f"{NAMES[arm]}, polluted"
+        labels.append(f"{name} (n = {len(arms[arm, bank])})")
     wins.set_yticks(range(len(arms)), labels)
     wins.set(xlim=(0, 100), xlabel="Episodes won, % (95% interval)")
     wins.invert_yaxis()

@@ -54,5 +54,6 @@ def corrections(seed: int, actions: list[str], gold: list[str]) -> list[Note]:
             notes.append(Note(rule, TOPICS[game], (TASKS[game],), seed))
     wasted = Counter(start for action in actions for start in _WASTED if action.startswith(start))
     for start, times in wasted.most_common(1):
-        notes += [Note(_WASTED[start], "Wasted steps", (f"command:{start}",), seed)] * (times > 1)
+        if times > 1:
+            notes.append(Note(_WASTED[start], "Wasted steps", (f"command:{start}",), seed))
     return notes
