@@ -17,16 +17,21 @@ if TYPE_CHECKING:
 
 
 class AdminMethods(LessonMethods):
+    """The methods of `Memory` that erase, share, back up and sync."""
+
     def forget(self, id: str | None = None, *, run: str | None = None, tenant: str | None = None) -> "Erased":
-        """Erase a lesson, a `run` or a `tenant` from the store and the files. Unlike `retire`, this has no undo."""
+        """Erase a lesson, a `run` or a `tenant` from the store and the files. Unlike `retire`, this has no undo.
+
+        Raises InvalidInputError unless exactly one is given, or if one tenant names another.
+        """
         from hardwon.upkeep import forgetting
 
-        self._mind_person("erase")
+        self._require_person("erase")
         if sum(map(bool, (id, run, tenant))) != 1:
             raise InvalidInputError("Give one of: a lesson's id, a run, a tenant.")
         if tenant and self._workspace.database.tenant not in ("", tenant):
             raise InvalidInputError("A tenant can erase only itself.")
-        with self._of_tenant(tenant) if tenant else self._reading() as workspace:
+        with self._open_tenant(tenant) if tenant else self._reading() as workspace:
             with workspace.database.transaction():
                 if tenant:
                     erased = forgetting.tenant(workspace)
@@ -40,51 +45,63 @@ class AdminMethods(LessonMethods):
         return erased
 
     def share(self, id: str, to: str) -> Lesson:
-        """Offer a lesson to another tenant. It waits in their `review`, and none of its evidence goes with it."""
-        self._mind_person("share")
+        """Offer a lesson to the tenant `to`. It waits in their `review`, and none of its evidence goes with it.
+
+        Raises InvalidInputError unless the lesson is active and reviewed, and `to` is another tenant.
+        """
+        self._require_person("share")
         lesson = self.show(id)
         if not (lesson.reviewed and lesson.status == "active"):
             raise InvalidInputError(f"Lesson {lesson.id} is not both active and reviewed. Accept it first.")
         if not to or to == self._workspace.database.tenant:
             raise InvalidInputError("Name another tenant to share it with.")
-        with self._of_tenant(to) as workspace, workspace.database.transaction():
-            copy = lesson._replace(origin="import", status="candidate", reviewed=False, tier="advice", replaces="")
+        with self._open_tenant(to) as workspace, workspace.database.transaction():
             if not workspace.lessons.by_rule(lesson.rule):
+                copy = lesson._replace(origin="import", status="candidate", reviewed=False, tier="advice", replaces="")
                 copy = copy._replace(id=workspace.lessons.new_id(lesson.rule), scope="project")
                 workspace.lessons.save(copy, "offered by another tenant")
-        return lesson  # our own: what they have made of it is theirs
+        return lesson  # not their copy, which would show what they have made of it
 
     def tenants(self) -> builtins.list[str]:
-        """The named tenants in the store. A tenant is told only of itself."""
+        """List the named tenants in the store. A tenant is told only of itself."""
         with self._reading() as workspace:
-            return [name] if (name := workspace.database.tenant) else workspace.database.tenants()
+            if workspace.database.tenant:
+                return [workspace.database.tenant]
+            return workspace.database.tenants()
 
     def dump(self, file: PathLike) -> dict[str, int]:
-        """Back up this tenant or, with none, the whole store. Returns how many rows each table had."""
+        """Back up this tenant or, with none, the whole store. Returns how many rows each table had.
+
+        The `file` is JSON Lines, gzipped if its name ends in `.gz`.
+        """
         from hardwon.upkeep import backup
 
-        self._mind_person("dump")
-        return backup.dump(
-            os.fspath(file), dict.fromkeys([self._workspace.database.tenant, *self.tenants()]), self._of_tenant
-        )
+        self._require_person("dump")
+        tenants = dict.fromkeys([self._workspace.database.tenant, *self.tenants()])
+        return backup.dump(os.fspath(file), tenants, self._open_tenant)
 
     def load(self, file: PathLike, *, replace: bool = False) -> dict[str, int]:
-        """Restore a dump from either engine. What a tenant in it already has is overwritten only with `replace`."""
+        """Restore a dump from either engine. Returns how many rows each table had.
+
+        What a tenant in it already has is overwritten only with `replace`; without, that raises InvalidInputError.
+        """
         from hardwon.upkeep import backup
 
-        self._mind_person("load")
-        return backup.load(os.fspath(file), self._of_tenant, self._workspace.database.tenant, replace)
+        self._require_person("load")
+        return backup.load(os.fspath(file), self._open_tenant, self._workspace.database.tenant, replace)
 
     def sync(self, server: str | None = None, *, tenant: str | None = None, switch: bool = False) -> "Synced":
         """Exchange lessons and evidence with a `tenant` of the team's `server`. Both default to the settings.
 
         A store keeps to the tenant that it first synced with, unless it is told to `switch`.
+        Raises InvalidInputError if the server is not a postgresql:// URL, or the tenant's name is empty.
         """
         from hardwon.upkeep.team_sync import sync
 
-        self._mind_person("sync")
+        self._require_person("sync")
         settings = self._workspace.settings
-        if not is_url(server := server or settings.server):
+        server = server or settings.server
+        if not is_url(server):
             raise InvalidInputError("Give the server's postgresql:// URL, or set HARDWON_SERVER.")
         if tenant == "":  # as from a script's unset variable
             raise InvalidInputError("A tenant's name is not empty. Leave it out for the server's own lessons.")
@@ -96,12 +113,12 @@ class AdminMethods(LessonMethods):
         finally:
             remote.database.close()
 
-    def _mind_person(self, verb: str) -> None:
+    def _require_person(self, verb: str) -> None:
         if self._author.agent:
             raise InvalidInputError(f"Only a person can {verb} what is stored. Run this in your own terminal.")
 
     @contextmanager
-    def _of_tenant(self, tenant: str) -> Iterator[Workspace]:
+    def _open_tenant(self, tenant: str) -> Iterator[Workspace]:
         ours = self._workspace
         if tenant == ours.database.tenant:
             with self._reading() as workspace:

@@ -1,4 +1,4 @@
-"""The half of the Python API that files, finds, curates and ships lessons. `Memory` adds runs and their evidence."""
+"""The part of the Python API that files, finds, curates and ships lessons. `Memory` adds runs and their evidence."""
 
 import builtins
 import logging
@@ -49,7 +49,7 @@ _RECALL_ON = {"prompt": "prompt", "command": "action", "error": "error"}
 
 
 class LessonMethods:
-    """A project's lessons."""
+    """The methods of `Memory` that deal with lessons, and its access to the store."""
 
     def __init__(
         self,
@@ -60,19 +60,27 @@ class LessonMethods:
         model: object = None,
         settings: Mapping[str, Any] | None = None,
     ) -> None:
-        """`root` is any folder of the project, by default the current one. `store` is a SQLite file of your own, or
-        a PostgreSQL URL. A `tenant` has lessons and runs of its own in that store, and sees no other's.
+        """Open a project's lessons and its store.
 
+        `root` is any folder of the project, by default the current one. `store` is a SQLite file of your own, or
+        a PostgreSQL URL. A `tenant` has lessons and runs of its own in that store, and sees no other's.
         `model` judges runs and words lessons: a name, a Pydantic AI model, or a function from a prompt to JSON.
         `settings` override the project's.
+
+        Raises InvalidInputError for a `root`, `tenant` or setting that cannot be used, and StoreError for a server
+        whose schema is too new. A server that is down is only logged, so that an agent can start during an outage.
         """
         if root is not None and not os.path.isdir(root):
             raise InvalidInputError(f"{os.fspath(root)} is not a folder.")
         if tenant is not None and not (isinstance(tenant, str) and tenant):
             raise InvalidInputError("A tenant's name is text, and not empty. Leave it out for the store's own lessons.")
-        project, location = Project.around(os.fspath(root or ".")), os.fspath(store or "")
-        self._overrides = dict(settings or {}) | ({"tenant": tenant} if tenant else {})
-        location = location if not location or is_url(location) else os.path.abspath(location)
+        project = Project.around(os.fspath(root or "."))
+        location = os.fspath(store or "")
+        if location and not is_url(location):
+            location = os.path.abspath(location)
+        self._overrides = dict(settings or {})
+        if tenant:
+            self._overrides["tenant"] = tenant
         self._workspace = Workspace(project, location, settings=load(project.root, self._overrides))
         self._workspace.host_files = HOST_FILES
         self._check_schema()
@@ -89,7 +97,7 @@ class LessonMethods:
         self.close()
 
     def close(self) -> None:
-        """What was put aside is taken in first, if it can be."""
+        """Close the store, after trying to write the events that were spooled while it was unavailable."""
         if self._workspace.spool.names():
             with suppress(StoreError), self._workspace.database.session(WAIT):
                 backlog.catch_up(self._workspace, seconds=self._workspace.settings.store_timeout)
@@ -114,10 +122,16 @@ class LessonMethods:
         reviewed: bool = True,
         user: bool = False,
     ) -> Lesson:
-        """File a lesson, or add an occurrence to the one that says the same. `tag` is the CLI's name for `tags`.
+        """File a lesson, or add an occurrence to the one that says the same, and return it.
 
+        `when` and `unless` are triggers, each written `KIND:VALUE`. `skill` shows the lesson when that skill starts.
+        `category` is inferred from the rule if left out. `tag` is the CLI's name for `tags`.
+        `same_as` is the id of a lesson that this one repeats, and `replaces` of one that it supersedes.
+        `quote` is the person's own words, when an agent is filing.
         Pass `reviewed=False` for one that a model of yours wrote: it stays out of the file, and must earn its place.
         With `user`, it goes to your own lessons file, and holds in every project.
+
+        Raises InvalidInputError for a rule, category or trigger that cannot be used, or both `same_as` and `replaces`.
         """
         draft = Lesson(
             rule,
@@ -125,10 +139,10 @@ class LessonMethods:
             topic=topic or "",
             mistake=mistake or "",
             cause=cause or "",
-            tags=(*_several(tags), *_several(tag)),
+            tags=(*_as_list(tags), *_as_list(tag)),
             skill=skill or "",
-            when=tuple(map(checked_trigger, _several(when))),
-            unless=tuple(map(checked_trigger, _several(unless))),
+            when=tuple(map(checked_trigger, _as_list(when))),
+            unless=tuple(map(checked_trigger, _as_list(unless))),
             scope="user" if user else "project",
         )
         self._load_embedder(everything=False)
@@ -143,7 +157,10 @@ class LessonMethods:
             )
 
     def recall(self, text: str, on: str = "prompt") -> builtins.list[Lesson]:
-        """What would be shown for this `prompt`, `command` or `error`, best first. Records nothing."""
+        """Return the lessons that would be shown for this text, best first. Records nothing.
+
+        `on` says what the text is: `prompt`, `command` or `error`. Anything else raises InvalidInputError.
+        """
         if on not in _RECALL_ON:
             raise InvalidInputError(f"Cannot recall on {on!r}. Use one of: {', '.join(_RECALL_ON)}.")
         self._load_embedder(everything=not self._author.agent)
@@ -155,41 +172,53 @@ class LessonMethods:
             return [each for each in lessons if not (self._author.run and assign(workspace, each, self._author.run)[0])]
 
     def list(self, all: bool = False, *, as_of: str | date | None = None, stale: bool = False) -> builtins.list[Lesson]:
-        """The active lessons or, with `all`, every one; now, or `as_of` a date. `stale` gives only those."""
+        """List the active lessons or, with `all`, every one.
+
+        `as_of` gives them as they were at a time, or at the end of a day; InvalidInputError if it is neither.
+        `stale` gives only those whose files or commands are gone, or that have long been silent.
+        """
         with self._reading() as workspace:
             if stale:
                 return staleness.stale(workspace)
             if as_of:
-                return [each for each in workspace.lessons.as_of(_moment(as_of)) if all or each.status == "active"]
+                return [each for each in workspace.lessons.as_of(_timestamp(as_of)) if all or each.status == "active"]
             return workspace.lessons.every() if all else workspace.lessons.active()
 
     def show(self, id: str) -> Lesson:
+        """Return one lesson, whatever its status."""
         with self._reading() as workspace:
             return workspace.lessons.require(id)
 
     def review(self, accept: Iterable[str] | None = None, reject: Iterable[str] | None = None) -> builtins.list[Lesson]:
-        """Apply the decisions, then return what still awaits one: candidates, then flagged and unreviewed lessons."""
-        accept, reject = _several(accept), _several(reject)
+        """Accept and reject lessons by id, and return what still awaits a decision.
+
+        That is candidates, then flagged and unreviewed lessons. Where a move is proposed for a lesson, the decision is
+        about the move. Raises InvalidInputError for an id in both lists, or for accepting a gate, which `promote` does.
+        """
+        accept, reject = _as_list(accept), _as_list(reject)
         if accept and self._author.agent:
             raise InvalidInputError(
                 "Only a person can accept a lesson. Run this in your own terminal, not the agent's."
             )
         with self._writing() if accept or reject else self._reading() as workspace:
-            accepted, rejected = ([workspace.lessons.require(id) for id in ids] for ids in (accept, reject))
+            accepted = [workspace.lessons.require(id) for id in accept]
+            rejected = [workspace.lessons.require(id) for id in reject]
             if both := {lesson.id for lesson in accepted} & {lesson.id for lesson in rejected}:
                 raise InvalidInputError(f"Lesson {both.pop()} cannot be both accepted and rejected.")
             for lesson in accepted:
                 review.accept(workspace, lesson)
             for lesson in rejected:
-                self._require_person_for_gate(bool(lesson.gate))
+                if lesson.gate:
+                    self._require_person_for_gate()
                 review.reject(workspace, lesson)
             return inbox.candidates(workspace) + review.waiting(workspace)
 
     def retire(self, id: str) -> Lesson:
-        """Stop showing a lesson. Nothing is erased."""
+        """Stop showing a lesson, and turn its gate off. Nothing is erased, and `restore` brings the lesson back."""
         with self._writing() as workspace:
             lesson = workspace.lessons.require(id)
-            self._require_person_for_gate(bool(lesson.gate))
+            if lesson.gate:
+                self._require_person_for_gate()
             filing.set_status(workspace, lesson, "retired", "retired")
             return workspace.lessons.require(id)
 
@@ -202,8 +231,14 @@ class LessonMethods:
     def promote(
         self, id: str, to: str, *, require: str | None = None, verify: str | None = None, yes: bool = True
     ) -> Lesson:
-        """To `skill`, `instructions` or `gate`. `why` says what was done. Without `yes`, a gate is only checked."""
-        self._require_person_for_gate(to == "gate")
+        """Make a lesson a step in its `skill`, a standing rule in the `instructions`, or a `gate`, as `to` says.
+
+        A gate with `require` denies the trigger only until that command has succeeded; one with `verify` holds back the
+        stop until that command has passed. With `yes=False` a gate is only checked, and not turned on.
+        The returned lesson's `why` says what was done. Raises InvalidInputError if the lesson cannot be promoted so.
+        """
+        if to == "gate":
+            self._require_person_for_gate()
         with self._writing() as workspace:
             lesson = workspace.lessons.require(id)
             if self._author.agent and not lesson.reviewed:
@@ -214,8 +249,11 @@ class LessonMethods:
             return workspace.lessons.require(id)._replace(why=done)
 
     def preview_gate(self, id: str, *, require: str | None = None, verify: str | None = None) -> promotion.GatePreview:
-        """Whether the gate would match the original incident, and which recorded calls it would have met."""
-        self._require_person_for_gate(True)
+        """Say whether a gate would match the original incident, and which recorded calls it would have met.
+
+        Nothing is turned on. `require` and `verify` are as for `promote`.
+        """
+        self._require_person_for_gate()
         with self._reading() as workspace:
             lesson = workspace.lessons.require(id)
             return promotion.preview(workspace, lesson, promotion.gate_for(lesson, require or "", verify or ""))
@@ -224,7 +262,8 @@ class LessonMethods:
         """Turn the lesson's gate off or, if it has none, take it out of the files that it was promoted to."""
         with self._writing() as workspace:
             lesson = workspace.lessons.require(id)
-            self._require_person_for_gate(bool(lesson.gate))
+            if lesson.gate:
+                self._require_person_for_gate()
             done = promotion.demote(workspace, lesson)
             return workspace.lessons.require(id)._replace(why=done)
 
@@ -235,21 +274,29 @@ class LessonMethods:
             return filing.import_lessons(workspace, drafts)
 
     def export(self, *paths: PathLike, out: PathLike, skill: str | None = None, dry_run: bool = False) -> "Exported":
-        """Write sanitized copies of these files or, with none, of the lessons that a person stands behind."""
+        """Write sanitized copies of these files to the folder `out` or, with none, the project's reviewed lessons.
+
+        `skill` writes the lessons as a skill of that name. `dry_run` writes nothing. Raises InvalidInputError if there
+        is nothing to export, if something private cannot be replaced, or if a file in `out` would be lost.
+        """
         from hardwon.export import export
 
         lessons = [] if paths else [lesson for lesson in self.list() if lesson.reviewed and lesson.scope != "user"]
-        project, settings = self._workspace.project, self._workspace.settings
+        project = self._workspace.project
+        settings = self._workspace.settings
         return export(project, settings, lessons, [*map(Path, paths)], Path(out), skill=skill or "", dry_run=dry_run)
 
     def check(self, *paths: PathLike) -> "builtins.list[Leak]":
-        """What in these files must not leave the project."""
+        """Find the secrets and private details in these files and folders.
+
+        Raises InvalidInputError if none is given, or one does not exist.
+        """
         from hardwon.export import check
 
         return check(self._workspace.project, self._workspace.settings, [*map(Path, paths)])
 
     def _check_schema(self) -> None:
-        """A newer schema is refused now. An outage is not, so that an agent can start during one."""
+        """Refuse a server whose schema is newer. An outage is only logged, so that an agent can start during one."""
         workspace = self._workspace
         if recovery_notice := workspace.database.recovery_notice:
             workspace.database.recovery_notice = ""
@@ -265,7 +312,7 @@ class LessonMethods:
                 raise
 
     def _load_embedder(self, everything: bool, lock_timeout: float | None = None) -> None:
-        """With the `semantic` extra, load the embedder and bring the vectors up to date, or nearer to it."""
+        """With the `semantic` extra, load the embedder and embed what is new: `everything`, or only some of it."""
         workspace = self._workspace
         meaning.switch_on(workspace)
         if workspace.meanings:
@@ -274,12 +321,13 @@ class LessonMethods:
                     refresh(workspace)
                 workspace.meanings.catch_up(everything, lock_timeout)
 
-    def _require_person_for_gate(self, touches_one: bool) -> None:
-        if touches_one and self._author.agent:
+    def _require_person_for_gate(self) -> None:
+        if self._author.agent:
             raise InvalidInputError("Only a person turns a gate on or off. Run this in your own terminal.")
 
     @contextmanager
     def _reading(self) -> Iterator[Workspace]:
+        """Open the store, and bring it up to date with the lessons file and the spool."""
         with self._workspace.database.session():
             refresh(self._workspace)
             with suppress(StoreBusyError, StoreUnwritableError):  # reading need not wait for that
@@ -288,6 +336,7 @@ class LessonMethods:
 
     @contextmanager
     def _writing(self) -> Iterator[Workspace]:
+        """Open a transaction. After it, copy the gates to the spool, from where they hold during an outage."""
         with self._reading() as workspace, workspace.database.transaction():
             refresh(workspace)  # another writer may have got in before the lock was ours
             yield workspace
@@ -295,15 +344,17 @@ class LessonMethods:
         workspace.spool.keep_gates(workspace.gates.last_seen)
 
 
-def _moment(when: str | date) -> float:
-    """A day means its end. A time with no zone is local."""
+def _timestamp(when: str | date) -> float:
+    """Convert a date or a time to seconds since the epoch. A day means its end, and a time with no zone is local."""
     try:
         if isinstance(when, str):
-            when = date.fromisoformat(when.strip()) if len(when.strip()) <= 10 else datetime.fromisoformat(when.strip())
-        return (when if isinstance(when, datetime) else datetime.combine(when, time.max)).timestamp()
+            text = when.strip()
+            when = date.fromisoformat(text) if len(text) <= len("YYYY-MM-DD") else datetime.fromisoformat(text)
+        moment = when if isinstance(when, datetime) else datetime.combine(when, time.max)
+        return moment.timestamp()
     except (ValueError, OverflowError) as error:
         raise InvalidInputError(f"{when!r} is not a date. Write it as 2026-06-10 or 2026-06-10T14:30.") from error
 
 
-def _several(values: Iterable[str] | None) -> builtins.list[str]:
+def _as_list(values: Iterable[str] | None) -> builtins.list[str]:
     return [values] if isinstance(values, str) else [str(value) for value in values or ()]

@@ -32,32 +32,44 @@ if TYPE_CHECKING:
 
 ToolDefinitions = Iterable[Any] | Mapping[str, Any] | None
 _WARN_EVERY = 30  # seconds, so that an outage does not flood the log
-_SUCCESS = dict.fromkeys(("helped", "success", "passed"), True) | dict.fromkeys(("misled", "failure", "failed"), False)
+_IS_SUCCESS = {"helped": True, "success": True, "passed": True, "misled": False, "failure": False, "failed": False}
 
 
 class Memory(AdminMethods):
-    """A project's lessons, and the runs that use them. One instance can be shared by threads and by many runs."""
+    """A project's lessons, and the runs that use them. One instance can be shared by threads and by many runs.
 
-    _quiet_until = 0.0
+    A lesson's `id` may be cut to its first four or more characters; one that fits no lesson, or several, raises
+    UnknownLessonError. A method that needs the store raises StoreError if it cannot be read or written.
+    """
+
+    _next_warning_at = 0.0
 
     def evidence(self, id: str) -> dict[str, Any]:
-        """A lesson's three `claims`, and the records behind them."""
+        """Return the evidence for a lesson, as `hardwon show --json` gives it.
+
+        `claims` says whether something `failed`, whether the lesson names the `cause`, and whether it helps in other
+        runs (`transfer`). The other keys hold the records behind those.
+        """
         with self._reading() as workspace:
             return summary.of_lesson(workspace, workspace.lessons.require(id))
 
     def effect(self, id: str) -> Effect:
-        """What the holdout shows so far. It may be looked at as often as you like."""
+        """Estimate a lesson's effect from the holdout so far. Looking often does not invalidate the estimate."""
         with self._reading() as workspace:
             lesson = workspace.lessons.require(id)
             return estimate(workspace.evidence.tallies(lesson.id, lesson.edition))
 
     def status(self) -> dict[str, Any]:
-        """Repeats, what lessons did and cost, the overall effect in a holdout, and what needs a decision."""
+        """Sum up the project: repeats, what lessons did and cost, their effect in a holdout, and what to decide."""
         with self._reading() as workspace:
             return summary.of_project(workspace)
 
     def report(self, out: PathLike | None = None, *, run: str | None = None) -> dict[str, Any]:
-        """Write one self-contained HTML page to `out`, and return what is on it. `run` gets the first timeline."""
+        """Return the report's contents and, given `out`, write them there as one self-contained HTML page.
+
+        `run` is the run whose timeline comes first. Raises InvalidInputError if nothing is stored about it, or if `out`
+        is a folder, or an existing file that is neither HTML nor a report.
+        """
         from hardwon import report
 
         with self._reading() as workspace, workspace.database.snapshot():
@@ -76,9 +88,20 @@ class Memory(AdminMethods):
         success: bool | None = None,
         junit: PathLike | None = None,
     ) -> builtins.list[Outcome]:
-        """Report that a lesson `helped` or `misled`, a `run`'s `success`, or a test report. Returns what was new."""
-        said = _SUCCESS.get((verdict or "").strip().lower(), success)
-        if (said is None) == (not junit) or (junit and id) or not (id or run or junit):
+        """Record what came of a lesson or a run, and return the outcomes that were new.
+
+        Give one of these, or InvalidInputError is raised:
+
+        - a lesson's `id` and a `verdict`, `helped` or `misled`;
+        - a `run` and its `success`;
+        - a `junit` file, which is about `run` or else the latest run that was shown a lesson.
+
+        `context` describes the situation that it happened in, or what failed.
+        """
+        went_well = _IS_SUCCESS.get((verdict or "").strip().lower(), success)
+        is_test_report = junit and not id and went_well is None
+        is_verdict = not junit and (id or run) and went_well is not None
+        if not (is_test_report or is_verdict):
             raise InvalidInputError("Give one of: ID helped|misled; a run and success|failure; a JUnit file.")
         if context:
             self._load_embedder(everything=False)
@@ -86,9 +109,10 @@ class Memory(AdminMethods):
             if junit:
                 return reports.test_report(workspace, os.fspath(junit), run or "")
             if not id:
-                return reports.late_result(workspace, run or "", bool(said), context or "")
-            lesson, source = workspace.lessons.require(id), "agent" if self._author.agent else "report"
-            verdict = "helped" if said else "misled"
+                return reports.late_result(workspace, run or "", bool(went_well), context or "")
+            lesson = workspace.lessons.require(id)
+            source = "agent" if self._author.agent else "report"
+            verdict = "helped" if went_well else "misled"
             return reports.explicit(workspace, lesson, verdict, context or "", run or self._author.run, source)
 
     def verify(
@@ -101,9 +125,11 @@ class Memory(AdminMethods):
         executor: Executor | None = None,
         progress: Callable[[int, int], None] | None = None,
     ) -> "Replay":
-        """Replay with and without the lesson, from the blamed step and, if need be, up to `search` earlier ones.
+        """Replay a task with and without the lesson, `pairs` times each, and store the result as evidence.
 
-        This runs the agent up to `2 * pairs * (1 + search)` times. A machine's lesson that is refuted is retired.
+        Replays start from the blamed step and, if that shows nothing, from up to `search` earlier ones, so the agent
+        runs up to `2 * pairs * (1 + search)` times. A machine's lesson that is refuted is retired.
+        An `executor` runs replays side by side. `progress` is called with how many are done, and the total.
         """
         from hardwon.replay import experiment
 
@@ -118,8 +144,10 @@ class Memory(AdminMethods):
     def learn(
         self, *paths: PathLike, progress: Callable[[int, int], None] | None = None, executor: Executor | None = None
     ) -> "Learned":
-        """Mine recorded runs; with no path, this project's own transcripts. `progress` gets bytes done, and in all.
+        """Find repeated errors, their fixes and past corrections in recorded runs, and file what is new.
 
+        With no path, it reads this project's own transcripts. What cannot be read is listed in the result's `problems`.
+        `progress` is called with the bytes read so far, and the total.
         An `executor`'s workers do the mining, with the same result. They need hardwon, and neither files nor store.
         """
         from hardwon.recordings.learn import learn
@@ -128,42 +156,49 @@ class Memory(AdminMethods):
             return learn(workspace, [Path(path) for path in paths], progress, executor)
 
     def audit(self, *paths: PathLike, progress: Callable[[int, int], None] | None = None) -> "Audit":
-        """What the guard would have said in recorded runs, with the judge if there is a model. Stores nothing."""
+        """Return what the guard would have said in recorded runs, with the judge if there is a model.
+
+        Stores nothing. `progress` is called with the bytes read so far, and the total.
+        """
         from hardwon.recordings.audit import audit
 
         workspace = self._workspace
         return audit(workspace.project, [Path(path) for path in paths], self._overrides, workspace.model, progress)
 
     def alarms(self, run: str | None = None, limit: int = 100) -> builtins.list[Alarm]:
-        """What the guard has diagnosed, said or would have said, and what came of it. The latest are last."""
+        """List the guard's latest alarms, oldest first: what it diagnosed, what it said, and what came of it."""
         with self._reading() as workspace:
             return workspace.alarms.latest(limit, run)
 
     def model_calls(self) -> dict[str, int]:
-        """How many of the last day's calls to the model were `answered`, `malformed`, a `timeout` or an `error`."""
+        """Count the last day's calls to the model by result: `answered`, `malformed`, `timeout` or `error`."""
         with self._reading() as workspace:
             return workspace.questions.outcomes()
 
     def run(self, task: str = "", *, tools: ToolDefinitions = None, id: str | None = None) -> Run:
-        """Follow one episode of an agent. Given its `tools`, invalid calls are caught before they run.
+        """Start following one episode of an agent. Use the result in a `with` block.
 
-        Pass the `id` of an earlier run to carry on with it.
+        Given the definitions of its `tools`, invalid calls are caught before they run; definitions that cannot be read
+        raise InvalidInputError. Pass the `id` of an earlier run to carry on with it.
         """
         run = live.LiveRun(id or os.urandom(16).hex(), tools=read_tools(tools or ()))
         return Run(run.id, task, lambda steps: self.answer(run, steps))
 
     def arun(self, task: str = "", *, tools: ToolDefinitions = None, id: str | None = None) -> AsyncRun:
-        """`run` for `async with`. The work is done in threads, so the event loop is never held up."""
+        """Start following one episode of an agent, for `async with`. The arguments are those of `run`.
+
+        The work is done in threads, so the event loop is never held up.
+        """
         return AsyncRun(lambda: self.run(task, tools=tools, id=id))
 
     def answer(self, run: live.LiveRun, steps: builtins.list[Step]) -> Advice | None:
-        """For adapters: the loop's answer to one event."""
+        """Put the steps of one event through the loop, and return its advice. This is for framework adapters."""
         started = time.time_ns()
         if any(step.kind == "turn" for step in steps):
             self._load_embedder(everything=False, lock_timeout=WAIT)
         advice = live.answer(self._workspace, run, steps)
-        if advice and advice.trouble and time.monotonic() >= self._quiet_until:
-            self._quiet_until = time.monotonic() + _WARN_EVERY
+        if advice and advice.trouble and time.monotonic() >= self._next_warning_at:
+            self._next_warning_at = time.monotonic() + _WARN_EVERY
             logging.getLogger("hardwon").warning("No advice for this step: %s", advice.trouble)
         if advice and (advice.lessons or advice.diagnosis or advice.denied):
             with shielded():
@@ -176,4 +211,4 @@ class AgentMemory(Memory):
 
     def __init__(self, run: str = "", root: PathLike | None = None) -> None:
         super().__init__(root=root)
-        self._author = filing.Author(agent=True, run=run, tells=True)
+        self._author = filing.Author(agent=True, run=run, notify_person=True)

@@ -20,14 +20,19 @@ _logger = logging.getLogger("hardwon")
 
 
 class Run:
-    """Made by `Memory.run`. Each method returns advice to pass on to the agent, or None, and never raises."""
+    """One episode of an agent, made by `Memory.run`.
+
+    Each method returns advice to pass on to the agent, or None. None of them raises: trouble goes to the `hardwon`
+    logger. Leaving the `with` block ends the run if `finish` has not, as a failure if an exception was raised.
+    """
 
     def __init__(self, id: str, task: str, answer: Callable[[list[Step]], Advice | None]) -> None:
         self.id = id
         self._answer = answer
         self._finished = False
         self._undelivered: Advice | None = None
-        self._undelivered = self._handle(lambda: Step("turn", task)) if task else None
+        if task:
+            self._undelivered = self.said(task)
 
     def __enter__(self) -> Self:
         return self
@@ -35,15 +40,20 @@ class Run:
     def __exit__(self, error: type[BaseException] | None, *_: object) -> None:
         if not self._finished:
             self._finished = True
-            self._handle(lambda: Step("stop", ok=False if error and issubclass(error, Exception) else None, ran=False))
+            crashed = error is not None and issubclass(error, Exception)  # an interrupt is not the agent's failure
+            self._handle(lambda: Step("stop", ok=False if crashed else None, ran=False))
 
     def opening(self) -> Advice | None:
-        """The lessons that fit the task, for the agent's first prompt. If not taken, they come with the next advice."""
-        advice, self._undelivered = self._undelivered, None
+        """Return the lessons that fit the task, for the first prompt. If not taken, they come with the next advice."""
+        advice = self._undelivered
+        self._undelivered = None
         return advice
 
     def before(self, tool: str, args: Mapping[str, Any] | str | None = None) -> Advice | None:
-        """Call before running a tool. If the advice is `paused` or `denied`, give the agent its text as the result."""
+        """Check a call before the tool runs. `args` is a mapping, or its JSON.
+
+        If the advice is `paused` or `denied`, do not run the tool: give the agent the advice's text as its result.
+        """
         return self._handle(lambda: action_step(tool, args))
 
     def after(
@@ -54,32 +64,42 @@ class Run:
         ok: bool | None = None,
         reasoning: str | None = "",
     ) -> Advice | None:
-        """Call with a tool's result. Without `ok`, the output decides whether it failed."""
+        """Report a tool's result. `output` is any value, or the exception that the tool raised.
+
+        Without `ok`, the output decides whether it failed. `reasoning` is what the agent wrote along with the call.
+        """
         return self._handle(lambda: result_step(tool, args, output, ok, reasoning or ""))
 
     def said(self, text: str) -> Advice | None:
-        """Call with each thing that the person says. A probable correction waits in `review`."""
+        """Report something that the person said. A probable correction waits in `review`."""
         return self._handle(lambda: Step("turn", text))
 
     def skill(self, name: str) -> Advice | None:
-        """Call when a skill starts."""
+        """Report that a skill has started."""
         return self._handle(lambda: Step("skill", name))
 
     def replied(self, text: str) -> Advice | None:
-        """Call when the agent says something and calls no tool."""
+        """Report that the agent said something and called no tool."""
         return self._handle(lambda: Step("reply", text))
 
     def finish(self, success: bool | None = None, reply: str = "") -> Advice | None:
-        """Call when the agent stops, with its last message. Advice now means that it should not have: let it go on."""
+        """Report that the agent stopped, with its last message and, if you know, whether the task succeeded.
+
+        Advice now means that it should not have stopped: pass that on, and let it continue.
+        """
         self._undelivered = None
         advice = self._handle(lambda: Step("stop", reply, ok=success))
         self._finished = advice is None
         return advice
 
-    def _handle(self, step: Callable[[], Step]) -> Advice | None:
+    def _handle(self, make_step: Callable[[], Step]) -> Advice | None:
+        """Answer one step, adding any opening advice that was not taken.
+
+        The step is made here, under the shield, because reading the caller's values may raise.
+        """
         advice = None
         with shielded():
-            advice = self._answer([step()])
+            advice = self._answer([make_step()])
         if advice and advice.notice:
             _logger.info("%s", advice.notice)
         earlier = self.opening()
@@ -87,13 +107,16 @@ class Run:
             return earlier
         if not earlier:
             return advice
-        repeated = {lesson.id for lesson in earlier.lessons} <= {lesson.id for lesson in advice.lessons}
-        both = advice._replace(text=f"{earlier.text}\n{advice.text}", lessons=earlier.lessons + advice.lessons)
-        return advice if repeated else both
+        if {lesson.id for lesson in earlier.lessons} <= {lesson.id for lesson in advice.lessons}:
+            return advice
+        return advice._replace(text=f"{earlier.text}\n{advice.text}", lessons=earlier.lessons + advice.lessons)
 
 
 class AsyncRun:
-    """Made by `Memory.arun`, for `async with`. The methods are `Run`'s, awaited."""
+    """One episode of an agent, made by `Memory.arun` for `async with`.
+
+    Its methods take the same arguments as `Run`'s, which describes them, and likewise never raise.
+    """
 
     def __init__(self, start: Callable[[], Run]) -> None:
         self._start = start
@@ -107,10 +130,12 @@ class AsyncRun:
         await off_loop(lambda: self._run.__exit__(error))
 
     async def opening(self) -> Advice | None:
+        """Return the lessons that fit the task, for the first prompt."""
         return self._run.opening()
 
     async def before(self, tool: str, args: Mapping[str, Any] | str | None = None) -> Advice | None:
-        return await off_loop(lambda: self._run.before(tool, args))
+        """Check a call before the tool runs. Do not run it if the advice is `paused` or `denied`."""
+        return await off_loop(self._run.before, tool, args)
 
     async def after(
         self,
@@ -120,26 +145,32 @@ class AsyncRun:
         ok: bool | None = None,
         reasoning: str | None = "",
     ) -> Advice | None:
-        return await off_loop(lambda: self._run.after(tool, args, output, ok, reasoning))
+        """Report a tool's result. Without `ok`, the output decides whether it failed."""
+        return await off_loop(self._run.after, tool, args, output, ok, reasoning)
 
     async def said(self, text: str) -> Advice | None:
-        return await off_loop(lambda: self._run.said(text))
+        """Report something that the person said."""
+        return await off_loop(self._run.said, text)
 
     async def skill(self, name: str) -> Advice | None:
-        return await off_loop(lambda: self._run.skill(name))
+        """Report that a skill has started."""
+        return await off_loop(self._run.skill, name)
 
     async def replied(self, text: str) -> Advice | None:
-        return await off_loop(lambda: self._run.replied(text))
+        """Report that the agent said something and called no tool."""
+        return await off_loop(self._run.replied, text)
 
     async def finish(self, success: bool | None = None, reply: str = "") -> Advice | None:
-        return await off_loop(lambda: self._run.finish(success, reply))
+        """Report that the agent stopped. Advice now means that it should continue."""
+        return await off_loop(self._run.finish, success, reply)
 
 
 async def off_loop(work: Callable[_Arguments, _Result], *args: _Arguments.args, **kwargs: _Arguments.kwargs) -> _Result:
-    """Run it in a thread, so that the event loop is never held up."""
+    """Call `work` in a thread, so that the event loop is never held up."""
     import asyncio  # a third of the time that it takes to import hardwon, and the caller has it already
 
-    token, loop = CALLERS_LOOP.set(asyncio.get_running_loop()), asyncio.get_running_loop()
+    loop = asyncio.get_running_loop()
+    token = CALLERS_LOOP.set(loop)
     try:
         return await loop.run_in_executor(_THREADS, copy_context().run, lambda: work(*args, **kwargs))
     finally:
@@ -150,10 +181,11 @@ class shielded(AbstractContextManager[None]):
     """Logs an exception in the block, and keeps it from the agent."""
 
     def __exit__(self, _: object, error: BaseException | None, __: object) -> bool:
-        if isinstance(error, Exception):
-            # A bug's message may quote the agent's data, which does not belong in a log.
-            _logger.warning("No advice for this step: %s", error if isinstance(error, HardwonError) else type(error))
-        return isinstance(error, Exception)
+        if not isinstance(error, Exception):
+            return False
+        # A bug's message may quote the agent's data, which does not belong in a log.
+        _logger.warning("No advice for this step: %s", error if isinstance(error, HardwonError) else type(error))
+        return True
 
 
 def action_step(tool: str, args: Mapping[str, Any] | str | None, call: str = "") -> Step:
@@ -163,8 +195,9 @@ def action_step(tool: str, args: Mapping[str, Any] | str | None, call: str = "")
 def result_step(
     tool: str, args: Mapping[str, Any] | str | None, output: object, ok: bool | None, reasoning: str, call: str = ""
 ) -> Step:
-    worked = False if ok is None and isinstance(output, BaseException) else ok
-    return Step("result", _text(output), tool, _arguments(args), worked, call=call, reasoning=reasoning)
+    if ok is None and isinstance(output, BaseException):
+        ok = False
+    return Step("result", _text(output), tool, _arguments(args), ok, call=call, reasoning=reasoning)
 
 
 def _arguments(args: Mapping[str, Any] | str | None) -> Mapping[str, Any]:

@@ -26,13 +26,17 @@ class Author(NamedTuple):
     agent: bool = False
     run: str = ""
     """The run that the host says it is in."""
-    tells: bool = False
+    notify_person: bool = False
     """Whether a person is there to be told what was kept."""
 
 
 def remember(
     workspace: Workspace, draft: Lesson, author: Author, quote: str = "", same_as: str = "", replaces: str = ""
 ) -> Lesson:
+    """File the draft as a new lesson, or as a repeat of a known one.
+
+    The result's `why` says how a repeat moved it up a tier, if it did, and `similar` has the lessons close to it.
+    """
     if same_as and replaces:
         raise InvalidInputError("A lesson cannot both repeat one lesson and replace one. Give same-as or replaces.")
     if draft.scope == "user" and not workspace.user_lessons_path:
@@ -46,17 +50,14 @@ def remember(
     if replaces:
         draft = draft._replace(replaces=lessons.require(replaces).id)
 
-    known, similar = (lessons.require(same_as), []) if same_as else find_known(workspace, draft)
-    known = known and _folded_into(workspace, known)
-    if known and known.id == draft.replaces:
-        known = None  # the same words with other triggers
+    known, similar = _find_repeated(workspace, draft, same_as)
     if known and known.status == "candidate":
         lessons.drop_candidate(known.id)
         known = None
     if known and same_as:
-        draft = _withdraw_twin(workspace, draft, known)
-    lesson = _repeated(known, draft) if known else draft._replace(id=lessons.new_id(draft.rule))
-    if trusted and (draft.scope, lesson.scope) == ("user", "project"):
+        draft = _supersede_duplicate(workspace, draft, known)
+    lesson = _merge_repeat(known, draft) if known else draft._replace(id=lessons.new_id(draft.rule))
+    if trusted and draft.scope == "user" and lesson.scope == "project":
         _copy_to_user(workspace, lesson)
     if lesson != known:
         _save(workspace, lesson, "filed again" if known else f"filed by the {lesson.origin}")
@@ -65,27 +66,29 @@ def remember(
     if candidate:
         lessons.drop_candidate(candidate)
     words = redact_and_clip(quote, 2_000) if quote and trusted else draft.rule
-    state = workspace.runs.load(run, "")
-    skill = draft.skill or (state.skill or state.previous_skill if run else "")
+    skill = draft.skill or _latest_skill(workspace, run)
     lessons.add_occurrence(lesson.id, run or f"filed {os.urandom(6).hex()}", words, skill)
     moved = tiers.escalate(workspace, lessons.require(lesson.id)) if known and trusted else ""
-    if author.agent and author.tells:
-        workspace.runs.add_notice(run, _notice(lesson, known) + f". {moved}" * bool(moved))
+    if author.agent and author.notify_person:
+        notice = _notice(lesson, known)
+        workspace.runs.add_notice(run, f"{notice}. {moved}" if moved else notice)
     near = tuple(other for other in similar if other.id != lesson.replaces)
     return lessons.require(lesson.id)._replace(why=moved, similar=near)
 
 
 def import_lessons(workspace: Workspace, drafts: list[Lesson]) -> list[Lesson]:
-    """Returns the ones that were new. A lesson that was imported before, even if retired since, is left alone."""
+    """File the drafts that are new, and return them. One that is known, even if retired since, is left alone."""
     added = []
-    for draft in (draft._replace(tier="advice") for draft in drafts):  # the files that it was promoted to are not here
+    for draft in drafts:
         known = workspace.lessons.by_rule(draft.rule) or workspace.lessons.get(draft.id)
         if known and known.status != "candidate":
             continue
         id = draft.id or workspace.lessons.new_id(draft.rule)
-        added.append(draft._replace(id=id, topic=draft.topic or default_topic(draft)))
-        workspace.lessons.save(added[-1], "imported")
+        # It starts as advice again, because the files that it was promoted to are not here.
+        lesson = draft._replace(id=id, topic=draft.topic or default_topic(draft), tier="advice")
+        workspace.lessons.save(lesson, "imported")
         workspace.lessons.add_occurrence(id, IMPORTED)
+        added.append(lesson)
     publish(workspace, added)
     for lesson in added[::-1][: contradictions.MAX_AT_ONCE]:
         contradictions.note(workspace, lesson)
@@ -93,16 +96,17 @@ def import_lessons(workspace: Workspace, drafts: list[Lesson]) -> list[Lesson]:
 
 
 def accept(workspace: Workspace, lesson: Lesson) -> None:
+    """Make the lesson active and reviewed, and dismiss what was flagged about it."""
     workspace.evidence.dismiss_contradictions(lesson.id)
     if retention.quieted_by(workspace, lesson):
         workspace.evidence.keep(lesson.id, lesson.edition)
-    _overrule(workspace, lesson)
+    _keep_despite_evidence(workspace, lesson)
     _save(workspace, lesson._replace(status="active", reviewed=True, topic=lesson.topic or "General"), "accepted")
 
 
 def restore(workspace: Workspace, lesson: Lesson) -> None:
-    """A person's turn that was rejected goes back to the inbox: nobody has made a lesson of it."""
-    _overrule(workspace, lesson)
+    """Make the lesson active again. A rejected turn of the person's goes back to the inbox, being no lesson yet."""
+    _keep_despite_evidence(workspace, lesson)
     was_candidate = lesson.origin == "operator" and not lesson.reviewed
     set_status(workspace, lesson, "candidate" if was_candidate else "active", "restored")
     contradictions.note(workspace, workspace.lessons.require(lesson.id))
@@ -115,14 +119,17 @@ def set_status(workspace: Workspace, lesson: Lesson, status: Status, reason: str
         _save(workspace, lesson._replace(status=status), reason)
 
 
-def _overrule(workspace: Workspace, lesson: Lesson) -> None:
-    """A person who keeps a lesson against the evidence is not asked again."""
+def _keep_despite_evidence(workspace: Workspace, lesson: Lesson) -> None:
+    """Record that a person kept a lesson that the evidence is against, so that they are not asked again."""
     if retention.finding(workspace, lesson)[0] == "bad":
         workspace.evidence.keep(lesson.id, lesson.edition)
 
 
 def _save(workspace: Workspace, lesson: Lesson, reason: str) -> None:
-    """To the store and, if a person stands behind it, the file. Only such a lesson closes the one it replaces."""
+    """Save the lesson to the store and, if it is reviewed, to the file, and supersede the one that it replaces.
+
+    An unreviewed lesson cannot supersede a reviewed one.
+    """
     changed = [lesson]
     workspace.lessons.save(lesson, reason)
     old = workspace.lessons.get(lesson.replaces) if lesson.replaces and lesson.status == "active" else None
@@ -131,16 +138,17 @@ def _save(workspace: Workspace, lesson: Lesson, reason: str) -> None:
         workspace.lessons.save(changed[-1], f"replaced by {lesson.id}")
     if shared := [each for each in changed if each.reviewed]:
         publish(workspace, shared)
-    for each in (each for each in changed if each.tier != "advice"):
-        tiers.rewrite(workspace, each)
+    for each in changed:
+        if each.tier != "advice":
+            tiers.rewrite(workspace, each)
 
 
 def _copy_to_user(workspace: Workspace, lesson: Lesson) -> None:
-    """The team keeps its entry, which is the one that counts in this project."""
+    """Copy a project's lesson to the person's own file. The team's entry stays, and is the one that counts here."""
     publish(workspace, [lesson._replace(scope="user", tier="advice")])
 
 
-def _repeated(known: Lesson, draft: Lesson) -> Lesson:
+def _merge_repeat(known: Lesson, draft: Lesson) -> Lesson:
     """The known lesson, with what its repeat adds. An unreviewed repeat cannot alter what a person decided."""
     if not draft.reviewed and (known.reviewed or known.status != "active"):
         return known
@@ -160,26 +168,50 @@ def _repeated(known: Lesson, draft: Lesson) -> Lesson:
     )
 
 
-def _withdraw_twin(workspace: Workspace, draft: Lesson, known: Lesson) -> Lesson:
-    """When unsure we keep both and ask. The answer "same as ID" closes the entry that the first filing added.
+def _supersede_duplicate(workspace: Workspace, draft: Lesson, known: Lesson) -> Lesson:
+    """Supersede the entry that an earlier filing of this draft added, now that it is said to be the same as `known`.
 
-    Returns the draft with that entry's triggers, which the answer need not repeat.
+    When unsure we keep both and ask, and "same as ID" is the answer. Returns the draft with that entry's triggers,
+    which the answer need not repeat.
     """
-    twin = workspace.lessons.by_rule(draft.rule)
-    if twin and twin.id != known.id and twin.status == "active" and (draft.reviewed or not twin.reviewed):
-        set_status(workspace, twin, "superseded", _SAME_AS + known.id)
-        return draft._replace(when=twin.when + draft.when, unless=twin.unless + draft.unless, skill=twin.skill)
+    earlier = workspace.lessons.by_rule(draft.rule)
+    if earlier and earlier.id != known.id and earlier.status == "active" and (draft.reviewed or not earlier.reviewed):
+        set_status(workspace, earlier, "superseded", _SAME_AS + known.id)
+        return draft._replace(when=earlier.when + draft.when, unless=earlier.unless + draft.unless, skill=earlier.skill)
     return draft
 
 
-def _folded_into(workspace: Workspace, lesson: Lesson) -> Lesson:
+def _find_repeated(workspace: Workspace, draft: Lesson, same_as: str) -> tuple[Lesson | None, list[Lesson]]:
+    """Find the lesson that the draft repeats, if any, and those that are only similar to it."""
+    known, similar = (workspace.lessons.require(same_as), []) if same_as else find_known(workspace, draft)
+    if not known:
+        return None, similar
+    known = _follow_same_as(workspace, known)
+    if known.id == draft.replaces:
+        return None, similar  # the same words with other triggers
+    return known, similar
+
+
+def _follow_same_as(workspace: Workspace, lesson: Lesson) -> Lesson:
     """The lesson that this one was found to be the same as, or else itself."""
     _, reason = workspace.lessons.history(lesson.id)[-1]
-    return (reason.startswith(_SAME_AS) and workspace.lessons.get(reason.removeprefix(_SAME_AS))) or lesson
+    if not reason.startswith(_SAME_AS):
+        return lesson
+    return workspace.lessons.get(reason.removeprefix(_SAME_AS)) or lesson
+
+
+def _latest_skill(workspace: Workspace, run: str) -> str:
+    if not run:
+        return ""
+    state = workspace.runs.load(run, "")
+    return state.skill or state.previous_skill
 
 
 def _filing_run(workspace: Workspace, rule: str, quote: str, reported: str) -> str:
-    """The hook that ran just before this call knows best: an MCP server keeps its first run's id after `/clear`."""
+    """Find the run that an agent is filing from: the one whose hook saw this call, else `reported`, else the quote's.
+
+    The hook comes first because an MCP server goes on reporting its first run's id after `/clear`.
+    """
     recent = workspace.runs.recent(_RECENT)
     if announced := next((state.run for state in recent if state.filing == fingerprint(rule)), ""):
         return announced
@@ -189,7 +221,10 @@ def _filing_run(workspace: Workspace, rule: str, quote: str, reported: str) -> s
 
 
 def _quoted_turn(workspace: Workspace, run: str, quote: str) -> str | None:
-    """None unless the person said this in the run. Otherwise that turn's candidate, which may be empty."""
+    """Find the turn of the run in which the person said this, and return the id of the candidate made from it.
+
+    The id is empty if the turn made no candidate. None means that there is no such turn.
+    """
     phrases = set(quotes.phrases(quote))
     turns = workspace.runs.turns(run) if run and phrases else []
     return next((candidate for said, candidate in turns if said & phrases), None)
@@ -201,7 +236,7 @@ def _notice(lesson: Lesson, known: Lesson | None) -> str:
         change = "counted a repeat" if lesson.content() == known.content() else f"added to it: hardwon show {lesson.id}"
         return f'hardwon already had lesson {lesson.id} ({lesson.status}), "{rule}", and {change}'
     kept = "lesson" if lesson.reviewed else "unreviewed lesson"
-    where = " for all your projects" * (lesson.scope == "user")
+    where = " for all your projects" if lesson.scope == "user" else ""
     return f'hardwon kept {kept} {lesson.id}{where}: "{rule}" Undo: {undo(lesson)}'
 
 

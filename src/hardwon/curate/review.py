@@ -9,7 +9,7 @@ from hardwon.store.workspace import Workspace
 
 
 def waiting(workspace: Workspace) -> list[Lesson]:
-    """The lessons that do, each with its reason as `why`. One that is only unreviewed has none."""
+    """The lessons that await a decision, each with its reason as `why`. One that is only unreviewed has none."""
     flagged = {lesson.id: lesson for lesson in retention.awaiting_decision(workspace)}
     proposed = {
         id: each for id, each in proposals.pending(workspace).items() if not (id in flagged and flagged[id].why)
@@ -18,13 +18,14 @@ def waiting(workspace: Workspace) -> list[Lesson]:
         lesson._replace(why=proposed[lesson.id].by_rule(lesson.id))
         for lesson in workspace.lessons.by_ids(list(proposed))
     ]
-    return sorted(
-        [*moves, *(each for each in flagged.values() if each.id not in proposed)], key=lambda each: not each.why
-    )
+    others = [lesson for lesson in flagged.values() if lesson.id not in proposed]
+    return sorted(moves + others, key=lambda lesson: not lesson.why)
 
 
 def accept(workspace: Workspace, lesson: Lesson) -> None:
-    if not (proposal := _only_question(workspace, lesson)):
+    """Carry out the move that is proposed for the lesson or, if there is none, accept the lesson itself."""
+    proposal = _open_proposal(workspace, lesson)
+    if not proposal:
         filing.accept(workspace, lesson)
     elif proposal.to == "gate":
         raise InvalidInputError(f"A gate shows what it would block first. Run: hardwon promote {lesson.id} --to gate")
@@ -38,14 +39,14 @@ def accept(workspace: Workspace, lesson: Lesson) -> None:
 
 
 def reject(workspace: Workspace, lesson: Lesson) -> None:
-    """Turning down a proposal leaves the lesson as it is."""
-    if proposal := _only_question(workspace, lesson):
+    """Decline the move that is proposed for the lesson or, if there is none, retire the lesson."""
+    if proposal := _open_proposal(workspace, lesson):
         workspace.gates.decline(lesson.id, proposal.to)
     else:
         filing.set_status(workspace, lesson, "retired", "rejected")
 
 
-def _only_question(workspace: Workspace, lesson: Lesson) -> proposals.Proposal | None:
+def _open_proposal(workspace: Workspace, lesson: Lesson) -> proposals.Proposal | None:
     """The proposal for a lesson whose own standing is not in question."""
     in_question = not lesson.reviewed or any(each.id == lesson.id for each in retention.awaiting_decision(workspace))
     return None if in_question else proposals.pending(workspace).get(lesson.id)

@@ -16,10 +16,12 @@ _REPEATS_SHOWN = 5
 
 
 def of_lesson(workspace: Workspace, lesson: Lesson) -> dict[str, Any]:
+    """Gather a lesson's three claims, and the records behind them."""
     evidence = workspace.evidence
     outcomes = evidence.counts(lesson.id)
     effect = estimate(evidence.tallies(lesson.id, lesson.edition))
-    replays, recoveries = evidence.replays(lesson.id, lesson.edition), workspace.mistakes.evidence(lesson.id)
+    replays = evidence.replays(lesson.id, lesson.edition)
+    recoveries = workspace.mistakes.evidence(lesson.id)
     return {
         "claims": {
             "failed": _failed(lesson),
@@ -38,7 +40,7 @@ def of_lesson(workspace: Workspace, lesson: Lesson) -> dict[str, Any]:
 
 
 def of_project(workspace: Workspace) -> dict[str, Any]:
-    """Over the last `keep_days` days."""
+    """Sum up the project over the last `keep_days` days."""
     days = workspace.settings.keep_days
     since = time.time() - days * 86_400
     runs, tokens = workspace.runs.totals(since)
@@ -72,8 +74,13 @@ def _claim(verdict: str, evidence: str = "") -> dict[str, str]:
     return {"verdict": verdict, "evidence": evidence}
 
 
+def _runs(count: int) -> str:
+    return "1 run" if count == 1 else f"{count} runs"
+
+
 def _failed(lesson: Lesson) -> dict[str, str]:
-    runs = f"{lesson.occurrences} run{'s' * (lesson.occurrences != 1)}"
+    """The claim that something went wrong."""
+    runs = _runs(lesson.occurrences)
     match lesson.origin:
         case "recovery":
             return _claim("observed", f"an error or a diagnosis in {runs}")
@@ -83,14 +90,18 @@ def _failed(lesson: Lesson) -> dict[str, str]:
 
 
 def _cause(replays: list[dict[str, Any]], recoveries: int) -> dict[str, str]:
+    """The claim that the lesson names the cause, which only a replay tests."""
     if replays:
-        latest = ([each for each in replays if each["verdict"] != "inconclusive"] or replays)[-1]
+        conclusive = [replay for replay in replays if replay["verdict"] != "inconclusive"]
+        latest = (conclusive or replays)[-1]
         return _claim(latest["verdict"], "in a replay, " + latest["summary"].partition(": ")[2])
-    seen = f"a recovery followed the fix in {recoveries} run{'s' * (recoveries != 1)}, but there was no control"
-    return _claim(UNTESTED, seen if recoveries else "")
+    if recoveries:
+        return _claim(UNTESTED, f"a recovery followed the fix in {_runs(recoveries)}, but there was no control")
+    return _claim(UNTESTED)
 
 
 def _transfer(effect: Effect, outcomes: dict[str, int]) -> dict[str, str]:
+    """The claim that the lesson helps in other runs, which only a holdout tests."""
     if effect.verdict != UNTESTED:
         return _claim(effect.verdict, "in a holdout, " + str(effect).partition(": ")[2])
     counts = ", ".join(f"{count} {verdict}" for verdict, count in outcomes.items() if count)

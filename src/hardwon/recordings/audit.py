@@ -45,17 +45,18 @@ def audit(
     model: object,
     progress: Callable[[int, int], None] | None = None,
 ) -> Audit:
+    """Return the alarms that the guard would have raised in the runs at `paths`. With a `model`, the judge's too."""
     reading = Reading(transcripts.find_files(paths), progress)
     workspace = Workspace(project, IN_MEMORY, settings=load(project.root, overrides | {"guard": "shadow"}))
     workspace.model = model
     try:
-        runs = [_audited(workspace, str(number), run) for number, run in enumerate(reading)]
+        runs = [_audit_run(workspace, str(number), run) for number, run in enumerate(reading)]
         return Audit(runs, reading.problems, workspace.questions.outcomes())
     finally:
         workspace.database.close()
 
 
-def _audited(workspace: Workspace, key: str, run: transcripts.RecordedRun) -> Audited:
+def _audit_run(workspace: Workspace, key: str, run: transcripts.RecordedRun) -> Audited:
     tools = _tools(run)
     loops: dict[str, Loop] = {}
     for step in run.steps:

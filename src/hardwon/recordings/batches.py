@@ -28,7 +28,7 @@ class Findings(NamedTuple):
 
 
 def mine(workspace: Workspace, runs: Runs) -> Iterator[tuple[str, int]]:
-    """Each run's key, and how many calls it made."""
+    """Put each run through the loop, and yield its key and how many calls it made."""
     for run, steps in runs:
         loops: dict[str, Loop] = {}
         remaining = iter(steps)
@@ -41,34 +41,43 @@ def mine(workspace: Workspace, runs: Runs) -> Iterator[tuple[str, int]]:
         yield run, sum(loop.state.actions for loop in loops.values())
 
 
-def spread(workspace: Workspace, runs: Runs, executor: Executor) -> Iterator[tuple[str, int]]:
-    """As `mine`. Findings are taken in in the order of the runs, whichever worker finishes first."""
+def mine_in_workers(workspace: Workspace, runs: Runs, executor: Executor) -> Iterator[tuple[str, int]]:
+    """Put the runs through the loop on the executor's workers, and yield each one's key and how many calls it made.
+
+    Findings are stored in the order of the runs, whichever worker finishes first.
+    """
     # Workers are not told where the store is: its URL holds a password.
     settings = workspace.settings._replace(store="", server="", model="", model_url="")
     waiting: deque[Future[Findings]] = deque()
     try:
         for task in _tasks(runs):
-            waiting.append(executor.submit(_work, settings, task))
+            waiting.append(executor.submit(_mine_in_memory, settings, task))
             while len(waiting) >= _TASKS_IN_FLIGHT or (waiting and waiting[0].done()):
-                yield from _take_in(workspace, waiting.popleft().result())
+                yield from _store_findings(workspace, waiting.popleft().result())
         while waiting:
-            yield from _take_in(workspace, waiting.popleft().result())
+            yield from _store_findings(workspace, waiting.popleft().result())
     finally:
         for future in waiting:
             future.cancel()
 
 
 def _tasks(runs: Runs) -> Iterator[list[tuple[str, list[Step]]]]:
-    task, size = [], 0
+    """Group whole runs into tasks of about `_STEPS_IN_A_TASK` steps."""
+    task = []
+    size = 0
     for run, steps in runs:
-        task.append((run, [step._replace(args=dict(step.args)) for step in steps]))  # a mapping proxy does not pickle
-        if (size := size + len(task[-1][1])) >= _STEPS_IN_A_TASK:
+        picklable = [step._replace(args=dict(step.args)) for step in steps]  # a mapping proxy does not pickle
+        task.append((run, picklable))
+        size += len(picklable)
+        if size >= _STEPS_IN_A_TASK:
             yield task
-            task, size = [], 0
-    yield from [task] * bool(task)
+            task = []
+            size = 0
+    if task:
+        yield task
 
 
-def _work(settings: Settings, task: Runs) -> Findings:
+def _mine_in_memory(settings: Settings, task: Runs) -> Findings:
     scratch = Workspace(Project(".", ""), IN_MEMORY, settings=settings)
     try:
         return Findings(list(mine(scratch, task)), scratch.mistakes.sightings(), scratch.lessons.all_said())
@@ -76,7 +85,7 @@ def _work(settings: Settings, task: Runs) -> Findings:
         scratch.database.close()
 
 
-def _take_in(workspace: Workspace, findings: Findings) -> list[tuple[str, int]]:
+def _store_findings(workspace: Workspace, findings: Findings) -> list[tuple[str, int]]:
     with workspace.database.transaction():
         workspace.mistakes.add_sightings(findings.mistakes)
         for run, words in findings.corrections:

@@ -57,15 +57,22 @@ def learn(
     progress: Callable[[int, int], None] | None,
     executor: Executor | None = None,
 ) -> Learned:
-    """Everything is stored under its run and step, so reading a run again adds nothing."""
+    """Mine the runs at `paths` or, with none, the project's own transcripts, and file what they teach.
+
+    Everything is stored under its run and step, so reading a run again adds nothing.
+    """
     root = None if paths else Path(workspace.project.root)
-    reading = Reading(transcripts.project_transcripts(root) if root else transcripts.find_files(paths), progress, root)
+    files = transcripts.project_transcripts(root) if root else transcripts.find_files(paths)
+    reading = Reading(files, progress, root)
     known = {lesson.id for lesson in workspace.lessons.unreviewed("candidate")}
     wanted = ((run.key, run.steps) for run in reading if not workspace.forgotten.has(run.key))
-    runs, steps, previous = 0, 0, ""
-    for key, calls in batches.spread(workspace, wanted, executor) if executor else batches.mine(workspace, wanted):
+    mined = batches.mine_in_workers(workspace, wanted, executor) if executor else batches.mine(workspace, wanted)
+    runs = steps = 0
+    previous = ""
+    for key, calls in mined:
         steps += calls
-        runs += key != previous  # a subagent's file follows its parent's
+        if key != previous:  # a subagent's file follows its parent's, under the same key
+            runs += 1
         previous = key
     new = []
     for mistake in workspace.mistakes.recovered():
@@ -73,12 +80,13 @@ def learn(
             new += [lesson.id for lesson in mining.admit(workspace, mistake)]
     if workspace.model:
         offered = [lesson for lesson in inbox.candidates(workspace) if lesson.id not in known]
-        _have_worded(workspace, workspace.lessons.by_ids(new) + offered)
+        _reword_with_model(workspace, workspace.lessons.by_ids(new) + offered)
     candidates = [lesson for lesson in workspace.lessons.unreviewed("candidate") if lesson.id not in known]
-    return Learned(runs, steps, workspace.lessons.by_ids(new), candidates, _repeated(workspace), reading.problems)
+    mistakes = _repeated_mistakes(workspace)
+    return Learned(runs, steps, workspace.lessons.by_ids(new), candidates, mistakes, reading.problems)
 
 
-def _have_worded(workspace: Workspace, lessons: list[Lesson]) -> None:
+def _reword_with_model(workspace: Workspace, lessons: list[Lesson]) -> None:
     with workspace.database.transaction():
         for lesson in lessons:
             rewording.request(workspace, LEARNING, lesson)
@@ -86,11 +94,12 @@ def _have_worded(workspace: Workspace, lessons: list[Lesson]) -> None:
     consult(workspace, LEARNING, lambda queued, answer: loop.resume(queued.question, answer))
 
 
-def _repeated(workspace: Workspace) -> list[RepeatedMistake]:
+def _repeated_mistakes(workspace: Workspace) -> list[RepeatedMistake]:
     table = workspace.mistakes
     found: list[RepeatedMistake] = []
     for mistake, runs, steps in table.repeated():
-        worked, filed = table.recoveries(mistake), table.lessons(mistake)
+        worked = table.recoveries(mistake)
+        filed = table.lessons(mistake)
         lessons = [(workspace.lessons.require(filed[fix]), len(worked[fix])) for fix in worked if fix in filed]
         fixes = [(lesson, count) for lesson, count in lessons if lesson.status == "active"]
         if fixes or len(found) < _MAX_MISTAKES:
