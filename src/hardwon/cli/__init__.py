@@ -70,8 +70,10 @@ def _options(
 ) -> None:
     if tenant == "":  # as from a script's unset variable, which must not open the whole store
         raise InvalidInputError("--tenant needs a name.")
-    given = {"HARDWON_STORE": store if not store or is_url(store) else os.path.abspath(store), "HARDWON_TENANT": tenant}
-    os.environ.update({name: value for name, value in given.items() if value})
+    if store:
+        os.environ["HARDWON_STORE"] = store if is_url(store) else os.path.abspath(store)
+    if tenant:
+        os.environ["HARDWON_TENANT"] = tenant
 
 
 def run() -> None:

@@ -22,7 +22,7 @@ def promote(
     with open_memory() as memory:
         preview = memory.preview_gate(id, require=require, verify=verify) if to == "gate" else None
         if preview:
-            print_fields(_described(preview), errors if as_json else console)
+            print_fields(_preview_fields(preview), errors if as_json else console)
             if not yes and not confirm("Turn it on?", err=True):
                 raise Exit(1)
         lesson = memory.promote(id, to, require=require, verify=verify)
@@ -35,14 +35,17 @@ def demote(id: Id, as_json: Json = False) -> None:
         _report(memory.demote(id), as_json, {})
 
 
-def _described(preview: GatePreview) -> dict[str, str]:
-    unmatched = (
-        "no call in the lesson's runs matches; check the trigger" if preview.incident_on_record else "not on record"
-    )
+def _preview_fields(preview: GatePreview) -> dict[str, str]:
+    if preview.incident:
+        incident = f"matches: {preview.incident}"
+    elif preview.incident_on_record:
+        incident = "no call in the lesson's runs matches; check the trigger"
+    else:
+        incident = "not on record"
     past = f"{preview.matched} of {counted(preview.looked_at, 'recorded call')} would have met it"
     return {
         "Gate": preview.gate,
-        "Original incident": f"matches: {preview.incident}" if preview.incident else unmatched,
+        "Original incident": incident,
         "In the past": "\n".join([past, *preview.examples]),
     }
 

@@ -25,9 +25,11 @@ def outcome(
     as_json: Json = False,
 ) -> None:
     """Report what came of a lesson, or of a run."""
-    if len(words := words or []) > 2:
+    words = words or []
+    if len(words) > 2:
         raise InvalidInputError("Give a lesson's id and one verdict. Put a description in --context.")
-    id, verdict = ["", "", *words][-2:]
+    id = words[0] if len(words) == 2 else ""
+    verdict = words[-1] if words else ""
     with open_memory() as memory:
         changed = memory.outcome(id, verdict, context=context, run=run, junit=junit)
     if as_json:
@@ -126,5 +128,8 @@ def _tally(counts: dict[str, int]) -> str:
 def _decisions(decisions: dict[str, Any]) -> list[str]:
     lines = [f"{each['id']}  {_short(each['why'])}" for each in decisions["flagged"][:3]]
     waiting = {"flagged": len(decisions["flagged"])} | {name: decisions[name] for name in ("unreviewed", "candidates")}
-    lines += [f"{_tally(waiting)}: hardwon review"] if any(waiting.values()) else []
-    return lines + ([f"{decisions['stale']} stale: hardwon list --stale"] if decisions["stale"] else [])
+    if any(waiting.values()):
+        lines.append(f"{_tally(waiting)}: hardwon review")
+    if decisions["stale"]:
+        lines.append(f"{decisions['stale']} stale: hardwon list --stale")
+    return lines

@@ -61,17 +61,22 @@ def remember(
             replaces=replaces,
             user=user,
         )
-        flags = [] if as_json else [each.why for each in memory.review() if each.id == lesson.id and each.why]
-    if as_json:
-        return print_json(lesson.to_json())
+        if as_json:
+            print_json(lesson.to_json())
+            return
+        review_reasons = [each.why for each in memory.review() if each.id == lesson.id and each.why]
     console.print("Already known; counted as a repeat:" if lesson.occurrences > 1 else "Kept:")
     print_lesson(lesson._replace(why=""))
     if lesson.similar:
         console.print("\nClose to these. Repeat the command with --same-as ID or --replaces ID if one of those fits:")
-        print_lessons(list(lesson.similar), False, "")
-    for remark in filter(None, [lesson.why, *(f"Up for review: {reason}" for reason in flags)]):
-        console.print(remark, style="yellow")
-    return console.print(f"Undo: {undo(lesson)}", style="dim") if lesson.occurrences == 1 else None
+        for similar in lesson.similar:
+            print_lesson(similar)
+    if lesson.why:
+        console.print(lesson.why, style="yellow")
+    for reason in review_reasons:
+        console.print(f"Up for review: {reason}", style="yellow")
+    if lesson.occurrences == 1:
+        console.print(f"Undo: {undo(lesson)}", style="dim")
 
 
 def recall(
@@ -99,13 +104,15 @@ def list_(
 def show(id: Id, as_json: Json = False) -> None:
     """Show one lesson, with its evidence and history."""
     with open_memory() as memory:
-        lesson, evidence = memory.show(id), memory.evidence(id)
+        lesson = memory.show(id)
+        evidence = memory.evidence(id)
     if as_json:
-        return print_json(lesson.to_json() | evidence)
+        print_json(lesson.to_json() | evidence)
+        return
     showings = [showing for showing in evidence["showings"] if not showing["withheld"]]
     claims = {name.title(): ": ".join(filter(None, claim.values())) for name, claim in evidence["claims"].items()}
     pauses = sum(showing["paused"] for showing in showings)
-    return print_fields(
+    print_fields(
         {
             "Lesson": f"{lesson.id}  {lesson.topic}",
             "Rule": lesson.rule,
@@ -116,7 +123,7 @@ def show(id: Id, as_json: Json = False) -> None:
             "Category": lesson.category,
             "Tags": ", ".join(lesson.tags),
             "Status": f"{lesson.status}{'' if lesson.reviewed else ', unreviewed'}; origin {lesson.origin}",
-            "Scope": "all of your projects" * (lesson.scope == "user"),
+            "Scope": "all of your projects" if lesson.scope == "user" else "",
             "Tier": lesson.tier,
             "Gate": lesson.gate,
             "Replaces": lesson.replaces,

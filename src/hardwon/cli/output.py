@@ -24,7 +24,7 @@ Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 
 def open_memory() -> Memory:
-    """In an agent's own shell, the agent is who files."""
+    """Open the project's memory: as the agent if this is an agent's shell, else as the person."""
     run = agents_run()
     return Memory() if run is None else AgentMemory(run)
 
@@ -45,16 +45,28 @@ def print_lessons(lessons: list[Lesson], as_json: bool, when_none: str) -> None:
 
 def print_lesson(lesson: Lesson) -> None:
     facts: list[str] = [lesson.category]
-    facts += [lesson.status] if lesson.status != "active" else [] if lesson.reviewed else ["unreviewed"]
-    facts += [lesson.tier] * (lesson.tier != "advice") + ["gated"] * bool(lesson.gate)
-    facts += ["every project"] * (lesson.scope == "user")
-    facts += [f"seen in {lesson.occurrences} runs"] if lesson.occurrences > 1 else []
-    facts += [lesson.why] if lesson.why else [f"when {clip(str(trigger), 60)}" for trigger in lesson.triggers]
+    if lesson.status != "active":
+        facts.append(lesson.status)
+    elif not lesson.reviewed:
+        facts.append("unreviewed")
+    if lesson.tier != "advice":
+        facts.append(lesson.tier)
+    if lesson.gate:
+        facts.append("gated")
+    if lesson.scope == "user":
+        facts.append("every project")
+    if lesson.occurrences > 1:
+        facts.append(f"seen in {lesson.occurrences} runs")
+    if lesson.why:
+        facts.append(lesson.why)
+    else:
+        facts += [f"when {clip(str(trigger), 60)}" for trigger in lesson.triggers]
     console.print(Text.assemble((lesson.id, "cyan"), "  ", clip(" ".join(lesson.rule.split()), 400)))
     console.print(" " * 10 + " · ".join(facts), style="dim")
 
 
 def print_fields(fields: dict[str, str], to: Console = console) -> None:
+    """Print names and values in two columns, leaving out the empty values."""
     table = Table.grid(padding=(0, 2))
     table.add_column(style="bold", no_wrap=True)
     table.add_column(overflow="fold")
@@ -65,12 +77,15 @@ def print_fields(fields: dict[str, str], to: Console = console) -> None:
 
 
 def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
+    return f"1 {noun}" if number == 1 else f"{number:,} {noun}s"
 
 
 @contextmanager
 def progress_bar(description: str) -> Iterator[Callable[[int, int], None]]:
-    """On stderr, and only on a terminal. It pulses until it is told how much is done, and of what total."""
+    """Show a progress bar on stderr, if that is a terminal.
+
+    Yields a function to call with how much is done and the total. Until it is called, the bar pulses.
+    """
     with Progress(console=errors, transient=True, disable=not errors.is_terminal) as progress:
         task = progress.add_task(description, total=None)
         yield lambda done, total: progress.update(task, completed=done, total=total)

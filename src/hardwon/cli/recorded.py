@@ -8,7 +8,7 @@ from rich.text import Text
 from typer import Argument, Exit, Option
 
 from hardwon.cli.output import Json, console, counted, errors, open_memory, print_json, print_lesson, progress_bar
-from hardwon.core.diagnosis import Alarm
+from hardwon.core.diagnosis import INVALID_ACTION, Alarm
 from hardwon.core.errors import InvalidInputError
 from hardwon.core.project import Project
 from hardwon.recovery.sentences import read_advice
@@ -41,9 +41,8 @@ def learn(
         )
     else:
         _print_mistakes(learned)
-        console.print(
-            "\nPast corrections, for `hardwon review`" if offered else "", style="bold", end="\n" * bool(offered)
-        )
+        if offered:
+            console.print("\nPast corrections, for `hardwon review`", style="bold")
         for lesson in offered:
             print_lesson(lesson)
         console.print(
@@ -79,8 +78,8 @@ def audit(
     else:
         for run in found.runs:
             _print_alarms(run.alarms)
-        stuck = sum(any(alarm.type != "invalid_action" for alarm in run.alarms) for run in found.runs)
-        invalid = sum(alarm.type == "invalid_action" for run in found.runs for alarm in run.alarms)
+        stuck = sum(any(alarm.type != INVALID_ACTION for alarm in run.alarms) for run in found.runs)
+        invalid = sum(alarm.type == INVALID_ACTION for run in found.runs for alarm in run.alarms)
         console.print(
             f"\nRead {counted(len(found.runs), 'run')}: {stuck} with a progress or grounding alarm; "
             f"{counted(invalid, 'invalid action')}."
@@ -111,7 +110,7 @@ def _print_alarms(found: list[Alarm]) -> None:
     for run, group in groupby(found, lambda alarm: alarm.run):
         console.print(run, style="bold")
         for alarm in group:
-            place = f"  step {alarm.step}{' of ' * bool(alarm.agent)}{alarm.agent}"
+            place = f"  step {alarm.step} of {alarm.agent}" if alarm.agent else f"  step {alarm.step}"
             outcome = f" ({alarm.outcome})" if alarm.outcome else ""
             console.print(Text.assemble(place, (f"  {alarm.label}", "yellow"), f"  {alarm.evidence}", (outcome, "dim")))
 

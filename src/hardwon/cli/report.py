@@ -16,10 +16,13 @@ def report(
     as_json: Json = False,
 ) -> None:
     """Write one self-contained HTML page on what was repeated, learned, blocked and spent."""
-    out = out or (None if as_json else _DEFAULT)
+    if not out and not as_json:
+        out = _DEFAULT
     with open_memory() as memory:
         contents = memory.report(out, run=run)
     if as_json:
-        return print_json(contents | {"out": out and str(out)})
-    lessons, left_out = counted(len(contents["lessons"]), "lesson"), contents["left_out"]["lessons"]
-    return console.print(f"Wrote {out}, with {lessons}" + (f" ({left_out:,} more left out)." if left_out else "."))
+        print_json(contents | {"out": str(out) if out else None})
+        return
+    left_out = contents["left_out"]["lessons"]
+    more = f" ({left_out:,} more left out)" if left_out else ""
+    console.print(f"Wrote {out}, with {counted(len(contents['lessons']), 'lesson')}{more}.")

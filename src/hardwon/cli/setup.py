@@ -32,15 +32,16 @@ def init(host: Hosts = None, user: ForUser = False, as_json: Json = False) -> No
     steps = [each.next_step for each in hosts if each.next_step]
     if as_json:
         wired = {"hosts": [each.name for each in hosts], "next_steps": steps}
-        return print_json({"changes": _as_json(changes), "lessons_file": path, "lessons": count} | wired)
+        print_json({"changes": _as_json(changes), "lessons_file": path, "lessons": count} | wired)
+        return
     _print_changes(changes, "Already set up; nothing changed.")
     console.print(f"Wired {'for every project' if user else 'here'}: {', '.join(each.title for each in hosts)}.")
     if count is not None:
         console.print(f"Lessons go to {os.path.relpath(path)}, which holds {counted(count, 'lesson')}.")
     for step in steps:
         console.print(step, style="yellow")
-    undo = f"hardwon uninstall{' --user' * user}"
-    return console.print(f"Start a new session to use them. `hardwon doctor` checks, and `{undo}` undoes.")
+    undo = "hardwon uninstall --user" if user else "hardwon uninstall"
+    console.print(f"Start a new session to use them. `hardwon doctor` checks, and `{undo}` undoes.")
 
 
 def uninstall(host: Hosts = None, user: ForUser = False, as_json: Json = False) -> None:
@@ -51,7 +52,8 @@ def uninstall(host: Hosts = None, user: ForUser = False, as_json: Json = False) 
     project = Project.around(".")
     changes = install.uninstall(project, host, user)
     if as_json:
-        return print_json({"changes": _as_json(changes)})
+        print_json({"changes": _as_json(changes)})
+        return
     here = Site.of(project, user)
     left = [each.title for each in every() if each.name in (host or NAMES) and install.is_wired(each, here)]
     _print_changes(changes, "Nothing changed." if left else "Nothing was installed here.")
@@ -63,7 +65,6 @@ def uninstall(host: Hosts = None, user: ForUser = False, as_json: Json = False) 
         )
     if any(install.is_wired(each, Site.of(project, user=True)) for each in every()):
         console.print("It is still in your own settings: `hardwon uninstall --user` takes it out.", style="yellow")
-    return None
 
 
 def doctor(as_json: Json = False) -> None:
@@ -77,7 +78,7 @@ def doctor(as_json: Json = False) -> None:
     else:
         for check in checks:
             mark = ("ok  ", "green") if check.ok else ("FAIL", "bold red")
-            name = f"  {check.host}{', ' * bool(check.host)}{check.name}"
+            name = f"  {check.host}, {check.name}" if check.host else f"  {check.name}"
             console.print(Text.assemble(mark, name, (f": {check.detail}" if check.detail else "", "dim")))
     if not all(check.ok for check in checks):
         raise Exit(1)
@@ -101,13 +102,13 @@ def _as_json(changes: "list[Change]") -> list[dict[str, str]]:
     return [{"path": str(change.path), "summary": change.summary, "diff": change.diff} for change in changes]
 
 
-def _shown(path: Path) -> Path:
+def _relative_if_inside(path: Path) -> Path:
     return path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
 
 
 def _print_changes(changes: "list[Change]", when_none: str) -> None:
     for change in changes:
-        console.print(f"{_shown(change.path)}: {change.summary}", style="bold")
+        console.print(f"{_relative_if_inside(change.path)}: {change.summary}", style="bold")
         for line in change.diff.splitlines():
             console.print(f"  {line}", style={"+": "green", "-": "red"}.get(line[:1], "dim"))
     if not changes:

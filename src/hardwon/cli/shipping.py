@@ -23,7 +23,8 @@ def export(
     with open_memory() as memory:
         exported = memory.export(*paths or (), out=out, skill=skill, dry_run=dry_run)
     if as_json:
-        return print_json(exported.to_json())
+        print_json(exported.to_json())
+        return
     console.print("Replaced:" if exported.replaced else "Nothing needed replacing.")
     for each in exported.replaced:
         original = clip(" ".join(each.original.split()), 100) or "(not shown)"
@@ -32,7 +33,8 @@ def export(
         console.print(f"Left out {file}: {reason}.", style="yellow")
     what = counted(exported.lessons, "lesson") if exported.lessons else counted(len(exported.files), "file")
     console.print(f"{'Wrote' if exported.written else 'Would write'} {what}:")
-    return console.print("\n".join(f"  {os.path.join(exported.out, file)}" for file in exported.files))
+    for file in exported.files:
+        console.print(f"  {os.path.join(exported.out, file)}")
 
 
 def check(paths: Annotated[list[Path], Argument(help="Files or folders.")], as_json: Json = False) -> None:

@@ -20,13 +20,13 @@ def sync(
     with open_memory() as memory, progress_bar("Syncing"):
         synced = memory.sync(server, tenant=tenant, switch=switch)
     if as_json:
-        return print_json(synced.to_json())
+        print_json(synced.to_json())
+        return
     for verb, moved in synced._asdict().items():
-        erasures = f", and {counted(moved.erased, 'erasure')}" * bool(moved.erased)
+        erasures = f", and {counted(moved.erased, 'erasure')}" if moved.erased else ""
         console.print(
             f"{verb.title()} {counted(moved.lessons, 'lesson')} and {counted(moved.evidence, 'record')}{erasures}."
         )
-    return None
 
 
 def forget(
@@ -38,15 +38,21 @@ def forget(
 ) -> None:
     """Erase a lesson, a run or a tenant for good. `retire` only stops showing a lesson."""
     with open_memory() as memory:
-        what = f'"{memory.show(id).rule[:80]}"' if id else f"run {run}" if run else f"tenant {tenant}"
+        if id:
+            what = f'"{memory.show(id).rule[:80]}"'
+        elif run:
+            what = f"run {run}"
+        else:
+            what = f"tenant {tenant}"
         if not yes and (id or run or tenant):
             if not sys.stdin.isatty():
                 raise InvalidInputError(f"This would erase {what}, with no undo. Add --yes.")
             confirm(f"Erase {what}, with no undo?", abort=True, err=True)
         erased = memory.forget(id, run=run, tenant=tenant)
     if as_json:
-        return print_json(erased._asdict())
-    return console.print(f"Erased {counted(len(erased.runs), 'run')} and {counted(len(erased.lessons), 'lesson')}.")
+        print_json(erased._asdict())
+    else:
+        console.print(f"Erased {counted(len(erased.runs), 'run')} and {counted(len(erased.lessons), 'lesson')}.")
 
 
 def share(
@@ -57,14 +63,20 @@ def share(
     """Offer a lesson to another tenant, who sees it only in `review` until they accept it."""
     with open_memory() as memory:
         lesson = memory.share(id, to)
-    return print_json(lesson.to_json()) if as_json else console.print(f"Lesson {lesson.id} awaits {to}'s review.")
+    if as_json:
+        print_json(lesson.to_json())
+    else:
+        console.print(f"Lesson {lesson.id} awaits {to}'s review.")
 
 
 def tenants(as_json: Json = False) -> None:
     """List the store's tenants."""
     with open_memory() as memory:
         names = memory.tenants()
-    return print_json(names) if as_json else console.print("\n".join(names) or "None.")
+    if as_json:
+        print_json(names)
+    else:
+        console.print("\n".join(names) or "None.")
 
 
 def dump(file: Annotated[Path, Argument(help="JSON Lines; gzipped if it ends in .gz.")], as_json: Json = False) -> None:

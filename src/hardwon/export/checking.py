@@ -25,11 +25,13 @@ class Leak(NamedTuple):
         return self._asdict()
 
     def __str__(self) -> str:
-        return self.file + f":{self.line}" * bool(self.line) + f": {self.kind}" + f" ({self.note})" * bool(self.note)
+        place = f"{self.file}:{self.line}" if self.line else self.file
+        note = f" ({self.note})" if self.note else ""
+        return f"{place}: {self.kind}{note}"
 
 
 def check(project: Project, settings: Settings, paths: list[Path]) -> list[Leak]:
-    """What an export would replace in these files and folders. A file that it would leave out counts too."""
+    """Find what an export would replace in these files and folders. A file that it would leave out counts too."""
     if not paths:
         raise InvalidInputError("Name at least one file or folder to check.")
     sources, left_out = read_sources(paths)
@@ -42,15 +44,20 @@ def check(project: Project, settings: Settings, paths: list[Path]) -> list[Leak]
 
 
 def leaks_in(scanner: Scanner, file: str, names: tuple[str, ...], text: str) -> Iterator[Leak]:
+    """Find the leaks in one file: in the `names` on its path, then in its text."""
     file = printable(scanner, file)
-    yield from (Leak(file, 0, hit.kind, "in its name") for name in names for hit in scanner.scan(name))
-    line, position = 1, 0
+    for name in names:
+        for hit in scanner.scan(name):
+            yield Leak(file, 0, hit.kind, "in its name")
+    line = 1
+    position = 0
     for hit in scanner.scan(text):
-        line, position = line + text.count("\n", position, hit.start), hit.start
+        line += text.count("\n", position, hit.start)
+        position = hit.start
         yield Leak(file, line, hit.kind)
 
 
 def printable(scanner: Scanner, file: str) -> str:
-    """A file's name can hold a secret too."""
+    """The file's path, with each name that holds a secret redacted."""
     names = file.encode(errors="replace").decode().split("/")
     return "/".join(REDACTED if any(hit.kind == "secret" for hit in scanner.scan(name)) else name for name in names)

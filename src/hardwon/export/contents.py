@@ -23,6 +23,7 @@ class File(NamedTuple):
 
 
 def from_lessons(lessons: list[Lesson], skill: str, scrubber: Scrubber) -> File:
+    """Write the lessons as one sanitized file: a lessons.md or, if `skill` names one, that skill's SKILL.md."""
     shareable: dict[str, Lesson] = {}
     for lesson in lessons:
         clean = _shareable(lesson, scrubber)
@@ -37,15 +38,19 @@ def from_lessons(lessons: list[Lesson], skill: str, scrubber: Scrubber) -> File:
     topics = "; ".join(dict.fromkeys(lesson.topic for lesson in shareable.values() if lesson.topic))
     description = f"Rules learned from earlier mistakes. Use before work on: {clip(topics, 700) or name}"
     fields = yaml.safe_dump({"name": name, "description": description}, sort_keys=False, allow_unicode=True, width=2000)
-    return File((name, SKILL_FILE), skills.named(f"---\n{scrubber.scrub(fields)}---\n\n{text}", name, SKILL_FILE))
+    return File((name, SKILL_FILE), skills.with_name(f"---\n{scrubber.scrub(fields)}---\n\n{text}", name, SKILL_FILE))
 
 
 def _shareable(lesson: Lesson, scrubber: Scrubber) -> Lesson:
-    """Built from nothing, so that a field added to `Lesson` stays at home until it is named here."""
+    """Make a sanitized copy of the lesson.
+
+    It is built field by field, so that a field added to `Lesson` is not exported until it is named here.
+    """
     scrub = scrubber.scrub
 
     def skill_name(name: str) -> str:
-        return name if (clean := scrub(name)) == name else skills.slug(clean)
+        clean = scrub(name)
+        return name if clean == name else skills.slug(clean)
 
     def triggers(given: tuple[Trigger, ...]) -> tuple[Trigger, ...]:
         return tuple(Trigger(kind, skill_name(value) if kind == "skill" else scrub(value)) for kind, value in given)
@@ -67,6 +72,7 @@ def _shareable(lesson: Lesson, scrubber: Scrubber) -> Lesson:
 
 
 def from_sources(sources: list[Source], scrubber: Scrubber) -> list[File]:
+    """Sanitize the files' texts and names. A skill's folder takes the skill's sanitized name."""
     sources = [_in_its_folder(source) for source in sources]
     texts = {source.path: scrubber.scrub(source.text) for source in sources}
     names = {name: scrubber.scrub(name) for name in dict.fromkeys(name for each in sources for name in each.parts)}
@@ -75,8 +81,9 @@ def from_sources(sources: list[Source], scrubber: Scrubber) -> list[File]:
         if source.parts[-1] == SKILL_FILE:
             file = "/".join(names[name] for name in source.parts)
             declared = skills.front_matter(texts[source.path], file).get("name")
-            name = folders[source.parts[:-1]] = skills.slug(str(declared or names[source.parts[-2]]))
-            texts[source.path] = skills.named(texts[source.path], name, file)
+            name = skills.slug(str(declared or names[source.parts[-2]]))
+            folders[source.parts[:-1]] = name
+            texts[source.path] = skills.with_name(texts[source.path], name, file)
 
     files: dict[tuple[str, ...], File] = {}
     for source in sources:
@@ -84,14 +91,14 @@ def from_sources(sources: list[Source], scrubber: Scrubber) -> list[File]:
         text = texts[source.path]
         for folder, name in folders.items():  # a skill finds its own scripts through its folder's name
             text = text.replace(f"skills/{names[folder[-1]]}/", f"skills/{name}/")
-        file_ = File(parts, text, source.mode)
-        if files.setdefault(parts, file_) != file_:
+        sanitized = File(parts, text, source.mode)
+        if files.setdefault(parts, sanitized) != sanitized:
             raise InvalidInputError(f"Two files would both be written as {'/'.join(parts)}. Export them separately.")
     return list(files.values())
 
 
 def _in_its_folder(source: Source) -> Source:
-    """A SKILL.md is a skill only inside a folder of its name."""
+    """Put a SKILL.md that was named alone back in its folder, without which it is not a skill."""
     if source.parts != (SKILL_FILE,):
         return source
     return source._replace(parts=(os.path.basename(os.path.dirname(os.path.abspath(source.path))), SKILL_FILE))

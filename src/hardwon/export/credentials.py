@@ -14,7 +14,8 @@ from hardwon.sanitize.values import is_stand_in, looks_generated
 Span = tuple[int, int]
 
 # Some of the plugins' patterns take quadratic time, so a long line is read in overlapping pieces.
-_PIECE, _OVERLAP = 600, 200
+_PIECE = 600
+_OVERLAP = 200
 # These also match words and references, such as `APACHECONFIG` and `$PASSWORD`.
 _LOOSE_PLUGINS = ("ArtifactoryDetector", "BasicAuthDetector", "JwtTokenDetector", "KeywordDetector")
 _REST_OF_TOKEN = re.compile(r"[\w-]*(?:\.[\w-]{16,})*", re.ASCII)
@@ -44,14 +45,15 @@ def _find_in_piece(text: str, offset: int, piece: str) -> Iterator[Span]:
 
 
 def _value(plugin: str, match: re.Match[str]) -> str:
-    """Plugins use a group either for the secret or for a choice of prefixes."""
+    """The secret in a plugin's match. A plugin uses a group either for the secret or for a choice of prefixes."""
     groups = [group for group in match.groups() if group]
     if plugin == "KeywordDetector":
         quoted = re.search(r"""["'`]([^\s"'`]+)["'`];?$""", match[0])
         return quoted[1] if quoted and quoted[1] in groups else ""
     longest = max(groups, key=len, default="")
     value = longest if len(longest) >= 16 or plugin == "BasicAuthDetector" else match[0].strip(' \t=:"')
-    return "".join(value.split()[:1])
+    words = value.split()
+    return words[0] if words else ""
 
 
 def _is_real(plugin: str, value: str) -> bool:

@@ -9,8 +9,11 @@ from hardwon.export.contents import File
 from hardwon.export.ledger import Ledger
 
 
-def require_room(out: Path, files: list[File], protected: set[Path], ledger: Ledger) -> None:
-    """A file is replaced only if an earlier export wrote it and nobody has changed it since."""
+def require_writable(out: Path, files: list[File], protected: set[Path], ledger: Ledger) -> None:
+    """Raise InvalidInputError unless every file can be written without harm.
+
+    An existing file is replaced only if an earlier export wrote it and nobody has changed it since.
+    """
     for file in files:
         target = out.joinpath(*file.parts)
         if Path(os.path.realpath(target)) in protected:
@@ -27,7 +30,7 @@ def require_room(out: Path, files: list[File], protected: set[Path], ledger: Led
 
 
 def write(out: Path, files: list[File], ledger: Ledger) -> None:
-    """Everything is written aside first, so a full disk leaves neither half a file nor half an export."""
+    """Write the files aside and then move them into `out`, so that a full disk does not leave half an export."""
     nearest = next(folder for folder in (out, *out.parents) if folder.is_dir())
     with tempfile.TemporaryDirectory(prefix=".hardwon-export-", dir=nearest) as aside:
         staged = Path(aside, "out")

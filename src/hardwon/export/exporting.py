@@ -15,7 +15,7 @@ from hardwon.export.placeholders import Replacement, Scrubber
 from hardwon.export.scanner import Scanner
 from hardwon.export.sources import SKILL_FILE, LeftOut, read_sources
 
-_MOST_NAMED = 10
+_MAX_LEAKS_NAMED = 10
 
 
 class Exported(NamedTuple):
@@ -48,7 +48,8 @@ def export(
 ) -> Exported:
     """Write sanitized copies of `paths` into `out` or, with no paths, the lessons: as a skill if `skill` names one."""
     folder = Path(os.path.realpath(out))
-    scanner, ledger = Scanner(project, settings), Ledger(project)
+    scanner = Scanner(project, settings)
+    ledger = Ledger(project)
     scrubber = Scrubber(scanner, ledger)
     sources, left_out = read_sources(paths, without=folder)
     left_out = [LeftOut(printable(scanner, file), reason) for file, reason in left_out]
@@ -69,13 +70,14 @@ def export(
         scanner.learn(text for lesson in lessons for text in (lesson.rule, lesson.mistake, lesson.cause))
         files = [contents.from_lessons(lessons, skill, scrubber)]
 
-    if leaks := [leak for file in files for leak in leaks_in(scanner, "/".join(file.parts), file.parts, file.text)]:
-        places = "; ".join(map(str, leaks[:_MOST_NAMED]))
+    leaks = [leak for file in files for leak in leaks_in(scanner, "/".join(file.parts), file.parts, file.text)]
+    if leaks:
+        places = "; ".join(map(str, leaks[:_MAX_LEAKS_NAMED]))
         raise InvalidInputError(f"Nothing was written, because these could not be replaced: {places}. Edit the source.")
 
     protected = [Path(project.lessons_path(settings.lessons_file)), *(source.path for source in sources)]
     try:
-        destination.require_room(folder, files, {Path(os.path.realpath(path)) for path in protected}, ledger)
+        destination.require_writable(folder, files, {Path(os.path.realpath(path)) for path in protected}, ledger)
         if not dry_run:
             destination.write(folder, files, ledger)
     except OSError as error:

@@ -12,7 +12,7 @@ _ROUNDS = 20_000
 
 
 class Ledger:
-    """It stays in the state folder, which is never committed, and holds values only as salted hashes."""
+    """The record of earlier exports. It is kept in the uncommitted state folder, with values only as salted hashes."""
 
     def __init__(self, project: Project) -> None:
         self._path = Path(project.state_folder, "exports.json")
@@ -25,6 +25,7 @@ class Ledger:
             raise InvalidInputError(f"{self._path} cannot be read. Delete it to number placeholders anew.") from error
 
     def number(self, kind: str, value: str) -> int:
+        """The number of this value's placeholder: the one that it had before, or else the next of its kind."""
         # A slow hash for secrets, since a weak password could be guessed from a fast one.
         rounds = _ROUNDS if kind == "secret" else 1
         key = hashlib.pbkdf2_hmac("sha256", value.encode(errors="replace"), self._salt, rounds, 12).hex()

@@ -22,7 +22,7 @@ _CODE = re.compile(
     r"(?i)(?:env|settings|config|claude|agents|rc|self|this|cls|threading|storage|options|args|compose)\.\w+"
     r"|.*\.(?:storage|settings)\.local|(?:com|org|java|jdk)\..*"
 )
-_EVERYONES_HOST = re.compile(r"(?i)\w+\.docker\.internal|(?:svc\.)?cluster\.local|localhost\.localdomain")
+_WELL_KNOWN_HOST = re.compile(r"(?i)\w+\.docker\.internal|(?:svc\.)?cluster\.local|localhost\.localdomain")
 # A name with no domain resolves only on a private network. Only its place shows that it is a host.
 _BARE_NAME = r"((?:[\w.-]{1,64}@)?[a-z][a-z0-9-]{1,62})"
 _BARE_HOSTS = (
@@ -58,7 +58,7 @@ def find_hosts(text: str) -> Iterator[Span]:
         before = text[max(match.start() - 2, 0) : match.start()]
         is_dotfile = match[0].startswith(".") and not before.endswith("*")
         is_addressed = before.endswith(("//", "@"))
-        if not _EVERYONES_HOST.fullmatch(match[1]) and (is_addressed or not (is_dotfile or _CODE.fullmatch(match[1]))):
+        if not _WELL_KNOWN_HOST.fullmatch(match[1]) and (is_addressed or not (is_dotfile or _CODE.fullmatch(match[1]))):
             yield match.span(1)
     for pattern in _BARE_HOSTS:
         for match in pattern.finditer(text):
@@ -95,6 +95,8 @@ def own_remotes(git_dir: str) -> list[re.Pattern[str]]:
         if parts := re.fullmatch(r"(?:[\w+]+://)?(?:[^/]*@)?(\w[\w.-]+)(?::[0-9]+(?=/))?[:/]+(.+?)(?:\.git)?/?", url):
             host, path = map(re.escape, parts.groups())
             # `org/repo` also stands alone, in `gh -R org/repo` and in the URLs of raw files.
-            place = rf"(?:(?:[a-z+]{{1,9}}://)?(?:[\w.-]{{1,64}}@)?{host}(?::[0-9]+)?[:/]+)" + "?" * ("/" in path)
+            place = rf"(?:(?:[a-z+]{{1,9}}://)?(?:[\w.-]{{1,64}}@)?{host}(?::[0-9]+)?[:/]+)"
+            if "/" in path:
+                place += "?"
             patterns.append(re.compile(rf"(?<![\w-]){place}{path}(?:\.git)?(?![\w-])", re.IGNORECASE))
     return patterns

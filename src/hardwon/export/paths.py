@@ -35,7 +35,10 @@ _SYSTEM = re.compile(
 
 
 def find_paths(text: str, root: str = "") -> Iterator[Span]:
-    """Of a path inside the project's `root`, only the root is private: the rest is the same in every clone."""
+    """Find the private paths in the text.
+
+    Of a path inside the project's `root`, only the root is private: the rest is the same in every clone.
+    """
     inside: set[int] = set()
     if root.count("/") + root.count("\\") > 1:
         for match in re.finditer(rf"(?<![\w.-]){re.escape(root)}(?![\w-]|\.\w)", text):
@@ -44,17 +47,17 @@ def find_paths(text: str, root: str = "") -> Iterator[Span]:
     for pattern in (_POSIX, _WINDOWS):
         for match in pattern.finditer(text):
             path = match[0].rstrip(".")
-            # `**/data/x` is a glob, and `**/data/x**` a path in bold.
-            is_glob = text.endswith("**", 0, match.start()) and not re.match(r"[^*\n]*(?<![/\s])\*\*", _rest(match))
-            if match.start() in inside or is_glob:
+            if match.start() in inside or _is_glob(match):
                 continue
             if _is_private(re.sub(r"\\+", "/", path), pattern is _WINDOWS):
                 yield match.start(), match.start() + len(path)
     yield from (match.span() for match in _FLATTENED.finditer(text))
 
 
-def _rest(match: re.Match[str]) -> str:
-    return match.string[match.end() : match.end() + 200]
+def _is_glob(match: re.Match[str]) -> bool:
+    """`**/data/x` is a glob, and `**/data/x**` a path in bold."""
+    after = match.string[match.end() : match.end() + 200]
+    return match.string.endswith("**", 0, match.start()) and not re.match(r"[^*\n]*(?<![/\s])\*\*", after)
 
 
 def _is_private(path: str, on_windows: bool) -> bool:

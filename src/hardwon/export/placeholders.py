@@ -9,7 +9,7 @@ from hardwon.export.ledger import Ledger
 from hardwon.export.scanner import Kind, Scanner
 from hardwon.sanitize.secrets import redact
 
-_MOST_PASSES = 8
+_MAX_PASSES = 8
 
 
 class Replacement(NamedTuple):
@@ -26,7 +26,8 @@ class Replacement(NamedTuple):
 
 class Scrubber:
     def __init__(self, scanner: Scanner, ledger: Ledger) -> None:
-        self._scanner, self._ledger = scanner, ledger
+        self._scanner = scanner
+        self._ledger = ledger
         self._made: dict[tuple[Kind, str], Replacement] = {}
 
     @property
@@ -34,15 +35,17 @@ class Scrubber:
         return sorted(self._made.values(), key=lambda each: (each.kind, len(each.placeholder), each.placeholder))
 
     def scrub(self, text: str) -> str:
+        """Replace everything private in the text with its placeholder."""
         # Taking one value out can expose another, so go on until nothing is left.
-        for _ in range(_MOST_PASSES):
+        for _ in range(_MAX_PASSES):
             if not (hits := self._scanner.scan(text)):
                 break
             pieces: list[str] = []
             position = 0
             for start, end, kind in hits:
-                apart = "_" * text[end : end + 1].isdigit()  # or the digit would join the placeholder's number
-                pieces += text[position:start], self._placeholder(kind, text[start:end]), apart
+                pieces += text[position:start], self._placeholder(kind, text[start:end])
+                if text[end : end + 1].isdigit():
+                    pieces.append("_")  # or the digit would join the placeholder's number
                 position = end
             text = "".join(pieces) + text[position:]
         return text

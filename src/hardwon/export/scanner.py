@@ -41,7 +41,10 @@ class Scanner:
             self._secrets.update(value for value in values if looks_generated(value))
 
     def scan(self, text: str) -> list[Hit]:
-        """In order. Hits that overlap become one: a secret if any of them is, else of the widest one's kind."""
+        """Find everything private in the text, in order.
+
+        Hits that overlap become one: a secret if any of them is, else of the widest one's kind.
+        """
         hits: list[Hit] = []
         for hit in sorted(self._find(text), key=lambda hit: (hit.start, -hit.end)):
             if hits and hit.start < hits[-1].end:
@@ -73,6 +76,7 @@ class Scanner:
 
 
 def _masked(text: str) -> str:
+    """Blank out the placeholders, keeping every offset, so that no rule finds them again."""
     return PLACEHOLDER.sub(lambda match: "*" * len(match[0]), text)
 
 
@@ -82,7 +86,7 @@ def _credentials(text: str) -> Iterator[Span]:
 
 
 def _name_pattern(name: str) -> re.Pattern[str]:
-    """`Blue Falcon` is also `blue-falcon`, `BLUE_FALCON` and `getBlueFalcon`."""
+    """A pattern for every spelling of a name: `Blue Falcon`, `blue-falcon`, `BLUE_FALCON` and `getBlueFalcon`."""
     words = re.split(r"[\s_-]+|(?<=[a-z])(?=[A-Z])", name.strip())
     body = r"(?:[\s_.+-]{0,8}|%20)".join(re.escape(word) for word in words if word) or re.escape(name)
     if len(name) <= _SHORT_NAME and name.isascii():  # inside any word, `ion` would take half the language with it

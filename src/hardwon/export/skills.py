@@ -35,8 +35,8 @@ def front_matter(text: str, file: str) -> dict[str, Any]:
     return fields
 
 
-def named(text: str, name: str, file: str) -> str:
-    """The skill under this name. Only that field is rewritten, so comments and layout stay."""
+def with_name(text: str, name: str, file: str) -> str:
+    """Give a skill this name, and check that it is valid. Only that field is rewritten, so comments and layout stay."""
     if front_matter(text, file).get("name") != name and (found := _FRONT_MATTER.match(text)):
         field = yaml.safe_dump({"name": name}).strip()
         fields, had_one = _NAME_FIELD.subn(field, found[1], count=1)

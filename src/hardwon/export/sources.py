@@ -36,13 +36,16 @@ class LeftOut(NamedTuple):
 
 
 def read_sources(paths: list[Path], without: Path | None = None) -> tuple[list[Source], list[LeftOut]]:
-    """`without` is a folder to pass over: the one that an export writes to."""
+    """Read the text files at and under `paths`, and list the others with the reason for leaving each out.
+
+    `without` is a folder to pass over: the one that an export writes to.
+    """
     sources: list[Source] = []
     left_out: list[LeftOut] = []
 
     def visit(path: Path, parts: tuple[str, ...], top: Path) -> None:
         try:
-            if reason := _objection(path, top, asked_for=len(parts) == 1):
+            if reason := _reason_to_leave_out(path, top, asked_for=len(parts) == 1):
                 left_out.append(LeftOut(str(path), reason))
             elif path.is_dir():
                 for child in sorted(path.iterdir()):
@@ -64,7 +67,7 @@ def read_sources(paths: list[Path], without: Path | None = None) -> tuple[list[S
     return sources, left_out
 
 
-def _objection(path: Path, top: Path, asked_for: bool) -> str:
+def _reason_to_leave_out(path: Path, top: Path, asked_for: bool) -> str:
     real = Path(os.path.realpath(path))
     if not real.is_relative_to(top):
         return "a link that leads outside"

@@ -9,13 +9,15 @@ import leather
 from markupsafe import Markup
 
 _WIDTH, _HEIGHT = 460, 310
-_LEAST_HEIGHT, _HEIGHT_OF_A_RUN = 110, 25  # so that a handful of runs does not fill the card
+_MIN_HEIGHT = 110
+_HEIGHT_PER_RUN = 25  # so that a handful of runs does not fill the card
 _LABELS = 5
 
 
 def repeats(series: dict[str, Any]) -> Markup:
-    """Each column's runs, and over them those that repeated a mistake."""
-    columns, chart = series["columns"], leather.Chart()
+    """Draw a column chart of runs, and over them those that repeated a mistake."""
+    columns = series["columns"]
+    chart = leather.Chart()
     places = [str(place) for place in range(len(columns))]
     labels = dict(zip(places, (_label(column["from"]) for column in columns), strict=True))
     for name in ("runs", "repeated"):
@@ -24,7 +26,8 @@ def repeats(series: dict[str, Any]) -> Markup:
     chart.set_x_scale(leather.Ordinal(places))
     chart.add_x_axis(places[:: ceil(len(places) / _LABELS)], lambda place, *_: labels[place])
     most = max(column["runs"] for column in columns)
-    scale, height = leather.Linear(0, most), min(_HEIGHT, _LEAST_HEIGHT + _HEIGHT_OF_A_RUN * most)
+    scale = leather.Linear(0, most)
+    height = min(_HEIGHT, _MIN_HEIGHT + _HEIGHT_PER_RUN * most)
     chart.set_y_scale(scale)
     chart.add_y_axis([tick for tick in scale.ticks() if tick == int(tick)], lambda tick, *_: f"{int(tick):,}")
 

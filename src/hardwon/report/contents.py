@@ -18,23 +18,26 @@ from hardwon.text.words import clip
 MAX_LESSONS = 500
 _MAX_ROWS = 50  # of each other table
 _RUNS_COSTED = 2_000
-_TRIGGERS = 5
+_MAX_TRIGGERS = 5
 
 
 def gather(workspace: Workspace, run: str = "") -> dict[str, Any]:
+    """Read the page's contents from the store. `run` is a run whose timeline must be among them."""
     overview = Overview(workspace.database)
-    dates, recurrences, counts = overview.run_dates(), overview.recurrences(), overview.lesson_counts()
-    errors = sorted(workspace.mistakes.repeated(), key=lambda row: -row[2])
+    dates = overview.run_dates()
+    recurrences = overview.recurrences()
+    counts = overview.lesson_counts()
+    errors = sorted(workspace.mistakes.repeated(), key=lambda row: -row[2])  # by steps lost
     corrections = Counter(lesson for lesson, _, _ in recurrences).most_common()
-    turned_back, (suggested, waiting) = overview.turned_back(), decisions.suggest(workspace)
+    blocked = [
+        dict(zip(("lesson", "paused", "denied", "runs", "last"), row, strict=True)) for row in overview.turned_back()
+    ]
+    suggested, waiting = decisions.suggest(workspace)
     tables: dict[str, list[dict[str, Any]]] = {
         "decisions": suggested[:_MAX_ROWS],
         "mistakes": [_mistake(workspace, *row) for row in errors[:_MAX_ROWS]],
         "corrections": [{"lesson": id, "runs": again + 1} for id, again in corrections[:_MAX_ROWS]],
-        "blocked": [
-            dict(zip(("lesson", "paused", "denied", "runs", "last"), row, strict=True))
-            for row in turned_back[:_MAX_ROWS]
-        ],
+        "blocked": blocked[:_MAX_ROWS],
     }
     # Every lesson that another table names is on the page, so that its link leads somewhere.
     named = [row["lesson"] for rows in tables.values() for row in rows if row["lesson"]]
@@ -52,8 +55,8 @@ def gather(workspace: Workspace, run: str = "") -> dict[str, Any]:
             "lessons": counts,
             "live_runs": len(dates),
             "shown": shown,
-            "paused": sum(row[1] for row in turned_back),
-            "denied": sum(row[2] for row in turned_back),
+            "paused": sum(row["paused"] for row in blocked),
+            "denied": sum(row["denied"] for row in blocked),
             "lost_calls": sum(steps for _, _, steps in errors),
             "repeated_errors": len(errors),
         },
@@ -71,14 +74,15 @@ def gather(workspace: Workspace, run: str = "") -> dict[str, Any]:
             "decisions": len(suggested[_MAX_ROWS:]),
             "mistakes": len(errors[_MAX_ROWS:]),
             "corrections": len(corrections[_MAX_ROWS:]),
-            "blocked": len(turned_back[_MAX_ROWS:]),
+            "blocked": len(blocked[_MAX_ROWS:]),
         },
     }
 
 
 def _mistake(workspace: Workspace, mistake: str, runs: int, steps: int) -> dict[str, Any]:
     table = workspace.mistakes
-    worked, filed = table.fixes(mistake), table.lessons(mistake)
+    worked = table.fixes(mistake)
+    filed = table.lessons(mistake)
     active = {lesson.id for lesson in workspace.lessons.by_ids(list(filed.values())) if lesson.status == "active"}
     best = next((fix for fix in worked if filed.get(fix) in active), "")
     error = title(mistake, table.errors(mistake)[0])
@@ -87,7 +91,9 @@ def _mistake(workspace: Workspace, mistake: str, runs: int, steps: int) -> dict[
 
 def _lesson(workspace: Workspace, lesson: Lesson) -> dict[str, Any]:
     evidence = summary.of_lesson(workspace, lesson)
-    triggers = [clip(str(trigger), 120) for trigger in lesson.triggers]
+    triggers = [clip(str(trigger), 120) for trigger in lesson.triggers[:_MAX_TRIGGERS]]
+    if len(lesson.triggers) > _MAX_TRIGGERS:
+        triggers.append("…")
     whole = ("id", "category", "origin", "status", "tier", "reviewed", "occurrences")
     return {
         **{name: getattr(lesson, name) for name in whole},
@@ -96,7 +102,7 @@ def _lesson(workspace: Workspace, lesson: Lesson) -> dict[str, Any]:
         "rule": clip(lesson.rule, 600),
         "topic": clip(lesson.topic, 80),
         "tags": [clip(tag, 40) for tag in lesson.tags[:10]],
-        "when": triggers[:_TRIGGERS] + ["…"] * (len(triggers) > _TRIGGERS),
+        "when": triggers,
         "shown": sum(not showing["withheld"] for showing in evidence["showings"]),
         "recoveries": len(evidence["recoveries"]),
         "latest_change": clip(evidence["history"][-1]["what"], 300),
@@ -104,17 +110,17 @@ def _lesson(workspace: Workspace, lesson: Lesson) -> dict[str, Any]:
 
 
 def _added(overview: Overview) -> dict[str, Any]:
-    """Over the latest runs whose state is still kept. One from before time was measured has none, and is not a zero."""
+    """The tokens and time that hardwon added to the latest runs. A run with no time on record is not counted as 0."""
     runs = overview.latest_runs(_RUNS_COSTED + 1)
     spent = overview.spending(runs[:_RUNS_COSTED]).values()
     return {
         "is_sample": len(runs) > _RUNS_COSTED,
-        "tokens": _spread([tokens for tokens, _ in spent]),
-        "seconds": _spread([microseconds / 1e6 for _, microseconds in spent if microseconds]),
+        "tokens": _statistics([tokens for tokens, _ in spent]),
+        "seconds": _statistics([microseconds / 1e6 for _, microseconds in spent if microseconds]),
     }
 
 
-def _spread(values: list[float]) -> dict[str, float] | None:
+def _statistics(values: list[float]) -> dict[str, float] | None:
     if not values:
         return None
     return {"runs": len(values), "total": round(sum(values), 6), "median": median(values), "most": max(values)}

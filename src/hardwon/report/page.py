@@ -22,6 +22,7 @@ _UNPRINTABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f\ud800-\udfff\u202d\u2
 
 
 def write(contents: dict[str, Any], path: str) -> None:
+    """Write the page to `path`. An existing file is replaced only if it is empty, a report, or named as HTML."""
     if not path or path.endswith(("/", os.sep)) or (os.path.exists(path) and not os.path.isfile(path)):
         raise InvalidInputError(f"{path!r} is not a file. Name one, such as report.html.")
     if os.path.exists(path) and not path.lower().endswith((".html", ".htm")):
@@ -43,7 +44,7 @@ def render(contents: dict[str, Any]) -> str:
         "prose": _prose,
         "when": lambda moment, form="%Y-%m-%d %H:%M": time.strftime(form, time.localtime(moment)),
         "number": lambda value: f"{round(value):,}",
-        "counted": lambda count, noun: f"{round(count):,} {noun}{'s' * (round(count) != 1)}",
+        "counted": _counted,
         "points": lambda share: f"{round(share * 100):+}".replace("-", "−"),
         "duration": _duration,
         "chart": charts.repeats,
@@ -61,18 +62,25 @@ def render(contents: dict[str, Any]) -> str:
 
 
 def _digest(source: str) -> str:
-    """Only our own style and script may apply, so even text that got past the escaping could do nothing."""
+    """The hash by which the page's policy allows this style or script, and so none that is injected."""
     return f"'sha256-{b64encode(sha256(source.encode()).digest()).decode()}'"
 
 
 def _prose(text: str) -> Markup:
-    """What is in backticks is set as code. Nothing else is markup."""
+    """Escape the text, and set what is in backticks as code."""
     first, *rest = _CODE.split(text)
     span = Markup("<code><i hidden>{0}</i>{1}<i hidden>{0}</i></code>{2}")
     return escape(first) + Markup().join(span.format(*rest[at : at + 3]) for at in range(0, len(rest), 3))
 
 
+def _counted(count: float, noun: str) -> str:
+    whole = round(count)
+    return f"1 {noun}" if whole == 1 else f"{whole:,} {noun}s"
+
+
 def _duration(seconds: float) -> str:
+    if seconds < 0.01:
+        return f"{seconds * 1000:.1f} ms"
     if seconds < 1:
-        return f"{seconds * 1000:.{int(seconds < 0.01)}f} ms"
+        return f"{seconds * 1000:.0f} ms"
     return f"{seconds:.1f} s" if seconds < 120 else f"{seconds / 60:,.0f} min"

@@ -12,21 +12,30 @@ from hardwon.store.workspace import Workspace
 from hardwon.text.words import clip
 
 Event = dict[str, Any]
-MAX_RUNS, MAX_EVENTS = 20, 60
+MAX_RUNS = 20
+MAX_EVENTS = 60
 _AROUND = 2  # calls kept on each side of what hardwon did, in a run that is too long to give whole
 
 
 def chosen(workspace: Workspace, overview: Overview, dates: dict[str, float], asked: str) -> list[dict[str, Any]]:
-    """The one asked for, the latest in which hardwon did something, then other live ones, then recorded ones."""
+    """Choose the runs for the page, and return their timelines.
+
+    First comes the one asked for, then the latest in which hardwon did something, other live ones, and recorded ones.
+    """
     if asked and asked not in dates and not overview.errors([asked]):
         raise InvalidInputError(f"Nothing is stored about the run {asked[:80]!r}.")
     wanted = overview.eventful_runs(MAX_RUNS) + overview.latest_runs(MAX_RUNS) + overview.recovered_runs(MAX_RUNS)
-    runs = list(dict.fromkeys([asked] * bool(asked) + wanted))[:MAX_RUNS]
-    showings, spent = overview.showings(runs), overview.spending(runs)
-    recorded = _recorded(overview, [run for run in runs if run not in dates])
+    if asked:
+        wanted.insert(0, asked)
+    runs = list(dict.fromkeys(wanted))[:MAX_RUNS]
+    showings = overview.showings(runs)
+    spent = overview.spending(runs)
+    recorded = _recorded_events(overview, [run for run in runs if run not in dates])
     timelines = []
     for run in runs:
-        events = recorded.get(run) or _live(workspace, overview, run, [each for each in showings if each.run == run])
+        events = recorded.get(run)
+        if not events:
+            events = _live_events(workspace, overview, run, [each for each in showings if each.run == run])
         tokens, microseconds = spent.get(run, (None, 0))
         timelines.append(
             {"run": run, "at": dates.get(run), "tokens": tokens, "seconds": microseconds / 1e6 or None}
@@ -35,7 +44,7 @@ def chosen(workspace: Workspace, overview: Overview, dates: dict[str, float], as
     return timelines
 
 
-def _live(workspace: Workspace, overview: Overview, run: str, showings: list[Showing]) -> list[Event]:
+def _live_events(workspace: Workspace, overview: Overview, run: str, showings: list[Showing]) -> list[Event]:
     calls = overview.calls(run)
     ended = {(agent, number): at for agent, number, at, _ in calls}
     events = [{"kind": "turn", "at": at, "correction": bool(flagged)} for at, flagged in overview.turn_times(run)]
@@ -50,14 +59,21 @@ def _live(workspace: Workspace, overview: Overview, run: str, showings: list[Sho
     verdicts = workspace.evidence.verdicts(run)
     rules = {version: workspace.lessons.at_version(version).rule for version in {each.version for each in showings}}
     for each in showings:
-        held = "withheld" if each.lesson in withheld else "shown"
-        kind = "denied" if each.why == GATE else "paused" if each.paused else held
+        kind = _kind_of_showing(each, withheld)
         events.append(
             {"kind": kind, "at": max(each.at, ended.get((each.agent, each.step), 0)), "agent": clip(each.agent, 40)}
             | {"lesson": each.lesson, "text": clip(rules[each.version], 240), "why": clip(each.why, 160)}
             | {"outcome": verdicts.get(each.lesson, "") if kind in ("shown", "paused") else ""}
         )
     return sorted(events, key=lambda event: event["at"])
+
+
+def _kind_of_showing(showing: Showing, withheld: set[str]) -> str:
+    if showing.why == GATE:
+        return "denied"
+    if showing.paused:
+        return "paused"
+    return "withheld" if showing.lesson in withheld else "shown"
 
 
 def _call(agent: str, at: float, stored: str) -> Event:
@@ -72,20 +88,24 @@ def _call(agent: str, at: float, stored: str) -> Event:
     }
 
 
-def _recorded(overview: Overview, runs: list[str]) -> dict[str, list[Event]]:
-    """Of a run that `learn` read, only its errors and their fixes are known."""
-    recoveries, events = overview.recoveries(runs), {run: list[Event]() for run in runs}
+def _recorded_events(overview: Overview, runs: list[str]) -> dict[str, list[Event]]:
+    """The events of runs that `learn` read, of which only the errors and their fixes are known."""
+    recoveries = overview.recoveries(runs)
+    events: dict[str, list[Event]] = {run: [] for run in runs}
     for run, mistake, error, times in overview.errors(runs):
         recovery, lesson = recoveries.get((run, mistake), ({}, ""))
-        events[run].append({"kind": "error", "text": clip(recovery.get("failed", ""), 160), "error": error})
-        events[run][-1]["times"] = times
+        failed = clip(recovery.get("failed", ""), 160)
+        events[run].append({"kind": "error", "text": failed, "error": error, "times": times})
         if recovery:
             events[run].append({"kind": "fix", "text": clip(recovery["worked"], 160), "lesson": lesson})
     return events
 
 
 def _abridged(events: list[Event]) -> list[Event]:
-    """What hardwon did is kept first, then the calls around it, then the end. A `gap` stands for what is left out."""
+    """Keep at most MAX_EVENTS events, with a `gap` for each stretch that is left out.
+
+    What hardwon did is kept first, then the calls around it, then the end of the run.
+    """
     ours = [place for place, event in enumerate(events) if event["kind"] not in ("call", "turn")][-MAX_EVENTS:]
     near = [place + side * step for step in range(1, _AROUND + 1) for place in ours for side in (-1, 1)]
     wanted = [place for place in [*ours, *near, *reversed(range(len(events)))] if 0 <= place < len(events)]
