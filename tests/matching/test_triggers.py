@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hardwon.core.lesson import Trigger
-from hardwon.matching import shell
+from hardwon.matching import old_shell as shell
 from hardwon.matching.signatures import masked, signature
 from hardwon.matching.triggers import Situation, required_words
 

@@ -1,5 +1,6 @@
 """Settings: `HARDWON_*` variables override `hardwon.toml`, which overrides the defaults."""
 
+import _thread
 import os
 from collections.abc import Mapping
 from typing import Any, NamedTuple
@@ -9,6 +10,9 @@ from hardwon.core.errors import InvalidInputError
 FILE_NAME = "hardwon.toml"
 _MAX_FILE_SIZE = 2**20
 _KEY_PART = r"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+)"""
+
+# Rows for the table of programs, as pairs of a name and its fields, so that they can be a cache's key.
+Extensions = tuple[tuple[str, tuple[tuple[str, Any], ...]], ...]
 
 
 class Settings(NamedTuple):
@@ -60,6 +64,10 @@ class Settings(NamedTuple):
     """The most that hardwon's block in one instruction or skill file may hold."""
     internal_names: tuple[str, ...] = ()
     """Names that must not leave the project in an export."""
+    wrappers: tuple[str, ...] = ()
+    """Further programs that run the rest of their arguments unchanged, as `sudo` does."""
+    programs: Extensions = ()
+    """Further rows for the table of programs."""
     semantic: bool = True
     """Match by meaning too, if the `semantic` extra is installed."""
     embedder: str = "Xenova/all-MiniLM-L6-v2"
@@ -79,6 +87,21 @@ class Settings(NamedTuple):
     def calls_kept(self) -> int:
         return max(self.window, self.horizon + 6)
 
+
+class _KnownPrograms(_thread._local):  # `threading.local`, without a hook's paying for that module
+    """The rows that the project being served adds to the table of programs.
+
+    Shell lines are read at every depth of the loop, so the rows are set once, where a project's work begins.
+    """
+
+    rows: Extensions = ()
+
+    def take_from(self, settings: Settings) -> None:
+        wrappers = tuple((" ".join(name.split()), (("runs", "wrapper"),)) for name in settings.wrappers)
+        self.rows = (*wrappers, *settings.programs)
+
+
+known_programs = _KnownPrograms()
 
 _CHOICES = {"brief": ("summary", "full", "off"), "escalate": ("auto", "propose"), "guard": ("on", "shadow", "off")}
 # hardwon.toml comes with a clone, and a clone must not decide where steps are sent or whose key pays.
@@ -133,6 +156,10 @@ def read_file(root: str) -> dict[str, Any]:
 def _checked(name: str, value: object, source: str) -> Any:
     default = Settings._field_defaults.get(name)
     text = str(value).strip().lower()
+    if name == "programs":
+        from hardwon.core.program_fields import checked_programs
+
+        return checked_programs(value, source)
     if isinstance(default, bool):
         expected, valid, value = "true or false", text in _YES + _NO, text in _YES
     elif isinstance(default, int):

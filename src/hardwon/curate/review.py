@@ -15,7 +15,7 @@ def waiting(workspace: Workspace) -> list[Lesson]:
         id: each for id, each in proposals.pending(workspace).items() if not (id in flagged and flagged[id].why)
     }
     moves = [
-        lesson._replace(why=proposed[lesson.id].by_rule(lesson.id))
+        lesson._replace(why=proposed[lesson.id].describe(lesson.id))
         for lesson in workspace.lessons.by_ids(list(proposed))
     ]
     others = [lesson for lesson in flagged.values() if lesson.id not in proposed]

@@ -23,7 +23,7 @@ class Proposal(NamedTuple):
     """`skill`, `instructions`, `gate` or `advice`."""
     reason: str
 
-    def by_rule(self, id: str) -> str:
+    def describe(self, id: str) -> str:
         command = f"demote {id}" if self.to == "advice" else f"promote {id} --to {self.to}"
         return f"{self.reason}: hardwon {command}"
 

@@ -11,7 +11,7 @@ from functools import cached_property
 from pathlib import Path
 
 from hardwon.core.lesson import Lesson
-from hardwon.matching import shell
+from hardwon.matching import old_shell as shell
 from hardwon.matching.triggers import glob_fits
 from hardwon.store.workspace import Workspace
 

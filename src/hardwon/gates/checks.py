@@ -3,9 +3,10 @@
 import re
 
 from hardwon.core.step import Step
-from hardwon.matching import outputs, programs, shell
+from hardwon.matching import old_shell as shell
+from hardwon.matching import outputs, programs
 from hardwon.matching.commands import runs
-from hardwon.matching.shell import Command
+from hardwon.matching.old_shell import Command
 from hardwon.state.call import CallRecord
 
 _LAUNCHERS = (

@@ -6,7 +6,7 @@ A gate keeps its own copy of its lesson's rule and triggers, in the store, so th
 from hardwon.core.lesson import Trigger
 from hardwon.core.step import Step
 from hardwon.gates import checks
-from hardwon.matching.shell import Command
+from hardwon.matching.old_shell import Command
 from hardwon.matching.triggers import ACTION_KINDS, Situation
 from hardwon.recall.showing import is_harmless
 from hardwon.state.call import CallRecord

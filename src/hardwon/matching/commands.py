@@ -4,7 +4,7 @@ import posixpath
 from fnmatch import fnmatchcase
 from itertools import pairwise
 
-from hardwon.matching.shell import Command
+from hardwon.matching.old_shell import Command
 
 # Other spellings of one thing, by program.
 _ALIASES = {

@@ -5,7 +5,7 @@ import re
 from hardwon.core.step import Step
 from hardwon.matching import outputs
 from hardwon.matching.actions import effect, name_words
-from hardwon.matching.shell import clipped
+from hardwon.matching.old_shell import clipped
 from hardwon.matching.signatures import is_outage, signature
 from hardwon.text.words import holds_any
 

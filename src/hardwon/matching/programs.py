@@ -2,8 +2,8 @@
 
 import re
 
+from hardwon.matching.old_shell import Command
 from hardwon.matching.outputs import GIT_VIEWERS, VIEWERS
-from hardwon.matching.shell import Command
 
 _EDITORS = frozenset({"tee", "patch", "mv", "rm", "ed", "truncate", "apply_patch"})
 _GIT_EDITORS = frozenset({"apply", "checkout", "restore", "reset", "stash", "revert", "mv", "rm"})

@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 from functools import cached_property
 
 from hardwon.core.lesson import Trigger
-from hardwon.matching import shell
+from hardwon.matching import old_shell as shell
 from hardwon.matching.commands import ALIAS_WORDS, runs
 from hardwon.matching.outputs import error_line
 from hardwon.matching.signatures import anchors, contains, plain, signature

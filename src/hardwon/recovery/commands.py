@@ -3,8 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from hardwon.matching import programs, shell
-from hardwon.matching.shell import Command
+from hardwon.matching import old_shell as shell
+from hardwon.matching import programs
+from hardwon.matching.old_shell import Command
 from hardwon.recovery.fix import Explanation, Fix, names, spans, writes_files
 from hardwon.recovery.rewrites import quoting, rewrite, same_goal
 from hardwon.recovery.safeguards import bypasses

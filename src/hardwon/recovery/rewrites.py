@@ -3,7 +3,7 @@
 import posixpath
 
 from hardwon.matching import programs
-from hardwon.matching.shell import Command
+from hardwon.matching.old_shell import Command
 from hardwon.recovery.fix import Fix, names, renamed, spans
 from hardwon.text.words import code_span
 

@@ -1,0 +1,208 @@
+"""Reads a command's words as its program does: subcommands, options with their values, and what it goes on to run."""
+
+from hardwon.matching.shell.programs import Program, Programs
+
+# Options that take no value in nearly every program. After any other unknown one, a word may be its value.
+_SWITCHES = frozenset("-s -q -v -g -y -r --silent --quiet --verbose --global --yes --recursive --force --all".split())
+_PRETENDING = ("--help", "--version", "--dry-run", "--dryrun")
+_WINDOWS_ENDINGS = (".exe", ".cmd", ".bat")
+# After an option with one of these roles, the remaining words are not the program's own.
+_LAST_OPTIONS = ("command", "script", "code")
+
+
+class Option:
+    def __init__(self, name: str, value: str | None = None, role: str = "") -> None:
+        self.name = name
+        """Its usual spelling: `--force` for `-f`."""
+        self.value = value
+        self.role = role
+
+
+class Arguments:
+    """One command's words, read. With `is_trigger`, an option's value may have been left out."""
+
+    def __init__(self, words: tuple[str, ...], programs: Programs, is_trigger: bool = False) -> None:
+        self._programs = programs
+        self._is_trigger = is_trigger
+        self.spelling = _without_folder(words[0])
+        """The program's name as it was typed."""
+        self.root = _look_up(words[0], programs)
+        self.program = self.root
+        """The row for the deepest subcommand that the table has."""
+        self.operands: list[str] = []
+        """Subcommands first, in their usual spelling."""
+        self.subcommands = 0
+        """How many of the operands led to `program`."""
+        self.maybe_values: set[int] = set()
+        """The operands that follow an option of which it is not known whether it takes a value."""
+        self.options: list[Option] = []
+        self.dashes: int | None = None
+        """How many operands came before `--`."""
+        self.inner: tuple[str, ...] = ()
+        """The command that it runs."""
+        self.script = ""
+        """The shell code that it runs."""
+        self._waiting = list(reversed(words[1:]))
+        if self.root.same_as:
+            name, *implied = self.root.same_as.split()
+            self.root = self.program = programs.get(name)
+            self._waiting += reversed(implied)
+        self._read()
+
+    def has(self, *names: str) -> bool:
+        """Whether any of these options is given, and not turned off."""
+        return any(option.name in names and option.value not in ("false", "none") for option in self.options)
+
+    def values(self, role: str) -> list[str]:
+        return [option.value for option in self.options if option.role == role and option.value]
+
+    @property
+    def own_operands(self) -> list[str]:
+        """Those after the subcommands."""
+        return self.operands[self.subcommands :]
+
+    @property
+    def pretends(self) -> bool:
+        """Whether it only shows its help, or what it would do."""
+        for option in self.options:
+            if option.name in ("-h", "-help", "--version") and option.name not in self.program.values:
+                # With a value these are a host and a version to install, and for `du` it is a format.
+                if option.value is None and not (option.name == "-h" and self.program.effect == "look"):
+                    return True
+            elif option.name in (*_PRETENDING, *self.program.dry_run) and option.value not in ("false", "none"):
+                return True
+        return False
+
+    def _read(self) -> None:
+        while self._waiting:
+            word = self._waiting.pop()
+            if word == "--" and self.dashes is None:
+                self._read_dashes()
+            elif self._is_option(word):
+                self._read_option(word)
+            else:
+                self._read_operand(word)
+
+    def _is_option(self, word: str) -> bool:
+        if self.dashes is not None and self.program.operands:
+            return False
+        if word.startswith("+") and not self.operands:
+            return True  # `cargo +nightly`, `chmod +x`
+        if word.startswith("-"):
+            return bool(word[1:2].strip())
+        return "=" in word and word.partition("=")[0] in self.program.values  # `dd of=x`
+
+    def _read_dashes(self) -> None:
+        self.dashes = len(self.operands)
+        self.options.append(Option("--"))
+        # Whatever a program that is not known is, what follows its `--` is most likely a command.
+        is_ready = self.program.after_dashes or len(self.own_operands) >= self.program.skip
+        if (self.program.runs and is_ready) or not (
+            self.program.operands or self.program.has_tasks or self.program.runs
+        ):
+            self._take_command()
+
+    def _read_option(self, word: str) -> None:
+        name, equals, value = word.partition("=")
+        if name in self.program.values or name in self.program.aliases or not self._is_cluster(name):
+            if self.program.one_dash and name.startswith("--") and name not in _PRETENDING:
+                name = name[1:]
+            self._add_option(name, value if equals else None)
+            return
+        for position, letter in enumerate(word[1:], start=2):
+            rest = word[position:]
+            role = self.program.values.get(f"-{letter}")
+            takes_rest = role is not None and role != "script"  # `bash -ce '…'`
+            if rest and (takes_rest or not rest[0].isalpha()):
+                self._add_option(f"-{letter}", rest.removeprefix("="))
+                return
+            self._add_option(f"-{letter}", None, is_last=not rest)
+
+    def _is_cluster(self, name: str) -> bool:
+        """Whether it is one-letter options run together, perhaps with a value: `-rf`, `-mfix`, `-i.bak`."""
+        if not name.startswith("-") or name.startswith("--") or name[1:].isdigit() or self.program.one_dash:
+            return False
+        return self.program.is_known or "-" not in name[1:]
+
+    def _add_option(self, name: str, value: str | None, is_last: bool = True) -> None:
+        role = self.program.values.get(name)
+        following = self._waiting[-1] if self._waiting else None
+        if role == "command":
+            self.options.append(Option(name))
+            self._waiting += [] if value is None else [value]
+            self._take_command()
+            return
+        if value is None and following is not None:
+            if role is not None and not (self._is_trigger and following.startswith("-")):
+                value = self._waiting.pop()
+            elif is_last and self._may_take(name, following):
+                value = following
+                self.maybe_values.add(len(self.operands))
+        for spelling in self.program.aliases.get(name, name).split(","):
+            self.options.append(Option(spelling, value, role or ""))
+        if role == "script":
+            self.script = value or ""
+        if role in _LAST_OPTIONS:
+            self.operands += reversed(self._waiting)
+            self._waiting.clear()
+
+    def _may_take(self, option: str, word: str) -> bool:
+        if option in _SWITCHES or option.startswith(("--no-", "+")) or word.startswith("-"):
+            return False
+        return not self._subcommand(word)
+
+    def _subcommand(self, word: str) -> str:
+        """The word in its usual spelling, if it is known as a subcommand here."""
+        if not self.maybe_values.issuperset(range(self.subcommands, len(self.operands))):
+            return ""
+        word = self.program.aliases.get(word, word)
+        return word if word in self.program.subcommands or self._programs.has(f"{self.program.name} {word}") else ""
+
+    def _read_operand(self, word: str) -> None:
+        program = self.program
+        if subcommand := self._subcommand(word):
+            self.operands.append(subcommand)
+            self.subcommands = len(self.operands)
+            self.program = self._programs.get(f"{program.name} {subcommand}")
+        elif self._starts_command():
+            self._waiting.append(word)
+            self._take_command()
+        else:
+            is_first = len(self.operands) == self.subcommands
+            self.operands.append(program.aliases.get(word, word) if is_first else word)
+
+    def _starts_command(self) -> bool:
+        program = self.program
+        if not program.runs or len(self.own_operands) < program.skip:
+            return False
+        return not program.after_dashes or not ("--" in self._waiting or any(map(self._ends_options, self._waiting)))
+
+    def _ends_options(self, word: str) -> bool:
+        return self.program.values.get(word) in _LAST_OPTIONS
+
+    def _take_command(self) -> None:
+        self.inner = tuple(reversed(self._waiting))
+        self._waiting.clear()
+        if self.program.runs == "itself":
+            self.inner = (self.root.name, *self.inner)
+        elif self.inner and " " in self.inner[0] and self.program.runs and "=" not in self.inner[0].split(" ")[0]:
+            self.script = " ".join(self.inner)  # `ssh host 'cd app && make'`
+            self.operands += self.inner
+            self.inner = ()
+
+
+def _without_folder(path: str) -> str:
+    name = path.replace("\\", "/").rpartition("/")[2]
+    if name.lower().endswith(_WINDOWS_ENDINGS):
+        name = name[:-4]
+    return name[0] + name[1:].partition("@")[0] if name else path  # `npx prisma@6`
+
+
+def _look_up(path: str, programs: Programs) -> Program:
+    name = _without_folder(path).replace(" ", "_")
+    unversioned = name.rstrip("0123456789.").removesuffix("-")
+    program = programs.get(unversioned if programs.has(unversioned) and not programs.has(name) else name)
+    is_projects_own = "/" in path and not path.startswith(("/", "~", "$"))
+    if is_projects_own and (program.effect != "run" or program.runs == "wrapper") and not program.purpose:
+        return Program(name, {})  # `bin/test` is not the shell's `test`
+    return program

@@ -1,0 +1,85 @@
+"""Splits a shell line into its commands and the operators between them. Nothing here knows what a program does."""
+
+import re
+
+MAX_LINE_LENGTH = 20_000  # the grammar takes quadratic time over a very long pipeline
+_SPECIAL = frozenset("\"'`\\$;|&<>(){}#!\n")
+_KEYWORDS = frozenset("if then elif else fi for while until do done case esac function select [ [[".split())
+
+
+class Simple:
+    """A program and its arguments, unquoted, with its redirections."""
+
+    def __init__(self, words: list[str], source: str) -> None:
+        self.words = words
+        self.source = source
+        self.inputs: list[str] = []
+        self.outputs: list[str] = []
+        self.stdin = ""
+        """The text of its heredoc or here-string."""
+
+
+class Group:
+    """Commands inside brackets or keywords."""
+
+    def __init__(self, kind: str, script: "Script") -> None:
+        self.kind = kind
+        """`block`, `subshell`, `substitution`, or `conditional` for what may not run, such as a loop's body."""
+        self.script = script
+        self.inputs: list[str] = []
+        self.outputs: list[str] = []
+        self.stdin = ""
+        self.variables: dict[str, list[str]] = {}
+        """A `for` loop's variable, with the values that it takes."""
+
+
+# The strings are operators: `&&`, `||`, `|`, `;`, `&` and `!`. A line break between two commands leaves none.
+Script = list[Simple | Group | str]
+
+
+def clipped(line: str) -> str:
+    """Cut the line to the length that is parsed, dropping its heredocs first."""
+    if len(line) > MAX_LINE_LENGTH:
+        line = without_heredocs(line)
+    return line[:MAX_LINE_LENGTH]
+
+
+def without_heredocs(line: str) -> str:
+    """Remove the text that the line writes inline, which is most of a long one."""
+    if "<<" not in line:
+        return line
+    kept = []
+    closing = ""
+    for row in line.split("\n"):
+        if closing and row.strip() != closing:
+            continue
+        kept.append(row)
+        opening = None if closing else re.search(r"(?<!<)<<-? ?['\"\\]?([A-Za-z_]\w*)", row)
+        closing = opening[1] if opening else ""
+    return "\n".join(kept)
+
+
+def split_plain(line: str) -> Script:
+    """Split plain or quoted words joined by `&&` or `|`. Returns nothing for any other line, which needs the grammar.
+
+    Four lines in five are this plain, and loading the grammar would add a twentieth to their hook's time.
+    """
+    script: Script = []
+    words: list[str] = []
+    start = 0
+    for token in re.finditer(r"""(?:"[^"$`\\!]*"|'[^']*'|[^ \t"'])+|["']""", f"{line} |"):
+        text = token[0]
+        if text in ("&&", "|"):
+            if not words or words[0] in _KEYWORDS:
+                return []
+            script += [Simple(words, line[start : token.start()].replace(" 2>&1", "").strip()), text]
+            words = []
+            start = token.end()
+        elif _SPECIAL.isdisjoint(text):
+            words.append(text)
+        elif text != "2>&1":
+            pieces = re.split(r"""("[^"]*"|'[^']*')""", text)
+            if any(_SPECIAL.intersection(bare) for bare in pieces[::2]):
+                return []
+            words.append("".join(piece[1:-1] if index % 2 else piece for index, piece in enumerate(pieces)))
+    return script[:-1]
