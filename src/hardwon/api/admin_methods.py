@@ -34,11 +34,11 @@ class AdminMethods(LessonMethods):
         with self._open_tenant(tenant) if tenant else self._reading() as workspace:
             with workspace.database.transaction():
                 if tenant:
-                    erased = forgetting.tenant(workspace)
+                    erased = forgetting.forget_tenant(workspace)
                 elif run:
-                    erased = forgetting.run(workspace, run)
+                    erased = forgetting.forget_run(workspace, run)
                 else:
-                    erased = forgetting.lesson(workspace, workspace.lessons.require(id or ""))
+                    erased = forgetting.forget_lesson(workspace, workspace.lessons.require(id or ""))
                 workspace.gates.in_force()
             workspace.spool.keep_gates(workspace.gates.last_seen)
             workspace.database.scrub()

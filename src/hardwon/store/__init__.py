@@ -1,1 +1,1 @@
-"""The two stores: a database that keeps everything, and the lessons file that people share."""
+"""The database that keeps everything: its tables, its two engines, and the spool for when it cannot be used."""

@@ -23,12 +23,12 @@ class AlarmTable:
         self._database.write("UPDATE alarms SET outcome = ? WHERE number = ?", outcome, number)
 
     def outcomes(self, since: float) -> dict[str, int]:
-        """Of the soft repairs that were delivered and watched."""
+        """Count the outcomes of the soft repairs that were delivered and watched."""
         sql = "SELECT outcome, count(*) FROM alarms WHERE at > ? AND delivered AND outcome != '' GROUP BY 1 ORDER BY 1"
         return dict(self._database.rows(sql, since))
 
     def latest(self, limit: int, run: str | None = None) -> list[Alarm]:
-        """The oldest of them first."""
+        """Return the latest alarms, of one run or of all, with the oldest of them first."""
         where, values = ("", ()) if run is None else ("WHERE run = ?", (run,))
         rows = self._database.rows(
             f"SELECT {_COLUMNS} FROM alarms {where} ORDER BY number DESC LIMIT ?", *values, limit

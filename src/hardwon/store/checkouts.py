@@ -10,7 +10,7 @@ class CheckoutTable:
         self._database = database
 
     def files(self) -> dict[str, tuple[str, bool]]:
-        """Each one's stamp when it was read, and whether its versions are the ones in force."""
+        """Return each file's stamp when it was read, and whether its versions of the lessons are those in force."""
         rows = self._database.rows("SELECT path, stamp, in_force FROM files")
         return {path: (stamp, bool(in_force)) for path, stamp, in_force in rows}
 
@@ -18,6 +18,7 @@ class CheckoutTable:
         return self.files().get(path, ("", False))
 
     def mark_read(self, path: str, stamp: str) -> None:
+        """Record the file's stamp, and that its versions are in force instead of any other checkout's."""
         if path != USER_FILE:
             self._database.write("UPDATE files SET in_force = FALSE WHERE path != ? AND in_force", path)
         self._database.write(
@@ -34,14 +35,15 @@ class CheckoutTable:
         return self._database.rows("SELECT lesson, digest, state FROM entries WHERE path = ?", path)
 
     def holds(self, path: str, lesson: str) -> bool:
-        return "present" in self._database.column(
-            "SELECT state FROM entries WHERE path = ? AND lesson = ?", path, lesson
-        )
+        """Return whether the file had the lesson's entry when it was last read."""
+        sql = "SELECT state FROM entries WHERE path = ? AND lesson = ?"
+        return bool(self._database.value(sql, path, lesson) == "present")
 
     def forget(self, path: str, lesson: str) -> None:
         self._database.write("DELETE FROM entries WHERE path = ? AND lesson = ?", path, lesson)
 
     def has_absent(self, path: str) -> bool:
+        """Return whether any lesson that the file once held is now on another branch, or stashed."""
         return bool(self._database.rows("SELECT 1 FROM entries WHERE path = ? AND state = 'elsewhere' LIMIT 1", path))
 
     def note(self, path: str, lesson: str, digest: str, state: str) -> None:
@@ -54,7 +56,7 @@ class CheckoutTable:
         )
 
     def displaced(self, path: str) -> list[int]:
-        """This checkout's versions that another checkout's have taken the place of."""
+        """Return this checkout's versions that another checkout's have taken the place of."""
         return self._database.column(
             "SELECT entries.version FROM entries JOIN lessons ON id = lesson"
             " WHERE path = ? AND state != 'elsewhere' AND entries.version != lessons.version",

@@ -15,58 +15,63 @@ LESSONS = "lessons"  # the lock for changing lessons, and the lessons file with 
 
 class Database(ABC):
     location: str
-    """For people. It never holds a password."""
+    """The file or server, as shown to people. It never holds a password."""
     tenant: str = ""
     is_remote = False
     recovery_notice = ""
     """What had to be done to open it, until someone has passed that on to a person."""
 
     @abstractmethod
-    def rows(self, sql: str, *values: object) -> list[Any]: ...
+    def rows(self, sql: str, *values: object) -> list[Any]:
+        """Run a statement and return its rows."""
 
     @abstractmethod
     def write(self, sql: str, *values: object) -> list[Any]:
-        """Returns what the statement returns, or nothing while writes are being discarded."""
+        """Run a statement that changes something, and return its rows. While writes are discarded, do nothing."""
 
     def column(self, sql: str, *values: object) -> list[Any]:
+        """Return the first value of each row."""
         return [row[0] for row in self.rows(sql, *values)]
 
     def value(self, sql: str, *values: object) -> Any:
-        """The first value of the first row, or None."""
+        """Return the first value of the first row, or None."""
         rows = self.rows(sql, *values)
         return rows[0][0] if rows else None
 
     @abstractmethod
     def stream(self, sql: str) -> Iterator[Any]:
-        """Rows one at a time. Call inside a transaction, and finish before the next statement."""
+        """Yield rows one at a time. Call inside a transaction, and finish before the next statement."""
 
     @abstractmethod
     def insert_all(self, table: str, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-        """In bulk. Call inside a transaction."""
+        """Insert rows in bulk. Call inside a transaction."""
 
     @abstractmethod
     def count_from(self, number: int) -> None:
-        """Rows numbered up to this have been inserted, so new ones must get higher numbers."""
+        """Make new rows get higher numbers than this one, after rows were inserted with their own."""
 
     @abstractmethod
     def session(self, lock_timeout: float | None = None) -> AbstractContextManager[None]:
-        """Put around each use, by any thread. With `lock_timeout` an agent is waiting, and a lock gets only so long."""
+        """Prepare the database for one use, by any thread.
+
+        With `lock_timeout` an agent is waiting, and a lock is waited for only that many seconds.
+        """
 
     @abstractmethod
     def transaction(self, lock: str = LESSONS) -> AbstractContextManager[None]:
-        """Keeps out at least the other holders of `lock`. An inner one joins the outer."""
+        """Begin a transaction that keeps out at least the other holders of `lock`. An inner one joins the outer."""
 
     @abstractmethod
     def snapshot(self) -> AbstractContextManager[None]:
-        """A transaction that only reads, sees one moment, and holds nobody up."""
+        """Begin a transaction that only reads, sees one moment, and holds nobody up."""
 
     @abstractmethod
     def lock(self, name: str, wait: bool = True) -> bool:
-        """Take a further lock until the transaction ends. Returns whether it was had."""
+        """Take a further lock until the transaction ends, and return whether it was taken."""
 
     @abstractmethod
     def discarding_writes(self) -> AbstractContextManager[None]:
-        """Lets the loop answer from what it can read while it cannot write."""
+        """Ignore writes meanwhile, so that the loop can answer from a store that can only be read."""
 
     @abstractmethod
     def scrub(self) -> None:
@@ -74,11 +79,11 @@ class Database(ABC):
 
     @abstractmethod
     def tenants(self) -> list[str]:
-        """The named ones that have anything stored."""
+        """Return the names of the tenants that have anything stored."""
 
     @abstractmethod
     def check(self) -> None:
-        """Raises if it is not sound."""
+        """Raise `StoreError` if the store is damaged or cannot be reached."""
 
     @abstractmethod
     def close(self) -> None: ...

@@ -50,7 +50,7 @@ class EvidenceTable:
         self._database = database
 
     def open_trial(self, trial: Trial) -> None:
-        """If it fires again in the run, the assignment stands and the latest kind and context apply."""
+        """Record a trial. If the run has one already, its assignment stands, with the new kind and context."""
         self._database.write(
             "INSERT INTO trials (lesson, edition, run, kind, withheld, propensity, context, at) VALUES"
             " (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (lesson, edition, run)"
@@ -63,8 +63,12 @@ class EvidenceTable:
         return self._trials("WHERE run = ? ORDER BY at, rowid", run)
 
     def last_shown(self, lesson: str | None = None) -> Trial | None:
-        where, values = ("", ()) if lesson is None else ("AND lesson = ?", (lesson,))
-        return next(iter(self._trials(f"WHERE NOT withheld {where} ORDER BY at DESC LIMIT 1", *values)), None)
+        """Return the latest trial that was not withheld, of this lesson or of any."""
+        if lesson is None:
+            found = self._trials("WHERE NOT withheld ORDER BY at DESC LIMIT 1")
+        else:
+            found = self._trials("WHERE NOT withheld AND lesson = ? ORDER BY at DESC LIMIT 1", lesson)
+        return found[0] if found else None
 
     def close_trial(self, lesson: str, run: str, followed: bool, success: bool | None) -> None:
         self._database.write(
@@ -74,28 +78,34 @@ class EvidenceTable:
         )
 
     def set_result(self, run: str, success: bool) -> None:
+        """Close a run's trials with the run's own result, which overrides what their rules measured."""
         sql = "UPDATE trials SET closed = TRUE, result = ?, changed_at = ? WHERE run = ?"
         self._database.write(sql, success, time.time(), run)
 
     def close_abandoned(self, before: float) -> None:
-        """A run that never ended counts as no success. Leaving it out would flatter whichever arm crashes."""
+        """Close the trials that were opened before this time, in runs that never ended.
+
+        They count as no success. Leaving them out would flatter whichever arm crashes.
+        """
         where = "WHERE NOT closed AND at < ?"
-        if self._database.rows(f"SELECT 1 FROM trials {where} LIMIT 1", before) and self._database.lock(
-            "pruning", False
-        ):
+        has_any = self._database.rows(f"SELECT 1 FROM trials {where} LIMIT 1", before)
+        if has_any and self._database.lock("pruning", wait=False):
             self._database.write(f"UPDATE trials SET closed = TRUE, changed_at = at {where}", before)
 
     def tallies(self, lesson: str, edition: int) -> list[Tally]:
+        """Count the lesson's finished, randomized trials."""
         return self._tallies("lesson = ? AND edition = ?", lesson, edition)
 
     def overall_tallies(self) -> list[Tally]:
-        """The first randomized trial of each run, since two in one run are not independent."""
+        """Count the first randomized trial of each run, since two in one run are not independent."""
         return self._tallies("rowid IN (SELECT min(rowid) FROM trials WHERE propensity < 1 GROUP BY run)")
 
     def runs_fired(self, since: float) -> dict[str, int]:
+        """Count, for each lesson, the runs in which it fired."""
         return dict(self._database.rows("SELECT lesson, count(*) FROM trials WHERE at > ? GROUP BY lesson", since))
 
     def runs_ignored(self) -> dict[str, list[str]]:
+        """Return, for each lesson, the runs that ignored it."""
         runs: dict[str, list[str]] = {}
         for lesson, run in self._database.rows(
             "SELECT lesson, key FROM outcomes WHERE standing AND verdict = 'ignored'"
@@ -104,7 +114,7 @@ class EvidenceTable:
         return runs
 
     def tested(self) -> list[str]:
-        """The lessons that have been in a holdout or a replay."""
+        """Return the ids of the lessons that have been in a holdout or a replay."""
         return self._database.column("SELECT lesson FROM trials WHERE propensity < 1 UNION SELECT lesson FROM replays")
 
     def add_outcome(self, outcome: Outcome) -> bool:
@@ -128,22 +138,27 @@ class EvidenceTable:
         return True
 
     def telling(self, lesson: str, limit: int) -> list[Outcome]:
-        """The latest outcomes that were `helped` or `misled`, oldest first."""
+        """Return the lesson's latest outcomes that were `helped` or `misled`, oldest first."""
         rows = self._database.rows(
             "SELECT key, verdict, source, context, at FROM outcomes WHERE lesson = ? AND standing"
             " AND verdict IN ('helped', 'misled') ORDER BY at DESC, rowid DESC LIMIT ?",
             *(lesson, limit),
         )
-        return [Outcome(lesson, key, said, by, json.loads(context), at) for key, said, by, context, at in rows[::-1]]
+        return [
+            Outcome(lesson, key, verdict, source, json.loads(context), at)
+            for key, verdict, source, context, at in reversed(rows)
+        ]
 
     def misleading(self) -> list[str]:
+        """Return the ids of the lessons that have misled at least once."""
         return self._database.column("SELECT DISTINCT lesson FROM outcomes WHERE standing AND verdict = 'misled'")
 
     def verdicts(self, run: str) -> dict[str, str]:
+        """Return each lesson's standing verdict in this run."""
         return dict(self._database.rows("SELECT lesson, verdict FROM outcomes WHERE key = ? AND standing", run))
 
     def counts(self, lesson: str | None = None, since: float = 0) -> dict[str, int]:
-        """Outcomes by verdict. A showing in a run that never ended is unknown."""
+        """Count outcomes by verdict, of one lesson or of all. A showing in a run that never ended is unknown."""
         where, values = ("at > ?", (since,)) if lesson is None else ("at > ? AND lesson = ?", (since, lesson))
         rows = self._database.rows(
             f"SELECT verdict, count(*) FROM outcomes WHERE standing AND {where} GROUP BY 1", *values
@@ -157,7 +172,7 @@ class EvidenceTable:
         return counts
 
     def run_of_report(self, digest: str, run: str) -> str:
-        """The run that this file was first reported for, so that reporting it again cannot blame another."""
+        """Return the run that this file was first reported for, so that reporting it again cannot blame another."""
         self._database.write("INSERT INTO reports (digest, run) VALUES (?, ?) ON CONFLICT DO NOTHING", digest, run)
         return str(self._database.value("SELECT run FROM reports WHERE digest = ?", digest))
 
@@ -176,7 +191,7 @@ class EvidenceTable:
             self._database.write(sql, lesson, other)
 
     def keep(self, lesson: str, edition: int) -> None:
-        """A person has seen what there is against the lesson, and wants it all the same."""
+        """Record that a person has seen what there is against the lesson, and wants it all the same."""
         self._database.write("INSERT INTO kept (lesson, edition) VALUES (?, ?) ON CONFLICT DO NOTHING", lesson, edition)
 
     def all_kept(self) -> set[tuple[str, int]]:
@@ -189,7 +204,7 @@ class EvidenceTable:
         self._database.write("UPDATE contradictions SET dismissed = TRUE WHERE lesson = ?", lesson)
 
     def contradictions(self) -> list[tuple[str, str]]:
-        """The newer lesson and the older, where both are still active."""
+        """Return the newer and the older lesson of each undismissed pair in which both are still active."""
         return self._database.rows(
             "SELECT lesson, other FROM contradictions WHERE NOT dismissed"
             " AND (SELECT count(*) FROM lessons WHERE id IN (lesson, other) AND status = 'active') = 2"
@@ -210,4 +225,7 @@ class EvidenceTable:
             f" WHERE closed AND propensity < 1 AND {where} GROUP BY 1, 2, 3 ORDER BY 1, 2, 4",
             *values,
         )
-        return [Tally(bool(held), chance, None if won is None else bool(won), n) for held, chance, won, n in rows]
+        return [
+            Tally(bool(withheld), propensity, None if success is None else bool(success), trials)
+            for withheld, propensity, success, trials in rows
+        ]

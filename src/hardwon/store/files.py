@@ -11,7 +11,7 @@ from hardwon.core.errors import StoreUnwritableError
 
 @contextmanager
 def writing_to(path: str) -> Iterator[None]:
-    """Makes its folder, and explains what goes wrong."""
+    """Make the file's folder, and turn any `OSError` in the block into `StoreUnwritableError`."""
     try:
         os.makedirs(os.path.dirname(os.path.abspath(path)), exist_ok=True)
         yield
@@ -21,7 +21,7 @@ def writing_to(path: str) -> Iterator[None]:
 
 @contextmanager
 def replacing(path: str) -> Iterator[str]:
-    """Gives a draft to write, which then takes the file's place, keeping a link and the file's mode.
+    """Yield the path of a draft to write, which then takes the file's place, keeping a link and the file's mode.
 
     Writers must take turns: the draft always has the same name, so that the next one clears up after a crash.
     """
@@ -49,7 +49,10 @@ def write_text(path: str, text: str) -> None:
 
 @contextmanager
 def locked(path: str) -> Iterator[None]:
-    """Keeps other writers out. SQLite's lock is the one that works on every system, and that dies with its process."""
+    """Keep other writers of the file's folder out.
+
+    It uses SQLite's lock, which works on every system and dies with its process.
+    """
     with writing_to(path):
         try:
             lock = sqlite3.connect(os.path.join(os.path.dirname(path), ".lock"), timeout=10)

@@ -22,16 +22,20 @@ class Forgotten:
         )
 
     def covers(self, lesson: Lesson) -> bool:
+        """Return whether an erasure applies to this lesson."""
         kind = self._database.value("SELECT kind FROM forgotten WHERE digest = ?", digest(lesson.id))
         return erases(kind, lesson)
 
     def every(self) -> dict[str, str]:
-        """Each digest's kind: `run`, `lesson`, or `draft` for an unreviewed lesson that went with its run."""
+        """Return each digest's kind: `run`, `lesson`, or `draft` for an unreviewed lesson that went with its run."""
         return dict(self._database.rows("SELECT digest, kind FROM forgotten"))
 
 
 def erases(kind: str | None, lesson: Lesson) -> bool:
-    """Ids come from the wording, so a draft may share one with a lesson that a teammate stands behind."""
+    """Return whether an erasure of this kind applies to the lesson.
+
+    Ids come from the wording, so an erased draft may share one with a lesson that a teammate stands behind.
+    """
     return kind == "lesson" or (kind == "draft" and not lesson.reviewed)
 
 

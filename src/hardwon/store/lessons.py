@@ -32,10 +32,11 @@ class LessonTable:
         self._index = index
 
     def get(self, id: str) -> Lesson | None:
-        return next(iter(self._select("WHERE id = ?", id)), None)
+        found = self._select("WHERE id = ?", id)
+        return found[0] if found else None
 
     def require(self, id: str) -> Lesson:
-        """The lesson with this id, or the only one whose id starts so."""
+        """Return the lesson with this id, or the only one whose id starts so. Raises `UnknownLessonError`."""
         prefix = id.strip().lower()
         found = self._select("WHERE id >= ? AND id < ? LIMIT 2", prefix, prefix + "~") if len(prefix) >= 4 else []
         if len(found) != 1:
@@ -56,47 +57,51 @@ class LessonTable:
         return self._select("WHERE status = ? AND NOT reviewed AND filed_at >= ? ORDER BY number", status, since)
 
     def promoted(self, active: bool = True) -> list[Lesson]:
+        """Return the lessons in a tier above advice: the active ones, or else all the others."""
         return self._select("WHERE tier != 'advice' AND (status = 'active') = ? ORDER BY number", active)
 
     def corrections(self) -> list[str]:
-        """Ids of the active lessons that came from a person correcting the agent."""
+        """Return the ids of the active lessons that came from a person correcting the agent."""
         return self._database.column("SELECT id FROM lessons WHERE status = 'active' AND origin = 'operator'")
 
     def as_of(self, moment: float) -> list[Lesson]:
-        """Every lesson that there was then, as it was then."""
-        now = {lesson.id: lesson for lesson in self.every()}
-        then = self._database.rows("SELECT max(version) FROM versions WHERE at <= ? GROUP BY lesson ORDER BY 1", moment)
-        found = {lesson.id: lesson for lesson in (self.at_version(version) for (version,) in then)}
+        """Return every lesson that there was then, as it was then."""
+        current = {lesson.id: lesson for lesson in self.every()}
+        then = {}
+        sql = "SELECT max(version) FROM versions WHERE at <= ? GROUP BY lesson ORDER BY 1"
+        for version in self._database.column(sql, moment):
+            lesson = self.at_version(version)
+            then[lesson.id] = lesson
         # A clone's store is younger than its lessons file, whose dates are then all there is to go by.
         day = time.strftime("%Y-%m-%d", time.localtime(moment))
-        replaced_on = {lesson.replaces: lesson.date for lesson in now.values()}
-        for id, lesson in now.items():
-            if (
-                id not in found
-                and lesson.origin == "import"
-                and lesson.date <= day
-                and lesson.date < lesson.filed_at[:10]
-            ):
+        replaced_on = {lesson.replaces: lesson.date for lesson in current.values()}
+        for id, lesson in current.items():
+            predates_store = lesson.origin == "import" and lesson.date < lesson.filed_at[:10]
+            if id not in then and predates_store and lesson.date <= day:
                 first = self.at_version(self._database.value("SELECT min(version) FROM versions WHERE lesson = ?", id))
-                found[id] = first._replace(status="active") if replaced_on.get(id, "") > day else first
-        derived = ("occurrences", "filed_at", "closed_at")
-        return [lesson._replace(**{name: getattr(now[id], name) for name in derived}) for id, lesson in found.items()]
+                then[id] = first._replace(status="active") if replaced_on.get(id, "") > day else first
+        return [
+            lesson._replace(
+                occurrences=current[id].occurrences, filed_at=current[id].filed_at, closed_at=current[id].closed_at
+            )
+            for id, lesson in then.items()
+        ]
 
     def count_active(self) -> int:
         return int(self._database.value("SELECT count(*) FROM lessons WHERE status = 'active'"))
 
     def silent_since(self, moment: float) -> set[str]:
-        """Lessons that are older than this, and have neither fired nor recurred since."""
+        """Return the ids of the lessons that are older than this, and have neither fired nor recurred since."""
         return set(
             self._database.column(
                 "SELECT id FROM lessons WHERE filed_at < ? EXCEPT SELECT lesson FROM trials WHERE at > ?"
                 " EXCEPT SELECT lesson FROM occurrences WHERE at > ?",
-                *[moment] * 3,
+                *(moment, moment, moment),
             )
         )
 
     def repeats(self, since: float) -> dict[str, int]:
-        """For each active lesson, the runs in which its mistake came back after it was filed; the most first."""
+        """Count, for each active lesson, the runs in which its mistake came back after it was filed; most first."""
         return dict(
             self._database.rows(
                 "SELECT id, count(*) FROM lessons JOIN occurrences ON lesson = id WHERE status = 'active' AND at > ?"
@@ -107,7 +112,7 @@ class LessonTable:
         )
 
     def topics(self, since: float = 0) -> dict[str, int]:
-        """How many active, reviewed lessons each topic has, the largest first."""
+        """Count the active, reviewed lessons of each topic, the largest first."""
         return dict(
             self._database.rows(
                 "SELECT topic, count(*) FROM lessons WHERE status = 'active' AND reviewed = TRUE AND filed_at > ? "
@@ -117,7 +122,7 @@ class LessonTable:
         )
 
     def by_rule(self, rule: str) -> Lesson | None:
-        """The lesson, in whatever status, that has this very rule."""
+        """Find the lesson, in whatever status, that has this very rule."""
         wording = plain_wording(rule)
         found = self._select("WHERE wording = ? ORDER BY status, number", fingerprint(wording))
         return next((lesson for lesson in found if plain_wording(lesson.rule) == wording), None)
@@ -143,52 +148,54 @@ class LessonTable:
         current = self.get(lesson.id)
         if current and current.content() == lesson.content():
             return
-        for (version,) in self._database.write(
+        now = time.time()
+        decided_at = max(now, self.decided_at(lesson.id) + _TICK) if current else 0
+        rows = self._database.write(
             "INSERT INTO versions (lesson, at, reason, content, decided_at) VALUES (?, ?, ?, ?, ?) RETURNING version",
-            lesson.id,
-            time.time(),
-            reason,
-            json.dumps(lesson.content(), ensure_ascii=False),
-            max(time.time(), self.decided_at(lesson.id) + _TICK) if current else 0,
-        ):
-            self._make_current(lesson, version)
+            *(lesson.id, now, reason, json.dumps(lesson.content(), ensure_ascii=False), decided_at),
+        )
+        if rows:  # none while writes are being discarded
+            self._make_current(lesson, rows[0][0])
 
     def decided_at(self, id: str) -> float:
+        """Return when the lesson was changed to its current version, on whichever machine; 0 if never changed."""
         return self._database.value("SELECT decided_at FROM versions WHERE version = ?", self.version_of(id)) or 0
 
     def decided_before(self, lesson: Lesson) -> float | None:
-        """When it was last changed to this, if it has been this before."""
+        """Return when the lesson was last changed to this content, or None if it has never had it."""
         rows = self._database.rows("SELECT decided_at, content FROM versions WHERE lesson = ?", lesson.id)
-        same = (
-            at for at, content in rows if as_in_file(Lesson.from_content(json.loads(content))) == as_in_file(lesson)
-        )
-        return max(same, default=None)
+        wanted = as_in_file(lesson)
+        return max((at for at, content in rows if as_in_file(_from_json(content)) == wanted), default=None)
 
     def set_decided(self, id: str, moment: float) -> None:
         self._database.write("UPDATE versions SET decided_at = ? WHERE version = ?", moment, self.version_of(id))
 
     def numbered(self, after: int, limit: int) -> list[tuple[int, float, Lesson]]:
-        """A page of all lessons, each with its number and `decided_at`, and without what is worked out."""
+        """Return a page of all lessons, each with its number and `decided_at`.
+
+        The lessons have only their stored content: no count of occurrences, times or gate.
+        """
         rows = self._database.rows(
             "SELECT number, (SELECT decided_at FROM versions WHERE versions.version = lessons.version),"
             " (SELECT content FROM versions WHERE versions.version = lessons.version)"
             " FROM lessons WHERE number > ? ORDER BY number LIMIT ?",
             *(after, limit),
         )
-        return [(number, decided, Lesson.from_content(json.loads(content))) for number, decided, content in rows]
+        return [(number, decided, _from_json(content)) for number, decided, content in rows]
 
     def version_of(self, id: str) -> int:
         return self._database.value("SELECT version FROM lessons WHERE id = ?", id) or 0
 
     def at_version(self, version: int) -> Lesson:
         content = self._database.value("SELECT content FROM versions WHERE version = ?", version)
-        return Lesson.from_content(json.loads(content))
+        return _from_json(content)
 
     def switch_to(self, version: int) -> None:
         """Put a stored version in force again, as when another worktree's file holds it."""
         self._make_current(self.at_version(version), version)
 
     def history(self, id: str) -> list[tuple[float, str]]:
+        """Return the time and the reason of each of the lesson's versions, oldest first."""
         return self._database.rows("SELECT at, reason FROM versions WHERE lesson = ? ORDER BY version", id)
 
     def drop_candidate(self, id: str) -> None:
@@ -211,17 +218,17 @@ class LessonTable:
         return [Occurrence(*row) for row in rows]
 
     def all_said(self) -> list[tuple[str, str]]:
-        """Each occurrence's run and words, in order."""
+        """Return each occurrence's run and words, in order."""
         return self._database.rows("SELECT run, words FROM occurrences ORDER BY rowid")
 
     def said_in(self, run: str) -> list[str]:
-        """The words behind each occurrence in this run."""
+        """Return the words behind each occurrence in this run."""
         return self._database.column("SELECT words FROM occurrences WHERE run = ? AND words != ''", run)
 
     def _select(self, clause: str, *values: object) -> list[Lesson]:
         found = []
         for content, occurrences, filed, changed, gate in self._database.rows(_SELECT + clause, *values):
-            lesson = Lesson.from_content(json.loads(content))
+            lesson = _from_json(content)
             closed = _utc(changed) if lesson.status in ("superseded", "retired") else ""
             found.append(
                 lesson._replace(occurrences=occurrences, filed_at=_utc(filed), closed_at=closed, gate=gate or "")
@@ -242,8 +249,12 @@ class LessonTable:
 
 
 def as_in_file(lesson: Lesson) -> dict[str, object]:
-    """Its content, less what two readers of one entry may fill in differently."""
+    """Return the lesson's content, less what two readers of one entry may fill in differently."""
     return lesson.content() | {"origin": "", "date": ""}
+
+
+def _from_json(content: str) -> Lesson:
+    return Lesson.from_content(json.loads(content))
 
 
 def _utc(moment: float) -> str:
@@ -252,5 +263,5 @@ def _utc(moment: float) -> str:
 
 
 def plain_wording(rule: str) -> str:
-    """A rule less case, spacing and its full stop. Symbols stay: `x < 1` is not `x > 1`."""
+    """Return a rule without case, extra spacing or its full stop. Symbols stay: `x < 1` is not `x > 1`."""
     return plain_case(" ".join(rule.replace("`", "").replace("’", "'").split())).rstrip(".!。")

@@ -16,32 +16,42 @@ _PRIME = 1_000_003
 
 
 class Ledger(NamedTuple):
+    """A table whose rows are exchanged. A column that is not named here is not sent."""
+
     table: str
     key: tuple[str, ...]
     others: tuple[str, ...]
+    """The other columns that are sent."""
     rank: Callable[[Row], tuple[Any, ...]]
     """Of two rows with one key, the higher stays."""
     changed: str = "at"
     """The column that moves whenever the row is changed."""
     where: str = "TRUE"
+    """Which rows are sent."""
     run: str = ""
     """The column that names its run."""
     flags: tuple[str, ...] = ()
+    """The boolean columns, which SQLite gives as numbers."""
 
     def checksums(self, database: Database) -> dict[tuple[str, int], tuple[int, int]]:
-        """By lesson and day. The engines round halves differently, so times are scaled until they have no fraction."""
+        """Return a count and a checksum of the rows, by lesson and day.
+
+        The engines round halves differently, so times are scaled until they have no fraction.
+        """
         day = f"CAST(round(at / {_DAY} - 0.5) AS BIGINT)"
         moment = f"CAST({self.changed} * {2**22} AS BIGINT) % {_PRIME}"
         sql = f"SELECT lesson, {day}, count(*), sum({moment}) FROM {self.table} WHERE {self.where} GROUP BY 1, 2"
         return {(lesson, day): (count, int(total)) for lesson, day, count, total in database.rows(sql)}
 
     def rows(self, database: Database, lessons: list[str], day: int) -> Iterator[Row]:
+        """Yield these lessons' rows of one day."""
         where = "lesson IN (?*) AND at >= ? AND at <= ?"
         yield from self._select(database, where, lessons, day * _DAY, (day + 1) * _DAY)
 
     def merge(self, database: Database, row: Row) -> bool:
-        """Returns whether it was news."""
-        same_key, key = " AND ".join(f"{name} = ?" for name in self.key), [row[name] for name in self.key]
+        """Store another store's row unless one with its key ranks as high. Returns whether it was stored."""
+        same_key = " AND ".join(f"{name} = ?" for name in self.key)
+        key = [row[name] for name in self.key]
         if self.run:
             database.lock(f"run {row[self.run]}")
         if any(self.rank(known) >= self.rank(row) for known in self._select(database, same_key, *key)):
@@ -62,7 +72,7 @@ class Ledger(NamedTuple):
         return [row | {name: bool(row[name]) for name in self.flags if row[name] is not None} for row in found]
 
 
-# A person's words are not sent.
+# Values for the columns that are not sent, such as a person's words.
 _FILLED_IN: dict[str, Row] = {"occurrences": {"words": ""}, "trials": {"closed": True}, "outcomes": {"standing": True}}
 LEDGERS = (
     Ledger("occurrences", ("lesson", "run"), ("at", "skill"), lambda row: (-row["at"],), run="run"),

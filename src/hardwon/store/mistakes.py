@@ -59,18 +59,19 @@ class MistakeTable:
                 self._database.write(f"INSERT INTO {table} ({columns}) VALUES ({marks}) ON CONFLICT DO NOTHING", *row)
 
     def has_recurred(self, mistake: str) -> bool:
+        """Return whether more than one run has hit the mistake."""
         first = "SELECT min(run) FROM failures WHERE mistake = ?"
         sql = f"SELECT 1 FROM failures WHERE mistake = ? AND run > ({first}) LIMIT 1"
         return bool(self._database.rows(sql, mistake, mistake))
 
     def errors(self, mistake: str) -> list[str]:
-        """The ways in which it was worded, the commonest first."""
+        """Return the ways in which the mistake's error was worded, the commonest first."""
         return self._database.column(
             "SELECT error FROM failures WHERE mistake = ? GROUP BY error ORDER BY count(*) DESC, error", mistake
         )
 
     def recoveries(self, mistake: str) -> dict[str, list[Recovery]]:
-        """By fix, one for each run; the fix that worked most often first."""
+        """Return the mistake's recoveries by fix, one for each run; the fix that worked most often first."""
         fixes: dict[str, list[Recovery]] = {}
         for evidence in self._database.column(
             "SELECT evidence FROM recoveries WHERE mistake = ? ORDER BY run", mistake
@@ -80,15 +81,16 @@ class MistakeTable:
         return dict(sorted(fixes.items(), key=lambda item: (-len(item[1]), item[0])))
 
     def fixes(self, mistake: str) -> dict[str, int]:
-        """The runs in which each worked, in the order of `recoveries`."""
+        """Count the runs in which each fix worked, in the order of `recoveries`."""
         sql = "SELECT fix, count(*) FROM recoveries WHERE mistake = ? GROUP BY fix ORDER BY 2 DESC, 1"
         return dict(self._database.rows(sql, mistake))
 
     def recovered(self) -> list[str]:
+        """Return the mistakes that some run has recovered from."""
         return self._database.column("SELECT DISTINCT mistake FROM recoveries ORDER BY mistake")
 
     def repeated(self) -> list[tuple[str, int, int]]:
-        """Each mistake seen in several runs, with how many, and the steps that it cost; the most repeated first."""
+        """Return each mistake seen in several runs, with how many and the steps that it cost; most runs first."""
         rows = self._database.rows(
             "SELECT mistake, count(DISTINCT run) AS runs, count(*) +"
             " (SELECT coalesce(sum(detour), 0) FROM recoveries WHERE recoveries.mistake = failures.mistake) AS steps"
@@ -102,7 +104,7 @@ class MistakeTable:
         self._database.write(sql, mistake, fix, lesson)
 
     def lessons(self, mistake: str) -> dict[str, str]:
-        """The lesson that each fix became."""
+        """Return the lesson that each of the mistake's fixes became."""
         return dict(self._database.rows("SELECT fix, lesson FROM fixes WHERE mistake = ?", mistake))
 
     def times_worked(self, lesson: str) -> int:
@@ -110,7 +112,7 @@ class MistakeTable:
         return int(self._database.value(sql, lesson))
 
     def uncounted_runs(self, mistake: str, lesson: str) -> list[str]:
-        """Those that hit the mistake, and are not yet among the lesson's occurrences.
+        """Return the runs that hit the mistake, and are not yet among the lesson's occurrences.
 
         A fleet's whole history is gone through only if most of the latest failures are uncounted, as for a new lesson.
         """
@@ -127,7 +129,7 @@ class MistakeTable:
         )
 
     def evidence(self, lesson: str) -> list[dict[str, Any]]:
-        """The recoveries behind a mined lesson."""
+        """Return the recoveries behind a mined lesson."""
         rows = self._database.rows(
             "SELECT run, evidence FROM fixes JOIN recoveries USING (mistake, fix) WHERE lesson = ? ORDER BY run", lesson
         )

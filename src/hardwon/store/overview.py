@@ -24,11 +24,14 @@ class Overview:
         self._database = database
 
     def lesson_counts(self) -> dict[str, int]:
-        """By status."""
+        """Count the lessons by status."""
         return dict(self._database.rows("SELECT status, count(*) FROM lessons GROUP BY 1 ORDER BY 1"))
 
     def notable_lessons(self, limit: int) -> list[str]:
-        """Gated, promoted and tested ones, then active ones; among them the most often met, then the newest."""
+        """Return the ids of the lessons most worth showing.
+
+        Gated, promoted and tested ones come first, then active ones; among them the most often met, then the newest.
+        """
         return self._database.column(
             "SELECT id FROM lessons LEFT JOIN (SELECT lesson, count(*) AS times FROM"
             " (SELECT lesson FROM occurrences UNION ALL SELECT lesson FROM showings) AS met GROUP BY lesson) AS counted"
@@ -40,7 +43,10 @@ class Overview:
         )
 
     def run_dates(self) -> dict[str, float]:
-        """When each run was first seen live. An occurrence's time will not do: it may be when `learn` read the run."""
+        """Return when each run was first seen live.
+
+        An occurrence's time will not do: it may be when `learn` read the run.
+        """
         return dict(
             self._database.rows(
                 "SELECT run, min(at) FROM (SELECT run, started_at AS at FROM runs UNION ALL SELECT run, at FROM trials"
@@ -49,7 +55,7 @@ class Overview:
         )
 
     def runs_with_errors(self) -> dict[str, bool]:
-        """In the order stored, each with whether an earlier run had hit one of its errors."""
+        """Return the runs that hit errors, in order, each with whether an earlier run had hit one of them."""
         rows = self._database.rows(
             "SELECT run, count(*) FILTER (WHERE run != first_run) FROM failures JOIN (SELECT mistake, run AS first_run"
             " FROM failures WHERE rowid IN (SELECT min(rowid) FROM failures GROUP BY mistake)) AS firsts"
@@ -58,7 +64,7 @@ class Overview:
         return {run: bool(repeats) for run, repeats in rows}
 
     def recurrences(self) -> list[tuple[str, str, float]]:
-        """The lesson, run and time of each occurrence but a lesson's first, less those that count as errors."""
+        """Return the lesson, run and time of each occurrence but a lesson's first, less those counted as errors."""
         return self._database.rows(
             "SELECT lesson, run, at FROM occurrences JOIN (SELECT lesson, min(rowid) AS earliest FROM occurrences"
             " GROUP BY lesson HAVING count(*) > 1) AS firsts USING (lesson) JOIN lessons ON id = lesson"
@@ -67,7 +73,7 @@ class Overview:
         )
 
     def turned_back(self) -> list[tuple[str, int, int, int, float]]:
-        """For each lesson: its pauses, its gate's refusals, the runs that they were in, and the latest; most first."""
+        """Return each lesson with its pauses, its gate's refusals, their runs and their latest time; most first."""
         return self._database.rows(
             "SELECT lesson, count(*) FILTER (WHERE why != ?), count(*) FILTER (WHERE why = ?), count(DISTINCT run),"
             " max(at) FROM showings WHERE paused GROUP BY lesson ORDER BY count(*) DESC, lesson",
@@ -75,7 +81,7 @@ class Overview:
         )
 
     def repairs(self) -> list[tuple[str, int, int, int]]:
-        """For each of the guard's labels: its alarms, those that the agent was told of, and those that recovered."""
+        """Count, for each of the guard's labels, its alarms, those that were delivered, and those that recovered."""
         return self._database.rows(
             "SELECT label, count(*), count(*) FILTER (WHERE delivered),"
             " count(*) FILTER (WHERE delivered AND outcome = 'recovered') FROM alarms GROUP BY 1 ORDER BY 2 DESC, 1"
@@ -85,7 +91,7 @@ class Overview:
         return self._database.column("SELECT run FROM runs GROUP BY run ORDER BY max(seen_at) DESC, run LIMIT ?", limit)
 
     def eventful_runs(self, limit: int) -> list[str]:
-        """The latest in which a lesson applied or the guard spoke."""
+        """Return the latest runs in which a lesson applied or the guard spoke."""
         return self._database.column(
             "SELECT run FROM (SELECT run, at FROM showings UNION ALL SELECT run, at FROM alarms) AS events"
             " GROUP BY run ORDER BY max(at) DESC, run LIMIT ?",
@@ -93,7 +99,7 @@ class Overview:
         )
 
     def recovered_runs(self, limit: int) -> list[str]:
-        """Those with the most recoveries that became lessons."""
+        """Return the runs with the most recoveries that became lessons."""
         return self._database.column(
             "SELECT run FROM recoveries LEFT JOIN fixes USING (mistake, fix) GROUP BY run"
             " ORDER BY count(lesson) DESC, count(*) DESC, run LIMIT ?",
@@ -101,11 +107,11 @@ class Overview:
         )
 
     def spending(self, runs: list[str]) -> dict[str, tuple[int, int]]:
-        """The tokens and microseconds added to each, with its subagents. Pruned runs are missing."""
+        """Return the tokens and microseconds added to each run, with its subagents. Pruned runs are missing."""
         totals: dict[str, tuple[int, int]] = {}
         for run, tokens, state in self._database.rows("SELECT run, tokens, state FROM runs WHERE run IN (?*)", runs):
-            so_far = totals.get(run, (0, 0))
-            totals[run] = so_far[0] + tokens, so_far[1] + json.loads(state).get("microseconds", 0)
+            tokens_before, microseconds_before = totals.get(run, (0, 0))
+            totals[run] = tokens_before + tokens, microseconds_before + json.loads(state).get("microseconds", 0)
         return totals
 
     def showings(self, runs: list[str]) -> list[Showing]:
@@ -113,11 +119,11 @@ class Overview:
         return [Showing(*row) for row in self._database.rows(sql, runs)]
 
     def calls(self, run: str) -> list[tuple[str, int, float, str]]:
-        """Each one's agent, number and time, and its record's JSON."""
+        """Return each call's agent, number and time, and its record's JSON."""
         return self._database.rows("SELECT agent, number, at, record FROM steps WHERE run = ? ORDER BY rowid", run)
 
     def turn_times(self, run: str) -> list[tuple[float, bool]]:
-        """When a person spoke, and whether it looked like a correction."""
+        """Return when a person spoke, and whether it looked like a correction."""
         return self._database.rows("SELECT at, candidate != '' FROM turns WHERE run = ? ORDER BY rowid", run)
 
     def alarms(self, run: str) -> list[tuple[str, int, float, str, str, bool, str]]:
@@ -125,7 +131,7 @@ class Overview:
         return self._database.rows(sql, run)
 
     def errors(self, runs: list[str]) -> list[tuple[str, str, str, int]]:
-        """The run, the mistake, one wording of it and how often it was hit; in order."""
+        """Return each run and mistake, with one wording of it and how often it was hit; in order."""
         return self._database.rows(
             "SELECT run, mistake, min(error), count(*) FROM failures WHERE run IN (?*) GROUP BY run, mistake"
             " ORDER BY min(rowid)",
@@ -133,7 +139,7 @@ class Overview:
         )
 
     def recoveries(self, runs: list[str]) -> dict[tuple[str, str], tuple[dict[str, Any], str]]:
-        """By run and mistake: what worked, and the lesson that it became, if any."""
+        """Return, by run and mistake, what worked and the lesson that it became, if any."""
         rows = self._database.rows(
             "SELECT run, mistake, evidence, coalesce(lesson, '') FROM recoveries LEFT JOIN fixes USING (mistake, fix)"
             " WHERE run IN (?*) ORDER BY 4, fix",

@@ -34,10 +34,13 @@ class Fit(NamedTuple):
 
 
 class Query:
+    """A prompt, a command or an error, as weighted terms to look lessons up by."""
+
     def __init__(self, index: Index, text: str) -> None:
         if len(text) > _QUERY_LENGTH:
             text = text[: _QUERY_LENGTH // 2] + "\n" + text[-_QUERY_LENGTH // 2 :]
-        self._index, self._asked = index, search_terms(text)
+        self._index = index
+        self._asked = search_terms(text)
         self.size = _size(self._asked)
         self.lessons, self._counts = index.counts(list(self._asked))
         # A term that many lessons hold cannot single one out.
@@ -45,11 +48,13 @@ class Query:
 
     @property
     def crowding(self) -> float:
-        """The more lessons there are, the closer the closest comes by chance."""
+        """How large the store is, on a log scale. The more lessons, the closer the closest comes by chance."""
         return log(max(1, self.lessons) / _TUNED_SIZE)
 
     def candidates(self, max_postings: int = _MAX_POSTINGS) -> dict[str, Fit]:
-        searched, postings = {}, 0
+        """Find the lessons that share the text's most telling terms, by id, however well they fit."""
+        searched = {}
+        postings = 0
         for term in self._ranked(self._weights)[:_SEARCH_TERMS]:
             if postings + self._counts[term] <= max_postings:
                 searched[term] = self._weights[term]
@@ -58,13 +63,16 @@ class Query:
         return {id: self.fit(held) for id, held in found.items()}
 
     def fitting(self) -> dict[str, Fit]:
+        """Find the lessons that fit well enough to be shown, by id."""
         return {id: fit for id, fit in self.candidates().items() if self.accepts(fit)}
 
     def accepts(self, fit: Fit) -> bool:
         return fit.looked_up or fit.score >= THRESHOLD * (1 + _FOR_CROWDING * max(0, self.crowding))
 
     def fit(self, held: list[str]) -> Fit:
-        shared, size = self._ranked(self._weights.keys() & held), _size(held)
+        """Score a lesson that holds these terms."""
+        shared = self._ranked(self._weights.keys() & held)
+        size = _size(held)
         weights = [self._weights[term] for term in shared]
         # One shared word is a topic and two are a coincidence of topics, so the best counts half.
         evidence = sum(weights) + _FOR_EACH_WORD * len(shared) - (weights[0] + _FOR_EACH_WORD) / 2 if shared else 0
@@ -83,10 +91,17 @@ def _size(terms: Iterable[str]) -> float:
 
 @lru_cache(maxsize=20_000)
 def _length(term: str) -> float:
-    """Every other pair of characters lies across two words, and is no part of what the text says."""
+    """Return what a term adds to a text's size.
+
+    In a script without spaces, every other pair of characters lies across two words and says nothing.
+    """
     return _prior(term) / (2 if is_unspaced(term[0]) else 1)
 
 
 def _prior(term: str) -> float:
-    """Pairs of characters overlap, so each says less than a word."""
-    return 0.35 if is_common(term) else 0.6 if is_unspaced(term[0]) else 1.0
+    """Return a term's weight before the store is looked at."""
+    if is_common(term):
+        return 0.35
+    if is_unspaced(term[0]):  # pairs of characters overlap, so each says less than a word
+        return 0.6
+    return 1.0

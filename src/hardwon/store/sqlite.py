@@ -21,15 +21,22 @@ class SQLite(Database):
     def __init__(
         self, path: str, wait: float, tenant: str = "", seed: Callable[[Database], None] = lambda _: None
     ) -> None:
-        """`wait` is how many seconds to wait for another process's write lock. `seed` fills a store that is new."""
+        """Open the store, creating or migrating it as needed.
+
+        `wait` is how many seconds to wait for another process's write lock. `seed` fills a store that is new.
+        """
         self._tenants_folder = f"{path}-tenants"
         self.location = self._file_of(tenant) if tenant and path != IN_MEMORY else path
-        self.tenant, self._wait, self._seed = tenant, wait, seed
-        self._turn, self._sessions, self._discarding = RLock(), 0, False
+        self.tenant = tenant
+        self._wait = wait
+        self._seed = seed
+        self._thread_lock = RLock()
+        self._sessions = 0
+        self._discarding = False
         self._open()
 
     def close(self) -> None:
-        with self._turn:
+        with self._thread_lock:
             self._connection.close()
 
     def rows(self, sql: str, *values: object) -> list[Any]:
@@ -39,7 +46,7 @@ class SQLite(Database):
         try:
             return self._connection.execute(sql, values).fetchall()
         except sqlite3.DatabaseError as error:
-            raise self._explained(error) from error
+            raise self._store_error(error) from error
 
     def write(self, sql: str, *values: object) -> list[Any]:
         return [] if self._discarding else self.rows(sql, *values)
@@ -48,25 +55,27 @@ class SQLite(Database):
         try:
             yield from self._connection.execute(sql)
         except sqlite3.DatabaseError as error:
-            raise self._explained(error) from error
+            raise self._store_error(error) from error
 
     def insert_all(self, table: str, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+        if self._discarding:
+            return
         sql = f"INSERT INTO {table} ({', '.join(columns)}) VALUES ({', '.join('?' * len(columns))})"
         try:
-            self._connection.executemany(sql, () if self._discarding else rows)
+            self._connection.executemany(sql, rows)
         except sqlite3.DatabaseError as error:
-            raise self._explained(error) from error
+            raise self._store_error(error) from error
 
     def count_from(self, number: int) -> None:
-        """SQLite does so unasked."""
+        """Do nothing: SQLite always numbers a row after the highest."""
 
     @contextmanager
     def session(self, lock_timeout: float | None = None) -> Iterator[None]:
-        with self._turn:
+        with self._thread_lock:
             if not self._sessions:
                 if self._identity() != self._opened:  # deleted, set aside, or inherited through a fork
                     self._open()
-                self._wait_for_locks(self._wait if lock_timeout is None else lock_timeout)
+                self._set_lock_timeout(self._wait if lock_timeout is None else lock_timeout)
             self._sessions += 1
             try:
                 yield
@@ -74,10 +83,10 @@ class SQLite(Database):
                 self._sessions -= 1
 
     def transaction(self, lock: str = LESSONS) -> AbstractContextManager[None]:
-        return self._within("BEGIN IMMEDIATE", notes_tenant=bool(self.tenant))
+        return self._begin("BEGIN IMMEDIATE", records_tenant=bool(self.tenant))
 
     def snapshot(self) -> AbstractContextManager[None]:
-        return self._within("BEGIN")
+        return self._begin("BEGIN")
 
     def lock(self, name: str, wait: bool = True) -> bool:
         return True
@@ -96,8 +105,10 @@ class SQLite(Database):
             raise StoreBusyError(f"It is deleted, but a reader keeps traces in {self.location}-wal. Run this again.")
 
     def tenants(self) -> list[str]:
+        if not os.path.isdir(self._tenants_folder):
+            return []
         names = []
-        for name in sorted(os.listdir(self._tenants_folder)) if os.path.isdir(self._tenants_folder) else []:
+        for name in sorted(os.listdir(self._tenants_folder)):
             if name.endswith(".db"):
                 other = SQLite(os.path.join(self._tenants_folder, name), self._wait)
                 names += other.column("SELECT name FROM tenants")
@@ -115,13 +126,13 @@ class SQLite(Database):
         return os.path.join(self._tenants_folder, sha256(tenant.encode()).hexdigest()[:32] + ".db")
 
     @contextmanager
-    def _within(self, begin: str, notes_tenant: bool = False) -> Iterator[None]:
+    def _begin(self, begin: str, records_tenant: bool = False) -> Iterator[None]:
         if self._connection.in_transaction or self._discarding:
             yield
             return
         self.rows(begin)
         try:
-            if notes_tenant:  # the file's name does not give it away
+            if records_tenant:  # the file's name does not give it away
                 self.rows("INSERT INTO tenants (name) VALUES (?) ON CONFLICT DO NOTHING", self.tenant)
             yield
             self.rows("COMMIT")
@@ -133,7 +144,7 @@ class SQLite(Database):
     def _open(self) -> None:
         try:
             self._connect()
-        except StoreDamagedError:
+        except StoreDamagedError:  # it has been set aside, so this makes a new one
             self._connect()
 
     def _connect(self) -> None:
@@ -143,8 +154,9 @@ class SQLite(Database):
                 self._clear_orphans()
             self._connection = sqlite3.connect(self.location, self._wait, isolation_level=None, check_same_thread=False)
         except (OSError, sqlite3.Error) as error:
-            raise self._explained(error) from error
-        self._opened, self._patience = self._identity(), self._wait
+            raise self._store_error(error) from error
+        self._opened = self._identity()
+        self._lock_timeout = self._wait
         try:
             self.rows("PRAGMA synchronous = NORMAL")
             if self._version() != SCHEMA_VERSION:
@@ -155,7 +167,10 @@ class SQLite(Database):
             raise
 
     def _clear_orphans(self) -> None:
-        """A process that has a deleted store open keeps its log alive, which SQLite would give to the new one."""
+        """Remove the log of a deleted store.
+
+        A process that still has the old store open keeps its log alive, and SQLite would give that to the new one.
+        """
 
         def orphaned() -> bool:
             return os.path.exists(f"{self.location}-shm") and not os.path.exists(self.location)
@@ -164,20 +179,23 @@ class SQLite(Database):
             from hardwon.store.files import locked
 
             with locked(self.location):
-                for part in ("-wal", "-shm") if orphaned() else ():
+                if not orphaned():  # another process got here first
+                    return
+                for part in ("-wal", "-shm"):
                     with suppress(FileNotFoundError):
                         os.remove(self.location + part)
 
     def _identity(self) -> tuple[int, int]:
+        """Return the process and the file's inode. A connection is good only while both stay the same."""
         try:
             return os.getpid(), 0 if self.location == IN_MEMORY else os.stat(self.location).st_ino
         except OSError:
             return os.getpid(), -1
 
-    def _wait_for_locks(self, seconds: float) -> None:
-        if seconds != self._patience:
+    def _set_lock_timeout(self, seconds: float) -> None:
+        if seconds != self._lock_timeout:
             self.rows(f"PRAGMA busy_timeout = {int(seconds * 1000)}")
-            self._patience = seconds
+            self._lock_timeout = seconds
 
     def _version(self) -> int:
         version: int = self.value("PRAGMA user_version")
@@ -197,7 +215,7 @@ class SQLite(Database):
                 if time.monotonic() > deadline:
                     raise
                 time.sleep(0.01)
-        with self._within("BEGIN IMMEDIATE"):
+        with self._begin("BEGIN IMMEDIATE"):
             version = self._version()
             for migration in MIGRATIONS[version:]:
                 for statement in migration.split(";\n"):
@@ -206,7 +224,8 @@ class SQLite(Database):
             if not version:
                 self._seed(self)
 
-    def _explained(self, error: Exception) -> StoreError:
+    def _store_error(self, error: Exception) -> StoreError:
+        """Turn SQLite's error into ours. A corrupt file is set aside on the way."""
         code = getattr(error, "sqlite_errorcode", 0) & 0xFF
         if code in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED):
             return StoreBusyError(f"Another process is holding {self.location}. Nothing was changed; try again.")
@@ -217,7 +236,10 @@ class SQLite(Database):
         return StoreError(f"{self.location} cannot be used: {error}")
 
     def _set_aside(self, damage: str) -> StoreDamagedError:
-        """Moved before it is closed, since closing would write the log into it."""
+        """Rename a damaged store and return the error that says so.
+
+        It is moved before it is closed, since closing would write the log into it.
+        """
         from hardwon.store.files import locked
 
         aside = f"{self.location}.damaged-{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(2).hex()}"

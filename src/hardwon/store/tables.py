@@ -12,7 +12,7 @@ LOCAL = (*index.TABLES, "files", "entries")
 
 @cache
 def columns() -> dict[str, list[str]]:
-    """Of each table that both engines have."""
+    """Return the columns of each table that both engines have."""
     empty = SQLite(IN_MEMORY, wait=0)
     names = empty.column("SELECT name FROM sqlite_master WHERE type = 'table' AND name != 'tenants' ORDER BY rowid")
     found = {name: empty.column("SELECT name FROM pragma_table_info(?)", name) for name in names}
@@ -21,9 +21,12 @@ def columns() -> dict[str, list[str]]:
 
 
 def delete_where(database: Database, column: str, values: list[str]) -> int:
-    """From every table that has this column. Returns how many rows went."""
-    tables = [table for table, names in columns().items() if column in names]
-    return sum(len(database.write(f"DELETE FROM {t} WHERE {column} IN (?*) RETURNING 1", values)) for t in tables)
+    """Delete the rows with these values from every table that has the column. Returns how many."""
+    deleted = 0
+    for table, names in columns().items():
+        if column in names:
+            deleted += len(database.write(f"DELETE FROM {table} WHERE {column} IN (?*) RETURNING 1", values))
+    return deleted
 
 
 def clear(database: Database) -> None:

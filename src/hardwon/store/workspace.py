@@ -35,17 +35,22 @@ class Workspace:
     """The files that each host reads, by its name. Whoever opens a workspace to advise or promote must set it."""
 
     def __init__(self, project: Project, store: str = "", wait: float = 10, settings: Settings | None = None) -> None:
-        """Without `settings`, the project's own. `wait` is how many seconds another writer is waited for."""
+        """Open the store, with the project's own settings unless others are given.
+
+        `wait` is how many seconds another writer is waited for.
+        """
         self.project = project
         self.settings = settings or load(project.root)
-        store, tenant = store or self.settings.store, self.settings.tenant
+        store = store or self.settings.store
+        tenant = self.settings.tenant
         if len(tenant) > _LONGEST_TENANT or not tenant.isprintable() or tenant != tenant.strip():
             raise InvalidInputError(f"A tenant's name is up to {_LONGEST_TENANT} printable characters, unpadded.")
-        self.store = store if not store or is_url(store) or store == IN_MEMORY else os.path.join(project.root, store)
+        is_a_path = bool(store) and not is_url(store) and store != IN_MEMORY
+        self.store = os.path.join(project.root, store) if is_a_path else store
         self.spool = Spool(spool_folder(project, self.store, tenant))
-        self.database = self._opened(wait)
+        self.database = self._open_database(wait)
         self.has_files = not tenant and store != IN_MEMORY and (not is_url(store) or bool(self.settings.lessons_file))
-        """Whether the project's lessons and instruction files are this store's. Every tenant could read them."""
+        """Whether it uses the project's lessons and instruction files. A tenant's never does: all could read them."""
         self.index = Index(self.database)
         self.lessons = LessonTable(self.database, self.index)
         self.checkouts = CheckoutTable(self.database)
@@ -55,17 +60,16 @@ class Workspace:
         self.model: object = self.settings.model
         """A model's name, a Pydantic AI model or a function; or nothing."""
         self.meanings: MeaningSearch | None = None
-        """There once a process that will live long enough has loaded the embedder."""
+        """None until the embedder is loaded, which only a long-lived process does."""
         self.lessons_path = project.lessons_path(self.settings.lessons_file)
-        self.user_lessons_path = (
-            user_lessons_path() if self.settings.user_lessons and self.has_files and not is_url(store) else ""
-        )
-        if self.user_lessons_path == self.lessons_path:
-            self.user_lessons_path = ""
+        self.user_lessons_path = ""
+        uses_own_file = self.settings.user_lessons and self.has_files and not is_url(store)
+        if uses_own_file and user_lessons_path() != self.lessons_path:
+            self.user_lessons_path = user_lessons_path()
 
     @classmethod
     def local(cls, project: Project, wait: float = 10) -> "Workspace":
-        """The one that hooks use: never a server's, and never a tenant's."""
+        """Open the workspace that hooks use, which is never a server's or a tenant's."""
         settings = load(project.root)
         store = "" if is_url(settings.store) else settings.store
         return cls(project, wait=wait, settings=settings._replace(store=store, tenant=""))
@@ -103,9 +107,11 @@ class Workspace:
     @property
     def kept_in(self) -> str:
         """Where the lessons are, as an agent is told."""
-        return self.lessons_name + " and the user's own file" * bool(file_stamp(self.user_lessons_path))
+        if file_stamp(self.user_lessons_path):
+            return f"{self.lessons_name} and the user's own file"
+        return self.lessons_name
 
-    def _opened(self, wait: float) -> Database:
+    def _open_database(self, wait: float) -> Database:
         if not is_url(self.store):
             path = self.store or os.path.join(self.project.state_folder, "store.db")
             return SQLite(path, wait, self.settings.tenant, self._restore_gates)
@@ -118,8 +124,13 @@ class Workspace:
         return Postgres(self.store, wait, self.settings.tenant, self.settings.store_timeout, self.settings.pool_size)
 
     def _restore_gates(self, database: Database) -> None:
-        """They are in no lessons file, and must outlast a store that was damaged or deleted."""
-        for stored in self.spool.gates() if self.store != IN_MEMORY else []:
+        """Fill a new store with the spool's copy of the gates.
+
+        Gates are in no lessons file, and must outlast a store that was damaged or deleted.
+        """
+        if self.store == IN_MEMORY:
+            return
+        for stored in self.spool.gates():
             GateTable(database).turn_on(Gate.from_json(stored))
 
 
@@ -140,7 +151,7 @@ def spool_folder(project: Project, store: str = "", tenant: str = "") -> str:
 
 
 def file_stamp(path: str) -> str:
-    """Changes whenever the file does. Empty when there is none."""
+    """Return a text that changes whenever the file does. Empty if there is no file."""
     try:
         found = os.stat(path)
     except OSError:

@@ -12,12 +12,13 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager
 from itertools import groupby
-from typing import Any
+from typing import IO, Any, NamedTuple
 
 from hardwon.core.errors import InvalidInputError, StoreError
 from hardwon.core.json_limits import MAX_DEPTH, usable
 from hardwon.lessonfile.reconcile import publish
 from hardwon.store import tables
+from hardwon.store.database import Database
 from hardwon.store.files import replacing
 from hardwon.store.sqlite import SCHEMA_VERSION
 from hardwon.store.workspace import Workspace
@@ -30,74 +31,91 @@ _NUMBERED = ("versions", "version"), ("lessons", "number"), ("alarms", "number")
 _PAGE = 5_000
 
 
+class _Row(NamedTuple):
+    tenant: str
+    table: str
+    columns: tuple[str, ...]
+    values: list[Any]
+
+
 def dump(path: str, tenants: Iterable[str], opened: Opener) -> dict[str, int]:
-    """Returns how many rows each table had. Each tenant is seen at one moment."""
+    """Write these tenants to a file, each as it is at one moment. Returns how many rows each table had."""
     counts: Counter[str] = Counter()
+    open_file = gzip.open if path.endswith(".gz") else open
     with replacing(path) as draft:
         os.chmod(draft, 0o600)
-        with (gzip.open if path.endswith(".gz") else open)(draft, "wt", encoding="utf-8") as file:
+        with open_file(draft, "wt", encoding="utf-8") as file:
             print(json.dumps({"format": _FORMAT, "schema": SCHEMA_VERSION}), file=file)
             for tenant in tenants:
                 print(json.dumps({"tenant": tenant}), file=file)
                 with opened(tenant) as workspace, workspace.database.snapshot():
-                    for table, columns in _dumped().items():
-                        print(json.dumps({"table": table, "columns": columns}), file=file)
-                        for row in workspace.database.stream(
-                            f"SELECT {', '.join(columns)} FROM {table} ORDER BY rowid"
-                        ):
-                            # SQLite has no booleans, and the file is the same whichever engine wrote it.
-                            print(json.dumps([int(v) if isinstance(v, bool) else v for v in row]), file=file)
-                            counts[table] += 1
+                    counts.update(_dump_tables(workspace.database, file))
             print(json.dumps({"rows": counts.total()}), file=file)
     return dict(counts)
 
 
-def load(path: str, opened: Opener, only: str, replace: bool) -> dict[str, int]:
-    """Each tenant whole or not at all, and none until the file and every destination have been checked.
+def _dump_tables(database: Database, file: IO[str]) -> Counter[str]:
+    counts: Counter[str] = Counter()
+    for table, columns in _dumped_tables().items():
+        print(json.dumps({"table": table, "columns": columns}), file=file)
+        for row in database.stream(f"SELECT {', '.join(columns)} FROM {table} ORDER BY rowid"):
+            # SQLite has no booleans, and the file is the same whichever engine wrote it.
+            print(json.dumps([int(value) if isinstance(value, bool) else value for value in row]), file=file)
+            counts[table] += 1
+    return counts
 
-    With `only`, that tenant's part or, from a dump of one tenant, all of it.
+
+def load(path: str, opened: Opener, only: str, replace: bool) -> dict[str, int]:
+    """Restore a dump, and return how many rows each table got.
+
+    Each tenant is loaded whole or not at all, and none until the file and every destination have been checked.
+    With `only`, that tenant gets its own part or, from a dump of one tenant, all of it.
     """
-    found = list(dict.fromkeys(tenant for tenant, _, _ in _rows(path)))
+    found = list(dict.fromkeys(row.tenant for row in _read_rows(path)))
     if only and only not in found and len(found) > 1:
         raise InvalidInputError(f"{path} has several tenants, and {only!r} is not one of them.")
     targets = {tenant: only or tenant for tenant in found if not only or tenant == only or len(found) == 1}
-    for tenant in [] if replace else targets.values():
-        with opened(tenant) as workspace:
-            _require_room(workspace)
+    if not replace:
+        for tenant in targets.values():
+            with opened(tenant) as workspace:
+                _require_empty(workspace.database)
     counts: Counter[str] = Counter()
-    for tenant, rows in groupby(_rows(path), lambda row: row[0]):
+    for tenant, rows in groupby(_read_rows(path), lambda row: row.tenant):
         if tenant in targets:
             with opened(targets[tenant]) as workspace, workspace.database.transaction():
                 counts += _fill(path, workspace, rows)
     return dict(counts)
 
 
-def _dumped() -> dict[str, list[str]]:
+def _dumped_tables() -> dict[str, list[str]]:
     return {table: columns for table, columns in tables.columns().items() if table not in tables.LOCAL}
 
 
-def _require_room(workspace: Workspace) -> None:
-    """What was only read from the lessons file will be read from it again."""
-    database, unfiled = workspace.database, "id NOT IN (SELECT lesson FROM entries WHERE state = 'present')"
-    used = (f"lessons WHERE {unfiled}", "runs", "failures", "trials", "outcomes", "gates")
+def _require_empty(database: Database) -> None:
+    """Refuse a store that holds more than was read from the lessons file, which can be read again."""
+    not_in_file = "id NOT IN (SELECT lesson FROM entries WHERE state = 'present')"
+    used = (f"lessons WHERE {not_in_file}", "runs", "failures", "trials", "outcomes", "gates")
     if any(database.rows(f"SELECT 1 FROM {table} LIMIT 1") for table in used):
-        whose = f"Tenant {database.tenant!r} in " * bool(database.tenant)
-        raise InvalidInputError(f"{whose}{database.location} is not empty. Load with --replace to overwrite it.")
+        name = f"Tenant {database.tenant!r} in {database.location}" if database.tenant else database.location
+        raise InvalidInputError(f"{name} is not empty. Load with --replace to overwrite it.")
 
 
-def _fill(path: str, workspace: Workspace, rows: Iterable[tuple[str, tuple[str, ...], list[Any]]]) -> Counter[str]:
-    database, counts = workspace.database, Counter[str]()
+def _fill(path: str, workspace: Workspace, rows: Iterable[_Row]) -> Counter[str]:
+    """Replace the workspace's tables with these rows, and rebuild what a dump leaves out."""
+    database = workspace.database
+    counts: Counter[str] = Counter()
     tables.clear(database)
-    for (table, *columns), group in groupby(rows, lambda row: row[1]):
-        database.insert_all(table, columns, (row for _, _, row in group))
+    for (table, columns), group in groupby(rows, lambda row: (row.table, row.columns)):
+        database.insert_all(table, columns, (row.values for row in group))
         counts[table] = database.value(f"SELECT count(*) FROM {table}")
     database.count_from(max(database.value(f"SELECT max({key}) FROM {table}") or 0 for table, key in _NUMBERED))
-    needs_a_file, after = workspace.has_files and not os.path.exists(workspace.lessons_path), 0
+    needs_a_file = workspace.has_files and not os.path.exists(workspace.lessons_path)
+    after = 0
     try:
         while page := workspace.lessons.numbered(after, _PAGE):
             workspace.index.add((number, lesson) for number, _, lesson in page)
             after = page[-1][0]
-        workspace.gates.in_force()
+        workspace.gates.in_force()  # fails on a damaged gate, and brings `last_seen` up to date
     except (ValueError, TypeError, KeyError, AttributeError, RecursionError) as error:
         raise InvalidInputError(f"{path} holds a damaged lesson or gate. Nothing was changed.") from error
     if needs_a_file:
@@ -106,25 +124,28 @@ def _fill(path: str, workspace: Workspace, rows: Iterable[tuple[str, tuple[str, 
     return counts
 
 
-def _rows(path: str) -> Iterator[tuple[str, tuple[str, ...], list[Any]]]:
-    """Each with its tenant, and its table's name and columns."""
-    lines, tenant, table, count = _lines(path), "", tuple[str, ...](), 0
+def _read_rows(path: str) -> Iterator[_Row]:
+    """Yield a dump's rows, and raise at the first thing that is wrong with it."""
+    lines = _read_lines(path)
     header = next(lines, None)
     if not isinstance(header, dict) or header.get("format") != _FORMAT or not isinstance(header.get("schema"), int):
         raise InvalidInputError(f"{path} was not written by `hardwon dump`.")
     if header["schema"] > SCHEMA_VERSION:
         raise StoreError(f"{path} was written by a newer hardwon. Upgrade this one; nothing was changed.")
+    tenant = table = ""
+    columns: tuple[str, ...] = ()
+    count = 0
     for number, line in enumerate(lines, 2):
         match line:
-            case [*row] if len(row) == len(table) - 1 and all(map(_fits_a_column, row)):
+            case [*values] if table and len(values) == len(columns) and all(map(_fits_a_column, values)):
                 count += 1
-                yield tenant, table, row
-            case {"tenant": str(tenant)}:
-                table = ()
-            case {"table": str(name), "columns": [*columns]} if columns and all(
-                c in _dumped().get(name, ()) for c in columns
-            ):
-                table = (name, *columns)
+                yield _Row(tenant, table, columns, values)
+            case {"tenant": str(name)}:
+                tenant = name
+                table = ""
+            case {"table": str(name), "columns": [*names]} if _are_columns_of(name, names):
+                table = name
+                columns = tuple(names)
             case {"rows": rows} if rows == count:
                 return
             case _:
@@ -132,21 +153,31 @@ def _rows(path: str) -> Iterator[tuple[str, tuple[str, ...], list[Any]]]:
     raise InvalidInputError(f"{path} is cut short. Nothing was changed.")
 
 
+def _are_columns_of(table: str, names: list[Any]) -> bool:
+    known = _dumped_tables().get(table, [])
+    return bool(names) and all(name in known for name in names)
+
+
 def _fits_a_column(value: object) -> bool:
     return -(2**63) <= value < 2**63 if isinstance(value, int) else isinstance(value, str | float | None)
 
 
-def _lines(path: str) -> Iterator[Any]:
+def _read_lines(path: str) -> Iterator[Any]:
+    """Yield each line's JSON value, within limits on its size and depth."""
+
     def refusal(reason: str) -> InvalidInputError:
         return InvalidInputError(f"{path} {reason}. Nothing was changed.")
 
+    open_file = gzip.open if path.endswith(".gz") else open
+    unpacked = 0
     try:
-        size, unpacked = os.path.getsize(path), 0
-        with (gzip.open if path.endswith(".gz") else open)(path, "rt", encoding="utf-8-sig") as file:
+        size = os.path.getsize(path)
+        with open_file(path, "rt", encoding="utf-8-sig") as file:
             for number, line in enumerate(iter(lambda: file.readline(_LONGEST_LINE + 1), ""), 1):
                 if len(line) > _LONGEST_LINE:
                     raise refusal(f"has over {_LONGEST_LINE:,} characters in line {number}")
-                if expands_too_far(size, unpacked := unpacked + len(line)):
+                unpacked += len(line)
+                if expands_too_far(size, unpacked):
                     raise refusal(f"unpacks to over {MAX_EXPANSION} times its size, so unpack it first")
                 yield usable(json.loads(line), line)
     except InvalidInputError:

@@ -21,43 +21,51 @@ class Erased(NamedTuple):
 
 
 def is_shared(lesson: Lesson) -> bool:
-    """Whether `sync` sends it. A turn that nobody has made a lesson of is a piece of a transcript, even if rejected."""
+    """Return whether `sync` sends the lesson.
+
+    A turn that nobody has made a lesson of is a piece of a transcript, even if it was rejected.
+    """
     is_a_turn = lesson.status == "candidate" or (lesson.origin == "operator" and not lesson.reviewed)
     return lesson.scope == "project" and not is_a_turn
 
 
-def run(workspace: Workspace, id: str) -> Erased:
+def forget_run(workspace: Workspace, id: str) -> Erased:
+    """Erase a run, its spooled events, and the unreviewed lessons that came from it alone."""
     drawn = workspace.lessons.by_ids(erasing.lessons_drawn_from(workspace.database, id))
     for each in drawn:
-        lesson(workspace, each, "draft")
+        forget_lesson(workspace, each, "draft")
     waiting = [name for name in workspace.spool.names(id) if (event := workspace.spool.read(name)) and event.run == id]
     for name in waiting:
         workspace.spool.discard(name)
     was_forgotten = workspace.forgotten.has(id)
-    if not (erasing.run(workspace.database, id) or drawn or waiting or was_forgotten):
+    rows_erased = erasing.erase_run(workspace.database, id)
+    if not (rows_erased or drawn or waiting or was_forgotten):
         raise InvalidInputError(f"No run has the id {id[:60]!r}. `hardwon show ID --json` lists a lesson's runs.")
     return Erased([id], [each.id for each in drawn])
 
 
-def lesson(workspace: Workspace, doomed: Lesson, kind: str = "lesson") -> Erased:
-    if is_shared(doomed):  # or else the team's lesson with the same words, and so the same id, would go too
-        workspace.forgotten.add(kind, digest(doomed.id))
-    withdraw(workspace, doomed)
-    if doomed.tier != "advice":
-        tiers.rewrite(workspace, doomed._replace(status="retired"))
-    for run_id, agent in erasing.runs_holding(workspace.database, doomed.id):
+def forget_lesson(workspace: Workspace, lesson: Lesson, kind: str = "lesson") -> Erased:
+    """Erase a lesson from the files, the tables and the state of every run. `kind` is as in `Forgotten.every`."""
+    if is_shared(lesson):  # or else the team's lesson with the same words, and so the same id, would go too
+        workspace.forgotten.add(kind, digest(lesson.id))
+    withdraw(workspace, lesson)
+    if lesson.tier != "advice":
+        tiers.rewrite(workspace, lesson._replace(status="retired"))
+    for run_id, agent in erasing.runs_holding(workspace.database, lesson.id):
         workspace.database.lock(f"run {run_id}")
         state = workspace.runs.load(run_id, agent)
-        state.drop(doomed.id)
+        state.drop(lesson.id)
         workspace.runs.save(state, [])
-    erasing.calls_that_filed(workspace.database, doomed.rule)
-    erasing.lesson(workspace.database, doomed.id)
-    return Erased([], [doomed.id])
+    erasing.erase_calls_that_filed(workspace.database, lesson.rule)
+    erasing.erase_lesson(workspace.database, lesson.id)
+    return Erased([], [lesson.id])
 
 
-def tenant(workspace: Workspace) -> Erased:
+def forget_tenant(workspace: Workspace) -> Erased:
+    """Erase all that the workspace's tenant has stored."""
     name = workspace.database.tenant
-    runs, lessons = (sorted(erasing.known_ids(workspace.database, kind)) for kind in ("run", "lesson"))
+    runs = sorted(erasing.known_ids(workspace.database, "run"))
+    lessons = sorted(erasing.known_ids(workspace.database, "lesson"))
     tables.clear(workspace.database)
     if not workspace.database.is_remote:
         workspace.database.write("DELETE FROM tenants")

@@ -4,7 +4,7 @@ No step, prompt, quote, candidate, alarm or gate is sent, and none of the user's
 """
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import groupby, islice
 from typing import NamedTuple, TypeVar
 
@@ -42,26 +42,37 @@ class Synced(NamedTuple):
 
 
 def sync(local: Workspace, server: Workspace, switch: bool) -> Synced:
+    """Pass erasures, then lessons, then evidence both ways. `switch` allows another tenant than last time."""
     _pair(local, server, switch)
-    ways = ((local, server), (server, local))
-    erased = [_pass_erasures(source, target) for source, target in ways]
-    lessons = [_pass_lessons(source, target) for source, target in ways]
-    evidence = [_pass_evidence(source, target) for source, target in ways]
-    if any(evidence):  # pooled, it may have retired a lesson
-        lessons = [count + _pass_lessons(*way) for count, way in zip(lessons, ways, strict=True)]
-    return Synced(*(Moved(*counts) for counts in zip(lessons, evidence, erased, strict=True)))
+    erasures_sent = _pass_erasures(local, server)
+    erasures_received = _pass_erasures(server, local)
+    lessons_sent = _pass_lessons(local, server)
+    lessons_received = _pass_lessons(server, local)
+    evidence_sent = _pass_evidence(local, server)
+    evidence_received = _pass_evidence(server, local)
+    if evidence_sent or evidence_received:  # pooled, it may have retired a lesson
+        lessons_sent += _pass_lessons(local, server)
+        lessons_received += _pass_lessons(server, local)
+    return Synced(
+        sent=Moved(lessons_sent, evidence_sent, erasures_sent),
+        received=Moved(lessons_received, evidence_received, erasures_received),
+    )
 
 
 def _pair(local: Workspace, server: Workspace, switch: bool) -> None:
-    """A store that synced with two tenants would carry each one's lessons to the other, with no review."""
-    database, theirs = local.database, server.database.tenant
+    """Record the tenant that this store syncs with, and refuse another unless `switch` is set.
+
+    A store that synced with two tenants would carry each one's lessons to the other, with no review.
+    """
+    database = local.database
+    theirs = server.database.tenant
     ours = database.value("SELECT name FROM synced_with")
     if ours == theirs:
         return
     if not switch and (ours is not None or database.tenant not in ("", theirs)):
-        names = [repr(name) if name else "no tenant" for name in (database.tenant if ours is None else ours, theirs)]
+        owner = database.tenant if ours is None else ours
         raise InvalidInputError(
-            f"This store's lessons belong to {names[0]}, and this sync is for {names[1]}. "
+            f"This store's lessons belong to {_tenant_name(owner)}, and this sync is for {_tenant_name(theirs)}. "
             "Name the right --tenant, or add --switch to send them all there."
         )
     server.database.check()  # a server that was never reached binds nobody
@@ -70,25 +81,28 @@ def _pair(local: Workspace, server: Workspace, switch: bool) -> None:
         database.write("INSERT INTO synced_with (name) VALUES (?)", theirs)
 
 
+def _tenant_name(tenant: str) -> str:
+    return repr(tenant) if tenant else "no tenant"
+
+
 def _pass_erasures(source: Workspace, target: Workspace) -> int:
+    """Erase in the target what the source has erased. Returns how many runs and lessons went."""
     known = target.forgotten.every()
     news = {key: kind for key, kind in source.forgotten.every().items() if known.get(key) not in (kind, "lesson")}
     if not news:
         return 0
     with target.database.transaction():
-        runs, lessons = (
-            [id for id in erasing.known_ids(target.database, kind) if digest(id) in news] for kind in ("run", "lesson")
-        )
-        runs = [run for run in runs if news[digest(run)] == "run"]
+        runs = [id for id in erasing.known_ids(target.database, "run") if news.get(digest(id)) == "run"]
+        lessons = [id for id in erasing.known_ids(target.database, "lesson") if digest(id) in news]
         named = [lesson for lesson in target.lessons.by_ids(lessons) if lesson.scope == "project"]
         shared = [lesson for lesson in named if erases(news[digest(lesson.id)], lesson)]
         for lesson in shared:
-            forgetting.lesson(target, lesson, news[digest(lesson.id)])
+            forgetting.forget_lesson(target, lesson, news[digest(lesson.id)])
         for key, kind in news.items():
             target.forgotten.add(kind, key)
         for run in runs:
-            forgetting.run(target, run)
-        target.gates.in_force()
+            forgetting.forget_run(target, run)
+        target.gates.in_force()  # brings `last_seen` up to date
     if runs or shared:
         target.spool.keep_gates(target.gates.last_seen)
         target.database.scrub()
@@ -96,24 +110,29 @@ def _pass_erasures(source: Workspace, target: Workspace) -> int:
 
 
 def _pass_lessons(source: Workspace, target: Workspace) -> int:
-    forgotten, count = source.forgotten.every(), 0
-    theirs = {lesson.id: _rank(decided, lesson) for decided, lesson in _every(target)}
+    """Copy the shared lessons that the target lacks, or has in a version that ranks lower. Returns how many."""
+    forgotten = source.forgotten.every()
+    theirs = {lesson.id: _rank(decided, lesson) for decided, lesson in _all_lessons(target)}
     news = [
         (decided, lesson)
-        for decided, lesson in _every(source)
+        for decided, lesson in _all_lessons(source)
         if is_shared(lesson)
         and (lesson.id not in theirs or _rank(decided, lesson) > theirs[lesson.id])
         and not (forgotten and erases(forgotten.get(digest(lesson.id)), lesson))
     ]
-    for batch in _batches(iter(news)):
+    count = 0
+    for batch in _batches(news):
         with target.database.transaction():
             refresh(target)
-            count += sum(_take(target, decided, lesson) for decided, lesson in batch)
+            count += sum(_take_lesson(target, decided, lesson) for decided, lesson in batch)
     return count
 
 
-def _take(target: Workspace, decided: float, lesson: Lesson) -> bool:
-    """Looks again, since another machine may have synced in the meantime."""
+def _take_lesson(target: Workspace, decided: float, lesson: Lesson) -> bool:
+    """Store a lesson from the other side, and return whether that changed it.
+
+    The ranks are compared again, since another machine may have synced in the meantime.
+    """
     if target.forgotten.covers(lesson):
         return False
     known = target.lessons.get(lesson.id)
@@ -121,8 +140,10 @@ def _take(target: Workspace, decided: float, lesson: Lesson) -> bool:
         return False
     target.lessons.save(lesson, "received in a sync")
     target.lessons.set_decided(lesson.id, decided)
-    if not known or known.content() == lesson.content():
-        return not known
+    if not known:
+        return True
+    if known.content() == lesson.content():
+        return False
     # The file owns the entries that it has. Others are not added, or discarding the change would retire them for all.
     if target.checkouts.holds(target.lessons_path, lesson.id) and as_in_file(known) != as_in_file(lesson):
         publish(target, [lesson])
@@ -132,28 +153,36 @@ def _take(target: Workspace, decided: float, lesson: Lesson) -> bool:
 
 
 def _pass_evidence(source: Workspace, target: Workspace) -> int:
-    shared, count = _shared_ids(source) & _shared_ids(target), 0
+    """Merge the evidence on the lessons that both sides share into the target. Returns how many rows were new."""
+    shared = _shared_ids(source) & _shared_ids(target)
     with target.database.transaction():
         for lesson, edition in source.evidence.all_kept() - target.evidence.all_kept():
             if lesson in shared:
                 target.evidence.keep(lesson, edition)
-    forgotten, touched = target.forgotten.every(), set[str]()
+    forgotten = target.forgotten.every()
+    count = 0
+    to_review: set[str] = set()
     for ledger in LEDGERS:
-        for batch in _batches(_differing(ledger, source, target, shared)):
-            wanted = [row for row in batch if not (forgotten and ledger.run and digest(row[ledger.run]) in forgotten)]
+        for batch in _batches(_differing_rows(ledger, source, target, shared)):
+            wanted = batch
+            if forgotten and ledger.run:
+                wanted = [row for row in batch if digest(row[ledger.run]) not in forgotten]
             with target.database.transaction():
                 merged = [row["lesson"] for row in wanted if ledger.merge(target.database, row)]
             count += len(merged)
-            touched.update(merged if ledger.table in ("trials", "replays") else ())
-    for ids in _batches(iter(sorted(touched))):
+            if ledger.table in ("trials", "replays"):
+                to_review.update(merged)
+    for ids in _batches(sorted(to_review)):
         with target.database.transaction():
             for each in target.lessons.by_ids(ids):
                 retention.review(target, each)
     return count
 
 
-def _differing(ledger: Ledger, source: Workspace, target: Workspace, shared: set[str]) -> Iterator[Row]:
-    ours, theirs = ledger.checksums(source.database), ledger.checksums(target.database)
+def _differing_rows(ledger: Ledger, source: Workspace, target: Workspace, shared: set[str]) -> Iterator[Row]:
+    """Yield the source's rows that the target lacks, looking only at days whose checksums differ."""
+    ours = ledger.checksums(source.database)
+    theirs = ledger.checksums(target.database)
     days = sorted((day, id) for (id, day), total in ours.items() if id in shared and theirs.get((id, day)) != total)
     for day, group in groupby(days, lambda pair: pair[0]):
         for ids in _batches(id for _, id in group):
@@ -162,7 +191,8 @@ def _differing(ledger: Ledger, source: Workspace, target: Workspace, shared: set
             yield from (row for row in ledger.rows(source.database, ids, day) if tuple(row.values()) not in known)
 
 
-def _every(workspace: Workspace) -> Iterator[tuple[float, Lesson]]:
+def _all_lessons(workspace: Workspace) -> Iterator[tuple[float, Lesson]]:
+    """Yield every lesson with the time at which it was last changed."""
     after = 0
     while page := workspace.lessons.numbered(after, _PAGE):
         yield from ((decided, lesson) for _, decided, lesson in page)
@@ -170,15 +200,19 @@ def _every(workspace: Workspace) -> Iterator[tuple[float, Lesson]]:
 
 
 def _shared_ids(workspace: Workspace) -> set[str]:
-    return {lesson.id for _, lesson in _every(workspace) if is_shared(lesson)}
+    return {lesson.id for _, lesson in _all_lessons(workspace) if is_shared(lesson)}
 
 
 def _rank(decided: float, lesson: Lesson) -> tuple[bool, bool, float, bool, str]:
-    """A person's word beats a machine's, and a later change an earlier. Merely filing it again beats no change."""
+    """Return the key by which the higher of two versions wins.
+
+    A person's word beats a machine's, and a later change an earlier. Merely filing it again beats no change.
+    """
     content = json.dumps(lesson.content(), sort_keys=True)
     return is_shared(lesson), lesson.reviewed, decided, lesson.origin != "import", content
 
 
-def _batches(items: Iterator[_Item]) -> Iterator[list[_Item]]:
-    while batch := list(islice(items, _AT_ONCE)):
+def _batches(items: Iterable[_Item]) -> Iterator[list[_Item]]:
+    remaining = iter(items)
+    while batch := list(islice(remaining, _AT_ONCE)):
         yield batch

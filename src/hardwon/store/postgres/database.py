@@ -20,7 +20,7 @@ from hardwon.store.postgres.pool import Connection, Pool, parsed
 from hardwon.store.postgres.schema import MIGRATIONS
 
 _CONNECTING = 10  # seconds that a command, unlike an agent, may wait for a connection
-_SHORTEST_REST, _LONGEST_REST = 1, 30
+_SHORTEST_REST, _LONGEST_REST = 1, 30  # seconds for which agents leave a server alone after it has failed
 _ROWS_WORTH_ANALYZING = 5_000
 
 
@@ -37,21 +37,25 @@ class Postgres(Database):
     is_remote = True
 
     def __init__(self, url: str, wait: float, tenant: str, timeout: float, pool_size: int) -> None:
-        """Connects when first used. `timeout` is the most that the server may add to one of an agent's steps."""
+        """Prepare to connect at the first use. `timeout` is the most that the server may add to an agent's step."""
         given = parsed(url)
         self.location = f"postgresql://{given.get('host', '')}:{given.get('port', 5432)}/{given.get('dbname', '')}"
-        self.tenant, self._wait, self._timeout = tenant, wait, timeout
-        self._url, self._pool_size, self._thread = url, pool_size, _ThreadState()
-        self._join()
+        self.tenant = tenant
+        self._wait = wait
+        self._timeout = timeout
+        self._url = url
+        self._pool_size = pool_size
+        self._thread = _ThreadState()
+        self._join_pool()
 
     def close(self) -> None:
-        self._leave()
+        self._leave_pool()
 
     def rows(self, sql: str, *values: object) -> list[Any]:
         values = tuple(map(_storable, values))
         if connection := self._thread.connection:
             return self._execute(connection, _translated(sql), values)
-        with self._connected(self._scope().replace("%", "%%") + _translated(sql), values) as (_, rows):
+        with self._connected(self._settings_sql().replace("%", "%%") + _translated(sql), values) as (_, rows):
             return rows
 
     def write(self, sql: str, *values: object) -> list[Any]:
@@ -84,16 +88,17 @@ class Postgres(Database):
 
     @contextmanager
     def session(self, lock_timeout: float | None = None) -> Iterator[None]:
+        if lock_timeout is None:
+            yield
+            return
         thread = self._thread
         before = thread.lock_timeout, thread.time_left
-        if lock_timeout is not None:
-            thread.lock_timeout, thread.time_left = lock_timeout, self._timeout
+        thread.lock_timeout = lock_timeout
+        thread.time_left = self._timeout
         try:
             yield
         finally:
-            thread.lock_timeout, thread.time_left = (
-                before if lock_timeout is not None else (thread.lock_timeout, thread.time_left)
-            )
+            thread.lock_timeout, thread.time_left = before
 
     @contextmanager
     def transaction(self, lock: str = LESSONS) -> Iterator[None]:
@@ -102,18 +107,18 @@ class Postgres(Database):
                 self.lock(lock)
             yield
             return
-        with self._within("BEGIN ISOLATION LEVEL READ COMMITTED", lock):
+        with self._begin("BEGIN ISOLATION LEVEL READ COMMITTED", lock):
             yield
 
     @contextmanager
     def snapshot(self) -> Iterator[None]:
-        with self._within("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY", ""):
+        with self._begin("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY", ""):
             yield
 
     def lock(self, name: str, wait: bool = True) -> bool:
         thread = self._thread
         if name not in thread.locks and thread.connection:
-            if self._execute(thread.connection, self._locking(name, wait))[0][0] is False:
+            if self._execute(thread.connection, self._lock_sql(name, wait))[0][0] is False:
                 return False
             thread.locks |= {name}
         return True
@@ -127,7 +132,7 @@ class Postgres(Database):
             self._thread.discarding = False
 
     def scrub(self) -> None:
-        """The planner's statistics hold samples of the rows, so they are taken anew."""
+        """Vacuum every table, and take the planner's statistics anew, since they hold samples of the rows."""
         names = self.column("SELECT tablename FROM pg_tables WHERE schemaname = 'hardwon_data'")
         with self._connected(f"VACUUM (ANALYZE) {', '.join(f'hardwon_data.{name}' for name in names)}"):
             pass
@@ -139,26 +144,26 @@ class Postgres(Database):
     def check(self) -> None:
         self.rows("SELECT 1")
 
-    def _join(self) -> None:
+    def _join_pool(self) -> None:
         self._pool = Pool.join(self._url, self._pool_size)
-        self._leave = weakref.finalize(self, self._pool.leave)
+        self._leave_pool = weakref.finalize(self, self._pool.leave)
 
-    def _scope(self) -> str:
-        lock_timeout = self._thread.lock_timeout
-        return (
-            _scope(self.tenant, self._wait, 0)
-            if lock_timeout is None
-            else _scope(self.tenant, lock_timeout, self._timeout)
-        )
+    def _settings_sql(self) -> str:
+        if self._thread.lock_timeout is None:
+            return _set_config_sql(self.tenant, self._wait, 0)
+        return _set_config_sql(self.tenant, self._thread.lock_timeout, self._timeout)
 
-    def _locking(self, name: str, wait: bool = True) -> str:
+    def _lock_sql(self, name: str, wait: bool = True) -> str:
         key = blake2b(repr(("hardwon", self.tenant, name)).encode(), digest_size=7).hexdigest()
-        return f"SELECT pg_{'' if wait else 'try_'}advisory_xact_lock({int(key, 16)})"
+        function = "pg_advisory_xact_lock" if wait else "pg_try_advisory_xact_lock"
+        return f"SELECT {function}({int(key, 16)})"
 
     @contextmanager
-    def _within(self, begin: str, lock: str) -> Iterator[None]:
-        with self._connected(f"{begin}; {self._scope()} {self._locking(lock) if lock else ''}") as (connection, _):
-            self._thread.connection, self._thread.locks = connection, frozenset([lock])
+    def _begin(self, begin: str, lock: str) -> Iterator[None]:
+        locking = self._lock_sql(lock) if lock else ""
+        with self._connected(f"{begin}; {self._settings_sql()} {locking}") as (connection, _):
+            self._thread.connection = connection
+            self._thread.locks = frozenset([lock])
             try:
                 yield
                 self._execute(connection, "COMMIT")
@@ -167,18 +172,22 @@ class Postgres(Database):
 
     @contextmanager
     def _connected(self, sql: str, values: Sequence[object] | None = None) -> Iterator[tuple[Connection, list[Any]]]:
-        """A connection, and the rows of a first statement that is safe to try twice: an idle one may have been lost."""
+        """Take a connection and run a first statement on it. Yields the connection and the statement's rows.
+
+        The statement must be safe to try twice, since an idle connection may have been lost.
+        """
         if self._pool.pid != os.getpid():
-            self._join()
+            self._join_pool()
         for is_last_try in (False, True):
-            connection = self._take()
+            connection = self._take_connection()
             try:
                 try:
                     if not self._pool.is_migrated:
                         self._migrate(connection)
                     rows = self._execute(connection, sql, values)
                 except StoreUnreachableError:
-                    if is_last_try or (self._thread.time_left or 1) <= 0:
+                    is_out_of_time = self._thread.time_left is not None and self._thread.time_left < 0
+                    if is_last_try or is_out_of_time:
                         raise
                     self._pool.down_until = 0
                     continue
@@ -191,8 +200,9 @@ class Postgres(Database):
                         self._execute(connection, "ROLLBACK")
                 self._pool.give_back(connection)
 
-    def _take(self) -> Connection:
-        pool, left = self._pool, self._thread.time_left
+    def _take_connection(self) -> Connection:
+        pool = self._pool
+        left = self._thread.time_left
         if left is not None and pool.down_until:
             if time.monotonic() < pool.down_until:
                 raise StoreUnreachableError(f"{self.location} could not be reached a moment ago.")
@@ -209,8 +219,9 @@ class Postgres(Database):
 
     @contextmanager
     def _waiting(self, connection: Connection | None = None) -> Iterator[None]:
-        """Counts the time against the agent's allowance, and explains what goes wrong."""
-        thread, started = self._thread, time.monotonic()
+        """Count the block's time against the agent's allowance, and turn psycopg's errors into ours."""
+        thread = self._thread
+        started = time.monotonic()
         if connection:
             connection.deadline = None if thread.time_left is None else started + thread.time_left
         try:
@@ -241,8 +252,8 @@ class Postgres(Database):
 
     def _migrate(self, connection: Connection) -> None:
         if self._version(connection) < len(MIGRATIONS):
-            turn = "SELECT pg_advisory_xact_lock(hashtextextended('hardwon migrations', 0))"
-            self._execute(connection, f"BEGIN ISOLATION LEVEL READ COMMITTED; {turn}")
+            lock = "SELECT pg_advisory_xact_lock(hashtextextended('hardwon migrations', 0))"
+            self._execute(connection, f"BEGIN ISOLATION LEVEL READ COMMITTED; {lock}")
             for number in range(self._version(connection), len(MIGRATIONS)):
                 record = f"INSERT INTO hardwon_data.migrations (number) VALUES ({number})"
                 self._execute(connection, f"{MIGRATIONS[number]} {record}")
@@ -260,8 +271,8 @@ class Postgres(Database):
 
 
 @lru_cache(maxsize=512)
-def _scope(tenant: str, lock_timeout: float, timeout: float) -> str:
-    """What every transaction starts with. It lasts no longer."""
+def _set_config_sql(tenant: str, lock_timeout: float, timeout: float) -> str:
+    """Return the statement that every transaction starts with. Its settings end with the transaction."""
     settings = {
         "hardwon.tenant": tenant,
         "search_path": "hardwon",
@@ -275,17 +286,18 @@ def _scope(tenant: str, lock_timeout: float, timeout: float) -> str:
 
 @lru_cache(maxsize=512)
 def _translated(sql: str) -> str:
+    """Rewrite a statement that both engines share for psycopg, and for keys that start with the tenant."""
     sql = sql.replace("%", "%%").replace("IN (?*)", "= ANY(?)").replace("ON CONFLICT (", "ON CONFLICT (tenant, ")
     return sql.replace("?", "%s")
 
 
 def _storable(value: object) -> object:
-    """PostgreSQL's text cannot hold a NUL."""
+    """Replace any NUL in a value, since PostgreSQL's text cannot hold one."""
     if isinstance(value, list):
         return list(map(_storable, value))
     return value.replace("\0", "\ufffd") if isinstance(value, str) else value
 
 
 def _reason(error: psycopg.Error) -> str:
-    """Its first line only: the others may quote a row."""
+    """Return the error's first line only, since the others may quote a row."""
     return str(error).partition("\n")[0].rstrip(".") or "it did not answer in time"

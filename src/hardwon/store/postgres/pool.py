@@ -22,7 +22,7 @@ class Connection(psycopg.Connection[Any]):
     url: ClassVar[str]
     options: ClassVar[dict[str, Any]]
     deadline: float | None = None
-    """The server's own timeouts are no help when it is the server that hangs."""
+    """When to stop waiting. The server's own timeouts are no help when it is the server that hangs."""
 
     def wait(self, gen: PQGen[RV], interval: float = 0.1, timeout: float | None = None) -> RV:
         if self.deadline is None:
@@ -30,9 +30,10 @@ class Connection(psycopg.Connection[Any]):
         return super().wait(gen, interval, max(0, self.deadline - time.monotonic()))
 
     def _watched(self, exchange: PQGen[RV]) -> PQGen[RV]:
-        """A command's statement may take any time, so long as the server shows that it is alive."""
+        """Pass an exchange through, for as long as the server shows that it is alive."""
         try:
-            wanted, heard_at = next(exchange), time.monotonic()
+            wanted = next(exchange)
+            heard_at = time.monotonic()
             while True:
                 ready = yield wanted
                 if ready or (time.monotonic() - heard_at > _SILENCE and self._probe()):
@@ -43,6 +44,7 @@ class Connection(psycopg.Connection[Any]):
             return result
 
     def _probe(self) -> bool:
+        """Try a new connection, and raise if the server does not answer at all."""
         try:
             psycopg.connect(self.url, **self.options).close()
         except psycopg.errors.ConnectionTimeout:
@@ -57,7 +59,9 @@ class Pool:
     _sharing = threading.RLock()
 
     def __init__(self, url: str, size: int) -> None:
-        self.pid, self._url, self._users = os.getpid(), url, 0
+        self.pid = os.getpid()
+        self._url = url
+        self._users = 0
         self.is_migrated = False
         self.down_until = 0.0
         self._refusal: psycopg.Error | None = None
@@ -83,12 +87,17 @@ class Pool:
 
     @classmethod
     def join(cls, url: str, size: int) -> "Pool":
+        """Return this process's pool for the server, and count one more user of it."""
         with cls._sharing:
-            pool = cls._shared.get((os.getpid(), url)) or cls._shared.setdefault((os.getpid(), url), cls(url, size))
+            key = (os.getpid(), url)
+            pool = cls._shared.get(key)
+            if pool is None:
+                pool = cls._shared[key] = cls(url, size)
             pool._users += 1
             return pool
 
     def leave(self) -> None:
+        """Count one user less, and close the pool after the last."""
         with self._sharing:
             self._users -= 1
             if self._users or self.pid != os.getpid():  # after a fork, the connections are the parent's
@@ -97,6 +106,7 @@ class Pool:
         self._connections.close(timeout=0.5)
 
     def take(self, deadline: float) -> Connection:
+        """Return a connection, or raise at the deadline or when the server refuses one."""
         earlier = self._refusal
         while True:
             try:
@@ -109,13 +119,15 @@ class Pool:
                     raise PoolTimeout("no connection could be had in time") from None
 
     def give_back(self, connection: Connection) -> None:
-        connection.deadline, was_lost = None, connection.closed
+        connection.deadline = None
+        was_lost = connection.closed
         self._connections.putconn(connection)  # type: ignore[arg-type]
         if was_lost:
             self._connections.drain()  # the others went with it
 
 
 def parsed(url: str) -> dict[str, Any]:
+    """Return a URL's parts, or raise an error that does not quote it."""
     try:
         given = conninfo_to_dict(url)
     except psycopg.Error:
