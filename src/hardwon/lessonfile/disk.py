@@ -14,7 +14,7 @@ _PAGE = 4_096
 
 
 def read_text(path: str) -> str:
-    """With its BOM and line ends, so that writing it back changes nothing."""
+    """Read a lessons file with its BOM and line ends, so that writing it back changes nothing."""
     try:
         if os.path.getsize(path) > MAX_FILE_SIZE:
             raise InvalidInputError(f"{path} is over the {MAX_FILE_SIZE // 2**20} MB that a lessons file may have.")
@@ -33,18 +33,21 @@ def read_text(path: str) -> str:
 
 
 def lines_of(text: str) -> list[str]:
-    """Each with its line end, of whichever kind."""
+    """Split a text into lines, each with its line end, of whichever kind."""
     return io.StringIO(text, newline="").readlines()
 
 
 def append(path: str, entries: list[list[str]]) -> None:
-    """All of them or none, and mostly at a cost that does not grow with the file."""
+    """Add entries to the file, all of them or none, and mostly at a cost that does not grow with it."""
     with writing_to(path), open(path, "a+b", buffering=0) as file:
         size = file.seek(0, os.SEEK_END)
         file.seek(max(0, size - _PAGE))
         tail = file.readall()
-        text = HEADER if not size else "" if tail.endswith((b"\n", b"\r")) else "\n"
-        text += "".join("\n" + "\n".join(lines) + "\n" for lines in entries)
+        text = "".join("\n" + "\n".join(lines) + "\n" for lines in entries)
+        if not size:
+            text = HEADER + text
+        elif not tail.endswith((b"\n", b"\r")):
+            text = "\n" + text
         data = text.replace("\n", "\r\n" if b"\r\n" in tail else "\n").encode()
         # A kill or a full disk can stop a write between two pages, and nowhere else.
         if size % _PAGE + len(data) <= _PAGE:
@@ -57,12 +60,19 @@ def append(path: str, entries: list[list[str]]) -> None:
 
 
 def replace(path: str, text: str, changes: list[tuple[Entry, list[str]]]) -> None:
-    """Put new lines in the place of entries that were found in `text`. With none, the entry goes."""
+    """Put new lines in the place of entries that were found in `text`. With no new lines, the entry is removed."""
     lines = lines_of(text)
     for entry, new_lines in sorted(changes, reverse=True):
-        end = entry.start + len(entry.lines)
-        ending, last_ending = (lines[n].removeprefix(lines[n].rstrip("\r\n")) for n in (entry.start, end - 1))
-        ended = [line + ending for line in new_lines[:-1]] + [line + last_ending for line in new_lines[-1:]]
-        takes_its_gap = not new_lines and entry.start > 0 and not lines[entry.start - 1].strip()
-        lines[entry.start - takes_its_gap : end] = ended
+        start, end = entry.start, entry.start + len(entry.lines)
+        if new_lines:
+            ended = [line + _line_end(lines[start]) for line in new_lines[:-1]]
+            lines[start:end] = [*ended, new_lines[-1] + _line_end(lines[end - 1])]
+        elif start > 0 and not lines[start - 1].strip():
+            del lines[start - 1 : end]  # with the blank line above it
+        else:
+            del lines[start:end]
     write_text(path, "".join(lines))
+
+
+def _line_end(line: str) -> str:
+    return line.removeprefix(line.rstrip("\r\n"))

@@ -14,10 +14,13 @@ from hardwon.text.stance import agree, stance
 from hardwon.text.words import is_common, terms
 
 _NEAR = 0.4
+_RAREST_TERMS = 6
+_TOO_COMMON = 500  # lessons that hold a term
+_MAX_NEIGHBOURS = 10
 
 
 def find_known(workspace: Workspace, draft: Lesson) -> tuple[Lesson | None, list[Lesson]]:
-    """The lesson that this one repeats, if that is certain; else the ones that it comes close to."""
+    """Return the lesson that the draft repeats, if that is certain; else None and those that it comes close to."""
     if known := workspace.lessons.by_rule(draft.rule):
         return known, []
     near = neighbours(workspace, draft.rule)
@@ -36,15 +39,18 @@ def find_known(workspace: Workspace, draft: Lesson) -> tuple[Lesson | None, list
 
 
 def neighbours(workspace: Workspace, rule: str, also: Sequence[str] = ()) -> list[Lesson]:
-    """The active lessons that share its rarest words, or any of `also`."""
+    """Find the active lessons, other than mined ones, that share the rule's rarest words or any of `also`."""
     _, counts = workspace.index.counts([*terms(rule), *also])
-    rarest = sorted(counts, key=counts.__getitem__)[: 6 + len(also)]
-    rarest = [term for term in rarest if counts[term] <= 500] or rarest[:1]
-    ids = list(workspace.index.search({term: 1 / (1 + log(counts[term])) for term in rarest}, 10)) if rarest else []
-    return [lesson for lesson in workspace.lessons.by_ids(ids) if lesson.origin != "recovery"]
+    if not counts:
+        return []
+    rarest = sorted(counts, key=counts.__getitem__)[: _RAREST_TERMS + len(also)]
+    searched = [term for term in rarest if counts[term] <= _TOO_COMMON] or rarest[:1]
+    found = workspace.index.search({term: 1 / (1 + log(counts[term])) for term in searched}, _MAX_NEIGHBOURS)
+    return [lesson for lesson in workspace.lessons.by_ids(list(found)) if lesson.origin != "recovery"]
 
 
 def _closeness(one: Lesson, other: Lesson) -> float:
+    """Score the overlap of two rules' words, with a bonus for a trigger in common."""
     first, second = terms(one.rule).keys(), terms(other.rule).keys()
 
     def weight(found: set[str]) -> float:

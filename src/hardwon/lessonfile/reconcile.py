@@ -22,6 +22,7 @@ from hardwon.text.words import fingerprint, terms
 
 IMPORTED = "import"  # stands for the run in which an imported lesson's mistake happened
 _MAX_REWORDED = 50
+_MAX_NAMED = 5  # retired lessons, in a notice
 
 
 class Sighting(NamedTuple):
@@ -32,17 +33,20 @@ class Sighting(NamedTuple):
 
 
 def sync(workspace: Workspace) -> None:
-    """Call inside a transaction."""
-    path, stamp = workspace.lessons_path, file_stamp(workspace.lessons_path)
+    """Bring the store in step with the project's lessons file and the user's. Call inside a transaction."""
+    path = workspace.lessons_path
+    stamp = file_stamp(path)
     known_stamp, in_force = workspace.checkouts.file(path)
-    for version in [] if in_force else workspace.checkouts.displaced(path):
-        workspace.lessons.switch_to(version)
+    if not in_force:  # another worktree's file was read since
+        for version in workspace.checkouts.displaced(path):
+            workspace.lessons.switch_to(version)
     if stamp != known_stamp:
         _Reconciliation(workspace, disk.read_text(path) if stamp else "").run()
     workspace.checkouts.mark_read(path, stamp)
     # Even if it has not changed: an entry that the project's file has let go of may be in the user's too.
     stamp = file_stamp(workspace.user_lessons_path)
-    if stamp or workspace.checkouts.file(USER_FILE)[0]:
+    known_stamp, _ = workspace.checkouts.file(USER_FILE)
+    if stamp or known_stamp:
         _Reconciliation(workspace, disk.read_text(workspace.user_lessons_path) if stamp else "", "user").run()
         workspace.checkouts.mark_read(USER_FILE, stamp)
 
@@ -50,7 +54,7 @@ def sync(workspace: Workspace) -> None:
 def recheck_absent(workspace: Workspace) -> None:
     """Retire the lessons whose branch has been deleted, which changes no file. Call inside a transaction."""
     reconciliation = _Reconciliation(workspace, "")
-    reconciliation.settle({id: seen for id, seen in reconciliation.before.items() if seen.state == "elsewhere"})
+    reconciliation.settle_missing({id: seen for id, seen in reconciliation.before.items() if seen.state == "elsewhere"})
 
 
 def publish(workspace: Workspace, lessons: list[Lesson]) -> None:
@@ -69,28 +73,33 @@ def withdraw(workspace: Workspace, lesson: Lesson) -> None:
             continue
         with locked(path) if key == USER_FILE else nullcontext():
             text = disk.read_text(path)
-            if any(plain_wording(each.rule) == plain_wording(lesson.rule) for each in _split(text)[1]):
+            _, others = _entries_and_others(text)
+            if any(plain_wording(other.rule) == plain_wording(lesson.rule) for other in others):
                 raise InvalidInputError(f"{path} has lesson {lesson.id} in a layout of its own. Delete it there first.")
             disk.replace(path, text, [(entry, []) for entry, _ in _entries_of(workspace, key, text, [lesson])])
 
 
 def _entries_of(workspace: Workspace, key: str, text: str, lessons: list[Lesson]) -> Iterator[tuple[Entry, Lesson]]:
+    """Find these lessons' entries in a file's text: by id or, for one written by hand, by digest."""
     wanted = {lesson.id: lesson for lesson in lessons}
     by_digest = {digest: id for id, digest, _ in workspace.checkouts.entries(key)}
     for entry in finding.find(disk.lines_of(text), finding.is_ours(text)):
-        if (id := entry.id or by_digest.get(_digest(entry.lines), "")) in wanted:
+        id = entry.id or by_digest.get(_digest(entry.lines), "")
+        if id in wanted:
             yield entry, wanted[id]
 
 
 def _write(workspace: Workspace, path: str, key: str, lessons: list[Lesson]) -> None:
+    """Rewrite the lessons' entries in one file, and add those that it lacks. `key` is the file's name in the store."""
     checkouts = workspace.checkouts
     up_to_date = checkouts.file(key)[0] == file_stamp(path)
     written = {lesson.id: writing.render(lesson) for lesson in lessons}
     added = dict(written)
     if present := [lesson for lesson in lessons if checkouts.holds(key, lesson.id)]:
-        text, changes = disk.read_text(path), []
+        text = disk.read_text(path)
+        changes = []
         for entry, lesson in _entries_of(workspace, key, text, present):
-            if _wording(_drafted(reading.read(entry), lesson.id)) == _wording(lesson):
+            if _wording(_to_draft(reading.read(entry), lesson.id)) == _wording(lesson):
                 written[lesson.id] = writing.restated(entry, lesson)
             changes.append((entry, written[lesson.id]))
             added.pop(lesson.id, None)
@@ -108,15 +117,17 @@ def _write(workspace: Workspace, path: str, key: str, lessons: list[Lesson]) -> 
 
 
 def read_any_layout(text: str) -> list[Lesson]:
-    """Every lesson in a file to be imported, tidied. Those in hardwon's own format keep their ids."""
-    entries, others = _split(text)
-    drafts = [_drafted(reading.read(entry), entry.id) for entry in entries]
-    return [draft for draft in (*drafts, *(_drafted(_given(lesson), "") for lesson in others)) if draft]
+    """Read every lesson in a file to be imported, sanitized. Those in hardwon's own format keep their ids."""
+    entries, others = _entries_and_others(text)
+    drafts = [_to_draft(reading.read(entry), entry.id) for entry in entries]
+    drafts += [_to_draft(_fields_of(lesson), "") for lesson in others]
+    return [draft for draft in drafts if draft]
 
 
-def _split(text: str) -> tuple[list[Entry], list[Lesson]]:
-    """A file's entries and, unless hardwon started the file, the lessons that the rest holds in other layouts."""
-    lines, ours = disk.lines_of(text), finding.is_ours(text)
+def _entries_and_others(text: str) -> tuple[list[Entry], list[Lesson]]:
+    """Return a file's entries and, unless hardwon started the file, the lessons that it has in other layouts."""
+    lines = disk.lines_of(text)
+    ours = finding.is_ours(text)
     entries = finding.find(lines, ours)
     for entry in reversed(entries):
         del lines[entry.start : entry.start + len(entry.lines)]
@@ -131,11 +142,12 @@ def _wording(lesson: Lesson | None) -> tuple[str, ...]:
     return (lesson.rule, lesson.mistake, lesson.cause) if lesson else ()
 
 
-def _given(lesson: Lesson) -> dict[str, Any]:
+def _fields_of(lesson: Lesson) -> dict[str, Any]:
     return {name: getattr(lesson, name) for name in ("rule", "topic", "mistake", "cause", "tags", "date")}
 
 
-def _drafted(fields: dict[str, Any], id: str) -> Lesson | None:
+def _to_draft(fields: dict[str, Any], id: str) -> Lesson | None:
+    """Make a sanitized lesson of an entry's fields, or None if they do not make one."""
     try:
         draft = sanitize_lesson(Lesson("", id, origin="import")._replace(**fields))
     except InvalidInputError:
@@ -148,54 +160,69 @@ def _digest(lines: list[str]) -> str:
     return f"{len(text)}:{fingerprint(text):x}"
 
 
-def _digested(text: str) -> list[tuple[str, Entry | Lesson]]:
-    entries, others = _split(text)
+def _with_digests(text: str) -> list[tuple[str, Entry | Lesson]]:
+    """Return each of a file's entries, and each lesson in another layout, with a digest of its text."""
+    entries, others = _entries_and_others(text)
     # Two branches can each add one rule. Read as one entry, it has the triggers of both.
     latest: dict[str | int, Entry] = {}
     for entry in entries:
-        twin = latest.get(entry.id or entry.start)
-        latest[entry.id or entry.start] = twin._replace(lines=twin.lines + entry.lines[1:]) if twin else entry
+        key = entry.id or entry.start
+        twin = latest.get(key)
+        latest[key] = twin._replace(lines=twin.lines + entry.lines[1:]) if twin else entry
     found: list[tuple[str, Entry | Lesson]] = [(_digest(entry.lines), entry) for entry in latest.values()]
-    return found + [(_digest([repr(_given(lesson))]), lesson) for lesson in others]
+    return found + [(_digest([repr(_fields_of(lesson))]), lesson) for lesson in others]
 
 
 class _Reconciliation:
     """Applies what changed in the file since it was last read. Entries that did not change are not even parsed."""
 
     def __init__(self, workspace: Workspace, text: str, scope: Scope = "project") -> None:
-        self.workspace, self.text, self.scope = workspace, text, scope
-        self.path, self.lessons = USER_FILE if scope == "user" else workspace.lessons_path, workspace.lessons
+        self.workspace = workspace
+        self.lessons = workspace.lessons
+        self.text = text
+        self.scope = scope
+        self.path = USER_FILE if scope == "user" else workspace.lessons_path
+        self.is_in_git = bool(workspace.project.git_dir) and scope == "project"
         self.before = {id: Sighting(digest, state) for id, digest, state in workspace.checkouts.entries(self.path)}
         self.present: set[str] = set()
+        """The ids of the lessons that have been found in the file so far."""
         self.new: list[Lesson] = []
 
     def run(self) -> None:
         unmarked = []
-        for digest, id, fields in self._changed():
-            if draft := _drafted(fields, id):
-                if id:
-                    self._take(draft, digest, dated=bool(fields.get("date")))
-                else:
-                    unmarked.append((draft, digest, bool(fields.get("date"))))
+        for digest, id, fields in self._changed_entries():
+            draft = _to_draft(fields, id)
+            dated = bool(fields.get("date"))
+            if draft and id:
+                self._apply(draft, digest, dated)
+            elif draft:
+                unmarked.append((draft, digest, dated))
         # An entry without an id is known by its rule or, failing that, by resembling one that has just gone.
         for draft, digest, dated in sorted(unmarked, key=lambda found: not self.lessons.by_rule(found[0].rule)):
-            known = self.lessons.by_rule(draft.rule) or self._reworded(draft)
+            known = self.lessons.by_rule(draft.rule) or self._find_reworded(draft)
             if not known or known.id not in self.present:
-                self._take(draft._replace(id=known.id if known else self.lessons.new_id(draft.rule)), digest, dated)
-        self.settle(self._missing())
+                self._apply(draft._replace(id=known.id if known else self.lessons.new_id(draft.rule)), digest, dated)
+        self.settle_missing(self._missing())
         for lesson in self.new[::-1][: contradictions.MAX_AT_ONCE]:
             contradictions.note(self.workspace, lesson)
 
-    def _changed(self) -> Iterator[tuple[str, str, dict[str, Any]]]:
+    def _changed_entries(self) -> list[tuple[str, str, dict[str, Any]]]:
+        """Return the digest, id and fields of each new or changed entry. The others are noted as present."""
         unchanged = {seen.digest: id for id, seen in self.before.items() if seen.state == "present"}
-        found = _digested(self.text)
-        self.present = {unchanged[digest] for digest, _ in found if digest in unchanged}
-        for digest, source in found:
-            if digest not in unchanged:
-                yield digest, source.id, reading.read(source) if isinstance(source, Entry) else _given(source)
+        changed = []
+        for digest, source in _with_digests(self.text):
+            if digest in unchanged:
+                self.present.add(unchanged[digest])
+            elif isinstance(source, Entry):
+                changed.append((digest, source.id, reading.read(source)))
+            else:
+                changed.append((digest, source.id, _fields_of(source)))
+        return changed
 
-    def _take(self, draft: Lesson, digest: str, dated: bool) -> None:
-        known, checkouts = self.lessons.get(draft.id), self.workspace.checkouts
+    def _apply(self, draft: Lesson, digest: str, dated: bool) -> None:
+        """Save what an entry says as its lesson's current version. `dated` is whether the entry gives a date."""
+        checkouts = self.workspace.checkouts
+        known = self.lessons.get(draft.id)
         draft = draft._replace(scope=self.scope, tier="advice" if self.scope == "user" else draft.tier)
         # A lesson that is in both files is the project's here.
         if self.scope == "user" and checkouts.holds(self.workspace.lessons_path, draft.id):
@@ -206,32 +233,37 @@ class _Reconciliation:
             self._hand_over(known)
         if known:
             draft = draft._replace(origin=known.origin, date=draft.date if dated else known.date)
-        decided = self._brought_by_git(draft, digest) if known and known.content() != draft.content() else None
+        decided = self._decided_in_git(draft, digest) if known and known.content() != draft.content() else None
         self.lessons.save(draft, "changed in the lessons file" if known else "read from the lessons file")
         if decided is not None:
             self.lessons.set_decided(draft.id, decided)
         if not known:
             self.lessons.add_occurrence(draft.id, IMPORTED)
             self.new.append(draft)
-        self.workspace.checkouts.note(self.path, draft.id, digest, "present")
+        checkouts.note(self.path, draft.id, digest, "present")
         self.present.add(draft.id)
 
-    def _brought_by_git(self, draft: Lesson, digest: str) -> float | None:
-        """When this change was really made. A checkout or a stash is no new decision, to be synced over the team's."""
-        committed_at, digests = self._committed
+    def _decided_in_git(self, draft: Lesson, digest: str) -> float | None:
+        """Return when a change that git brought was really made, or None if it is not committed.
+
+        A checkout or a stash is no new decision, to be synced over the team's.
+        """
+        committed_at, digests = self._last_commit
         if digest not in digests:
             return None
         before = self.lessons.decided_before(draft)
         return min(committed_at, time.time()) if before is None else before
 
     @cached_property
-    def _committed(self) -> tuple[float, set[str]]:
+    def _last_commit(self) -> tuple[float, set[str]]:
+        """When the file was last committed, and the digests of its entries then."""
         from hardwon.lessonfile.history import last_commit
 
-        moment, text = last_commit(self.path) if self.workspace.project.git_dir and self.scope == "project" else (0, "")
-        return moment, {digest for digest, _ in _digested(text)}
+        moment, text = last_commit(self.path) if self.is_in_git else (0, "")
+        return moment, {digest for digest, _ in _with_digests(text)}
 
     def _hand_over(self, known: Lesson) -> None:
+        """Have the file that held the lesson give it up, since it now belongs to the other."""
         if known.scope == "user":
             self.workspace.checkouts.note(USER_FILE, known.id, "", "present")
         else:
@@ -240,7 +272,8 @@ class _Reconciliation:
     def _missing(self) -> dict[str, Sighting]:
         return {id: seen for id, seen in self.before.items() if id not in self.present and seen.state != "deleted"}
 
-    def _reworded(self, draft: Lesson) -> Lesson | None:
+    def _find_reworded(self, draft: Lesson) -> Lesson | None:
+        """Find a lesson that has just gone from the file, and has the draft's topic and half of its words."""
         gone = [id for id, seen in self._missing().items() if seen.state == "present"]
         for lesson in self.lessons.by_ids(gone[:_MAX_REWORDED]):
             old, new = (terms(f"{each.topic} {each.mistake} {each.rule}").keys() for each in (lesson, draft))
@@ -248,24 +281,26 @@ class _Reconciliation:
                 return lesson
         return None
 
-    def settle(self, missing: dict[str, Sighting]) -> None:
-        """An entry that someone deleted is retired. One that is on another branch, or stashed, is not."""
+    def settle_missing(self, missing: dict[str, Sighting]) -> None:
+        """Retire the lessons whose entries someone deleted, but not those that are on another branch, or stashed."""
         if not missing:
             return
         from hardwon.lessonfile.history import patches
 
-        found = patches(self.path) if self.workspace.project.git_dir and self.scope == "project" else ("", "")
-        here, elsewhere = (_Patches(text) for text in found or ("", ""))
-        name, retired = self.workspace.lessons_name if self.scope == "project" else "your own lessons file", []
+        history = patches(self.path) if self.is_in_git else ("", "")
+        here, elsewhere = map(_Patches, history or ("", ""))
+        name = self.workspace.lessons_name if self.scope == "project" else "your own lessons file"
+        retired = []
         for lesson in self.lessons.by_ids(list(missing)):
-            deleted = found is not None and (here.hold(lesson) or not elsewhere.hold(lesson))
+            deleted = history is not None and (here.mentions(lesson) or not elsewhere.mentions(lesson))
             if deleted and lesson.status == "active" and lesson.scope == self.scope:
-                reason = f"deleted from {os.path.basename(name)}"
-                self.lessons.save(lesson._replace(status="retired"), reason)
+                self.lessons.save(lesson._replace(status="retired"), f"deleted from {os.path.basename(name)}")
                 retired.append(lesson.id)
             self.workspace.checkouts.note(self.path, lesson.id, "", "deleted" if deleted else "elsewhere")
         if retired:  # `git reset --hard` deletes entries too, and nobody meant it to
-            ids = ", ".join(retired[:5]) + f" and {len(retired) - 5} more" * (len(retired) > 5)
+            ids = ", ".join(retired[:_MAX_NAMED])
+            if len(retired) > _MAX_NAMED:
+                ids += f" and {len(retired) - _MAX_NAMED} more"
             notice = f"hardwon retired {ids}: no longer in {name}. Undo: hardwon restore ID"
             self.workspace.runs.add_notice("", notice)
 
@@ -274,16 +309,17 @@ class _Patches:
     """Git's record of the file, to ask whether a lesson was ever in it."""
 
     def __init__(self, patches: str) -> None:
-        added = " ".join(line[1:] for line in patches.split("\n") if line.startswith("+"))
-        self._ids = {piece[:8] for piece in added.split("<!-- ")}
-        self._added = added
-        self._wording = ""
+        self._added = " ".join(line[1:] for line in patches.split("\n") if line.startswith("+"))
+        self._ids = {piece[:8] for piece in self._added.split("<!-- ")}
 
-    def hold(self, lesson: Lesson) -> bool:
+    @cached_property
+    def _wording(self) -> str:
+        return plain_wording(self._added.replace("*", ""))
+
+    def mentions(self, lesson: Lesson) -> bool:
         if lesson.id in self._ids:
             return True
         if lesson.origin != "import":
             return False
-        self._wording = self._wording or plain_wording(self._added.replace("*", ""))
         # A reader of layouts may have put a heading in front of the rule, so its end is what the file had.
         return plain_wording(lesson.rule.replace("*", "").rpartition("\n")[2])[-40:] in self._wording

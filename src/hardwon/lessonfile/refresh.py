@@ -8,13 +8,15 @@ def refresh(workspace: Workspace) -> None:
     """Take in any edit, pull or branch switch that changed a lessons file. Usually one `stat` of each."""
     if not workspace.has_files:
         return
-    now, read = file_stamp(workspace.lessons_path), workspace.checkouts.files()
-    if not now or workspace.lessons_path not in read:
+    files = workspace.checkouts.files()
+    stamp = file_stamp(workspace.lessons_path)
+    if not stamp or workspace.lessons_path not in files:  # it may have been moved, or made somewhere else
         workspace.lessons_path = workspace.project.lessons_path(workspace.settings.lessons_file)
-        now = file_stamp(workspace.lessons_path)
-    stamp, in_force = read.get(workspace.lessons_path, ("", False))
-    changed = stamp != now or (stamp and not in_force)
-    if changed or read.get(USER_FILE, ("",))[0] != file_stamp(workspace.user_lessons_path):
+        stamp = file_stamp(workspace.lessons_path)
+    known_stamp, in_force = files.get(workspace.lessons_path, ("", False))
+    known_user_stamp, _ = files.get(USER_FILE, ("", False))
+    is_displaced = known_stamp and not in_force  # another worktree's file was read since
+    if stamp != known_stamp or is_displaced or file_stamp(workspace.user_lessons_path) != known_user_stamp:
         from hardwon.lessonfile.reconcile import sync
 
         with workspace.database.transaction():

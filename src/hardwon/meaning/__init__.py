@@ -24,7 +24,7 @@ def _is_installed() -> bool:
 
 
 def switch_on(workspace: Workspace) -> None:
-    """Loads the embedder, which takes a second. If that fails it is said once, and recall goes on by words."""
+    """Load the embedder, which takes a second. If that fails it is said once, and recall goes on by words."""
     name = workspace.settings.embedder
     if workspace.meanings or name in _failed or not is_wanted(workspace):
         return

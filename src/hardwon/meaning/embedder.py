@@ -41,16 +41,26 @@ class Embedder:
         self.embed("A model that cannot be run fails here, and not in an agent's step.")
 
     def embed(self, text: str) -> Vector:
-        """Of length one. One text at a time, since a quantized model's result depends on the rest of its batch."""
+        """Return the text's vector, of length one.
+
+        Texts are never batched, since a quantized model's result depends on the rest of its batch.
+        """
         ids = np.array([self._tokenizer.encode(text[: _MAX_TOKENS * 10].encode(errors="replace").decode()).ids])
         given = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
         states = self._session.run(None, {name: given[name] for name in self._inputs})[0][0]
-        pooled: Vector = states if states.ndim == 1 else states[0] if self._pools_first_token else states.mean(axis=0)
+        pooled: Vector
+        if states.ndim == 1:  # the model has pooled them itself
+            pooled = states
+        elif self._pools_first_token:
+            pooled = states[0]
+        else:
+            pooled = states.mean(axis=0)
         return (pooled / np.linalg.norm(pooled)).astype(np.float32)
 
 
 @lru_cache(maxsize=4)
 def load(name: str) -> Embedder:
+    """Load the model in this folder, or the one that the hub has under this name."""
     try:
         if (folder := Path(name).expanduser()).is_dir():
             return Embedder(folder)
@@ -65,7 +75,7 @@ def load(name: str) -> Embedder:
 
 
 def fetched(name: str) -> Path:
-    """The hub is asked only if the model is not in its cache."""
+    """Return the model's folder in the hub's cache, and download it only if it is not there."""
     from huggingface_hub import constants, hf_hub_download, model_info, try_to_load_from_cache
 
     cached = try_to_load_from_cache(name, "tokenizer.json")
@@ -73,6 +83,8 @@ def fetched(name: str) -> Path:
         return Path(cached).parent
     # `list_repo_files` would wait for ever on a network that swallows requests.
     files = [each.rfilename for each in model_info(name, timeout=constants.HF_HUB_ETAG_TIMEOUT).siblings or []]
-    for wanted in [*[each for each in _WEIGHTS if each in files][:1], *[_POOLING] * (_POOLING in files)]:
-        hf_hub_download(name, wanted)
+    if offered := [weights for weights in _WEIGHTS if weights in files]:
+        hf_hub_download(name, offered[0])
+    if _POOLING in files:
+        hf_hub_download(name, _POOLING)
     return Path(hf_hub_download(name, "tokenizer.json")).parent

@@ -18,10 +18,13 @@ class Matrix:
         self._signs = self._signs_of(self._vectors)
 
     def put(self, ids: list[str], vectors: Vector) -> None:
+        """Add these lessons' vectors, or replace them."""
         for id in ids:
-            if self._rows.setdefault(id, len(self._ids)) == len(self._ids):
+            if id not in self._rows:
+                self._rows[id] = len(self._ids)
                 self._ids.append(id)
-        rows, is_full = [self._rows[id] for id in ids], len(self._ids) > len(self._vectors)
+        rows = [self._rows[id] for id in ids]
+        is_full = len(self._ids) > len(self._vectors)
         if is_full:
             self._vectors = np.resize(self._vectors, (len(self._ids) * 5 // 4, len(self._centre)))
         self._vectors[rows] = vectors
@@ -32,7 +35,9 @@ class Matrix:
             self._signs[:, rows] = self._signs_of(vectors)
 
     def nearest(self, vector: Vector, limit: int, also: list[str]) -> dict[str, float]:
-        rows = np.arange(count := len(self._ids))
+        """Return the cosines of the nearest lessons, and of those in `also`, by id."""
+        count = len(self._ids)
+        rows = np.arange(count)
         if count > _EXACT_UP_TO:
             differing = np.bitwise_count(self._signs[:, :count] ^ self._signs_of(vector[None]))
             rows = np.argpartition(differing.sum(axis=0, dtype=np.uint16), _SHORTLIST)[:_SHORTLIST]
@@ -41,7 +46,8 @@ class Matrix:
         return dict(zip((self._ids[row] for row in best), (self._vectors[best] @ vector).tolist(), strict=True))
 
     def _signs_of(self, vectors: Vector) -> NDArray[np.uint64]:
-        """A column for each vector."""
-        bits = np.zeros((len(vectors), -(-len(self._centre) // 64) * 64), bool)
+        """Pack the signs of each vector, measured from the centre, into a column of 64-bit words."""
+        words = (len(self._centre) + 63) // 64
+        bits = np.zeros((len(vectors), words * 64), bool)
         bits[:, : len(self._centre)] = vectors > self._centre
         return np.ascontiguousarray(np.packbits(bits, axis=1).view(np.uint64).T)

@@ -31,13 +31,14 @@ class Scale:
         self._everyday: Vector = requests.mean(axis=0)
 
     def closeness(self, cosine: float) -> float:
+        """Convert a cosine to what the default model would give."""
         return 1 - (1 - cosine) * self._stretch
 
     def centred(self, vector: Vector) -> Vector:
         return vector - self._everyday
 
     def blandness(self, vector: Vector) -> float:
-        """How like any request at all this one is. Such a one is a little close to every lesson about process."""
+        """Measure how like any request at all this one is. A bland one is a little close to many lessons."""
         return self.closeness(float(self._everyday @ vector))
 
 

@@ -41,7 +41,9 @@ class Meanings:
 
     def catch_up(self, everything: bool = True, lock_timeout: float | None = None) -> int:
         """Embed the lessons that are new or reworded, all or a few. No lock is held meanwhile. Returns how many."""
-        database, lessons, done = self._workspace.database, self._workspace.lessons, 0
+        database = self._workspace.database
+        lessons = self._workspace.lessons
+        done = 0
         while True:
             with database.session(lock_timeout):
                 self._vectors.prepare_server()
@@ -60,13 +62,13 @@ class Meanings:
                 return done
 
     def _can_read(self, text: str) -> bool:
-        """To an English model, any two texts in another script are close."""
+        """Return whether the model knows the text's script. To an English one, any two foreign texts are close."""
         start = text[:_QUERY_LENGTH]
         foreign = 0 if start.isascii() else sum(letter > "\u024f" and letter.isalpha() for letter in start)
         return self._embedder.is_multilingual or foreign <= 0.15 * len(start)
 
     def fitting(self, query: Query, text: str, on: str) -> dict[str, Fit]:
-        """`on` is `prompt`, `action` or `error`."""
+        """Find the lessons that fit a text, by id. `on` says what it is: `prompt`, `action` or `error`."""
         if not self._can_read(text):
             return query.fitting()
         fits = query.candidates() if on == "action" else query.candidates(_RARE_POSTINGS)
@@ -76,11 +78,7 @@ class Meanings:
         cosines, unseen = self._nearest(vector, also=list(fits))
         fits |= {id: query.fit(held) for id, held in unseen.items()}
         closeness = {id: self._scale.closeness(cosine) for id, cosine in cosines.items()}
-        rivals = [*sorted(closeness.values(), reverse=True)[1:], *[_USUAL_RIVAL] * _RIVALS][:_RIVALS]
-        bar = THRESHOLD + _FOR_RIVALS * (sum(rivals) / _RIVALS - _USUAL_RIVAL)
-        bar += _FOR_FEW_RIVALS * min(_FEWEST, max(0, -query.crowding)) + _FOR_CROWDING * max(0, query.crowding)
-        rambling = log(min(2, max(1, query.size / _RAMBLING)))
-        bar += _FOR_KIND.get(on) or _FOR_BLANDNESS * self._scale.blandness(vector) + _FOR_RAMBLING * rambling
+        bar = self._bar(query, vector, on, list(closeness.values()))
         found = {}
         for id, fit in fits.items():
             score = closeness.get(id, 0) + _FOR_WORDS * fit.score - _vagueness(query.size, fit.size)
@@ -89,8 +87,22 @@ class Meanings:
                 found[id] = fit._replace(score=min(0.99, max(score, fit.score)))  # a trigger outranks it
         return found
 
+    def _bar(self, query: Query, vector: Vector, on: str, closeness: list[float]) -> float:
+        """Return the score that a lesson needs, given the text and how close the nearest lessons came."""
+        runners_up = sorted(closeness, reverse=True)[1:]
+        rivals = (runners_up + [_USUAL_RIVAL] * _RIVALS)[:_RIVALS]
+        bar = THRESHOLD + _FOR_RIVALS * (sum(rivals) / _RIVALS - _USUAL_RIVAL)
+        bar += _FOR_FEW_RIVALS * min(_FEWEST, max(0, -query.crowding)) + _FOR_CROWDING * max(0, query.crowding)
+        if on in _FOR_KIND:
+            return bar + _FOR_KIND[on]
+        rambling = log(min(2, max(1, query.size / _RAMBLING)))
+        return bar + (_FOR_BLANDNESS * self._scale.blandness(vector) + _FOR_RAMBLING * rambling)
+
     def _nearest(self, vector: Vector, also: list[str]) -> tuple[dict[str, float], dict[str, list[str]]]:
-        """Active lessons' cosines, and the terms of those not in `also`. Closed ones keep their vectors."""
+        """Return the cosines of the nearest active lessons and of those in `also`, and the terms of the former.
+
+        Closed lessons keep their vectors, so the search is widened until enough active ones are found.
+        """
         limit = _NEAREST
         while True:
             cosines = self._vectors.nearest(vector, limit, also)
@@ -101,12 +113,14 @@ class Meanings:
             limit *= 4
 
     def like(self, text: str) -> dict[str, float]:
-        """The lessons that may say the same as this text, or its opposite, with their closeness."""
-        cosines = self._nearest(self._embedder.embed(text), [])[0] if self._can_read(text) else {}
+        """Find the lessons that may say the same as this text, or its opposite, with their closeness."""
+        if not self._can_read(text):
+            return {}
+        cosines, _ = self._nearest(self._embedder.embed(text), [])
         return {id: close for id, cosine in cosines.items() if (close := self._scale.closeness(cosine)) >= _SAME}
 
     def sketch(self, text: str) -> int:
-        """The signs of its vector, which can be compared without the model, above a tag for the model."""
+        """Summarize the text's meaning in a number: the signs of its vector, above a tag for the model."""
         if not text or not self._can_read(text):
             return 0
         # A short vector's are repeated, since bits that are missing would count as agreeing.
@@ -115,6 +129,7 @@ class Meanings:
 
 
 def _vagueness(said: float, lesson_size: float) -> float:
+    """Return what is taken off a score because the text, or the lesson, says little."""
     enough = min(_ENOUGH, max(_LITTLE, lesson_size))
     shortfall = enough / min(enough, max(_LITTLE, said))
     return _FOR_SAYING_LITTLE * log(shortfall) + _FOR_A_SHORT_LESSON * log(_ENOUGH / enough)

@@ -10,17 +10,21 @@ from hardwon.meaning.embedder import Vector
 from hardwon.meaning.matrix import Matrix
 from hardwon.store.database import Database
 
+_PGVECTOR_SCHEMA = "SELECT extnamespace::regnamespace::text FROM pg_extension WHERE extname = 'vector'"
+
 
 class Vectors:
     def __init__(self, database: Database, model: str, size: int) -> None:
-        self._database, self._model, self._size = database, model, size
+        self._database = database
+        self._model = model
+        self._size = size
         self._pgvector: str | None = None if database.is_remote else ""
         """The extension's schema. Empty without it, and None until the server has been asked."""
         self._loading = threading.Lock()
         self._forget_copy()
 
     def unchecked(self, limit: int) -> list[tuple[int, str, int, int | None]]:
-        """Active lessons that are new or changed: each one's number, id and version, and its vector's digest."""
+        """Return the active lessons that are new or changed: each one's number, id, version and vector's digest."""
         found = [
             number
             for side in "<>"  # two ranges, because `!=` would read the whole index
@@ -32,7 +36,7 @@ class Vectors:
         return self._database.rows(f"{sql} WHERE number IN (?*)", self._model, found[:limit]) if found else []
 
     def put(self, number: int, id: str, version: int, digest: int, vector: Vector | None) -> None:
-        """None keeps the vector that it has. Nothing is kept of a lesson that has changed in the meantime."""
+        """Store a lesson's vector or, with None, confirm the one that it has; unless the lesson has changed."""
         write = self._database.write
         if self._database.value("SELECT version FROM lessons WHERE id = ?", id) != version:
             return
@@ -44,7 +48,7 @@ class Vectors:
             write(sql, self._model, id, digest, stored)
 
     def nearest(self, vector: Vector, limit: int, also: list[str]) -> dict[str, float]:
-        """Cosines by lesson id, of the nearest and of those in `also`. Closed lessons may be among them."""
+        """Return the cosines of the nearest lessons and of those in `also`, by id. Closed ones may be among them."""
         if self._pgvector:
             return self._nearest_on_the_server(vector, limit, also)
         with self._loading:
@@ -52,16 +56,19 @@ class Vectors:
             return self._copy.nearest(vector, limit, also)
 
     def prepare_server(self) -> None:
-        """Call outside a transaction. The extension and its index need rights that a worker may not have."""
-        database, where = self._database, "SELECT extnamespace::regnamespace::text FROM pg_extension WHERE extname = ?"
+        """Set up pgvector and its index if we have the right to, and find out whether it is there.
+
+        Call outside a transaction.
+        """
         if self._pgvector is not None:
             return
+        database = self._database
         name = f"vectors_{self._model}"
         if not database.rows("SELECT 1 FROM pg_indexes WHERE schemaname = 'hardwon_data' AND indexname = ?", name):
             try:
                 with database.transaction():
                     database.rows("CREATE EXTENSION IF NOT EXISTS vector SCHEMA public")
-                    schema = database.value(where, "vector")
+                    schema = database.value(_PGVECTOR_SCHEMA)
                     database.rows(
                         f"CREATE INDEX IF NOT EXISTS {name} ON hardwon_data.vectors USING hnsw"
                         f" ((vector::{schema}.vector({self._size})) {schema}.vector_ip_ops) WHERE model = ?",
@@ -71,11 +78,12 @@ class Vectors:
                 raise
             except StoreError:
                 pass
-        self._pgvector = database.value(where, "vector") or ""
+        self._pgvector = database.value(_PGVECTOR_SCHEMA) or ""
 
     def _nearest_on_the_server(self, vector: Vector, limit: int, also: list[str]) -> dict[str, float]:
         kind = f"{self._pgvector}.vector({self._size})"
-        distance, asked = f"vector::{kind} OPERATOR({self._pgvector}.<#>) ?::{kind}", pgvector.Vector(vector).to_text()
+        distance = f"vector::{kind} OPERATOR({self._pgvector}.<#>) ?::{kind}"
+        asked = pgvector.Vector(vector).to_text()
         select = f"SELECT lesson, {distance} AS distance FROM vectors WHERE model = ?"
         # The index holds every tenant's vectors, so it must go on until it has found enough of this one's.
         rows = self._database.rows(
@@ -91,13 +99,19 @@ class Vectors:
         self._last: tuple[int, str, int] | None = None
 
     def _update_copy(self) -> None:
-        """Rows are written under one lock, so their order is that of their commits."""
+        """Add the rows after the last one read to the copy in memory.
+
+        Rows are written under one lock, so their order is that of their commits.
+        """
         sql = "SELECT rowid, lesson, digest, vector FROM vectors WHERE rowid >= ? AND model = ? ORDER BY rowid"
         rows = self._database.rows(sql, self._last[0] if self._last else 0, self._model)
-        if self._last and (not rows or rows.pop(0)[:3] != self._last):  # erased, or another store has taken its place
-            self._forget_copy()
-            self._update_copy()
-        elif rows:
+        if self._last:
+            if not rows or rows[0][:3] != self._last:  # erased, or another store has taken its place
+                self._forget_copy()
+                self._update_copy()
+                return
+            rows = rows[1:]
+        if rows:
             vectors = [each if isinstance(each, list) else np.frombuffer(each, np.float32) for *_, each in rows]
             self._copy.put([id for _, id, _, _ in rows], np.array(vectors, np.float32))
             self._last = rows[-1][:3]

@@ -8,7 +8,7 @@ from hardwon.core.errors import InvalidInputError
 
 
 class Environment(Protocol):
-    """It is closed afterwards if it has a `close` method."""
+    """A task that an agent acts in. It is closed afterwards if it has a `close` method."""
 
     def reset(self, seed: int) -> Any:
         """Returns the first observation."""
@@ -25,6 +25,8 @@ class Turn(NamedTuple):
 
 @dataclass(frozen=True)
 class EnvironmentReplay:
+    """Goes back by resetting the environment and repeating the recorded actions."""
+
     make_environment: Callable[[], Environment]
     agent: Callable[[list[Turn], str | None, int], Any]
     """From the turns so far, the lesson or None, and a seed for its own randomness, to its next action."""
@@ -43,7 +45,8 @@ class EnvironmentReplay:
         return [f"before step {step}" for step in range(self.blamed, -1, -1)]
 
     def play(self, back: int, advice: str | None, seed: int) -> bool:
-        environment, restored = self.make_environment(), self.blamed - back
+        environment = self.make_environment()
+        restored = self.blamed - back
         try:
             turns = [Turn(None, environment.reset(self.seed))]
             for step in range(self.max_steps):
@@ -56,4 +59,5 @@ class EnvironmentReplay:
                 turns.append(Turn(action, observation))
             return False
         finally:
-            getattr(environment, "close", lambda: None)()
+            if hasattr(environment, "close"):
+                environment.close()

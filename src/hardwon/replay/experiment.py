@@ -48,13 +48,15 @@ class Replay(NamedTuple):
     @property
     def summary(self) -> str:
         step = self.steps[-1] if self.verdict == "confirmed" else self.steps[0]
-        unreproduced = self.verdict == "inconclusive" and step.control == step.pairs
-        return (
+        summary = (
             f"{self.verdict}: from {step.place}, {step.with_lesson}/{step.pairs} succeeded with the lesson and "
             f"{step.control}/{step.pairs} without (90% interval {step.low * 100:+.0f} to {step.high * 100:+.0f} points)"
-            + "; the failure did not come back" * unreproduced
-            + "; nothing passed the check in either arm" * (step.with_lesson == step.control == 0)
         )
+        if self.verdict == "inconclusive" and step.control == step.pairs:
+            summary += "; the failure did not come back"
+        if step.with_lesson == step.control == 0:
+            summary += "; nothing passed the check in either arm"
+        return summary
 
     def to_json(self) -> dict[str, Any]:
         return {"verdict": self.verdict, "summary": self.summary, "steps": [step._asdict() for step in self.steps]}
@@ -74,8 +76,12 @@ def run(
     executor: Executor | None,
     progress: Callable[[int, int], None] | None,
 ) -> Replay:
-    """The control is always rerun: a useless lesson "fixes" a flaky task within a few tries more often than not."""
-    places, steps = places_to_try(replayer, pairs, search), []
+    """Replay in pairs, with and without the advice, going back up to `search` steps until it is confirmed.
+
+    The control is always rerun: a useless lesson "fixes" a flaky task within a few tries more often than not.
+    """
+    places = places_to_try(replayer, pairs, search)
+    steps = []
     with nullcontext(executor) if executor else ThreadPoolExecutor(1) as pool:
         for back, place in enumerate(places):
             futures = [
@@ -98,19 +104,28 @@ def run(
 
 
 def judge(place: str, pairs: int, with_lesson: int, control: int, alpha: float = _ALPHA) -> StepResult:
-    """Fisher's one-sided exact test, and Newcombe's interval. If the control never fails, there was nothing to fix."""
+    """Give the verdict on one place's successes, by Fisher's one-sided exact test and Newcombe's interval."""
     successes = with_lesson + control
     as_many = sum(comb(pairs, n) * comb(pairs, successes - n) for n in range(with_lesson, min(pairs, successes) + 1))
     p_value = as_many / comb(2 * pairs, successes)
-    (ours, our_low, our_high), (theirs, their_low, their_high) = _wilson(with_lesson, pairs), _wilson(control, pairs)
+    ours, our_low, our_high = _wilson(with_lesson, pairs)
+    theirs, their_low, their_high = _wilson(control, pairs)
     low = ours - theirs - hypot(ours - our_low, their_high - theirs)
     high = ours - theirs + hypot(our_high - ours, theirs - their_low)
-    refuted = high < 0 or (high < _WORTHWHILE and 2 * control <= pairs)
-    verdict = "confirmed" if p_value <= alpha else "refuted" if refuted else "inconclusive"
+    had_something_to_fix = 2 * control <= pairs
+    if p_value <= alpha:
+        verdict = "confirmed"
+    elif high < 0 or (high < _WORTHWHILE and had_something_to_fix):
+        verdict = "refuted"
+    else:
+        verdict = "inconclusive"
     return StepResult(place, verdict, pairs, with_lesson, control, round(low, 3), round(high, 3), round(p_value, 5))
 
 
 def _wilson(successes: int, trials: int) -> tuple[float, float, float]:
-    share, spread = successes / trials, _Z**2 / trials
-    middle, half = share + spread / 2, sqrt(spread * share * (1 - share) + spread**2 / 4)
+    """Return the share of successes, and the ends of its Wilson interval."""
+    share = successes / trials
+    spread = _Z**2 / trials
+    middle = share + spread / 2
+    half = sqrt(spread * share * (1 - share) + spread**2 / 4)
     return share, (middle - half) / (1 + spread), (middle + half) / (1 + spread)

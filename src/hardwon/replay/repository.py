@@ -20,7 +20,10 @@ _NOT_SET_UP = ("api key", "api_key", "not logged in", "/login", "credit balance"
 
 @dataclass(frozen=True)
 class RepositoryReplay:
-    """Both commands are the caller's. The lesson reaches the agent as data, on stdin and in variables."""
+    """Goes back by checking out an earlier commit.
+
+    Both commands are the caller's. The lesson reaches the agent as data, on stdin and in variables.
+    """
 
     root: str | os.PathLike[str]
     agent: str
@@ -47,16 +50,19 @@ class RepositoryReplay:
             given = {"HARDWON_PROMPT": prompt, "HARDWON_LESSON": advice or "", "HARDWON_SEED": str(seed)}
             status, output = self._shell(self.agent, tree, quiet | given, prompt)
             if status in _CANNOT_RUN or (status and any(sign in output.lower() for sign in _NOT_SET_UP)):
-                raise _broken("agent", output)
+                raise _cannot_run("agent", output)
             if status is None:
                 return False
             status, output = self._shell(self.check, tree, quiet, "")
             if status in _CANNOT_RUN and advice:  # without the lesson, a missing program may be the very failure
-                raise _broken("check", output)
+                raise _cannot_run("check", output)
             return status == 0
 
     def _check_out(self, commit: str, scratch: Path) -> Path:
-        """A worktree of a borrowed copy, so that the agent's branches, stashes and pushes never reach the original."""
+        """Check the commit out, without its lessons file, and return the folder.
+
+        It is a worktree of a clone, so that the agent's branches, stashes and pushes never reach the original.
+        """
         copy, tree = scratch / "copy", scratch / "tree"
         _git(scratch, "clone", "--shared", "--no-checkout", os.path.abspath(self.root), str(copy))
         _git(copy, "remote", "remove", "origin")
@@ -68,7 +74,7 @@ class RepositoryReplay:
         return tree
 
     def _shell(self, command: str, folder: Path, variables: dict[str, str], stdin: str) -> tuple[int | None, str]:
-        """Its exit status, or None if it ran out of time, and the end of its output."""
+        """Run a command, and return its exit status (None if it ran out of time) and the end of its output."""
         inherited = {name: value for name, value in os.environ.items() if name not in ("GIT_DIR", "GIT_INDEX_FILE")}
         with (
             tempfile.TemporaryFile() as log,
@@ -98,7 +104,7 @@ def commit_at(root: str, moment: float) -> str:
     return found.strip() or "HEAD"
 
 
-def _broken(which: str, output: str) -> InvalidInputError:
+def _cannot_run(which: str, output: str) -> InvalidInputError:
     return InvalidInputError(
         f"The {which} command could not be run, so nothing was concluded: {redact_and_clip(output.strip(), 400)}\n"
         "It runs in a clean checkout, where files that are not committed are missing."

@@ -12,6 +12,7 @@ def is_ours(text: str) -> bool:
 
 
 def find(lines: list[str], ours: bool) -> list[Entry]:
+    """Find the entries among a file's lines. `ours` is what `is_ours` says of the file."""
     entries = []
     starts = _section_starts(lines)
     for start, limit in zip(starts, [*starts[1:], len(lines)], strict=False):
@@ -19,25 +20,31 @@ def find(lines: list[str], ours: bool) -> list[Entry]:
             continue
         section = [line.rstrip() for line in lines[start:limit]]
         marker = MARKER.search(section[0])
-        entry = Entry(start, section[: _length(section, marker[2] if marker else "")], marker[2] if marker else "")
+        id = marker[2] if marker else ""
+        entry = Entry(start, section[: _entry_length(section, id)], id)
         if marker or _written_by_hand(entry, ours):
             entries.append(entry)
-    return _told_apart(entries)
+    return _without_copied_ids(entries)
 
 
-def _told_apart(entries: list[Entry]) -> list[Entry]:
-    """An entry that was copied, id and all, and given another rule is a lesson of its own."""
+def _without_copied_ids(entries: list[Entry]) -> list[Entry]:
+    """Take the id from each entry that was copied, id and all, and given another rule: it is a new lesson."""
     first: dict[str, Entry] = {}
     for position, entry in enumerate(entries):
         original = first.setdefault(entry.id, entry)
-        rules = [read(each).get("rule") for each in (original, entry)] if entry.id and original is not entry else []
-        if rules and all(rules) and rules[0] != rules[1]:
+        if not entry.id or original is entry:
+            continue
+        original_rule, rule = read(original).get("rule"), read(entry).get("rule")
+        if original_rule and rule and rule != original_rule:
             entries[position] = entry._replace(id="")
     return entries
 
 
 def _section_starts(lines: list[str]) -> list[int]:
-    """Where a heading is, or a fenced or commented example. A fence or comment that never closes hides nothing."""
+    """Return the line numbers of the headings, and of the fenced or commented examples of an entry.
+
+    A fence or comment that never closes hides nothing.
+    """
     positions: list[int] = []
     unclosed: set[str] = set()
     number = 0
@@ -50,13 +57,15 @@ def _section_starts(lines: list[str]) -> list[int]:
             if (end := next(later, None)) is None:
                 unclosed.add(closing)
             else:
-                positions += [number] * any(field(inner)[0] == "rule" for inner in lines[number:end])
+                if any(field(inner)[0] == "rule" for inner in lines[number:end]):
+                    positions.append(number)
                 number = end
         number += 1
     return positions
 
 
 def _block_closing(line: str) -> str:
+    """Return the text that would close the fence or comment that this line opens. Empty if it opens none."""
     if line.startswith(INDENT):
         return ""
     line = line.strip()
@@ -72,26 +81,36 @@ def _closes(line: str, closing: str) -> bool:
     return line.strip().startswith(closing) and not line.strip().strip(closing[0]) and not line.startswith(INDENT)
 
 
-def _length(section: list[str], id: str) -> int:
-    """How many of a section's lines belong to the entry. Prose after it is somebody's own."""
-    closers = {
-        n: found[2] for n, line in enumerate(section) if n and line[-3:] == "-->" and (found := MARKER.search(line))
-    }
-    if own := [number for number, closes in closers.items() if closes == id or not id]:
-        end = own[-1] + 1
+def _entry_length(section: list[str], id: str) -> int:
+    """Count the lines of a section that belong to the entry. Prose after it is somebody's own."""
+    markers = {}
+    for number, line in enumerate(section[1:], 1):
+        if line.endswith("-->") and (marker := MARKER.search(line)):
+            markers[number] = marker[2]
+    own = [number for number, marked in markers.items() if marked == id or not id]
+    if not own:
+        return _unmarked_length(section)
+    end = own[-1] + 1
+    # Fields below the last line were added by hand, unless a merge left them here with another's id.
+    if own[-1] == max(markers):
         while end < len(section) and field(section[end])[0]:
-            end += 1  # fields added by hand below the last line, unless a merge left them here with another's id
-        return own[-1] + 1 if any(number > own[-1] for number in closers) else end
+            end += 1
+    return end
+
+
+def _unmarked_length(section: list[str]) -> int:
+    """Count the lines of an entry that has no closing id: up to its last field, and what continues that."""
     length = 1
     for number, line in enumerate(section[1:], 1):
         leads_on = section[length - 1].rstrip("*").endswith((":", "：")) and length > 1
         continues = number == length or leads_on or line.startswith((INDENT, "```"))
-        if line and line.strip("-*_ ") and (continues or field(line)[0]):
+        if line.strip("-*_ ") and (continues or field(line)[0]):
             length = number + 1
     return length
 
 
 def _written_by_hand(entry: Entry, ours: bool) -> bool:
+    """Return whether a section without an id is an entry all the same."""
     fields = labelled(entry)
     labels = [label for label, _ in fields]
     if ours:

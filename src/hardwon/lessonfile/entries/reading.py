@@ -24,7 +24,7 @@ _TRIGGER = re.compile(
 
 
 def read(entry: Entry) -> dict[str, Any]:
-    """The lesson fields that the entry gives. What cannot be understood is left out."""
+    """Return the lesson fields that the entry gives. What cannot be understood is left out."""
     heading = HEADING.match(unmarked(entry.lines[0]).lstrip("\ufeff"))
     title = _TITLE.match(heading[1] if heading else "")
     fields: dict[str, Any] = {"topic": unescape(title[3]), "date": title[1] or title[2] or ""} if title else {}
@@ -39,23 +39,27 @@ def read(entry: Entry) -> dict[str, Any]:
 
 
 def unread_conditions(entry: Entry) -> list[str]:
-    """`When` and `Unless` lines that name no trigger."""
+    """Return the entry's `When` and `Unless` lines that name no trigger."""
     return [value for label, value in labelled(entry) if label in ("when", "unless") and not read_triggers(value)]
 
 
 def read_triggers(text: str) -> list[Trigger]:
+    """Return the triggers on a `When` or `Unless` line."""
     text = re.sub(rf"(^|[,;] )`({'|'.join(TRIGGER_KINDS)}): ?", r"\1\2 `", text)  # `command:npm install`
     text = re.sub(r"^(?=`[^`]+`$)", "command ", text)  # code by itself can only mean a command
     triggers = []
     for found in _TRIGGER.finditer(text):
+        kind, _, in_backticks, in_quotes, bare = found.groups()
+        before = text[: found.start()].rstrip()
         # Without quotes of some kind, "a command fails" in the middle of a sentence is only prose.
-        if found[5] is None or not text[: found.start()].strip() or text[: found.start()].rstrip()[-1] in ",;·":
+        if bare is None or not before or before[-1] in ",;·":
             with suppress(InvalidInputError):
-                triggers.append(Trigger.parse(f"{found[1]}:{found[3] or found[4] or found[5]}"))
+                triggers.append(Trigger.parse(f"{kind}:{in_backticks or in_quotes or bare}"))
     return triggers
 
 
 def labelled(entry: Entry) -> list[tuple[str, str]]:
+    """Return each of the entry's labels with its text, less any merge conflict markers."""
     fields: list[tuple[str, list[str]]] = []
     for line in map(unmarked, entry.lines[1:]):
         label, value = field(line)

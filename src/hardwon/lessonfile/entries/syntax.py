@@ -29,6 +29,7 @@ class Entry(NamedTuple):
 
 
 def field(line: str) -> tuple[str, str]:
+    """Return the label that a line opens with, in lower case, and the text after it. Both are empty if it has none."""
     found = _FIELD.match(line.replace("\xa0", " "))
     if not found or not (found[1] or found[2].lower() in LABELS):
         return "", ""
@@ -36,11 +37,12 @@ def field(line: str) -> tuple[str, str]:
 
 
 def unmarked(line: str) -> str:
+    """Return the line without the id at its end."""
     return MARKER.sub("", line).rstrip() if line.endswith("-->") else line
 
 
 def escape(text: str) -> str:
-    """Outside code, `<` could open a tag or a comment, or forge an id."""
+    """Escape what could open a tag or a comment, or forge an id. Code spans are left as they are."""
     if "<" not in text and "&" not in text:
         return text
     entities = {"<": "&lt;", "&": "&amp;"}
@@ -52,5 +54,7 @@ def unescape(text: str) -> str:
 
 
 def outside_code(text: str, change: Callable[[str], str]) -> str:
+    """Apply a change to the parts of a text that are not code spans."""
     pieces = _CODE.split(text)  # prose, code, that code's backticks, prose, ...
-    return "".join(change(piece) if index % 3 == 0 else piece for index, piece in enumerate(pieces) if index % 3 != 2)
+    prose, code = pieces[::3], pieces[1::3]
+    return "".join(change(part) + span for part, span in zip(prose, [*code, ""], strict=True))

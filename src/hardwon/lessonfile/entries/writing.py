@@ -6,7 +6,10 @@ from hardwon.text.words import code_span
 
 
 def render(lesson: Lesson) -> list[str]:
-    """The id is on the first and the last line, or a union merge would fuse entries that share either."""
+    """Return the lines of a lesson's entry.
+
+    The id is on the first and the last line, or a union merge would fuse entries that share either.
+    """
     lines = [f"## [{lesson.date}] — {escape(lesson.topic)}".rstrip(" —") + f" <!-- {lesson.id} -->"]
     for label, text in (("Mistake", lesson.mistake), ("Root cause", lesson.cause), ("Rule", lesson.rule)):
         if text:
@@ -16,13 +19,14 @@ def render(lesson: Lesson) -> list[str]:
 
 
 def restated(entry: Entry, lesson: Lesson) -> list[str]:
-    """The entry with the lesson's triggers, category and status. The wording stays as its author left it."""
+    """Return the entry with the lesson's triggers, category and status. The wording stays as its author left it."""
     heading, *body = (unmarked(line) for line in entry.lines)
     kept = [line for line in body if field(line)[0] not in ("when", "unless", *SHORT_LABELS)]
     return [f"{heading} <!-- {lesson.id} -->", *kept, *_trailer(lesson)]
 
 
 def _trailer(lesson: Lesson) -> list[str]:
+    """Return the lines that follow the rule."""
     lines = [
         f"**{label}:** " + ", ".join(f"{trigger.kind} {code_span(trigger.value)}" for trigger in triggers)
         for label, triggers in (("When", lesson.when), ("Unless", lesson.unless))
@@ -35,8 +39,10 @@ def _trailer(lesson: Lesson) -> list[str]:
         "Tier": "" if lesson.tier == "advice" else lesson.tier,
         "Replaces": lesson.replaces,
     }
+    if line := _on_one_line(standing):
+        lines.append(line)
     last = _on_one_line({"Category": lesson.category, "Tags": ", ".join(lesson.tags), "Skill": lesson.skill})
-    return [*lines, *filter(None, [_on_one_line(standing)]), f"{last} <!-- /{lesson.id} -->"]
+    return [*lines, f"{last} <!-- /{lesson.id} -->"]
 
 
 def _on_one_line(fields: dict[str, str]) -> str:

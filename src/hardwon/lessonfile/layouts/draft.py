@@ -22,7 +22,7 @@ _ALREADY_ADVICE = re.compile(r"\b(?:never|not|no|don['’]t|avoid|always|must|sh
 
 @dataclass
 class Draft:
-    """`title` is the lesson's own heading. One that shares its heading with others has only a `topic`."""
+    """A lesson as it was found. One that shares its heading with others has a `topic` and no `title`."""
 
     fields: list[Field] = field(default_factory=list)
     title: Title = field(default_factory=lambda: Title(""))
@@ -53,12 +53,14 @@ def to_lesson(draft: Draft) -> Lesson | None:
 
     keywords = [text for text in parts["when"] if _is_keyword_list(text)]
     condition = "\n".join(text for text in parts["when"] if not _is_keyword_list(text))
-    rule = "\n".join(filter(None, [heading, *advice, condition and f"When: {condition}"]))
+    if condition:
+        advice.append(f"When: {condition}")
+    rule = "\n".join(filter(None, [heading, *advice]))
     if word_count(rule) < 2 and not parts["rule"]:
         return None
     if draft.warning and not (heading or parts["rule"] or parts["fix"] or _ALREADY_ADVICE.search(rule)):
         rule = f"{draft.warning}: {rule}"
-    topic = title.text or next(iter(parts["topic"]), "") or draft.topic
+    topic = title.text or (parts["topic"][0] if parts["topic"] else draft.topic)
     return Lesson(
         rule=_shorten(rule, MAX_LESSON_LENGTH // 2),
         topic=_shorten(" ".join(topic.split()), MAX_TOPIC_LENGTH),
@@ -76,8 +78,10 @@ def _advice_and_story(parts: Parts, body: str, title: Title) -> tuple[list[str],
     advice = [*parts["summary"], *(remedy or parts["pattern"])]
     # A bullet's own text stays in the rule, since it is usually the point. So does any that gives an order.
     is_narrative = parts["rule"] and (title.text or _BYLINE.search(body)) and not is_directive(body)
-    if body:
-        (story if is_narrative else advice).insert(0, body)
+    if body and is_narrative:
+        story.insert(0, body)
+    elif body:
+        advice.insert(0, body)
     return advice, story
 
 

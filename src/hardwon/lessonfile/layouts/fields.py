@@ -26,7 +26,7 @@ def fields_of(block: Block) -> list[Field]:
 
 
 def nested_fields(block: Block) -> list[Field]:
-    """As `fields_of`, but a list item without labels stays a list item."""
+    """Cut a block at each label, but keep a list item without labels whole, with its bullet."""
     fields = fields_of(block)
     if block.kind != "item" or not fields:
         return fields
@@ -43,7 +43,7 @@ def table_fields(table: Block) -> list[Field]:
     if not any(field.role in CORE_ROLES for field in fields[1:]):
         return []
     has_header = word_count(table.rows[0][1]) <= 1
-    return fields[has_header:]
+    return fields[1:] if has_header else fields
 
 
 def logical_lines(text: str) -> list[str]:
@@ -73,6 +73,6 @@ def _line_fields(line: str) -> list[Field]:
     ):
         # A log line: date | what went wrong | rule.
         is_category = len(cells) == 2 and word_count(cells[0]) == 1
-        roles = _LOG_COLUMNS[::2] if is_category else _LOG_COLUMNS[-len(cells) :]
+        roles: tuple[Role, ...] = ("topic", "rule") if is_category else _LOG_COLUMNS[-len(cells) :]
         return [stamp, *(Field(role, "", cell) for role, cell in zip(roles, cells, strict=True))]
     return [stamp, *split_fields(text)] if text else [stamp]

@@ -26,6 +26,8 @@ _ENDS_MID_SENTENCE = re.compile(r"(?:[,;:，、—-]|\b(?:the|a|an|of|to|in|on|a
 
 @dataclass
 class _Group:
+    """The lesson that is being gathered, block by block."""
+
     draft: Draft
     opener: Block
     roles: set[Role] = field(default_factory=set)
@@ -59,6 +61,7 @@ class _Group:
         return self.opener.kind != "item" and (place == "topic" or self.first_role is not None)
 
     def _takes_label(self, role: Role, block: Block, place: Place) -> bool:
+        """Whether a field with this role belongs to the lesson, or starts the next one."""
         if role == self.first_role or (role in ("mistake", "pattern", "date") and role in self.roles):
             return False
         if self.first_role:
@@ -131,6 +134,7 @@ def _without_preamble(blocks: list[Block], place: Place, has_subsections: bool) 
 
 
 def _is_introduction(block: Block, place: Place, has_more: bool) -> bool:
+    """Whether a paragraph before the first lesson only leads up to the lessons."""
     text = block.markdown()
     if place == "top" and not has_more:
         text = block.text.partition("\n")[0] or text  # The lines after the first may each be a lesson.
@@ -163,6 +167,7 @@ def _units(blocks: list[Block], place: Place) -> Iterator[Block]:
 
 
 def _begins_anew(before: list[str], line: str, place: Place) -> bool:
+    """Whether a line may start a lesson, and is not the wrapped rest of the lines before it."""
     previous = before[-1]
     if starts_with_date(line) or (split_label(line) and not line[0].islower()):
         return True

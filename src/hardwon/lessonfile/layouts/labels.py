@@ -120,9 +120,12 @@ def split_label(line: str) -> Field | None:
 def split_fields(line: str) -> list[Field]:
     """The fields on one line, as in `**Mistake:** … **Rule:** …`."""
     forms = [_NEXT_BOLD_LABEL, _NEXT_PLAIN_LABEL] if split_label(line) else [_NEXT_BOLD_LABEL]
-    fields, start, position, in_code = [], 0, 0, False
+    fields = []
+    start = position = 0
+    in_code = False
     for begin, end in sorted(gap.span() for form in forms for gap in form.finditer(line)):
-        in_code ^= line.count("`", position, begin) % 2 == 1
+        if line.count("`", position, begin) % 2:
+            in_code = not in_code
         position = begin
         if begin > start and not in_code and split_label(line[end : end + 60]):
             fields.append(line[start:begin])

@@ -105,6 +105,7 @@ def read_outline(text: str) -> tuple[Section, str]:
 
 
 def _parts(tokens: Iterator[Token], until: str = "") -> Iterator[Block | Section]:
+    """Turn the parser's tokens into blocks and headings, up to the token of type `until`."""
     previous = ""
     for token in tokens:
         match token.type:
@@ -150,6 +151,7 @@ def _clean(text: str) -> str:
 
 
 def _lift_bold_heading(part: Block | Section) -> list[Block | Section]:
+    """Make a heading of a paragraph's first line, if that is all bold and reads as one."""
     if isinstance(part, Section) or part.kind != "prose":
         return [part]
     first, _, rest = part.text.partition("\n")
@@ -161,13 +163,16 @@ def _lift_bold_heading(part: Block | Section) -> list[Block | Section]:
 
 
 def _comment(state: StateBlock, line: int, last_line: int, silent: bool) -> bool:
-    """Only comments count as HTML. Any other tag, such as `<details>`, would hide the Markdown under it."""
+    """Parse only comments as HTML. Any other tag, such as `<details>`, would hide the Markdown under it."""
     start = state.bMarks[line] + state.tShift[line]
     return state.src.startswith("<!--", start) and html_block(state, line, last_line, silent)
 
 
 def _within_limit(state: StateBlock, *_: object) -> bool:
-    """A rule that matches nothing. One line can open dozens of lists, and a short row is filled up with cells."""
+    """Stop the parser once it has made too many tokens. As a rule, it matches nothing.
+
+    The file's size is no bound: one line can open dozens of lists, and a short row is filled up with cells.
+    """
     if len(state.tokens) > _TOKENS_IN_AN_ITEM * _MAX_PIECES:
         raise InvalidInputError(_TOO_LARGE)
     return False

@@ -70,6 +70,7 @@ def _place(section: Section, title: Title, is_top: bool) -> Place:
 
 
 def _is_one_lesson(section: Section, title: Title, is_top: bool) -> bool:
+    """Whether the heading is the title of a single lesson, and does not just gather several."""
     if title.is_generic and not title.has_id:
         return False
     labels = {label_of(child.heading) for child in section.children if _names_field(child)}
@@ -80,8 +81,9 @@ def _is_one_lesson(section: Section, title: Title, is_top: bool) -> bool:
     if not section.blocks:
         return not section.children and title.is_claim and is_directive(title.text)
     first = section.blocks[0]
-    opening = next(iter(fields_of(first)), Field(None, "", ""))
-    if first.kind == "table" and not any(field.role for field in fields_of(first)):
+    fields = fields_of(first)
+    opening = fields[0] if fields else Field(None, "", "")
+    if first.kind == "table" and not any(field.role for field in fields):
         return False
     if title.has_id or (opening.label and title.is_entry):
         return True
@@ -132,11 +134,13 @@ def _own_lesson(section: Section, title: Title, parts: list[Section]) -> Iterato
     for part in parts:
         fields += _part_fields(part)
     opening = next((field for field in fields if field.role in CORE_ROLES | {"context"}), None)
-    start, has_advice = 0, False
+    start = 0
+    has_advice = False
     for index, field in enumerate(fields):
         if opening and has_advice and field.role == opening.role and label_of(field.label) == opening.role:
             yield Draft(fields[start:index], title)
-            start, has_advice = index, False
+            start = index
+            has_advice = False
         has_advice = has_advice or field.role in ("rule", "fix")
     yield Draft(fields[start:], title)
 

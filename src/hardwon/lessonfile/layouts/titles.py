@@ -106,16 +106,20 @@ class Title(NamedTuple):
 
 
 def read_title(heading: str) -> Title:
+    """Take the date, id, number and tags out of a heading."""
     text = _COUNTER.sub("", _DECORATION.sub("", heading[:2000])).replace("**", "").strip()
     undated, date = take_date(text)
-    is_dated, text = undated != text, undated
+    is_dated = undated != text
+    text = undated
     if record_id := _RECORD_ID.match(text):
         text, later_date = take_date(text[record_id.end() :])
         date = date or later_date
     if number := _NUMBER.match(text):
         text = text[number.end() :]
     if trailing := _TRAILING_DATE.search(text):
-        text, date, is_dated = text[: trailing.start()], date or iso_date(trailing[0]), True
+        text = text[: trailing.start()]
+        date = date or iso_date(trailing[0])
+        is_dated = True
     tags = []
     while (tag := _TAG.match(text)) and tag.end() < len(text):
         tags.append(tag[1].lower())
