@@ -33,7 +33,9 @@ from hardwon.lessonfile.entries.syntax import HEADER
 from hardwon.lessonfile.entries.writing import render
 from hardwon.lessonfile.reconcile import read_any_layout
 from hardwon.loop.events import LiveRun, combined, handle
-from hardwon.matching.triggers import Situation, required_words
+from hardwon.matching.kinds import Stakes
+from hardwon.matching.situation import Situation
+from hardwon.matching.triggers import first_fired, kind_of, required_words
 from hardwon.recordings.audit import audit
 from hardwon.recordings.learn import learn
 from hardwon.store.database import IN_MEMORY
@@ -149,10 +151,10 @@ def triggers(data):
     assert Trigger.parse(str(trigger)) == trigger, "a trigger changed when it was written"
     required_words(trigger)
     situation = Situation(command=seen, prompt=seen, error=seen, tool=seen[:40], skill=seen[:40], root="/shop")
-    fires = situation.fires(trigger)
-    situation.may_fire(trigger)
-    situation.changes(trigger.value)
-    assert fires or not situation.fires(trigger, (checked_trigger(unless),)), "an exception made a trigger fire"
+    fires = first_fired(situation, [trigger])
+    kind_of(trigger).keys(situation)
+    first_fired(situation, [trigger], stakes=Stakes("gate", unless))
+    assert fires or not first_fired(situation, [trigger], (checked_trigger(unless),)), "an exception made one fire"
 
 
 # Each with its seeds, and the folders whose strings make its dictionary.

@@ -5,16 +5,18 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hardwon.core.lesson import Trigger
-from hardwon.matching import old_shell as shell
+from hardwon.matching.shell import grammar, reader, syntax
 from hardwon.matching.signatures import masked, signature
-from hardwon.matching.triggers import Situation, required_words
+from hardwon.matching.situation import Situation
+from hardwon.matching.triggers import first_fired, kind_of, required_words
 
 
 def fires(trigger, unless=(), **parts):
     """As recall decides it: the index's cheap check, then the real one."""
     trigger, situation = Trigger.parse(trigger), Situation(root="/work/shop", **parts)
-    fired = situation.fires(trigger, tuple(map(Trigger.parse, unless)))
-    assert not fired or situation.keys(trigger.kind).issuperset(required_words(trigger)), "the index would miss it"
+    fired = first_fired(situation, [trigger], tuple(map(Trigger.parse, unless))) is not None
+    keys = kind_of(trigger).keys(situation)
+    assert not fired or keys is None or keys.issuperset(required_words(trigger)), "the index would miss it"
     return fired
 
 
@@ -183,7 +185,7 @@ def test_error_triggers_meet_each_way_of_saying_it():
 
 def test_characters_beyond_ascii_cannot_crash_the_grammar():
     for code in range(0x80, 0x110000, 0x1F01):
-        shell.parse(f"echo {{{chr(code)}..3}} ${{{chr(code)}}} {chr(code)}>x")
+        reader.parse(f"echo {{{chr(code)}..3}} ${{{chr(code)}}} {chr(code)}>x")
     assert fires("command:git tag 版本", command="git tag '版本' -m \"🎉\"")
 
 
@@ -199,7 +201,7 @@ def test_names_and_prompts():
 
 @given(st.lists(st.text(st.characters(min_codepoint=32, max_codepoint=0x2FF), max_size=12), max_size=4))
 def test_quoted_arguments_come_back_whole_and_are_never_commands(arguments):
-    parsed = shell.parse(shlex.join(["show", *arguments]))
+    parsed = reader.parse(shlex.join(["show", *arguments]))
     assert [command.words for command in parsed] == [("show", *arguments)]
 
 
@@ -213,7 +215,9 @@ def test_quoted_arguments_come_back_whole_and_are_never_commands(arguments):
 )
 def test_the_shortcut_for_plain_commands_agrees_with_the_grammar(words):
     script = " ".join(["a", *(f"{word} a" if word in ("&&", "|") else word for word in words)])
-    assert [c.words for c in shell._split_plain(script)] == [c.words for c in shell._split_with_grammar(script)]
+    assert [getattr(c, "words", c) for c in syntax.split_plain(script)] == [
+        getattr(c, "words", c) for c in grammar.split(script)
+    ]
 
 
 @given(st.text(), st.text(min_size=1).filter(str.split), st.sampled_from(["command", "path", "error", "prompt"]))

@@ -21,7 +21,7 @@ from hardwon.core.errors import (
 )
 from hardwon.core.lesson import Lesson, parse_category
 from hardwon.core.project import Project
-from hardwon.core.settings import load
+from hardwon.core.settings import known_programs, load
 from hardwon.curate import filing, review
 from hardwon.escalate import promotion
 from hardwon.evidence import staleness
@@ -32,8 +32,9 @@ from hardwon.lessonfile.drafts import checked_trigger
 from hardwon.lessonfile.reconcile import read_any_layout
 from hardwon.lessonfile.refresh import refresh
 from hardwon.loop import backlog
+from hardwon.matching.kinds import Event
 from hardwon.matching.outputs import head_and_tail
-from hardwon.matching.triggers import Situation
+from hardwon.matching.situation import Situation
 from hardwon.model.client import require_provider
 from hardwon.recall.finder import find
 from hardwon.store.database import WAIT
@@ -45,7 +46,7 @@ if TYPE_CHECKING:
 
 PathLike = str | os.PathLike[str]
 _logger = logging.getLogger("hardwon")
-_RECALL_ON = {"prompt": "prompt", "command": "action", "error": "error"}
+_RECALL_ON: dict[str, Event] = {"prompt": "prompt", "command": "action", "error": "error"}
 
 
 class LessonMethods:
@@ -165,7 +166,8 @@ class LessonMethods:
             raise InvalidInputError(f"Cannot recall on {on!r}. Use one of: {', '.join(_RECALL_ON)}.")
         self._load_embedder(everything=not self._author.agent)
         with self._reading() as workspace:
-            situation = Situation(root=workspace.project.root, **{on: head_and_tail(text) if on == "error" else text})
+            given: dict[str, Any] = {on: head_and_tail(text) if on == "error" else text}
+            situation = Situation(root=workspace.project.root, **given)
             matches = find(workspace, situation, _RECALL_ON[on])
             lessons = [match.lesson for match in matches[: workspace.settings.max_lessons]]
             # An agent that looks a lesson up must not undo a holdout.
@@ -328,6 +330,7 @@ class LessonMethods:
     @contextmanager
     def _reading(self) -> Iterator[Workspace]:
         """Open the store, and bring it up to date with the lessons file and the spool."""
+        known_programs.take_from(self._workspace.settings)
         with self._workspace.database.session():
             refresh(self._workspace)
             with suppress(StoreBusyError, StoreUnwritableError):  # reading need not wait for that

@@ -2,8 +2,9 @@
 
 from hardwon.core.lesson import Lesson, Trigger
 from hardwon.lessonfile.drafts import sanitize_lesson
+from hardwon.matching.actions import effect_of_line
 from hardwon.matching.mistakes import identify, title
-from hardwon.matching.outputs import head_and_tail, only_views
+from hardwon.matching.outputs import head_and_tail
 from hardwon.matching.signatures import contains, signature
 from hardwon.state.call import CallRecord
 from hardwon.state.run_state import RunState
@@ -85,7 +86,7 @@ def _recovered(workspace: Workspace, state: RunState, mistake: str, output: str)
     success = state.records[-1]
     failure, *between = (record for record in state.records[:-1] if record.number >= failures[-1])
     if success.hollow or (_looks_around(success) and not _looks_around(failure)):
-        return False  # no recovery, and not worth loading the shell grammar for
+        return False  # looking around is no recovery
     from hardwon.recovery.explain import explain
 
     reached, fix = explain(failure, between, success)
@@ -102,7 +103,7 @@ def _recovered(workspace: Workspace, state: RunState, mistake: str, output: str)
 
 
 def _looks_around(record: CallRecord) -> bool:
-    return bool(record.command) and only_views(record.command)
+    return bool(record.command) and effect_of_line(record.command) == "look"
 
 
 def draft(mistake: str, recoveries: list[Recovery], errors: list[str]) -> Lesson:

@@ -25,7 +25,8 @@ Kind = Literal[
 ]
 
 UNPARSED = "_unparsed"  # the only argument of a call whose arguments were not a JSON object
-_OTHER_LANGUAGES = ("sql", "query", "python", "redis", "mongo", "browser")  # their `command` is not for a shell
+_OTHER_LANGUAGES = ("sql", "query", "redis", "mongo", "browser")  # their `command` is not for a shell
+_SHELLS = ("bash", "shell", "terminal", "command")
 _PATH_KEYS = ("file_path", "notebook_path", "path", "filePath", "filename", "file")
 
 
@@ -63,8 +64,11 @@ class Step(NamedTuple):
             import shlex
 
             return shlex.join(value)
-        # Editor tools name their sub-command ("view", "create") with the same key, next to a path.
-        return value if isinstance(value, str) and not self.path else ""
+        if not isinstance(value, str):
+            return ""
+        # Editor tools name their sub-command ("view", "str_replace") with the same key, next to a path.
+        is_subcommand = value.isidentifier() and bool(self.path) and not _is_shell(self.tool)
+        return "" if is_subcommand else value
 
     @property
     def path(self) -> str:
@@ -75,9 +79,13 @@ class Step(NamedTuple):
         return ""
 
 
+def _is_shell(tool: str) -> bool:
+    return any(word in tool.lower().rpartition("__")[2] for word in _SHELLS)
+
+
 @lru_cache(maxsize=256)
 def _is_for_another_language(tool: str) -> bool:
-    return any(word in tool.lower() for word in _OTHER_LANGUAGES)
+    return any(word in tool.lower() for word in _OTHER_LANGUAGES) and not _is_shell(tool)
 
 
 class Tools(NamedTuple):

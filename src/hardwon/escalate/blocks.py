@@ -6,6 +6,7 @@ from typing import NamedTuple
 from hardwon.core.errors import InvalidInputError
 from hardwon.core.lesson import Lesson
 from hardwon.lessonfile.entries.syntax import escape, outside_code
+from hardwon.matching.triggers import values_of
 
 _START, _END = "<!-- hardwon:start", "<!-- hardwon:end -->"
 _CODEX_READS = 32 * 1024
@@ -29,10 +30,12 @@ def marker(lesson: Lesson) -> str:
 
 def item(lesson: Lesson) -> str:
     """One line that a host reads as text. In these files `@path` pulls a file in, and !`…` runs a command."""
-    scope = ", ".join(trigger.value for trigger in lesson.when if trigger.kind == "path")
-    spared = ", ".join(trigger.value for trigger in lesson.unless if trigger.kind == "path")
-    limits = f" (For {scope}.)" * bool(scope) + f" (Not for {spared}.)" * bool(spared)
-    text = " ".join(f"{lesson.rule}{limits}".split()).replace("!`", "! `")
+    text = lesson.rule
+    if scope := values_of(lesson.when, "glob"):
+        text += f" (For {', '.join(scope)}.)"
+    if spared := values_of(lesson.unless, "glob"):
+        text += f" (Not for {', '.join(spared)}.)"
+    text = " ".join(text.split()).replace("!`", "! `")
     text = outside_code(escape(text), lambda prose: re.sub(r"(?<!\S)@(?=\S)", r"\\@", prose))
     return f"- {text.replace('```!', '``` !')} {marker(lesson)}"
 

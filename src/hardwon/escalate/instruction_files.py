@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from hardwon.core.host_files import AGENTS_FILE, HostFiles, exists, text_of
 from hardwon.core.lesson import Lesson
+from hardwon.matching.triggers import values_of
 from hardwon.store.workspace import Workspace
 
 
@@ -26,7 +27,7 @@ def instruction_files(workspace: Workspace, lesson: Lesson) -> list[str]:
     """The files that a standing instruction must be in, to reach each host that the project uses."""
     root = workspace.project.root
     hosts = _hosts_in_use(root, list(workspace.host_files.values()))
-    is_only_for_paths = bool(lesson.when) and all(trigger.kind == "path" for trigger in lesson.triggers)
+    is_only_for_paths = bool(lesson.when) and len(values_of(lesson.triggers, "glob")) == len(lesson.triggers)
     if is_only_for_paths and len(hosts) == 1 and hosts[0].path_rule:
         return _inside_project(root, [hosts[0].path_rule.format(id=lesson.id)])
     sharing = [host for host in hosts if _shares_agents_file(host)]

@@ -1,14 +1,16 @@
 """A person's promotions and demotions, and what a gate would do before it is turned on."""
 
 import re
+from functools import cache
 from typing import Any, NamedTuple
 
 from hardwon.core.errors import InvalidInputError
 from hardwon.core.lesson import MAX_TRIGGER_LENGTH, Lesson
-from hardwon.core.step import Step
 from hardwon.escalate import tiers
-from hardwon.gates import enforce
-from hardwon.matching.triggers import ACTION_KINDS, Situation
+from hardwon.gates.kinds import KINDS, kind_of
+from hardwon.matching.kinds import KINDS as TRIGGER_KINDS
+from hardwon.matching.situation import Situation
+from hardwon.matching.triggers import for_events
 from hardwon.sanitize.storable import redact_and_clip
 from hardwon.store.gates import Gate
 from hardwon.store.workspace import Workspace
@@ -37,47 +39,58 @@ def gate_for(lesson: Lesson, require: str, verify: str) -> Gate:
         raise InvalidInputError("A gate either requires a command first or verifies one before stopping, not both.")
     if len(command := " ".join((require or verify).split())) > MAX_TRIGGER_LENGTH:
         raise InvalidInputError(f"A gate's command can have at most {MAX_TRIGGER_LENGTH} characters.")
-    kinds = (*ACTION_KINDS, "skill", "prompt", "error") if verify else ACTION_KINDS
-    if not (triggers := tuple(trigger for trigger in lesson.triggers if trigger.kind in kinds)):
+    name = "require" if require else "verify" if verify else "deny"
+    kind = KINDS[name]
+    if not (usable := tuple(for_events(lesson.triggers, *kind.events))):
+        names = [each.name for event in kind.events for each in TRIGGER_KINDS.values() if each.event == event]
         raise InvalidInputError(
-            f"Lesson {lesson.id} has no {' or '.join(kinds)} trigger for a gate to match. "
+            f"Lesson {lesson.id} has no {' or '.join(names)} trigger for a gate to match. "
             f"Add one: hardwon remember RULE --same-as {lesson.id} --when 'command:…'"
         )
-    kind = "require" if require else "verify" if verify else "deny"
-    return Gate(lesson.id, kind, redact_and_clip(command, MAX_TRIGGER_LENGTH), lesson.rule, triggers, lesson.unless)
+    command = redact_and_clip(command, MAX_TRIGGER_LENGTH)
+    summary = kind.summary.format(triggers=" or ".join(map(str, usable)), command=command)
+    return Gate(lesson.id, name, command, lesson.rule, usable, lesson.unless, summary)
 
 
 def preview(workspace: Workspace, lesson: Lesson, gate: Gate) -> GatePreview:
+    """Try a gate on the recorded calls, and on those that the lesson's mistake quotes."""
+    enforcer = kind_of(gate)(gate, workspace, run="")
+
+    @cache
+    def meets(tool: str, command: str, path: str) -> bool:
+        situation = Situation(command=command, path=path, tool=tool, root=workspace.project.root, is_past=True)
+        return enforcer.fired(situation, "action") is not None
+
     its_runs = {occurrence.run for occurrence in workspace.lessons.occurrences(lesson.id)}
     past = workspace.runs.past_calls(_PAST_CALLS)
-    verdicts: dict[tuple[str, str, str], bool] = {}
-    matched = []
-    for run, record in past:
-        call = (record.tool, record.command, record.path)
-        if call not in verdicts:
-            verdicts[call] = _blocks(workspace, gate, *call)
-        matched += [(run, clip(record.action, 200))] * verdicts[call]
-    quoted = [span for span in re.findall(r"`([^`]+)`", lesson.mistake) if _blocks(workspace, gate, "Bash", span, "")]
-    incident = next(iter([action for run, action in matched if run in its_runs] + quoted), "")
-    examples = list(dict.fromkeys(action for _, action in matched))[:_EXAMPLES]
-    return GatePreview(str(gate), incident, any(run in its_runs for run, _ in past), len(matched), len(past), examples)
+    matched = [(run, clip(call.action, 200)) for run, call in past if meets(call.tool, call.command, call.path)]
+    incidents = [action for run, action in matched if run in its_runs]
+    incidents += [span for span in re.findall(r"`([^`]+)`", lesson.mistake) if meets("Bash", span, "")]
+    return GatePreview(
+        gate=gate.summary,
+        incident=incidents[0] if incidents else "",
+        incident_on_record=any(run in its_runs for run, _ in past),
+        matched=len(matched),
+        looked_at=len(past),
+        examples=list(dict.fromkeys(action for _, action in matched))[:_EXAMPLES],
+    )
 
 
 def promote(workspace: Workspace, lesson: Lesson, to: str, require: str, verify: str) -> str:
-    """Returns what was done. Call inside a transaction."""
+    """Move a lesson up, and say what was done. Call inside a transaction."""
     if lesson.status != "active":
         raise InvalidInputError(f"Lesson {lesson.id} is {lesson.status}. Accept or restore it first.")
     if to == "gate":
         gate = gate_for(lesson, require, verify)
         workspace.gates.turn_on(gate)
-        return f"It is now a gate ({gate}). Undo: hardwon demote {lesson.id}"
+        return f"It is now a gate ({gate.summary}). Undo: hardwon demote {lesson.id}"
     if to not in ("skill", "instructions") or require or verify:
         raise InvalidInputError("Promote to skill, instructions or gate. Only a gate takes require or verify.")
     return tiers.move(workspace, lesson, "skill" if to == "skill" else "instructions")
 
 
 def demote(workspace: Workspace, lesson: Lesson) -> str:
-    """A gate goes first. What a person has undone is not done again unasked."""
+    """Turn a lesson's gate off or, if it has none, move it down. What is undone is not done again unasked."""
     if lesson.gate:
         workspace.gates.turn_off(lesson.id)
         workspace.gates.decline(lesson.id, "gate")
@@ -89,10 +102,3 @@ def demote(workspace: Workspace, lesson: Lesson) -> str:
         return "It is only advice, and has no gate."
     workspace.gates.decline(lesson.id, lesson.tier)
     return tiers.move(workspace, lesson, "advice")
-
-
-def _blocks(workspace: Workspace, gate: Gate, tool: str, command: str, path: str) -> bool:
-    step = Step("action", tool=tool, args={"command": command} if command else {"path": path})
-    return bool(
-        enforce.blocks(gate, step, Situation(command=command, path=path, tool=tool, root=workspace.project.root))
-    )

@@ -7,7 +7,7 @@ from hardwon.core.host_files import text_of
 from hardwon.core.lesson import Lesson
 from hardwon.escalate import blocks, instruction_files, tiers
 from hardwon.evidence import retention
-from hardwon.matching.triggers import ACTION_KINDS
+from hardwon.matching.triggers import for_events
 from hardwon.recall.wording import tokens
 from hardwon.store.workspace import Workspace
 from hardwon.text.words import terms
@@ -62,7 +62,7 @@ def _left_behind(workspace: Workspace) -> dict[str, Proposal]:
         gate = gates[lesson.id]
         if lesson.status != "active":
             found[lesson.id] = Proposal("advice", f"it is {lesson.status}, but its gate is still on")
-        elif any(trigger.kind in ACTION_KINDS and trigger not in gate.triggers for trigger in lesson.when):
+        elif any(trigger not in gate.triggers for trigger in for_events(lesson.when, "action")):
             found[lesson.id] = Proposal("gate", "it has a trigger that its gate does not cover")
     return {id: each for id, each in found.items() if not workspace.gates.is_declined(id, each.to)}
 
@@ -77,7 +77,7 @@ def _upward(
     unfiled = set(ignored) - {occurrence.run for occurrence in occurrences}
     skills = tiers.skills_of(workspace, lesson) + [lesson.skill] * len(unfiled)
     options = []
-    if any(trigger.kind in ACTION_KINDS for trigger in lesson.when) and not lesson.gate:
+    if for_events(lesson.when, "action") and not lesson.gate:
         ours = terms(lesson.rule).keys()
         stands = lesson.tier == "advice" and any(len(ours & rule) >= max(2, 0.7 * len(ours)) for rule in written)
         promoted_at = max(

@@ -12,6 +12,7 @@ from hardwon.core.lesson import Lesson, Tier
 from hardwon.escalate import blocks, instruction_files
 from hardwon.lessonfile.disk import read_text
 from hardwon.lessonfile.reconcile import IMPORTED, publish
+from hardwon.matching.triggers import kind_of
 from hardwon.recall.wording import tokens
 from hardwon.store.files import write_text
 from hardwon.store.workspace import Workspace
@@ -40,7 +41,7 @@ def earned(workspace: Workspace, lesson: Lesson, skills: list[str]) -> Tier | No
 def _already_opens_its_runs(workspace: Workspace, lesson: Lesson) -> bool:
     """Without files, a standing instruction is only a lesson that opens every run. One that its prompt trigger has
     delivered before each repeat would gain nothing by that, and would be put in front of other tasks."""
-    if workspace.has_files or {trigger.kind for trigger in lesson.triggers} != {"prompt"}:
+    if workspace.has_files or {kind_of(trigger).event for trigger in lesson.triggers} != {"prompt"}:
         return False
     times = sorted(occurrence.at for occurrence in workspace.lessons.occurrences(lesson.id))[-3:]
     showings_since = [workspace.evidence.runs_fired(at).get(lesson.id, 0) for at in times]

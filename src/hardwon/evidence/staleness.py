@@ -11,8 +11,10 @@ from functools import cached_property
 from pathlib import Path
 
 from hardwon.core.lesson import Lesson
-from hardwon.matching import old_shell as shell
-from hardwon.matching.triggers import glob_fits
+from hardwon.matching.globs import glob_fits
+from hardwon.matching.shell.command import Command
+from hardwon.matching.shell.reader import parse_trigger
+from hardwon.matching.triggers import values_of
 from hardwon.store.workspace import Workspace
 
 _NOT_SEARCHED = frozenset({".git", "node_modules", ".venv", "venv", "__pycache__"})
@@ -22,8 +24,9 @@ _MAX_FILES = 100_000
 
 
 def stale(workspace: Workspace) -> list[Lesson]:
-    """Each with the reason as `why`."""
-    tree, days = _Tree(Path(workspace.project.root)), workspace.settings.stale_days
+    """List the active lessons that look stale, each with the reason as `why`."""
+    tree = _Tree(Path(workspace.project.root))
+    days = workspace.settings.stale_days
     silent = workspace.lessons.silent_since(time.time() - days * 86_400)
     found = []
     for lesson in workspace.lessons.active():
@@ -38,21 +41,21 @@ class _Tree:
         self._globs: dict[str, bool] = {}
 
     def missing(self, lesson: Lesson) -> str:
-        """What the lesson names that the project no longer has."""
-        for trigger in lesson.when:
-            if trigger.kind == "path" and not self._has(trigger.value):
-                return f"no file matches {trigger.value}"
-        commands = [trigger.value for trigger in lesson.when if trigger.kind == "command"]
+        """Say what the lesson names that the project no longer has."""
+        for glob in values_of(lesson.when, "glob"):
+            if not self._has(glob):
+                return f"no file matches {glob}"
+        commands = values_of(lesson.when, "command")
         # A mined rule quotes errors and failed commands, and a ban names what should not be there.
         quotes_others = lesson.origin == "recovery" or lesson.category == "anti-pattern"
         spans = [] if quotes_others else re.findall(r"`([^`\n]+)`", lesson.rule)
         for text in commands + spans:
-            for command in shell.parse(text):
+            for command in parse_trigger(text):
                 if gone := self._gone(command, is_trigger=text in commands):
                     return f"{gone} is gone"
         return ""
 
-    def _gone(self, command: shell.Command, is_trigger: bool) -> str:
+    def _gone(self, command: Command, is_trigger: bool) -> str:
         for word in (word for word in command.words if not word.removeprefix("./").startswith(_OUTPUTS)):
             is_file = re.fullmatch(r"\./[\w./-]+|\w[\w.-]*(/[\w.-]+)*/[\w-]+\.[a-z]{1,4}", word)
             if (
@@ -71,11 +74,9 @@ class _Tree:
             case ("npm" | "pnpm" | "yarn" | "bun", "run", script, *_) if script not in self._scripts:
                 return f"the script {script}"
         is_program = is_trigger and "/" not in command.words[0] and "*" not in command.program
-        return (
-            command.program
-            if is_program and command.program not in _BUILT_INS and not shutil.which(command.program)
-            else ""
-        )
+        if is_program and command.program not in _BUILT_INS and not shutil.which(command.program):
+            return command.program
+        return ""
 
     def _has(self, glob: str) -> bool:
         if glob not in self._globs:

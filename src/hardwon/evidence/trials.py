@@ -7,7 +7,7 @@ from hardwon.core.lesson import Lesson
 from hardwon.core.step import Step
 from hardwon.evidence import holdout
 from hardwon.evidence.strength import context_of, sketch_of
-from hardwon.matching.triggers import Situation
+from hardwon.matching.situation import Situation
 from hardwon.state.run_state import RunState
 from hardwon.store.evidence import Outcome, Trial
 from hardwon.store.workspace import Workspace

@@ -9,14 +9,16 @@ from typing import TypedDict
 from hardwon.core.lesson import Lesson
 from hardwon.core.step import Step
 from hardwon.evidence.attribution import advised, bears_on, breaks
+from hardwon.matching.actions import commands_in, only_pretends, purposes_in
 from hardwon.matching.outputs import head_and_tail, meant_to_fail
-from hardwon.matching.triggers import ACTION_KINDS, Situation
+from hardwon.matching.situation import Situation
+from hardwon.matching.triggers import first_fired, for_events
 from hardwon.recovery.goals import reaches
 from hardwon.state.call import CallRecord
 from hardwon.state.run_state import RunState
-from hardwon.text.words import terms, words
+from hardwon.text.words import terms
 
-_CHECKS = frozenset("build make tsc compile check lint mypy clippy vet typecheck".split())
+_CHECKS = frozenset({"build", "lint", "check"})
 
 
 class OpenTrial(TypedDict):
@@ -56,7 +58,7 @@ def observe(trial: OpenTrial, lesson: Lesson, state: RunState, step: Step, situa
     if _is_check(record) and not record.hollow and trial["kind"] in ("task", "action"):
         trial["success"] = not record.failed
     if trial["kind"] == "action":
-        repeats = any(situation.fires(t, lesson.unless) for t in lesson.triggers if t.kind in ACTION_KINDS)
+        repeats = first_fired(situation, for_events(lesson.when, "action"), lesson.unless) is not None
         _after_a_pause(trial, lesson, record, follows, repeats)
     elif trial["kind"] == "task":
         _during_a_task(trial, lesson, state, step)
@@ -67,7 +69,7 @@ def observe(trial: OpenTrial, lesson: Lesson, state: RunState, step: Step, situa
 
 def _follows(record: CallRecord, advised: list[str]) -> bool:
     """Whether the call uses what was advised, and does not merely look at it."""
-    if (record.command and record.effect == "look") or any(flag in record.command for flag in ("--version", "--help")):
+    if record.command and (record.effect == "look" or only_pretends(record.command)):
         return False
     return not _terms_of(record.action).isdisjoint(advised)
 
@@ -152,9 +154,10 @@ def _terms_of(action: str) -> set[str]:
 
 
 def _is_check(record: CallRecord) -> bool:
-    return bool(record.tests) or (record.effect == "run" and not _CHECKS.isdisjoint(words(record.command[:80])))
+    return bool(record.tests) or not _CHECKS.isdisjoint(purposes_in(record.command))
 
 
 def _is_of_tests(record: CallRecord) -> bool:
-    name = (record.path or record.command.partition("\n")[0]).lower()
+    written = [path for command in commands_in(record.command) for path in command.writes]
+    name = " ".join([record.path, *written]).lower()
     return any(sign in name for sign in ("test", "spec.", "repro"))

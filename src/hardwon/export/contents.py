@@ -13,6 +13,7 @@ from hardwon.export.placeholders import Scrubber
 from hardwon.export.sources import SKILL_FILE, Source
 from hardwon.lessonfile.entries.syntax import HEADER
 from hardwon.lessonfile.entries.writing import render
+from hardwon.matching.triggers import kind_of
 from hardwon.text.words import clip
 
 
@@ -52,8 +53,11 @@ def _shareable(lesson: Lesson, scrubber: Scrubber) -> Lesson:
         clean = scrub(name)
         return name if clean == name else skills.slug(clean)
 
+    def clean(trigger: Trigger) -> str:
+        return skill_name(trigger.value) if kind_of(trigger).value == "skill" else scrub(trigger.value)
+
     def triggers(given: tuple[Trigger, ...]) -> tuple[Trigger, ...]:
-        return tuple(Trigger(kind, skill_name(value) if kind == "skill" else scrub(value)) for kind, value in given)
+        return tuple(each._replace(value=clean(each)) for each in given)
 
     rule = scrub(lesson.rule)
     return Lesson(

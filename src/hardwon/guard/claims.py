@@ -4,6 +4,7 @@ import re
 
 from hardwon.core.diagnosis import Diagnosis
 from hardwon.core.step import Step
+from hardwon.matching.actions import commands_in, effect
 from hardwon.sanitize.storable import redact_and_clip
 from hardwon.state.call import CallRecord
 from hardwon.state.run_state import RunState
@@ -75,8 +76,8 @@ def contradicted(step: Step) -> Diagnosis | None:
     if "`" not in reasoning or not (found := re.search(_RESOLVE, " ".join(_sentences(reasoning)[-2:]))):
         return None
     named = found[1] or found[2]
-    runs_it = any(f"{part.strip()} ".startswith(f"{named} ") for part in step.command.lower().split("&&"))
-    edits_it = step.path.lower().endswith(named) and any(word in step.tool.lower() for word in ("edit", "write"))
+    runs_it = any(f"{command.source.lower()} ".startswith(f"{named} ") for command in commands_in(step.command))
+    edits_it = step.path.lower().endswith(named) and effect(step) == "edit"
     if not (runs_it or edits_it):
         return None
     said = code_span(redact_and_clip(found[0], 120))

@@ -8,11 +8,12 @@ from hardwon.core.settings import Settings
 from hardwon.core.step import Step, Tools
 from hardwon.guard import progress, validity
 from hardwon.guard.watch import Watch, is_about, plainly_recovered, recovered_in_the_end, stuck_call
+from hardwon.matching.actions import commands_in, name_words
 from hardwon.sanitize.storable import redact_and_clip
 from hardwon.state.call import CallRecord
 from hardwon.state.run_state import RunState
 from hardwon.store.workspace import Workspace
-from hardwon.text.words import clip, fingerprint, words
+from hardwon.text.words import clip, fingerprint
 
 if TYPE_CHECKING:
     from hardwon.guard.judge import Judge
@@ -24,7 +25,7 @@ _ASK_FOR_HELP = (
 _INVALID_IN_A_ROW = 3
 _SILENT_AFTER = 3  # repairs in a row that did not help: two pieces of advice, and the one to ask for help
 _BROWSING = ("click", "open", "navigate", "browse", "visit")
-_MAY_RUN_TESTS = frozenset("make ci verify agent task test tests".split())
+_MAY_RUN_TESTS = frozenset({"agent", "task", "test", "tests", "ci", "verify"})
 
 
 class Repair(NamedTuple):
@@ -175,16 +176,11 @@ class Guard:
         facts.idle_replies = 0
         facts.promised = ""
         facts.gave_up = False
-        if record.effect == "run" or (record.command and record.effect != "look"):
+        if record.effect == "run" or any(command.effect == "run" for command in commands_in(record.command)):
             facts.has_run_code = True
         if record.tests:
             facts.failed_tests = clip(record.action, 120) if record.tests == "failed" else ""
-        elif (
-            record.effect == "run"
-            and not record.failed
-            and not record.command.startswith(("git ", "ruff "))
-            and _MAY_RUN_TESTS.intersection(words(record.command.replace("_", " ") or record.tool))
-        ):
+        elif record.effect == "run" and not record.failed and _may_run_tests(record):
             facts.failed_tests = ""  # for all we know they pass now
 
     def _from_reasoning(self, step: Step, record: CallRecord) -> Diagnosis | None:
@@ -294,6 +290,14 @@ class Guard:
     def _deliver(self, repair: Repair) -> Repair | None:
         """The repair, unless the guard only watches."""
         return repair if self.settings.guard == "on" else None
+
+
+def _may_run_tests(record: CallRecord) -> bool:
+    """Whether the call may have run the tests out of sight: a subagent, `make`, or a task such as `ci`."""
+    if not record.command:
+        return not _MAY_RUN_TESTS.isdisjoint(name_words(record.tool))
+    commands = commands_in(record.command)
+    return any(each.purpose == "check" or (not each.purpose and each.program == "make") for each in commands)
 
 
 def _excerpt(output: str, record: CallRecord) -> str:

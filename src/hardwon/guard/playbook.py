@@ -1,10 +1,14 @@
 """Lessons for a diagnosis: finding the ones that fit, and admitting a verified recovery as one."""
 
+from typing import Any
+
 from hardwon.core.diagnosis import LABELS, Diagnosis
 from hardwon.core.lesson import Lesson, Trigger
 from hardwon.guard.watch import Watch, since, stuck_call, what_worked
+from hardwon.matching.actions import commands_in, main_command
+from hardwon.matching.kinds import Event
 from hardwon.matching.signatures import masked, signature
-from hardwon.matching.triggers import Situation
+from hardwon.matching.situation import Situation
 from hardwon.recall.finder import find
 from hardwon.state.call import CallRecord
 from hardwon.state.run_state import RunState
@@ -18,15 +22,18 @@ def retrieve(workspace: Workspace, diagnosis: Diagnosis, last: CallRecord | None
 
     With nothing that fits there are none: another failure's lesson would mislead.
     """
-    parts = {"command": last.command, "path": last.path, "tool": last.tool, "error": last.error} if last else {}
+    parts: dict[str, Any] = (
+        {"command": last.command, "path": last.path, "tool": last.tool, "error": last.error} if last else {}
+    )
     scores: dict[str, float] = {}
     lessons: dict[str, Lesson] = {}
-    for on, name, points in (
+    searches: list[tuple[Event, str, float]] = [
         ("diagnosis", diagnosis.label, 1),
         ("diagnosis", diagnosis.type, 0.5),
         ("error", "", 1),
         ("action", "", 0.75),
-    ):
+    ]
+    for on, name, points in searches:
         situation = Situation(
             diagnosis=name, skill=skill, root=workspace.project.root, context=diagnosis.subject, **parts
         )
@@ -78,7 +85,8 @@ def admit(workspace: Workspace, state: RunState, watch: Watch) -> Lesson | None:
 
 
 def _drops_a_test(record: CallRecord) -> bool:
-    return record.command.startswith(("rm ", "git rm ")) and "test" in record.command
+    files = [file for command in commands_in(record.command) for file in command.files]
+    return any(role == "remove" and "test" in path for role, path in files)
 
 
 def _is_same_situation(subject: str, lesson: Lesson) -> bool:
@@ -100,7 +108,8 @@ def _kind(record: CallRecord) -> str:
     """What a call is, less its particulars, so that recoveries that differ only in those are one lesson."""
     if record.effect == "edit":
         return f"edit {record.path.rpartition('/')[2]}".strip()
-    program, *rest = record.command.rpartition("&& ")[2].split()[:2] or [record.tool]
+    command = main_command(record.command)
+    program, *rest = command.words[:2] if command else [record.tool]
     return " ".join([program, *(word for word in rest if word.isalpha() and record.effect != "look")])
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from hardwon.core.diagnosis import Diagnosis
+from hardwon.matching.actions import commands_in
 from hardwon.matching.polling import may_clear_up
 from hardwon.recovery.goals import resemblance
 from hardwon.state.call import CallRecord
@@ -94,10 +95,14 @@ def _is_variation(one: CallRecord, other: CallRecord) -> bool:
     """Whether they are two ways of asking one thing, and not one thing asked of two items, as in a batch."""
     # An action is the same one whatever it is done to. A query with two words changed is another way of asking.
     slots = _slots_that_differ(one, other)
-    same_form = [w for w in one.command.split() if w[0] == "-"] == [w for w in other.command.split() if w[0] == "-"]
+    same_form = _flags(one) == _flags(other)
     if other.effect != "look" and same_form and (slots is not None or not other.command):
         return False
     return one.path == other.path and (slots is None or slots > 1) and resemblance(one, other) >= 0.6
+
+
+def _flags(record: CallRecord) -> list[str]:
+    return [flag for command in commands_in(record.command) for flag in command.flags]
 
 
 def _slots_that_differ(one: CallRecord, other: CallRecord) -> int | None:
@@ -184,4 +189,7 @@ def _same_error(records: list[CallRecord]) -> str:
 
 def _exercises(record: CallRecord) -> bool:
     """Whether its success shows that something works, as making a folder does not."""
-    return record.effect == "run" and not record.command.startswith(("mkdir ", "touch ", "rm ", "cp ", "mv ", "git "))
+    if record.effect != "run" or not record.command:
+        return record.effect == "run"
+    commands = commands_in(record.command)
+    return any(each.effect == "run" and each.program != "git" and not each.writes for each in commands)

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from hardwon.guard.progress import STALE
+from hardwon.matching.actions import commands_in, only_pretends
 from hardwon.recovery.goals import reaches, resemblance
 from hardwon.state.call import CallRecord
 from hardwon.state.run_state import RunState
@@ -106,8 +107,9 @@ def what_worked(state: RunState, watch: Watch) -> list[CallRecord]:
 def _is_another_way(stuck: CallRecord, record: CallRecord) -> bool:
     """Whether it did the same kind of thing, to the same subject: `./deploy.sh prod` for `make deploy`."""
     shared = terms(stuck.arguments).keys() & terms(record.arguments).keys()
-    telling = any(not is_common(term) for term in shared - terms(" ".join(stuck.command.split()[:1])).keys())
-    same_tool = (record.tool, record.effect) == (stuck.tool, stuck.effect) and "--help" not in record.command
+    programs = " ".join(command.words[0] for command in commands_in(stuck.command))
+    telling = any(not is_common(term) for term in shared - terms(programs).keys())
+    same_tool = (record.tool, record.effect) == (stuck.tool, stuck.effect) and not only_pretends(record.command)
     return same_tool and (telling or record.effect == "look" or not record.command)
 
 

@@ -4,6 +4,7 @@ import re
 
 from hardwon.core.lesson import Lesson
 from hardwon.lessonfile.duplicates import neighbours
+from hardwon.matching.triggers import values_of
 from hardwon.store.workspace import Workspace
 from hardwon.text.stance import RIVALS, opposed, stance
 from hardwon.text.words import terms
@@ -35,6 +36,6 @@ def _same_scope(one: Lesson, other: Lesson) -> bool:
 
 
 def _scope(lesson: Lesson) -> set[str]:
-    places = [trigger.value for trigger in lesson.triggers if trigger.kind in ("path", "skill")]
+    places = values_of(lesson.triggers, "glob", "skill")
     places += re.findall(r"(?<![\w/.:-])([\w.-]+(?:/[\w.-]+)*/)(?![\w/])", lesson.rule)
     return {place.removeprefix("./").rstrip("*/").lower() for place in places}

@@ -1,10 +1,10 @@
 """Every lesson passes through here on its way to a store, whoever wrote it."""
 
-import re
 import time
 
 from hardwon.core.errors import InvalidInputError
-from hardwon.core.lesson import MAX_LESSON_LENGTH, TRIGGER_KINDS, Lesson, Trigger
+from hardwon.core.lesson import MAX_LESSON_LENGTH, Lesson, Trigger
+from hardwon.matching.triggers import kind_of, values_of
 from hardwon.sanitize.secrets import redact
 from hardwon.text.words import clip
 
@@ -14,7 +14,7 @@ _MOST_PASSES = 8
 
 
 def sanitize_lesson(draft: Lesson) -> Lesson:
-    """Without secrets or control characters, and in the form that the lessons file gives back unchanged."""
+    """Remove secrets and control characters, and put the lesson in the form that the file gives back unchanged."""
     _check_length(draft)
     if max(len(draft.tags), len(draft.when), len(draft.unless)) > _MAX_LIST_LENGTH:
         raise InvalidInputError(f"A lesson can have at most {_MAX_LIST_LENGTH} tags, triggers and exceptions each.")
@@ -22,7 +22,7 @@ def sanitize_lesson(draft: Lesson) -> Lesson:
     if not rule:
         raise InvalidInputError("A lesson needs a rule: what should the agent do, or never do?")
     tags = (_name(tag) for given in draft.tags for tag in given.split(","))
-    tidied = draft._replace(
+    cleaned = draft._replace(
         rule=rule,
         mistake=_text(draft.mistake),
         cause=_text(draft.cause),
@@ -33,22 +33,21 @@ def sanitize_lesson(draft: Lesson) -> Lesson:
         unless=_triggers(draft.unless),
         date=draft.date or time.strftime("%Y-%m-%d"),
     )
-    _check_length(tidied)  # redaction can lengthen it, and the file's entry would then be refused
-    return tidied
+    _check_length(cleaned)  # redaction can lengthen it, and the file's entry would then be refused
+    return cleaned
 
 
 def checked_trigger(text: str) -> Trigger:
-    """Refuses the ways of writing "this or that" which would make a trigger that never fires."""
+    """Parse a trigger, and refuse one that could never fire."""
     trigger = Trigger.parse(text)
-    several = re.search(rf"[,;] ?({'|'.join(TRIGGER_KINDS)}):", trigger.value)
-    if trigger.kind == "command" and (several or re.search(r"\(\w+\|\w|^(\S+) [^|]*\| ?\1 ", trigger.value)):
-        raise InvalidInputError(f"{text[:80]!r} names more than one command. Give each as a trigger of its own.")
+    if problem := kind_of(trigger).problem(trigger.value):
+        raise InvalidInputError(f"{text[:80]!r} {problem}")
     return trigger
 
 
 def default_topic(lesson: Lesson) -> str:
-    """Something to scan the file by, when none was given."""
-    programs = [trigger.value.split()[0] for trigger in lesson.when if trigger.kind in ("command", "tool")]
+    """Choose a topic to scan the file by, for a lesson that was given none."""
+    programs = [value.split()[0] for value in values_of(lesson.when, "command", "tool")]
     return next((name for name in (lesson.skill, *lesson.tags, *programs) if name), "General")
 
 
@@ -69,7 +68,10 @@ def _is_control(letter: str) -> bool:
 
 
 def _name(text: str) -> str:
-    """Joining lines, or a cut, can make a secret of what was none, so this goes on until nothing changes."""
+    """Clean a topic, tag or skill's name.
+
+    Joining lines, or a cut, can make a secret of what was none, so this goes on until nothing changes.
+    """
     for _ in range(_MOST_PASSES):
         given = text[:MAX_LESSON_LENGTH]
         text = clip(" ".join(_text(given).replace("·", " ").replace("**", "").split()), _NAME_LENGTH)

@@ -12,6 +12,7 @@ from hardwon.core.errors import (
     StoreUnreachableError,
     StoreUnwritableError,
 )
+from hardwon.core.settings import known_programs
 from hardwon.core.step import Advice, Step
 from hardwon.loop.events import LiveRun, add_waiting_time, combined, handle
 from hardwon.loop.loop import Loop
@@ -31,6 +32,7 @@ def answer(workspace: Workspace, run: LiveRun, steps: list[Step]) -> Advice | No
     """One answer for the steps of one event. Trouble with the store delays what is recorded, and never the agent."""
     if len(run.id) > _LONGEST_ID:
         raise InvalidInputError(f"A run's id can have at most {_LONGEST_ID} characters.")
+    known_programs.take_from(workspace.settings)
     event = os.urandom(8).hex()
     try:
         try:

@@ -8,12 +8,15 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
 
 from hardwon.core.lesson import Lesson
+from hardwon.core.settings import known_programs
 from hardwon.core.step import Advice, Step, Tools
+from hardwon.matching.kinds import Event
 from hardwon.matching.outputs import head_and_tail, meant_to_fail
-from hardwon.matching.triggers import Situation
+from hardwon.matching.situation import Situation
 from hardwon.recall import delivery, finder, showing, wording
 from hardwon.state.call import CallRecord
 from hardwon.state.run_state import RunState
+from hardwon.store.gates import Gate
 from hardwon.store.workspace import Workspace
 from hardwon.text import quotes
 from hardwon.text.words import fingerprint
@@ -25,6 +28,7 @@ if TYPE_CHECKING:
 _MAX_PROMPT_LENGTH = 50_000
 _MAX_OPENING_RULE_LENGTH = 1_200
 _MAX_STANDING = 10
+_MAX_STOPS_HELD = 2  # in one turn: an agent that cannot make a check pass must be able to say so
 
 
 class Loop:
@@ -55,6 +59,7 @@ class Loop:
         if not advised:
             guard = "off" if self.settings.guard == "off" else "shadow"
             self.settings = self.settings._replace(retrieval=False, nudge=False, guard=guard)
+        known_programs.take_from(self.settings)
         self.purpose = purpose
         self.live = purpose == "live"
         self.captures = purpose != "audit"
@@ -75,14 +80,17 @@ class Loop:
         if record and self.captures:
             self._mine(record, step.text)
 
+        if step.kind == "stop":
+            return self._on_stop(step)
+
         # A gate has the first word.
-        if self.live and (denial := self._enforce(step, record)):
+        if denial := self._enforce(step, record):
             return denial
 
         # See whether the agent has gone wrong, and how the lessons that it was shown are faring.
-        repair = self._check_progress(step, record)
+        repair = self._diagnose(step, record)
         if self.live:
-            self._update_trials(step, record, stopped=step.kind == "stop" and not repair)
+            self._update_trials(step, record, stopped=False)
 
         # Say one thing: the repair, or else the lessons that apply.
         return self._advise_repair(repair) if repair else self._answer(step, record)
@@ -116,24 +124,48 @@ class Loop:
                 mining.announce(self.workspace, self.state.run, lesson)
 
     def _enforce(self, step: Step, record: CallRecord | None) -> Advice | None:
-        """Deny the step if a gate is against it. Gates hold whatever the other settings say."""
-        in_force = self.workspace.gates.in_force()
-        if not in_force and not (step.kind == "action" and "hardwon" in step.command):
+        """Show the step to the gates, and deny it if one is against it. They hold whatever the other settings say."""
+        if not self.live or not (self._gates or (step.kind == "action" and "hardwon" in step.command)):
             return None
         from hardwon.gates import enforce
 
-        error = head_and_tail(step.text) if record and record.failed else ""
-        situation = self._situation(step, prompt=step.text if step.kind == "turn" else "", error=error)
-        gate, reason = enforce.check(self.workspace, in_force, self.state.run, step, record, situation)
-        lessons = [
-            each._replace(why="its gate") for each in self.workspace.lessons.by_ids([gate.lesson] if gate else [])
-        ]
+        situation = self._situation(step, error=head_and_tail(step.text) if record and record.failed else "")
+        refusals = enforce.check(self.workspace, self._gates, self.state.run, step, record, situation)
+        advice = self._advise([], "\n".join(refusal.text for refusal in refusals))
+        if not advice:
+            return None
+        gated = self.workspace.lessons.by_ids([refusal.lesson for refusal in refusals if refusal.lesson])
+        lessons = tuple(lesson._replace(why="its gate") for lesson in gated)
         for lesson in lessons:
             self.workspace.runs.add_showing(self.state, lesson, paused=True)
-        advice = self._advise([], reason)
-        return advice and advice._replace(denied=True, lessons=tuple(lessons))
+        return advice._replace(denied=True, lessons=lessons)
 
-    def _check_progress(self, step: Step, record: CallRecord | None) -> "Repair | None":
+    @cached_property
+    def _gates(self) -> list[Gate]:
+        return self.workspace.gates.in_force()
+
+    def _on_stop(self, step: Step) -> Advice | None:
+        """Put the stop to each check. All that holds it is one message, with one budget, so it can trap no agent."""
+        if self.state.stops_held >= _MAX_STOPS_HELD:
+            step = step._replace(ran=False)  # the checks are told that the agent cannot be sent back
+        checks = (self._gates_on_stop, self._guard_on_stop)
+        reasons = [reason for check in checks if (reason := check(step))]
+        if self.live:
+            self._update_trials(step, None, stopped=not reasons)
+        if not reasons:
+            return None
+        self.state.stops_held += 1
+        return delivery.as_one(reasons)
+
+    def _gates_on_stop(self, step: Step) -> Advice | None:
+        return self._enforce(step, None)
+
+    def _guard_on_stop(self, step: Step) -> Advice | None:
+        """Check the agent's last words. A judge that is asked answers later, through `resume`."""
+        repair = self._diagnose(step, None)
+        return self._advise_repair(repair) if repair else None
+
+    def _diagnose(self, step: Step, record: CallRecord | None) -> "Repair | None":
         """Have the guard look at the step, unless there is nothing in it to check."""
         if not self.guards or step.kind in ("start", "skill") or (step.kind == "action" and not self.tools.complete):
             return None
@@ -172,7 +204,7 @@ class Loop:
             case "turn" if self.captures:
                 return self._on_turn(step.text[:_MAX_PROMPT_LENGTH])
             case "skill":
-                return self._advise(self._recall("skill", self._situation()))
+                return self._advise(self._recall("skill", self._situation(step)))
             case "action" if self.live:
                 return self._on_action(step)
             case "result" if record and record.failed:
@@ -193,7 +225,7 @@ class Loop:
         since = workspace.runs.previous_start(self.state.run)
         new = workspace.lessons.topics(since) if since else {}
         brief = wording.brief(workspace.kept_in, workspace.lessons.topics(), new)
-        return self._advise(self._recall("skill", self._situation()) if step.kind == "compaction" else [], brief)
+        return self._advise(self._recall("skill", self._situation(step)) if step.kind == "compaction" else [], brief)
 
     def _on_turn(self, words: str) -> Advice | None:
         """Keep a person's correction for review, and show the lessons that fit what they said."""
@@ -219,7 +251,7 @@ class Loop:
             from hardwon.evidence.reports import note_correction
 
             note_correction(self.workspace, state.run, words)
-        lessons = self._standing() + self._recall("prompt", self._situation(prompt=words), corrected)
+        lessons = self._standing() + self._recall("prompt", self._situation(Step("turn", words)), corrected)
         return self._advise(lessons, wording.NUDGE if corrected and self.settings.nudge and self.can_file else "")
 
     def _standing(self) -> list[Lesson]:
@@ -239,8 +271,12 @@ class Loop:
             return Advice(reason, paused=True)
         situation = self._situation(step)
         limit = self.settings.max_lessons
-        # A gate that lets the call through has had its say.
-        matches = [match for match in self._find("action", situation) if not match.lesson.gate.startswith("deny")]
+        matches = self._find("action", situation)
+        if matches and self._gates:
+            from hardwon.gates.enforce import lessons_spared_a_pause
+
+            spared = lessons_spared_a_pause(self._gates)  # a gate that lets the call through has had its say
+            matches = [match for match in matches if match.lesson.id not in spared]
         due = showing.to_pause(self.state, step, situation, matches, limit) if self.settings.pause else []
         if pausing := self._open_trials(due, "action", situation.context):
             advice = self._advise(pausing, wording.PAUSE, paused=True)
@@ -253,13 +289,13 @@ class Loop:
         later = showing.to_show(self.state, self._not_loaded(matches, situation), limit)
         return self._advise(self._open_trials(later, "task", situation.context))
 
-    def _recall(self, on: str, situation: Situation, corrected: bool = False) -> list[Lesson]:
+    def _recall(self, on: Event, situation: Situation, corrected: bool = False) -> list[Lesson]:
         """The lessons to show now, which are put on trial."""
         matches = self._not_loaded(self._find(on, situation), situation)
         due = showing.to_show(self.state, matches, self.settings.max_lessons, corrected)
         return self._open_trials(due, "error" if on == "error" else "task", situation.context)
 
-    def _find(self, on: str, situation: Situation) -> list[finder.Match]:
+    def _find(self, on: Event, situation: Situation) -> list[finder.Match]:
         if not self.live or not self.settings.retrieval:
             return []
         matches = finder.find(self.workspace, situation, on)
@@ -286,10 +322,9 @@ class Loop:
             self.workspace.runs.add_showing(self.state, lesson, paused=kind == "action" and lesson in shown)
         return shown
 
-    def _situation(self, step: Step | None = None, prompt: str = "", error: str = "") -> Situation:
-        call = {"command": step.command, "path": step.path, "tool": step.tool} if step else {}
+    def _situation(self, step: Step, error: str = "") -> Situation:
         root = self.workspace.project.root
-        return Situation(prompt=prompt, error=error, skill=self.state.skill, root=root, folder=self.folder, **call)
+        return Situation.of(step, root=root, folder=self.folder, skill=self.state.skill, error=error)
 
     def _advise(self, lessons: list[Lesson], remark: str = "", paused: bool = False, lead: str = "") -> Advice | None:
         """Word the lessons, between a lead and a remark, within the budget of tokens."""

@@ -1,8 +1,9 @@
 """What an agent is told while its events cannot be recorded, and are put aside for later."""
 
 from hardwon.core.project import Project
-from hardwon.core.settings import Settings
+from hardwon.core.settings import Settings, known_programs
 from hardwon.core.step import Advice, Step
+from hardwon.gates.kinds import kind_of
 from hardwon.loop.backlog import put_aside, waiting_steps
 from hardwon.loop.events import LiveRun, combined, handle
 from hardwon.recall import wording
@@ -41,7 +42,7 @@ def answer(
     answers = _enforced(project, gates, run, waiting_steps(spool, run.id), steps, failed) if gates else []
     if not put_aside(spool, run, event, steps, answers):
         # With nowhere to note that a check has passed, a gate that waits for one could never be satisfied.
-        outright = [gate for gate in gates if gate.kind == "deny"]
+        outright = [gate for gate in gates if not kind_of(gate).keeps_progress]
         answers = _enforced(project, outright, run, [], steps, None) if outright else []
     if run.can_file and any(_is_correction(step) for step in steps):
         answers.append(Advice(wording.wrap(wording.NUDGE)))
@@ -57,7 +58,7 @@ def _enforced(
     failed: Workspace | None,
 ) -> list[Advice | None]:
     """The gates' answer to each step, from a store in memory that has only them and has seen the earlier steps."""
-    scratch = Workspace(project, IN_MEMORY, settings=_ONLY_GATES)
+    scratch = Workspace(project, IN_MEMORY, settings=_ONLY_GATES._replace(programs=known_programs.rows))
     try:
         with scratch.database.transaction():
             for gate in gates:

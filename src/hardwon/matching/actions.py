@@ -1,16 +1,18 @@
-"""What kind of thing a call does, and whether two calls or two outputs are the same.
-
-These run on every result, so they go by a call's words and leave the shell grammar unloaded.
-"""
+"""What kind of thing a call does, and whether two calls or two outputs are the same."""
 
 import json
+import os
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
+from typing import TYPE_CHECKING, Any
 
 from hardwon.core.step import Step
 from hardwon.matching import outputs
 from hardwon.text.words import fingerprint, holds_any
+
+if TYPE_CHECKING:
+    from hardwon.matching.shell.command import Command
 
 _EDITING = frozenset("write edit patch replace insert append apply".split())
 _LOOKING = frozenset(
@@ -18,10 +20,12 @@ _LOOKING = frozenset(
     "inspect examine check explain".split()
 )
 _THINKING = frozenset({"think", "thinking", "plan", "reflect"})
-_RUNNERS = frozenset("pytest py.test unittest jest vitest mocha rspec phpunit tox nox ctest runtests run_tests".split())
-_NOT_TESTING = frozenset("cd git rm mkdir cp mv touch pip pip3 ruff eslint mypy flake8 black prettier pylint".split())
+_EDITING_A_FILE = frozenset({"create", "delete", "move", "rename"})
+_LISTING = frozenset({"glob", "ls", "list"})
+_NOTES = frozenset({"todo", "todos", "todowrite"})
+_GLOB_KEYS = ("glob", "include", "include_pattern")
+_NOTE_FOLDERS = frozenset({"memory", "memories", "plans"})
 _TESTS_PASSED = r"(?m)\b[1-9]\d* (?:passed|passing)\b|^OK\b|^ok +\t|test result: ok|Failures: 0, Errors: 0"
-_SHELL_EDITS = ("sed -i", "perl -pi", "tee ", "patch ", "apply_patch", "git checkout", "git apply", "git restore")
 _DESCRIPTIONS = ("description", "thought", "reasoning", "explanation", "justification", "timeout")
 _LABELS = tuple("ttempt equest trace took elapsed duration latency timestamp _ms".split())
 # Each with what a text must hold for it to match, when every digit is read as 0. Most outputs need none, and both
@@ -49,7 +53,7 @@ _AN_ID = r"(?:id|ID|Id)[\"'=:# ]+[\w-]*\d[\w-]*"
 
 @lru_cache(maxsize=64)
 def name_words(name: str) -> Sequence[str]:
-    """`mcp__docs__getPage` is `get` and `page`."""
+    """Split a tool's name: `mcp__docs__getPage` is `get` and `page`."""
     name = name.rpartition("__")[2]
     if name.isascii() and (name[1:].islower() or name.isupper()):
         return re.findall("[a-z0-9]+", name.lower())
@@ -60,24 +64,88 @@ def name_words(name: str) -> Sequence[str]:
     )
 
 
+def commands_in(line: str) -> "tuple[Command, ...]":
+    """Read a shell line. The reader is loaded only now, since many steps have none."""
+    if not line:
+        return ()
+    from hardwon.matching.shell.reader import parse
+
+    return parse(line)
+
+
 def effect(step: Step) -> str:
-    """`edit`, `look`, `think` or, for anything that might do anything, `run`."""
-    if command := step.command:
-        line = command.partition("\n")[0] if "<<" in command else command
-        redirects = line.replace("2>", "").replace(">/dev/null", "").replace("> /dev/null", "").replace("->", "")
-        # `make > build.log` is still a run of make.
-        writes = (" >" in redirects or ">>" in redirects) and outputs.only_views(line.partition(">")[0])
-        if writes or holds_any(line, _SHELL_EDITS):
-            return "edit"
-        return "look" if outputs.only_views(command) else "run"
-    tool = name_words(step.tool)
+    """Say what a call does: `edit`, `look`, `think`, `note` for the agent's own lists and memory, or else `run`."""
+    if step.command:
+        return effect_of_line(step.command)
+    found = effect_of_tool(step.tool, step.args)
+    return "note" if found == "edit" and _is_agents_own(step.path) else found
+
+
+def effect_of_line(line: str) -> str:
+    """Say what a shell line does: `edit` if any of it edits, `look` if all of it only looks, or else `run`."""
+    commands = commands_in(line)
+    edits = [command for command in commands if command.effect == "edit"]
+    if any(not command.writes or not all(map(_is_agents_own, command.writes)) for command in edits):
+        return "edit"
+    if any(command.effect == "run" for command in commands):
+        return "run"
+    return "note" if edits else "look"
+
+
+def main_command(line: str) -> "Command | None":
+    """Find the command that the line is there for: its last, less those that only filter that one's output."""
+    commands = list(commands_in(line))
+    while len(commands) > 1 and commands[-2].piped:
+        commands.pop()
+    return commands[-1] if commands else None
+
+
+def only_pretends(line: str) -> bool:
+    """Whether some command of the line only shows its help, or what it would do."""
+    return any(command.pretends for command in commands_in(line))
+
+
+def purposes_in(line: str) -> set[str]:
+    """List what the line's commands are for (see `Command.purpose`)."""
+    return {command.purpose for command in commands_in(line)}
+
+
+def tool_files(tool: str, args: Mapping[str, Any], path: str) -> list[tuple[str, str]]:
+    """List the files that a tool other than the shell names, each with its role (see `Command.files`)."""
+    if effect_of_tool(tool, args) != "look":
+        return [("write", path)] if path else []
+    role = "read" if _LISTING.isdisjoint(name_words(tool)) else "name"
+    files = [(role, path)] if path else []
+    for key in _GLOB_KEYS:
+        if isinstance(glob := args.get(key), str) and glob and not glob.startswith("!"):
+            files.append((role, f"{path or '.'}/{glob.removeprefix('**/')}"))
+    return files
+
+
+def effect_of_tool(name: str, args: Mapping[str, Any]) -> str:
+    tool = name_words(name)
     if "".join(tool) in _THINKING:
         return "think"
-    if _EDITING.intersection(tool) and step.args.get("command") != "view":
+    if not _NOTES.isdisjoint(tool):
+        return "note"
+    edits = not _EDITING.isdisjoint(tool) or ("file" in tool and not _EDITING_A_FILE.isdisjoint(tool))
+    if edits and args.get("command") != "view":
         return "edit"
     # A general tool is told what to do by its first word: `SELECT …`, `search[shoes]`.
-    verb = _first_text(step)[:20].replace("[", " ").lower().split()[:1]
+    first_text = next((value for value in args.values() if isinstance(value, str)), "")
+    verb = first_text[:20].replace("[", " ").lower().split()[:1]
     return "look" if _LOOKING.intersection((*tool, *verb)) else "run"
+
+
+def _is_agents_own(path: str) -> bool:
+    """Whether it is a note in a hidden folder of the user's, which is where hosts keep their memory and plans."""
+    path = path.replace("\\", "/")
+    if not path.endswith(".md") or "/." not in path:
+        return False
+    home = os.path.expanduser("~").replace("\\", "/")
+    hidden = path.removeprefix("~/.").removeprefix(f"{home}/.")
+    # Hosts put worktrees there too, and those are the project.
+    return hidden != path and not _NOTE_FOLDERS.isdisjoint(hidden.split("/")[1:-1])
 
 
 def action_id(step: Step) -> int:
@@ -88,7 +156,7 @@ def action_id(step: Step) -> int:
 
 
 def output_id(output: str) -> int:
-    """The same for outputs that differ only in times and ids. Zero for none at all."""
+    """Fingerprint an output, less its times and ids. Zero for no output at all."""
     ends = outputs.head_and_tail(output).strip()
     if "0" in (shape := ends.translate(_DIGITS_AS_ZEROS)):
         if patterns := [pattern for hints, pattern in _VARYING if holds_any(shape, hints)]:
@@ -101,9 +169,13 @@ def output_id(output: str) -> int:
 
 def test_result(step: Step, failed: bool) -> str:
     """`passed` or `failed` for a run of tests, known by its command or by its output. Else an empty string."""
-    if step.command and outputs.only_views(step.command):
+    if step.command and effect(step) == "look":
         return ""
-    if _starts_tests(step.command) if step.command else {"test", "tests", "pytest"} & set(name_words(step.tool)):
+    if (
+        any(each.purpose == "test" for each in commands_in(step.command))
+        if step.command
+        else {"test", "tests", "pytest"} & set(name_words(step.tool))
+    ):
         if effect(step) == "look":
             return ""
         if failed:
@@ -120,18 +192,3 @@ def fault_count(output: str) -> int:
     """Roughly how much is wrong, to tell a build that is getting better from one that is not."""
     stated = re.findall(r"(\d{1,6}) (?:previous )?(?:errors?|problems?|failed)", output[-600:])
     return int(stated[-1]) if stated else outputs.head_and_tail(output).lower().count("error")
-
-
-def _starts_tests(command: str) -> bool:
-    for part in command.replace("&&", "\n").replace(";", "\n").split("\n")[-4:]:
-        given = [word for word in part.partition("|")[0].split() if "=" not in word]
-        names = [word.rpartition("/")[2].removesuffix(".py").removesuffix(".sh").partition(":")[0] for word in given]
-        if not names or (given[0] in outputs.VIEWERS or names[0] in _NOT_TESTING) or "install" in names:
-            continue
-        if _RUNNERS.intersection(names) or ("test" in names[:3] and "-t" not in names):
-            return True
-    return False
-
-
-def _first_text(step: Step) -> str:
-    return next((value for value in step.args.values() if isinstance(value, str)), "")

@@ -1,7 +1,6 @@
 """What a call's output says: whether it failed, and the one line that names the error."""
 
 import re
-from functools import lru_cache
 
 from hardwon.core.step import Step
 from hardwon.matching.signatures import plain
@@ -9,13 +8,6 @@ from hardwon.text.words import holds_any
 
 _EDGE = 4_000  # errors are at the start or the end of a long output
 _LINE_LENGTH = 1_000
-# Programs that show text which they did not write, so an error in their output is not their failure.
-VIEWERS = frozenset(
-    "ack ag awk bat cat column comm cut date df diff du echo egrep env fd file find grep head jq less ls more nl "
-    "od printenv printf ps pwd readlink realpath rg sed sleep sort stat tail test tr tree true type uname uniq wc "
-    "whereis which whoami xxd".split()
-)
-GIT_VIEWERS = frozenset({"blame", "branch", "diff", "grep", "log", "ls-files", "rev-parse", "show", "status"})
 _ERROR_OPENINGS = ("error", "fatal:", "traceback (", "exception", "mcp error", "failed", "invalid ")
 _TOOL_ERRORS = ("error:", "error[", "Error:", "ERROR:", "fatal:", "npm error", "npm ERR!", "make: ***", "BUILD FAILED")
 _MEANT_TO_FAIL = (
@@ -67,14 +59,10 @@ def has_failed(step: Step) -> bool:
     return text[:20].lower().startswith(_ERROR_OPENINGS) or (is_message and holds_any(text.lower(), _REFUSALS))
 
 
-@lru_cache(maxsize=4)  # each step asks several times
 def only_views(command: str) -> bool:
-    """A quick look, without the shell grammar: does it do nothing but show things?"""
-    for part in re.split(r"&&|\|\|| \| |;|\n", command):
-        program, second = [*str(part).split(), "", ""][:2]
-        if program and program != "cd" and program not in VIEWERS and not (program == "git" and second in GIT_VIEWERS):
-            return False
-    return True
+    from hardwon.matching.shell.reader import parse
+
+    return all(each.effect == "look" for each in parse(command))
 
 
 def tests_failed(output: str) -> bool:

@@ -4,8 +4,7 @@ import re
 
 from hardwon.core.step import Step
 from hardwon.matching import outputs
-from hardwon.matching.actions import effect, name_words
-from hardwon.matching.old_shell import clipped
+from hardwon.matching.actions import commands_in, effect, main_command, name_words
 from hardwon.matching.signatures import is_outage, signature
 from hardwon.text.words import holds_any
 
@@ -13,19 +12,6 @@ _WAITING = frozenset("wait sleep poll watch".split())
 _ABOUT_STATE = frozenset("status state progress job task operation request http api health result run".split())
 _SCROLLS = ("scroll", "pagedown", "pageup", "arrowdown", "arrowup", "swipe", "nextpage", "loadmore", "presskey")
 _AT_THE_END = ("reached the", "already at", "end of", "last page", "no more")
-# Commands whose only purpose is to ask how something is getting on.
-_STATUS_QUERIES = (
-    *(
-        "gh run view",
-        "gh run list",
-        "gh pr checks",
-        "kubectl get",
-        "kubectl describe",
-        "kubectl rollout",
-        "kubectl logs",
-    ),
-    *("docker ps", "docker compose ps", "docker logs", "docker compose logs", "squeue", "pgrep", "tail "),
-)
 _PENDING = (
     r"(?:pending|queued|waiting|running|processing|starting|provisioning|deploying|building|loading|creating|"
     r"initializing|in[ _-]?progress|not ready|not yet)"
@@ -33,7 +19,10 @@ _PENDING = (
 
 
 def is_patient(step: Step, failed: bool) -> bool:
-    """By what the call is and what came back. A word among its arguments, such as a search for a watch, is no sign."""
+    """Whether it is right to repeat this call, going by what it is and by what came back.
+
+    A word among its arguments, such as a search for a watch, is no sign.
+    """
     text = outputs.head_and_tail(step.text).lower().strip()
     return _waits(step) or _scrolls(step, text) or _is_busy(text, failed) or _is_pending(step, text, failed)
 
@@ -46,11 +35,20 @@ def may_clear_up(error: str) -> bool:
 
 def _waits(step: Step) -> bool:
     tool = name_words(step.tool)
-    parts = [part.split()[:3] for part in clipped(step.command).replace("&&", ";").replace("\n", ";").split(";")]
-    verbs = [word for part in parts for word in part] + str(step.args.get("action", "")).lower().split()[:1]
-    if _WAITING.intersection((*tool, *verbs)) or (tool and tool[-1] in ("output", "stdin")):
+    action = str(step.args.get("action", "")).lower().split()[:1]
+    if _WAITING.intersection((*tool, *action)) or (tool and tool[-1] in ("output", "stdin")):
         return True
+    for command in commands_in(step.command):
+        if any(each.purpose == "wait" for each in (command, *command.wrappers)):
+            return True
+        if command.effect == "run" and _WAITING.intersection(command.words[:3]):  # `aws cloudformation wait`
+            return True
     return holds_any(step.reasoning[-300:].lower(), ("poll ", "polling", "wait for", "waiting for"))
+
+
+def _asks_for_status(step: Step) -> bool:
+    command = main_command(step.command)
+    return command is not None and command.purpose == "status"
 
 
 def _scrolls(step: Step, text: str) -> bool:
@@ -76,7 +74,7 @@ def _is_busy(text: str, failed: bool) -> bool:
 def _is_pending(step: Step, text: str, failed: bool) -> bool:
     if outputs.tests_failed(step.text[-1_000:]) or (failed and text.startswith("error")):
         return False
-    if step.command.rpartition("&& ")[2].startswith(_STATUS_QUERIES) and (not failed or "pending" in text):
+    if _asks_for_status(step) and (not failed or "pending" in text):
         return True
     only_asks = step.command or effect(step) == "look" or _ABOUT_STATE.intersection(name_words(step.tool))
     if not only_asks or not holds_any(text, ("ing", "queued", "progress", "not ", "false")):

@@ -1,6 +1,7 @@
 """Advice that falls due when the agent cannot be reached waits for the next moment at which it can."""
 
 from hardwon.core.step import Advice, Step
+from hardwon.recall import wording
 from hardwon.state.run_state import RunState
 
 _MAX_HELD = 4
@@ -58,3 +59,14 @@ def _pause_key(step: Step) -> str:
 
 def _joined(texts: list[str]) -> str:
     return "\n".join(text for text in texts if text)
+
+
+def as_one(answers: list[Advice]) -> Advice:
+    """Join several answers to one step into one message."""
+    bodies = [each.text.removeprefix(wording.OPENING).removesuffix(wording.CLOSING).strip("\n") for each in answers]
+    return Advice(
+        wording.wrap(*bodies),
+        denied=any(each.denied for each in answers),
+        lessons=tuple(lesson for each in answers for lesson in each.lessons),
+        diagnosis=next((each.diagnosis for each in answers if each.diagnosis), ""),
+    )

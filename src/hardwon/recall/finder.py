@@ -3,20 +3,15 @@
 from typing import NamedTuple
 
 from hardwon.core.lesson import Lesson, Trigger
-from hardwon.matching.outputs import VIEWERS, error_line
-from hardwon.matching.triggers import ACTION_KINDS, Situation
+from hardwon.matching import triggers
+from hardwon.matching.kinds import KINDS, Event
+from hardwon.matching.outputs import error_line
+from hardwon.matching.situation import Situation
 from hardwon.store.index import EXCEPTION_BY_PROMPT
 from hardwon.store.relevance import Fit, Query
 from hardwon.store.workspace import Workspace
 from hardwon.text.words import code_span
 
-_KINDS = {
-    "prompt": ("prompt",),
-    "action": ACTION_KINDS,
-    "error": ("error",),
-    "skill": ("skill",),
-    "diagnosis": ("diagnosis",),
-}
 _MAX_CHECKED = 200
 _SHORT_ERROR = 800
 
@@ -28,21 +23,21 @@ class Match(NamedTuple):
     score: float = 1
 
 
-def find(workspace: Workspace, situation: Situation, on: str) -> list[Match]:
-    """`on` is what has just happened: a `prompt`, an `action`, an `error`, a `diagnosis` or a `skill` starting."""
-    matches = _by_trigger(workspace, situation, _KINDS[on])
+def find(workspace: Workspace, situation: Situation, on: Event) -> list[Match]:
+    """Find the lessons that apply to what has just happened, best first."""
+    matches = _by_trigger(workspace, situation, on)
     triggered = {match.lesson.id for match in matches}
     matches += [match for match in _by_text(workspace, situation, on) if match.lesson.id not in triggered]
     return _by_strength(workspace, situation, matches) if matches else []
 
 
 def exempted_by(workspace: Workspace, prompt: str) -> list[str]:
-    """The lessons with an `unless prompt:` that this prompt meets."""
+    """Find the lessons with an `unless prompt:` that this prompt meets."""
     return workspace.index.triggered(EXCEPTION_BY_PROMPT, Situation(prompt=prompt).prompt_stems)
 
 
 def _by_strength(workspace: Workspace, situation: Situation, matches: list[Match]) -> list[Match]:
-    """Reordered by how each has fared in situations like this one, less those that misled in them."""
+    """Order the matches by how each has fared in situations like this one, and drop those that misled in them."""
     from hardwon.evidence.strength import UNTRIED, strength
 
     weighed = []
@@ -53,23 +48,25 @@ def _by_strength(workspace: Workspace, situation: Situation, matches: list[Match
     return sorted(weighed, key=lambda match: -match.score)
 
 
-def _by_trigger(workspace: Workspace, situation: Situation, kinds: tuple[str, ...]) -> list[Match]:
-    present = [kind for kind in kinds if getattr(situation, kind) or (kind == "path" and situation.command)]
-    ids = [id for kind in present for id in workspace.index.triggered(kind, situation.keys(kind))]
+def _by_trigger(workspace: Workspace, situation: Situation, on: Event) -> list[Match]:
+    ids: list[str] = []
+    for kind in KINDS.values():
+        if kind.event == on and kind.applies(situation):
+            ids += workspace.index.triggered(kind.name, kind.keys(situation))[-_MAX_CHECKED:]
     ranked = []
-    for lesson in workspace.lessons.by_ids(ids[-_MAX_CHECKED:]):
-        fired = (t for t in lesson.triggers if t.kind in kinds and situation.fires(t, lesson.unless))
-        if trigger := next(fired, None):
+    for lesson in workspace.lessons.by_ids(ids):
+        if trigger := triggers.first_fired(situation, triggers.for_events(lesson.triggers, on), lesson.unless):
             why = f"matched {trigger.kind} {code_span(trigger.value)}"
             worked = workspace.mistakes.times_worked(lesson.id) if lesson.origin == "recovery" else 0
-            why += f"; this fix worked in {worked} run{'s' * (worked > 1)}" if worked else ""
+            if worked:
+                why += f"; this fix worked in {worked} {'run' if worked == 1 else 'runs'}"
             rank = (lesson.reviewed, worked, lesson.occurrences, len(trigger.value), lesson.date, lesson.id)
             ranked.append((rank, Match(lesson._replace(why=why), trigger)))
     return [match for _, match in sorted(ranked, key=lambda pair: pair[0], reverse=True)]
 
 
 def _by_text(workspace: Workspace, situation: Situation, on: str) -> list[Match]:
-    """Any lesson's text is matched against a prompt; against commands and errors, only that of one with no trigger."""
+    """Find the lessons whose text fits. For a command or an error, only those with no trigger."""
     text = {"prompt": situation.prompt, "action": situation.command, "error": situation.error}.get(on, "")
     if on == "error" and len(text) > _SHORT_ERROR:
         text = error_line(text)
@@ -79,7 +76,7 @@ def _by_text(workspace: Workspace, situation: Situation, on: str) -> list[Match]
     lessons = [lesson for lesson in workspace.lessons.by_ids(list(found)) if on == "prompt" or not lesson.triggers]
     if lessons and on == "action" and (run_text := _what_runs(situation)).split() != text.split():
         found = _fitting(workspace, run_text, on)
-    fits = [lesson for lesson in lessons if lesson.id in found and not situation.excepted(lesson.unless)]
+    fits = [lesson for lesson in lessons if lesson.id in found and not triggers.is_excepted(situation, lesson.unless)]
     fits.sort(key=lambda lesson: (-found[lesson.id].score, lesson.id))
     return [Match(lesson._replace(why=_why(on, found[lesson.id])), None, found[lesson.id].score) for lesson in fits]
 
@@ -95,8 +92,8 @@ def _why(on: str, fit: Fit) -> str:
 
 
 def _what_runs(situation: Situation) -> str:
-    """A command's words, less the text that it only prints or searches for."""
-    commands = [command for command in situation.commands if command.program not in VIEWERS]
+    """Give a line's words, less the text that it only prints or searches for."""
+    commands = [each for each in situation.commands if each.effect == "run" or each.arguments.root.effect != "look"]
     if len(commands) == len(situation.commands):
         return situation.command
-    return " ".join(word for command in commands for word in (*command.wrappers, *command.words))
+    return " ".join(word for command in commands for word in (*(w.program for w in command.wrappers), *command.words))

@@ -1,13 +1,15 @@
 """A change that fixed an error, and what commands and tools share in recognizing one."""
 
 from difflib import SequenceMatcher
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
+from hardwon.matching.actions import effect_of_tool
 from hardwon.matching.signatures import signature
 from hardwon.state.call import CallRecord
 from hardwon.text.words import code_span, words
 
-_WRITING = ("write", "edit", "patch", "replace", "create_file")
+if TYPE_CHECKING:
+    from hardwon.matching.shell.command import Command
 
 
 class Fix(NamedTuple):
@@ -17,6 +19,8 @@ class Fix(NamedTuple):
     """The error itself points at this change."""
     failed: str = ""
     worked: str = ""
+    run_first: str = ""
+    """The line that it says to run before trying again."""
 
 
 class Explanation(NamedTuple):
@@ -26,24 +30,31 @@ class Explanation(NamedTuple):
 
 
 def writes_files(record: CallRecord) -> bool:
-    return not record.command and any(word in record.tool.lower() for word in _WRITING)
+    return not record.command and effect_of_tool(record.tool, record.args) == "edit"
 
 
-def names(error: str, word: str) -> bool:
+def is_editor(command: "Command") -> bool:
+    """Whether it is there to edit files, as `sed -i` is. A formatter and `cp .env.example .env` are not."""
+    return command.effect == "edit" and not command.purpose
+
+
+def mentions(error: str, word: str) -> bool:
     """Whether the error mentions this word, outside the paths and ids that its signature ignores."""
     wanted = words(word)
     return bool(wanted) and f" {' '.join(wanted)} " in f" {' '.join(words(' '.join(signature(error))))} "
 
 
 def renamed(error: str, before: list[str], after: list[str]) -> Fix | None:
-    """A name that the error complains of gave way to one like it: `cars` to `cars_data`, `test` to `test:unit`."""
-    gone = [word for word in before if word not in after and len(word) > 2 and names(error, word)]
+    """Find a name that the error complains of, and that gave way to one like it: `cars` to `cars_data`."""
+    gone = [word for word in before if word not in after and len(word) > 2 and mentions(error, word)]
     pairs = [(old, new) for old in gone for new in after if new not in before]
     alike = [(old, new) for old, new in pairs if old.lower() != new.lower() and _likeness(old, new) >= 0.6]
     if not alike:
         return None
     old, new = max(alike, key=lambda pair: _likeness(*pair))
-    return Fix(f"rename {old} {new}".lower(), f"the name is {code_span(new)}, not {code_span(old)}", names(error, new))
+    return Fix(
+        f"rename {old} {new}".lower(), f"the name is {code_span(new)}, not {code_span(old)}", mentions(error, new)
+    )
 
 
 def spans(items: list[str]) -> str:
@@ -51,9 +62,11 @@ def spans(items: list[str]) -> str:
 
 
 def _likeness(one: str, other: str) -> float:
-    """Zero unless one holds the other or they start alike, and neither is a keyword in capitals."""
+    """Score how alike two names are: zero unless one holds the other, or they start alike, in the same case."""
     if one.isupper() != other.isupper():
         return 0
     one, other = one.lower(), other.lower()
     ratio = SequenceMatcher(None, one, other).ratio()
-    return max(ratio, 0.6) if one in other else ratio if one[:3] == other[:3] or other in one else 0
+    if one in other:
+        return max(ratio, 0.6)
+    return ratio if one[:3] == other[:3] or other in one else 0

@@ -1,5 +1,6 @@
 """Whether two calls are after the same thing."""
 
+from hardwon.matching.actions import only_pretends
 from hardwon.state.call import CallRecord
 from hardwon.text.words import words
 
@@ -8,7 +9,7 @@ def reaches(failure: CallRecord, between: list[CallRecord], success: CallRecord)
     """Whether this success is at the goal that failed."""
     if success.action_id == failure.action_id:
         return True
-    if "--help" in success.command or (success.effect == "look" != failure.effect and success.command):
+    if success.command and success.effect == "look" and (failure.effect != "look" or only_pretends(success.command)):
         return False
     same_kind = success.effect == failure.effect and success.arguments.split()[:1] == failure.arguments.split()[:1]
     if same_kind and not failure.tests and resemblance(failure, success) >= 0.7:

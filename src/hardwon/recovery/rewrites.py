@@ -2,27 +2,15 @@
 
 import posixpath
 
-from hardwon.matching import programs
-from hardwon.matching.old_shell import Command
-from hardwon.recovery.fix import Fix, names, renamed, spans
+from hardwon.matching.shell.command import Command, purpose_of_task
+from hardwon.recovery.fix import Fix, is_editor, mentions, renamed, spans
 from hardwon.text.words import code_span
 
-# Programs that do one another's work.
-_FAMILIES = (
-    {"npm", "pnpm", "yarn", "bun", "npx", "bunx"},
-    {"pip", "pip3", "uv", "poetry", "pipenv", "conda", "pdm"},
-    {"node", "tsx", "ts-node", "bun", "deno"},
-    {"grep", "rg", "ag", "ack"},
-    {"find", "fd"},
-    {"curl", "wget"},
-    {"docker", "podman", "docker-compose"},
-    {"sh", "bash"},
-)
 _CANNOT_START = ("command not found", "no module named", "not recognized as", "permission denied")
 
 
 def same_goal(failed: Command, other: Command, error: str) -> bool:
-    if programs.views(other) != programs.views(failed) or programs.edits(other) != programs.edits(failed):
+    if (other.effect == "look") != (failed.effect == "look") or is_editor(other) != is_editor(failed):
         return False
     if failed.words[0] == other.words[0] and failed.operands == other.operands:
         return True
@@ -33,7 +21,7 @@ def same_goal(failed: Command, other: Command, error: str) -> bool:
     added = [word for word in other.operands if word not in failed.operands]
     if failed.words[0] != other.words[0] or len(changed) > 1 or len(added) > 2:
         return False
-    blamed_flag = any(names(error, flag) for flag in failed.flags if flag not in other.flags and len(flag) > 2)
+    blamed_flag = any(mentions(error, flag) for flag in failed.flags if flag not in other.flags and len(flag) > 2)
     flag_values = not changed and set(other.flags) > set(failed.flags)
     same_task = failed.operands[:1] == other.operands[:1]
     return (same_task and (blamed_flag or flag_values)) or bool(_operand(error, failed, other))
@@ -41,14 +29,14 @@ def same_goal(failed: Command, other: Command, error: str) -> bool:
 
 def rewrite(error: str, failed: Command, worked: Command, edited: bool) -> Fix | None:
     if swap := _swap(failed, worked, error):
-        return _swap_fix(error, *swap)
+        return _swap_fix(error, *swap, runs_tests=worked.purpose == "test")
     # Test runners suggest flags for rerunning just the failure, which then passes because of the edit.
-    flags = None if edited and programs.test_runner(failed) else _flags(error, failed, worked)
+    flags = None if edited and _test_runner(failed) else _flags(error, failed, worked)
     return _operand(error, failed, worked) or flags or _surroundings(error, failed, worked, edited)
 
 
 def quoting(failed: str, worked: str) -> Fix | None:
-    """Compared as text, because without its quotes the failed command may not parse at all."""
+    """Find an argument that only needed quotes. This compares text, since the failed line may not parse at all."""
     bare = [word for word in failed.split() if set("()[]?*&!") & set(word) and not set("'\"") & set(word)]
     now_quoted = [word for word in bare if f'"{word}"' in worked or f"'{word}'" in worked]
     if not now_quoted or failed.split()[0] != worked.split()[0]:
@@ -58,10 +46,10 @@ def quoting(failed: str, worked: str) -> Fix | None:
 
 
 def _swap(failed: Command, other: Command, error: str) -> tuple[tuple[str, ...], tuple[str, ...]] | None:
-    """The old and the new way to start one job."""
-    old, new = programs.test_runner(failed), programs.test_runner(other)
+    """Find the old and the new way to start one job."""
+    old, new = _test_runner(failed), _test_runner(other)
     if old and new and old != new:
-        cannot_start = any(sign in error.lower() for sign in _CANNOT_START) and any(names(error, w) for w in old)
+        cannot_start = any(sign in error.lower() for sign in _CANNOT_START) and any(mentions(error, w) for w in old)
         return (old, new) if cannot_start or failed.words[len(old) :] == other.words[len(new) :] else None
     if failed.words[0] == other.words[0]:
         return None
@@ -80,19 +68,34 @@ def _position(program: str, words: tuple[str, ...]) -> int:
 
 
 def _operands(words: tuple[str, ...]) -> list[str]:
-    return Command(words).operands
+    return [word for word in words[1:] if not word.startswith(("-", "+"))]
+
+
+def _test_runner(command: Command) -> tuple[str, ...]:
+    """Give the words that start a test run, such as `python -m pytest` or `npm test`. Empty for any other command."""
+    runners = [each for each in command.with_launched() if each.purpose == "test"]
+    if not runners:
+        return ()
+    runner = runners[-1]
+    length = max(0, len(command.words) - len(runner.words)) + 1
+    if runner.arguments.root.purpose != "test":  # a subcommand or a task says so
+        length += next((n for n, word in enumerate(runner.words) if n and purpose_of_task(word) == "test"), 0)
+    return command.words[:length]
 
 
 def _related(failed: Command, other: Command, error: str) -> bool:
+    """Whether the two programs do one another's work."""
     old, new = failed.program, other.program
-    in_family = any({old, new} <= family for family in _FAMILIES)
-    return in_family or old.startswith(new) or new.startswith(old) or (names(error, new) and not programs.views(other))
+    families = [set(each.arguments.root.family.split()) for each in (failed, other)]
+    if families[0] & families[1] or old.startswith(new) or new.startswith(old):
+        return True
+    return mentions(error, new) and other.effect != "look"
 
 
-def _swap_fix(error: str, old: tuple[str, ...], new: tuple[str, ...]) -> Fix:
-    direct = names(error, old[-1]) or names(error, old[0]) or names(error, new[0])
+def _swap_fix(error: str, old: tuple[str, ...], new: tuple[str, ...], runs_tests: bool) -> Fix:
+    direct = mentions(error, old[-1]) or mentions(error, old[0]) or mentions(error, new[0])
     # `python3 ./tests/runtests.py` and `tests/runtests.py` are one fix; `python -m pytest` and `pytest` are two.
-    is_script = len(new) <= 2 and ("/" in new[-1] or new[-1].endswith(".py")) and programs.test_runner(Command(new))
+    is_script = len(new) <= 2 and ("/" in new[-1] or new[-1].endswith(".py")) and runs_tests
     key = [new[-1].removeprefix("./")] if is_script else [word.rstrip("3") for word in new]
     return Fix("use " + " ".join(key), f"use {code_span(' '.join(new))} instead of {code_span(' '.join(old))}", direct)
 
@@ -122,12 +125,12 @@ def _flags(error: str, failed: Command, worked: Command) -> Fix | None:
     else:
         change = f"with {spans(added)}" if added else f"without {spans(dropped)}"
     subcommand = [word for word in failed.words[1:2] if word.replace("-", "").isalpha() and not word.startswith("-")]
-    start = programs.test_runner(failed) or (failed.program, *subcommand)
+    start = _test_runner(failed) or (failed.program, *subcommand)
     return Fix(f"flags {sorted(added)} {sorted(dropped)}", f"run {code_span(' '.join(start))} {change}", direct)
 
 
 def _surroundings(error: str, failed: Command, worked: Command, edited: bool) -> Fix | None:
-    """The same words, with another environment or folder."""
+    """Find the variable or the folder that made the same words work."""
     if failed.words != worked.words:
         return None
     if variables := sorted(set(worked.variables) - set(failed.variables)):

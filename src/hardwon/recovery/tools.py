@@ -2,11 +2,11 @@
 
 import re
 
-from hardwon.recovery.fix import Explanation, Fix, names, renamed, spans, writes_files
+from hardwon.recovery.fix import Explanation, Fix, mentions, renamed, spans, writes_files
 from hardwon.state.call import CallRecord
 from hardwon.text.words import code_span
 
-_THINKING = ("think", "todo", "toolsearch")
+_NO_PREREQUISITES = ("think", "todo", "toolsearch")
 
 
 def explain(failure: CallRecord, between: list[CallRecord], success: CallRecord) -> Explanation:
@@ -26,7 +26,7 @@ def _changed_arguments(failure: CallRecord, success: CallRecord) -> Fix | None:
         return None
     added, dropped = (sorted(a.args.keys() - b.args.keys()) for a, b in ((success, failure), (failure, success)))
     others_same = all(success.args.get(name, value) == value for name, value in failure.args.items())
-    blamed = [name for name in added + dropped if names(failure.error, name)]
+    blamed = [name for name in added + dropped if mentions(failure.error, name)]
     if not (added or dropped) or not (blamed or others_same):
         return None
     parts = [f"{word} {spans(found)}" for word, found in (("with", added), ("without", dropped)) if found]
@@ -36,7 +36,7 @@ def _changed_arguments(failure: CallRecord, success: CallRecord) -> Fix | None:
 
 
 def _prerequisite(failure: CallRecord, between: list[CallRecord], success: CallRecord) -> Fix | None:
-    """The very same call works once another tool has been called."""
+    """Find another tool after whose call the very same call worked."""
     if not failure.path and failure.args != success.args:
         return None
     helpers = [
@@ -44,9 +44,9 @@ def _prerequisite(failure: CallRecord, between: list[CallRecord], success: CallR
         for record in between
         if not (record.failed or record.command or record.tool == failure.tool)
         and record.path == failure.path
-        and not any(word in record.tool.lower() for word in _THINKING)
+        and not any(word in record.tool.lower() for word in _NO_PREREQUISITES)
     ]
-    blamed = [tool for tool in helpers if names(failure.error, tool)]
+    blamed = [tool for tool in helpers if mentions(failure.error, tool)]
     if not blamed and len(set(helpers)) != 1:
         return None
     tool, target = (blamed or helpers)[-1], " on the same file" if failure.path else ""

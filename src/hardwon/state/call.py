@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from hardwon.core.step import Step
 from hardwon.matching import actions, outputs
-from hardwon.matching.old_shell import without_heredocs
+from hardwon.matching.shell.syntax import without_heredocs
 from hardwon.sanitize.storable import redact_and_clip
 
 _COMMAND_LENGTH = 1500

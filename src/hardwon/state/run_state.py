@@ -93,7 +93,7 @@ class GuardState:
         self.gave_up = False
         """Whether the last reply admitted defeat, until a call follows."""
         self.stop_held = False
-        """Whether the agent has been sent back to work in this turn."""
+        """Whether the guard has had its say at a stop in this turn. It does not repeat itself."""
         self.repairs = 0
         """Soft repairs made in this run."""
         self.failed_repairs = 0
@@ -140,6 +140,8 @@ class RunState:
         """Lessons that an `unless prompt:` switches off for this turn."""
         self.wants_failure = False
         """Whether the person has asked for a failing test."""
+        self.stops_held = 0
+        """How often the agent has been sent back to work in this turn, for whatever reason."""
         self.sends_requests = False
         """Whether its source says when the model is called. If not, any result is taken as the end of a reply."""
         self.handled_steps: list[int] = []
@@ -185,6 +187,8 @@ class RunState:
         if step.kind != "result" or effect(step) == "edit":
             self.editing = False
         self.filing = 0
+        if step.kind == "turn":
+            self.stops_held = 0
         if step.kind in ("result", "reply", "stop"):
             self.has_acted = True
         if step.kind == "skill":

@@ -2,7 +2,7 @@
 
 import json
 import time
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from hardwon.core.lesson import Trigger
 from hardwon.store.database import Database
@@ -13,34 +13,46 @@ _PROGRESS_KNOWN = 2_000
 class Gate(NamedTuple):
     lesson: str
     kind: str
-    """`deny`, `require` or `verify`."""
+    """A name in `gates.kinds.KINDS`."""
     command: str
     """What must have passed. Empty for `deny`."""
     rule: str
     triggers: tuple[Trigger, ...]
     unless: tuple[Trigger, ...]
+    summary: str = ""
+    """What it does, for people."""
 
     @classmethod
     def from_json(cls, stored: str) -> "Gate":
-        lesson, kind, command, rule, *lists = json.loads(stored)
-        triggers, unless = (tuple(Trigger(*trigger) for trigger in each) for each in lists)
-        return cls(lesson, kind, command, rule, triggers, unless)
+        fields = json.loads(stored)
+        if isinstance(fields, list):
+            fields = _from_first_form(fields)
+        for name in ("triggers", "unless"):
+            fields[name] = tuple(Trigger(*trigger) for trigger in fields[name])
+        return cls(**{name: fields[name] for name in cls._fields if name in fields})
 
-    def __str__(self) -> str:
-        on = " or ".join(map(str, self.triggers))
-        return {
-            "deny": f"deny {on}",
-            "require": f"deny {on} until `{self.command}` has succeeded",
-            "verify": f"after {on}, hold the stop until `{self.command}` has passed",
-        }[self.kind]
+    def to_json(self) -> str:
+        return json.dumps(self._asdict(), ensure_ascii=False)
+
+
+def _from_first_form(values: list[Any]) -> dict[str, Any]:
+    """Read a gate that was stored as a list, which had no summary."""
+    fields = dict(zip(Gate._fields, values, strict=False))
+    triggers = " or ".join(":".join(trigger) for trigger in fields["triggers"])
+    summaries = {
+        "deny": f"deny {triggers}",
+        "require": f"deny {triggers} until `{fields['command']}` has succeeded",
+        "verify": f"after {triggers}, hold the stop until `{fields['command']}` has passed",
+    }
+    return fields | {"summary": summaries[fields["kind"]]}
 
 
 class Progress(NamedTuple):
-    """Of a whole run, since a subagent may run the check."""
+    """How far a run has got with a gate. It is the whole run's, since a subagent may run the check."""
 
     passed: bool = False
     armed: bool = False
-    holds: int = 0
+    """Whether this turn has met the gate's trigger."""
 
 
 class GateTable:
@@ -57,8 +69,8 @@ class GateTable:
     def turn_on(self, gate: Gate) -> None:
         if gate not in self.in_force():
             self.turn_off(gate.lesson)
-            sql = "INSERT INTO gates VALUES (?, ?, ?, ?, NULL)"
-            self._database.write(sql, gate.lesson, str(gate), json.dumps(gate, ensure_ascii=False), time.time())
+            sql = "INSERT INTO gates (lesson, summary, gate, at) VALUES (?, ?, ?, ?)"
+            self._database.write(sql, gate.lesson, gate.summary, gate.to_json(), time.time())
 
     def turn_off(self, lesson: str) -> None:
         sql = "UPDATE gates SET lifted_at = ? WHERE lesson = ? AND lifted_at IS NULL"
@@ -66,15 +78,13 @@ class GateTable:
         self._database.write("DELETE FROM gate_progress WHERE lesson = ?", lesson)
 
     def progress(self, run: str, lesson: str) -> Progress:
-        rows = self._database.rows(
-            "SELECT passed, armed, holds FROM gate_progress WHERE run = ? AND lesson = ?", run, lesson
-        )
-        return next((Progress(bool(passed), bool(armed), holds) for passed, armed, holds in rows), Progress())
+        rows = self._database.rows("SELECT passed, armed FROM gate_progress WHERE run = ? AND lesson = ?", run, lesson)
+        return next((Progress(bool(passed), bool(armed)) for passed, armed in rows), Progress())
 
     def set_progress(self, run: str, lesson: str, progress: Progress) -> None:
         self._database.write(
-            "INSERT INTO gate_progress VALUES (?, ?, ?, ?, ?) ON CONFLICT (run, lesson)"
-            " DO UPDATE SET passed = excluded.passed, armed = excluded.armed, holds = excluded.holds",
+            "INSERT INTO gate_progress (run, lesson, passed, armed, holds) VALUES (?, ?, ?, ?, 0)"
+            " ON CONFLICT (run, lesson) DO UPDATE SET passed = excluded.passed, armed = excluded.armed",
             *(run, lesson, *progress),
         )
         self.known_progress[run, lesson] = progress
@@ -82,7 +92,7 @@ class GateTable:
             self.known_progress.pop(oldest, None)
 
     def decline(self, lesson: str, move: str) -> None:
-        self._database.write("INSERT INTO declined VALUES (?, ?) ON CONFLICT DO NOTHING", lesson, move)
+        self._database.write("INSERT INTO declined (lesson, move) VALUES (?, ?) ON CONFLICT DO NOTHING", lesson, move)
 
     def is_declined(self, lesson: str, move: str) -> bool:
         return bool(self._database.rows("SELECT 1 FROM declined WHERE lesson = ? AND move = ?", lesson, move))

@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 
 from hardwon.core.lesson import Lesson
-from hardwon.matching.triggers import required_words
 from hardwon.store.database import Database
 from hardwon.text.words import search_terms
 
@@ -20,7 +19,7 @@ class Index:
         self._database = database
 
     def add(self, lessons: Iterable[tuple[int, Lesson]]) -> None:
-        """Each with its number. One that is not active is left out."""
+        """Index lessons, each given with its number. One that is not active is left out."""
         active = [(number, lesson, _terms(lesson)) for number, lesson in lessons if lesson.status == "active"]
         if not active:
             return
@@ -34,7 +33,7 @@ class Index:
         for start in range(0, len(counts), _AT_ONCE):
             some = counts[start : start + _AT_ONCE]
             self._database.write(
-                f"INSERT INTO term_counts VALUES {', '.join(['(?, ?)'] * len(some))}"
+                f"INSERT INTO term_counts (term, lessons) VALUES {', '.join(['(?, ?)'] * len(some))}"
                 " ON CONFLICT (term) DO UPDATE SET lessons = term_counts.lessons + excluded.lessons",
                 *(value for pair in some for value in pair),
             )
@@ -47,11 +46,15 @@ class Index:
             write("UPDATE term_counts SET lessons = lessons - 1 WHERE term IN (?*)", [_ALL_LESSONS, *held.split()])
             write("DELETE FROM term_counts WHERE lessons < 1 AND term IN (?*)", held.split())
 
-    def triggered(self, kind: str, keys: set[str]) -> list[str]:
-        """Ids of the lessons with a trigger of this kind whose required words are all among `keys`, oldest first."""
-        rows = self._database.rows(
-            "SELECT rowid, lesson, words FROM triggers WHERE kind = ? AND word IN (?*)", kind, ["", *keys]
-        )
+    def triggered(self, kind: str, keys: set[str] | None) -> list[str]:
+        """Find the lessons with a trigger of this kind whose required words are all among `keys`, oldest first.
+
+        Without `keys`, all that have a trigger of this kind.
+        """
+        sql = "SELECT rowid, lesson, words FROM triggers WHERE kind = ?"
+        if keys is None:
+            return [lesson for _, lesson, _ in sorted(self._database.rows(sql, kind))]
+        rows = self._database.rows(f"{sql} AND word IN (?*)", kind, ["", *keys])
         return [lesson for _, lesson, words in sorted(rows) if keys.issuperset(words.split())]
 
     def counts(self, wanted: list[str]) -> tuple[int, dict[str, int]]:
@@ -61,7 +64,7 @@ class Index:
         return counts.pop(_ALL_LESSONS, 0), counts
 
     def terms_of(self, ids: list[str]) -> dict[str, list[str]]:
-        """Of those that are active."""
+        """Look up the terms of these lessons, leaving out any that is not active."""
         sql = (
             "SELECT id, (SELECT terms FROM indexed WHERE indexed.number = lessons.number) FROM lessons WHERE id IN (?*)"
         )
@@ -96,8 +99,10 @@ def _terms(lesson: Lesson) -> list[str]:
 
 
 def _trigger_rows(lesson: Lesson) -> Iterable[tuple[str, str, str, str]]:
+    from hardwon.matching.triggers import for_events, required_words
+
     indexed = [(trigger.kind, trigger) for trigger in lesson.triggers]
-    indexed += [(EXCEPTION_BY_PROMPT, trigger) for trigger in lesson.unless if trigger.kind == "prompt"]
+    indexed += [(EXCEPTION_BY_PROMPT, trigger) for trigger in for_events(lesson.unless, "prompt")]
     for kind, trigger in indexed:
         words = required_words(trigger)
         yield lesson.id, kind, next(iter(words), ""), " ".join(words)

@@ -11,11 +11,18 @@ _LAST_OPTIONS = ("command", "script", "code")
 
 
 class Option:
-    def __init__(self, name: str, value: str | None = None, role: str = "") -> None:
+    def __init__(self, name: str, value: str | None = None, role: str = "", is_certain: bool = True) -> None:
         self.name = name
         """Its usual spelling: `--force` for `-f`."""
         self.value = value
         self.role = role
+        self.is_certain = is_certain
+        """False if the value is only the next word, which may be an operand instead."""
+
+    @property
+    def is_off(self) -> bool:
+        """Whether it is turned off, as in `--dry-run=none`."""
+        return self.is_certain and self.value in ("false", "none")
 
 
 class Arguments:
@@ -51,7 +58,7 @@ class Arguments:
 
     def has(self, *names: str) -> bool:
         """Whether any of these options is given, and not turned off."""
-        return any(option.name in names and option.value not in ("false", "none") for option in self.options)
+        return any(option.name in names and not option.is_off for option in self.options)
 
     def values(self, role: str) -> list[str]:
         return [option.value for option in self.options if option.role == role and option.value]
@@ -69,7 +76,7 @@ class Arguments:
                 # With a value these are a host and a version to install, and for `du` it is a format.
                 if option.value is None and not (option.name == "-h" and self.program.effect == "look"):
                     return True
-            elif option.name in (*_PRETENDING, *self.program.dry_run) and option.value not in ("false", "none"):
+            elif option.name in (*_PRETENDING, *self.program.dry_run) and not option.is_off:
                 return True
         return False
 
@@ -132,14 +139,16 @@ class Arguments:
             self._waiting += [] if value is None else [value]
             self._take_command()
             return
+        is_certain = True
         if value is None and following is not None:
             if role is not None and not (self._is_trigger and following.startswith("-")):
                 value = self._waiting.pop()
             elif is_last and self._may_take(name, following):
                 value = following
+                is_certain = False
                 self.maybe_values.add(len(self.operands))
         for spelling in self.program.aliases.get(name, name).split(","):
-            self.options.append(Option(spelling, value, role or ""))
+            self.options.append(Option(spelling, value, role or "", is_certain))
         if role == "script":
             self.script = value or ""
         if role in _LAST_OPTIONS:

@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from hardwon.matching.shell.arguments import Arguments
 from hardwon.matching.shell.table import TASKS
 
-PROJECT_ROOT = "//root"  # stands for the repository's root at the start of a path
 SOME_FILE = "…"  # ends the path of a file in a folder, when only the folder is known
 _SCRIPT_ENDINGS = (".sh", ".py", ".js", ".ts", ".mjs", ".rb")
 
@@ -34,6 +33,8 @@ class Command:
         """The git branch that the line has switched to before it."""
         self.files: list[tuple[str, str]] = []
         """Each file's role (`name`, `use`, `read`, `write` or `remove`) and its path, from where the line began."""
+        self.redirects: tuple[str, ...] = ()
+        """Those of its files that come after a `<` or `>`, as they were typed."""
         self.effect = "run"
         """`look` if it only shows things, `edit` if it changes files, or `run` for what might do anything."""
         self.purpose = ""
@@ -44,6 +45,8 @@ class Command:
         """Whether its output goes to the next command."""
         self.decides_status = False
         """Whether the line can exit with 0 only if this command has run, and has too."""
+        self.failure_ignored = False
+        """Whether the line goes on as if it had passed, as in `pytest || true`."""
         self.bit = 0
         """A number with one bit set, which stands for this command in `passed_before`."""
         self.passed_before = 0
@@ -133,13 +136,13 @@ def _task_purposes(command: Command) -> list[str]:
     if program.has_tasks:
         names = arguments.own_operands or list(arguments.inner[:1])
         names = names[: 1 + len(arguments.maybe_values)] if program.depth else names
-        return [_purpose_of_task(name) for name in (*arguments.values("task"), *names) if "=" not in name]
+        return [purpose_of_task(name) for name in (*arguments.values("task"), *names) if "=" not in name]
     if arguments.root.has_tasks and not (program.runs or program.purpose or program.effect == "look"):
-        return [_purpose_of_task(program.name.rpartition(" ")[2])]
+        return [purpose_of_task(program.name.rpartition(" ")[2])]
     return []
 
 
-def _purpose_of_task(name: str) -> str:
+def purpose_of_task(name: str) -> str:
     """Read a name such as `test:unit`, `lint:fix`, `:app:assemble` or `integrationTest`."""
     if "/" in name or name.endswith(_SCRIPT_ENDINGS):
         return ""

@@ -2,8 +2,9 @@
 
 import posixpath
 
+from hardwon.matching.shell import PROJECT_ROOT
 from hardwon.matching.shell.arguments import Arguments
-from hardwon.matching.shell.command import PROJECT_ROOT, SOME_FILE, Command, changes_files
+from hardwon.matching.shell.command import SOME_FILE, Command, changes_files
 
 _HERE = ("$PWD", "${PWD}", "$(pwd)", "`pwd`")
 _ROOTS = ("$(git rev-parse --show-toplevel)", "`git rev-parse --show-toplevel`")

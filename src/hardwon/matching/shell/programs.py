@@ -36,6 +36,8 @@ class Program:
         self.one_dash: bool = fields.get("one_dash", False)
         self.depth: int = fields.get("depth", 0 if self.operands else 1)
         """How many of the next operands are subcommands."""
+        self.other_names: list[str] = []
+        """The names, of the program and of its subcommands, that some row is the same as."""
 
 
 class Programs:
@@ -52,6 +54,10 @@ class Programs:
             self._rows[name] = _merged(self._rows.get(name, {}), dict(added))
             while name := name.rpartition(" ")[0]:
                 self._rows.setdefault(name, {"depth": 1})
+        self._other_names: dict[str, list[str]] = {}
+        for name, row in self._rows.items():
+            if same := row.get("same_as"):
+                self._other_names.setdefault(same.partition(" ")[0], []).extend((name, same))
 
     def has(self, name: str) -> bool:
         return name in self._rows
@@ -68,6 +74,7 @@ class Programs:
                 kept = {field: inherited[field] for field in (*_INHERITED, "one_dash") if field in inherited}
                 fields = _merged({"depth": 0, **kept}, fields)
             self._found[name] = Program(name, fields)
+            self._found[name].other_names = self._other_names.get(name, [])
         return self._found[name]
 
 

@@ -89,12 +89,18 @@ class _Reader:
 
     def _script(self, script: Script, shell: _Shell, given: int) -> int:
         passed = certain = given
+        previous = len(shell.commands)
         for before, items, after in _pipelines(script):
             if before == ";":
                 certain = passed if "e" in shell.options else certain
             earlier = passed
+            first = len(shell.commands)
             start = passed if before == "&&" else certain
             passed = self._pipeline(items, shell.child() if after == "&" else shell, start)
+            if before == "||" and not _leaves(items[-1]) and all(c.effect == "look" for c in shell.commands[first:]):
+                for command in shell.commands[previous:first]:
+                    command.failure_ignored = True
+            previous = first
             if before == "||" and _leaves(items[-1]):
                 passed = certain = earlier  # `check || exit 1`
             elif before == "||" or after == "&":
@@ -233,6 +239,7 @@ class _Reader:
         inputs = [files.resolve(shell.folder, path) for path in self._expanded(item.inputs, shell)]
         outputs = [files.resolve(shell.folder, path) for path in self._expanded(item.outputs, shell)]
         command.files += [("read", path) for path in inputs] + [("write", path) for path in outputs]
+        command.redirects += (*item.inputs, *item.outputs)
         # `echo x > a.py` is an edit. `pytest > log` and `pytest | tee log` only keep what a program printed.
         if command.effect == "look" and command.writes and not shell.pipe_has_run and not command.pretends:
             command.effect = "edit"

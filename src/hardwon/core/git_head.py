@@ -1,0 +1,23 @@
+"""Which branch is checked out, read without starting git."""
+
+import os
+
+
+def checked_out_branch(folder: str) -> str:
+    """Find the branch of the checkout around this folder. Empty outside git, or on a detached HEAD."""
+    try:
+        while not os.path.exists(git_dir := os.path.join(folder, ".git")):
+            if folder == os.path.dirname(folder):
+                return ""
+            folder = os.path.dirname(folder)
+        if os.path.isfile(git_dir):  # a linked worktree or a submodule
+            git_dir = os.path.join(folder, first_line(git_dir).removeprefix("gitdir: "))
+        head = first_line(os.path.join(git_dir, "HEAD"))
+    except (OSError, ValueError):
+        return ""
+    return head.removeprefix("ref: refs/heads/") if head.startswith("ref: refs/heads/") else ""
+
+
+def first_line(path: str) -> str:
+    with open(path, "rb") as file:
+        return os.fsdecode(file.readline()).strip()

@@ -1,0 +1,54 @@
+"""Globs, which work as the lines of a `.gitignore` do."""
+
+from fnmatch import fnmatchcase
+
+
+def glob_fits(path: str, glob: str) -> bool:
+    """Whether the path fits. A glob with no inner slash fits at any depth, and a folder covers what is in it.
+
+    The path may have wildcards of its own, as in `rm *.lock`.
+    """
+    names = path.split("/")
+    return any(_fits(names, parts) for parts in _alternatives(glob))
+
+
+def is_inside(glob: str, folder: str) -> bool:
+    """Whether all that fits the glob is in this folder, so that removing the folder removes it."""
+    names = folder.split("/")
+    return any(parts[: len(names)] == names for parts in _alternatives(glob))
+
+
+def _alternatives(glob: str) -> list[list[str]]:
+    """Split the glob at its slashes, once for each choice in its braces."""
+    head, brace, rest = glob.partition("{")
+    choices, closed, tail = rest.partition("}")
+    if brace and closed and "{" not in tail:
+        return [parts for choice in choices.split(",") for parts in _alternatives(head + choice + tail)]
+    glob = glob.removeprefix("./").rstrip("/")
+    return [glob.removeprefix("/").split("/") if "/" in glob else ["**", glob]]
+
+
+def _fits(names: list[str], parts: list[str]) -> bool:
+    reachable = {0}  # how many of the path's names the parts so far can have used up
+    anchored = True
+    for part in parts:
+        if part == "**":
+            reachable = set(range(min(reachable), len(names) + 1))
+            anchored = False
+        else:
+            reachable = {
+                used + 1
+                for used in reachable
+                if used < len(names) and _name_fits(names[used], part, anchored or not used)
+            }
+        if not reachable:
+            return False
+    return True
+
+
+def _name_fits(name: str, part: str, is_known_place: bool) -> bool:
+    if name == part or fnmatchcase(name, part):  # `[id].tsx` is a file's name as well as a glob
+        return True
+    # `rm *.lock` takes the project's `yarn.lock`. That `build/*` holds one is only possible.
+    is_hidden = part.startswith(".") and not name.startswith(".")
+    return is_known_place and "*" in name and not is_hidden and fnmatchcase(part, name)

@@ -1,0 +1,96 @@
+"""Finds, in a line's commands, those that a trigger or a gate's check names."""
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+
+from hardwon.matching.shell.command import Command
+from hardwon.matching.shell.compare import does_what, is_same_program, is_spelled_as
+from hardwon.matching.shell.reader import parse_trigger
+from hardwon.matching.shell.spellings import BranchOf
+
+
+def as_spelled(commands: Sequence[Command], trigger: str, branch_of: BranchOf) -> list[Command]:
+    """Find the commands that start the program just as the trigger does.
+
+    Launchers are not seen through: a lesson that says "`uv run pytest`, not `pytest`" must leave the first alone.
+    """
+
+    def matches(command: Command, wanted: Command) -> bool:
+        return is_spelled_as(command, wanted) and does_what(command, wanted, branch_of)
+
+    return _find(commands, parse_trigger(trigger), matches)
+
+
+def by_any_name(commands: Sequence[Command], trigger: str, branch_of: BranchOf, rule: str) -> list[Command]:
+    """Find the commands that do what the trigger names, however they are started, unless the rule asks for that way."""
+
+    def matches(command: Command, wanted: Command) -> bool:
+        if _runs_a_file(wanted) and matches(command, wanted.launched[0]) and not _is_named(command, rule):
+            return not (command.launcher and _runs_a_file(command.launcher))  # `./manage.py`, for `python manage.py`
+        if not is_same_program(command, wanted) or not does_what(command, wanted, branch_of):
+            return False
+        return not _is_asked_for(command, wanted, rule)
+
+    return _find([each for command in commands for each in command.with_launched()], parse_trigger(trigger), matches)
+
+
+def runs_of_check(commands: Sequence[Command], check: str) -> list[list[Command]]:
+    """For each command of a gate's check, find its runs. Launchers count for nothing, on either side."""
+    everything = [each for command in commands for each in command.with_launched()]
+    runs = []
+    for wanted in parse_trigger(check):
+        ways = [wanted] if wanted.arguments.program.runs == "remote" else list(wanted.with_launched())
+        runs.append([command for command in everything if any(_is_run_of(command, way) for way in ways)])
+    return runs
+
+
+def _is_run_of(command: Command, wanted: Command) -> bool:
+    same_program = is_same_program(command, wanted) or command.arguments.root.name == wanted.words[0]
+    return same_program and does_what(command, wanted, lambda each: each.branch)
+
+
+def _find(
+    commands: Sequence[Command], wanted: Iterable[Command], matches: Callable[[Command, Command], bool]
+) -> list[Command]:
+    """Find the commands that match the last wanted one, provided that the others are there too."""
+    found: list[Command] = []
+    for each in wanted:
+        found = [command for command in commands if any(matches(way, each) for way in (command, *command.wrappers))]
+        if not found:
+            break
+    return found
+
+
+def _runs_a_file(command: Command) -> bool:
+    arguments = command.arguments
+    is_interpreter = arguments.program.runs in ("interpreter", "shell")
+    return is_interpreter and bool(command.launched and arguments.inner) and not arguments.has("-m")
+
+
+def _is_asked_for(command: Command, wanted: Command, rule: str) -> bool:
+    """Whether the rule names the launcher, or the other name of the program, that this command is started with."""
+    if not is_spelled_as(command, wanted) and _is_named(command, rule):
+        return True
+    launcher = command.launcher
+    while launcher:
+        # "This python project" does not ask for `python -m`.
+        is_module = launcher.arguments.program.runs == "interpreter" and launcher.arguments.has("-m")
+        if _mentions(rule, "-m") if is_module else _mentions(rule, launcher.arguments.root.name):
+            return True
+        if "/" in launcher.words[0] and _is_named(launcher, rule):
+            return True
+        launcher = launcher.launcher
+    return False
+
+
+def _is_named(command: Command, rule: str) -> bool:
+    typed = command.words[0]
+    if "venv/" in typed and "venv" in rule.lower():
+        return True
+    if command.arguments.program.name.startswith(f"{typed} ") and command.arguments.subcommands:
+        typed = f"{typed} {command.arguments.operands[0]}"  # `docker compose`, which `docker-compose` does not name
+    return _mentions(rule, typed)
+
+
+def _mentions(rule: str, name: str) -> bool:
+    return re.search(rf"(?<![\w/.-]){re.escape(name)}(?![\w-])", rule, re.ASCII | re.IGNORECASE) is not None
