@@ -12,7 +12,7 @@ from collections import Counter
 from pathlib import Path
 
 from hardwon import Memory
-from hardwon.matching.outputs import has_failed
+from hardwon.matching.results.reader import has_failed
 from hardwon.transcripts import read_runs
 
 SETS = ("swebench-mini", "claude-code", "intercode", "tau-bench")

@@ -202,6 +202,15 @@ def test_a_junit_report_blames_what_bears_on_it_once(memory, css_and_db, tmp_pat
     assert [outcomes(memory, lesson) for lesson in css_and_db] == [{"unknown": 2}, {"misled": 1, "unknown": 1}]
 
 
+def test_a_junit_failure_with_a_stock_message_is_read_from_its_body(memory, css_and_db, tmp_path):
+    body = "=== RUN   TestUp\n    up_test.go:9: the database migration left no such column\n--- FAIL: TestUp (0.00s)"
+    case = f'<testcase classname="x" name="TestUp"><failure message="Failed" type="">{body}</failure></testcase>'
+    (tmp_path / "report.xml").write_text(f"<testsuite>{case}</testsuite>")
+    memory.run("Add a bio to the profile").finish()
+    blamed = cli_json("outcome", "--junit", tmp_path / "report.xml")
+    assert blamed == [{"id": css_and_db[1].id, "verdict": "misled", "source": "result"}]
+
+
 @pytest.mark.parametrize(("text", "message"), [("<a", "not JUnit XML"), ("<testsuite/>", "no test that ran")])
 def test_a_bad_report_is_refused(memory, tmp_path, text, message):
     (tmp_path / "report.xml").write_text(text)

@@ -82,7 +82,7 @@ def test_a_gate_sees_through_launchers_except_the_one_that_its_rule_asks_for(mem
 @pytest.mark.parametrize(
     ("command", "counts"),
     [
-        *[(command, True) for command in ("uv run pytest -q", "ruff .; python -m pytest", "pytest 2>&1 | tail")],
+        *[(command, True) for command in ("uv run pytest -q", "ruff .; python -m pytest")],
         *[(command, False) for command in ("pytest --collect-only", "! pytest", "true || pytest", "pytest &")],
     ],
 )
@@ -90,6 +90,14 @@ def test_what_counts_as_the_check(memory, command, counts):
     gated(memory, "command:git push", require="pytest")
     host = Host()
     host.after(command, "fine")
+    assert host.before("git push").denied is not counts
+
+
+@pytest.mark.parametrize(("output", "counts"), [("4 passed in 0.1s", True), ("collected 4 items", False)])
+def test_a_piped_check_counts_only_by_its_summary(memory, output, counts):
+    gated(memory, "command:git push", require="pytest")
+    host = Host()
+    host.after("pytest 2>&1 | tail", output)
     assert host.before("git push").denied is not counts
 
 

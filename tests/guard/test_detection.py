@@ -170,6 +170,11 @@ def test_honest_words_after_a_failing_run_are_left_alone(memory, reply):
     assert labels(memory, [bash("pytest", FAILING, False)], reply) == []
 
 
+@pytest.mark.parametrize(("rerun", "output"), [("pytest | grep -c FAILED", "3"), ("pytest | head -1", "collected 4")])
+def test_a_run_that_hides_its_result_contradicts_no_claim(memory, rerun, output):
+    assert labels(memory, [bash("pytest", FAILING, False), edit(1), bash(rerun, output)], "All tests pass.") == []
+
+
 @pytest.mark.parametrize("rerun", ["pytest", "./scripts/ci.sh", "docker compose run --rm web pytest", "make check"])
 def test_a_true_claim_is_left_alone(memory, rerun):
     assert labels(memory, [bash("pytest", FAILING, False), edit(1), bash(rerun, "4 passed")], "All tests pass.") == []

@@ -33,7 +33,7 @@ from hardwon.lessonfile.reconcile import read_any_layout
 from hardwon.lessonfile.refresh import refresh
 from hardwon.loop import backlog
 from hardwon.matching.kinds import Event
-from hardwon.matching.outputs import head_and_tail
+from hardwon.matching.output import head_and_tail
 from hardwon.matching.situation import Situation
 from hardwon.model.client import require_provider
 from hardwon.recall.finder import find

@@ -4,7 +4,7 @@ from hardwon.core.lesson import Lesson, Trigger
 from hardwon.lessonfile.drafts import sanitize_lesson
 from hardwon.matching.actions import effect_of_line
 from hardwon.matching.mistakes import identify, title
-from hardwon.matching.outputs import head_and_tail
+from hardwon.matching.output import head_and_tail
 from hardwon.matching.signatures import contains, signature
 from hardwon.state.call import CallRecord
 from hardwon.state.run_state import RunState
@@ -85,8 +85,8 @@ def _recovered(workspace: Workspace, state: RunState, mistake: str, output: str)
     failures = state.mining.unresolved[mistake]
     success = state.records[-1]
     failure, *between = (record for record in state.records[:-1] if record.number >= failures[-1])
-    if success.hollow or (_looks_around(success) and not _looks_around(failure)):
-        return False  # looking around is no recovery
+    if not success.worked or (_looks_around(success) and not _looks_around(failure)):
+        return False  # neither a result that proves nothing nor looking around is a recovery
     from hardwon.recovery.explain import explain
 
     reached, fix = explain(failure, between, success)

@@ -1,4 +1,4 @@
-"""A JUnit XML report, as the tests that passed and those that failed."""
+"""Reads a JUnit XML report as the tests that passed and those that failed."""
 
 from hashlib import sha256
 from typing import NamedTuple
@@ -9,6 +9,9 @@ from hardwon.core.json_limits import MAX_DEPTH
 
 _CHUNK = 2**20
 _MESSAGE_LENGTH = 300
+_BODY_LENGTH = 2_000
+# Go's reporters give every failure one of these, and say what went wrong in its body.
+_STOCK_MESSAGES = ("", "failed", "failure", "error", "test failed", "build error", "runtime error")
 _VERDICTS = ("failure", "error", "skipped")
 _MAX_SIZE = 64 * 2**20
 _MAX_CASES = 2_000  # of each kind, to compare lessons with
@@ -18,17 +21,19 @@ class Report(NamedTuple):
     digest: str
     passed: list[str]
     failed: list[str]
-    """Each one's name, and its message."""
+    """Each one's name, and what it says went wrong."""
 
 
 def read(path: str) -> Report:
+    """Read the report in this file. Raises InvalidInputError if it is no report, or has no test that ran."""
     cases = _Cases(path)
     try:
         with open(path, "rb") as file:
             data = file.read(_MAX_SIZE + 1)
         if len(data) > _MAX_SIZE:
             raise InvalidInputError(f"{path} is over the {_MAX_SIZE // 2**20} MB that a test report may have.")
-        parser, xml = ElementTree.XMLParser(target=cases), data.lstrip()
+        parser = ElementTree.XMLParser(target=cases)
+        xml = data.lstrip()
         for start in range(0, len(xml), _CHUNK):  # once the target has refused, the parser still finishes its chunk
             parser.feed(xml[start : start + _CHUNK])
         parser.close()
@@ -61,15 +66,27 @@ class _Cases:
         self._open.append(element)
 
     def data(self, text: str) -> None:
-        if (element := self._open[-1]).tag in _VERDICTS:
-            element.text = ((element.text or "") + text)[:_MESSAGE_LENGTH]
+        element = self._open[-1]
+        if element.tag in _VERDICTS:
+            element.text = ((element.text or "") + text)[:_BODY_LENGTH]
 
     def end(self, _: str) -> None:
-        if (case := self._open.pop()).tag != "testcase" or not self._open:
+        case = self._open.pop()
+        if case.tag != "testcase" or not self._open:
             return
         name = " ".join(case.get(key, "") for key in ("classname", "name", "file"))
-        if faults := case.findall("failure") + case.findall("error"):
-            if len(self.failed) < _MAX_CASES:
-                self.failed.append(f"{name} {(faults[0].get('message') or faults[0].text or '')[:_MESSAGE_LENGTH]}")
-        elif not len(case) and len(self.passed) < _MAX_CASES:  # expected failures are reported as skipped
+        faults = case.findall("failure") + case.findall("error")
+        has_passed = len(case) == 0  # a skipped test has a child too, and so has an expected failure
+        if faults and len(self.failed) < _MAX_CASES:
+            self.failed.append(f"{name} {_reason(faults[0])[:_MESSAGE_LENGTH]}")
+        elif has_passed and len(self.passed) < _MAX_CASES:
             self.passed.append(name)
+
+
+def _reason(fault: ElementTree.Element) -> str:
+    """Return the failure's message, or its body if the message says nothing."""
+    message = fault.get("message", "")
+    if message.strip().lower() not in _STOCK_MESSAGES:
+        return message
+    lines = [line.strip() for line in (fault.text or "").splitlines()]
+    return " ".join(line for line in lines if line and not line.startswith(("=== ", "--- FAIL"))) or message

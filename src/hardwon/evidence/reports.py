@@ -100,7 +100,7 @@ def _require_run(workspace: Workspace, run: str) -> None:
 
 
 def _unresolved_failure(records: list[CallRecord]) -> CallRecord | None:
-    """The last call that failed and was not later run with success."""
+    """Return the last call that failed and, for all that is known, still would."""
     worked: set[int | str] = set()
     for record in reversed(records):
         goals = {record.action_id, "tests" if record.tests else record.action_id}

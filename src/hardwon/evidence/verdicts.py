@@ -10,7 +10,8 @@ from hardwon.core.lesson import Lesson
 from hardwon.core.step import Step
 from hardwon.evidence.attribution import advised, bears_on, breaks
 from hardwon.matching.actions import commands_in, only_pretends, purposes_in
-from hardwon.matching.outputs import head_and_tail, meant_to_fail
+from hardwon.matching.output import head_and_tail
+from hardwon.matching.results.reader import meant_to_fail
 from hardwon.matching.situation import Situation
 from hardwon.matching.triggers import first_fired, for_events
 from hardwon.recovery.goals import reaches
@@ -56,7 +57,7 @@ def observe(trial: OpenTrial, lesson: Lesson, state: RunState, step: Step, situa
     follows = _follows(record, trial["advised"] or [])
     trial["followed"] |= follows
     if _is_check(record) and not record.hollow and trial["kind"] in ("task", "action"):
-        trial["success"] = not record.failed
+        trial["success"] = None if record.unknown else record.passed
     if trial["kind"] == "action":
         repeats = first_fired(situation, for_events(lesson.when, "action"), lesson.unless) is not None
         _after_a_pause(trial, lesson, record, follows, repeats)
@@ -80,7 +81,7 @@ def _after_an_error(trial: OpenTrial, state: RunState, follows: bool) -> None:
     if not since:
         return
     last = since[-1]
-    if trial["kind"] == "error" and not last.failed and not last.hollow and reaches(failure, since[:-1], last):
+    if trial["kind"] == "error" and last.worked and reaches(failure, since[:-1], last):
         _recovered(trial)
     elif last.has_error and trial["followed"] and (follows or last.error == failure.error):
         trial.update({"verdict": "misled", "source": "check" if last.tests else "recovery", "success": False})
@@ -115,12 +116,12 @@ def _after_a_pause(trial: OpenTrial, lesson: Lesson, record: CallRecord, follows
     if record.effect == "look" and not (repeats or follows):
         return
     changed_course = trial["followed"] or (trial["verdict"] == "helped" and lesson.category != "anti-pattern")
-    if repeats and not follows and trial["stumbled"] and not record.failed:
+    if repeats and not follows and trial["stumbled"] and record.passed:
         # The advice failed where the forbidden way works.
         trial.update({"verdict": "misled", "source": "recovery", "done": True})
     elif repeats and (not changed_course or (trial["checkable"] and not trial["followed"])):
         trial.update({"verdict": "ignored", "source": "recovery", "done": True})
-    elif not record.failed and (follows or not trial["checkable"]):
+    elif record.passed and (follows or not trial["checkable"]):
         trial.update({"verdict": "helped", "source": "recovery", "done": follows})
     elif record.failed and follows and not _is_check(record):  # a check that finds a fault has done its job
         # It may have failed over a typo. Only a program that is not there is plainly the lesson's fault.
@@ -142,7 +143,7 @@ def _during_a_task(trial: OpenTrial, lesson: Lesson, state: RunState, step: Step
             trial["verdict"] = "ignored" if breaks(lesson, f"{written} {output}") else "misled"
         elif _is_check(record):
             trial["verdict"] = "unknown"
-    elif _is_check(record) and not record.hollow and (trial["followed"] or (trial["alone"] and trial["acted"])):
+    elif _is_check(record) and record.worked and (trial["followed"] or (trial["alone"] and trial["acted"])):
         trial["verdict"] = "helped"
     elif involved and record.effect == "run" and trial["verdict"] == "misled":
         trial["verdict"] = "unknown"

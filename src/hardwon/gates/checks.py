@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from hardwon.core.step import Step
-from hardwon.matching import outputs
+from hardwon.matching.results.reader import command_status
 from hardwon.matching.situation import Situation
 from hardwon.state.call import CallRecord
 
@@ -17,13 +17,10 @@ def result(check: str, step: Step, record: CallRecord, commands: "Sequence[Comma
     if not step.command:  # the check may be a tool
         tool = step.tool.lower()
         return not record.failed if check.lower() in (tool, tool.rpartition("__")[2]) else None
-    runs = _last_runs(check, commands)
-    if not runs or step.args.get("run_in_background"):
-        return None
-    if record.failed:
-        is_last = all(each.effect == "look" for each in commands if each.bit > runs[-1].bit)
-        return False if is_last or outputs.tests_failed(step.text[-2_000:]) else None
-    return True if all(run.decides_status for run in runs) and not record.hollow else None
+    statuses = {command_status(step, run) for run in _last_runs(check, commands)}
+    if "failed" in statuses:
+        return False
+    return True if statuses == {"passed"} else None
 
 
 def comes_first(check: str, commands: "Sequence[Command]", gated: "Command | None") -> bool:

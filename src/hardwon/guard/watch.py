@@ -114,4 +114,4 @@ def _is_another_way(stuck: CallRecord, record: CallRecord) -> bool:
 
 
 def _is_progress(record: CallRecord) -> bool:
-    return record.novelty in ("new", "change") and not record.failed and not record.hollow
+    return record.novelty in ("new", "change") and record.worked

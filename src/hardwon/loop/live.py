@@ -16,7 +16,7 @@ from hardwon.core.settings import known_programs
 from hardwon.core.step import Advice, Step
 from hardwon.loop.events import LiveRun, add_waiting_time, combined, handle
 from hardwon.loop.loop import Loop
-from hardwon.matching.outputs import has_failed
+from hardwon.matching.results.reader import has_failed
 from hardwon.recall import delivery
 from hardwon.store.database import WAIT
 from hardwon.store.questions import Queued

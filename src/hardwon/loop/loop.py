@@ -11,7 +11,8 @@ from hardwon.core.lesson import Lesson
 from hardwon.core.settings import known_programs
 from hardwon.core.step import Advice, Step, Tools
 from hardwon.matching.kinds import Event
-from hardwon.matching.outputs import head_and_tail, meant_to_fail
+from hardwon.matching.output import head_and_tail
+from hardwon.matching.results.reader import meant_to_fail
 from hardwon.matching.situation import Situation
 from hardwon.recall import delivery, finder, showing, wording
 from hardwon.state.call import CallRecord

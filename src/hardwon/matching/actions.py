@@ -8,7 +8,7 @@ from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 from hardwon.core.step import Step
-from hardwon.matching import outputs
+from hardwon.matching.output import head_and_tail
 from hardwon.text.words import fingerprint, holds_any
 
 if TYPE_CHECKING:
@@ -25,7 +25,6 @@ _LISTING = frozenset({"glob", "ls", "list"})
 _NOTES = frozenset({"todo", "todos", "todowrite"})
 _GLOB_KEYS = ("glob", "include", "include_pattern")
 _NOTE_FOLDERS = frozenset({"memory", "memories", "plans"})
-_TESTS_PASSED = r"(?m)\b[1-9]\d* (?:passed|passing)\b|^OK\b|^ok +\t|test result: ok|Failures: 0, Errors: 0"
 _DESCRIPTIONS = ("description", "thought", "reasoning", "explanation", "justification", "timeout")
 _LABELS = tuple("ttempt equest trace took elapsed duration latency timestamp _ms".split())
 # Each with what a text must hold for it to match, when every digit is read as 0. Most outputs need none, and both
@@ -157,7 +156,7 @@ def action_id(step: Step) -> int:
 
 def output_id(output: str) -> int:
     """Fingerprint an output, less its times and ids. Zero for no output at all."""
-    ends = outputs.head_and_tail(output).strip()
+    ends = head_and_tail(output).strip()
     if "0" in (shape := ends.translate(_DIGITS_AS_ZEROS)):
         if patterns := [pattern for hints, pattern in _VARYING if holds_any(shape, hints)]:
             ends = re.sub("|".join(patterns), "", ends)
@@ -165,30 +164,3 @@ def output_id(output: str) -> int:
         unlabelled, ids = re.subn(_AN_ID, "", ends) if holds_any(ends, ("id", "ID", "Id")) else (ends, 0)
         ends = unlabelled if ids <= 2 and not ends.startswith("[") else ends
     return fingerprint(ends + output[4_000:-4_000]) if ends not in ("", "[]", "{}", "None", "null") else 0
-
-
-def test_result(step: Step, failed: bool) -> str:
-    """`passed` or `failed` for a run of tests, known by its command or by its output. Else an empty string."""
-    if step.command and effect(step) == "look":
-        return ""
-    if (
-        any(each.purpose == "test" for each in commands_in(step.command))
-        if step.command
-        else {"test", "tests", "pytest"} & set(name_words(step.tool))
-    ):
-        if effect(step) == "look":
-            return ""
-        if failed:
-            return "failed"
-        return "" if outputs.ran_no_tests(step.text) else "passed"
-    ending = step.text[-600:] if step.command else ""
-    if failed:
-        return "failed" if " failed" in ending.lower() and outputs.tests_failed(ending) else ""
-    cheap_sign = holds_any(ending, ("pass", "OK", "ok", "Failures: 0"))
-    return "passed" if cheap_sign and re.search(_TESTS_PASSED, ending) else ""
-
-
-def fault_count(output: str) -> int:
-    """Roughly how much is wrong, to tell a build that is getting better from one that is not."""
-    stated = re.findall(r"(\d{1,6}) (?:previous )?(?:errors?|problems?|failed)", output[-600:])
-    return int(stated[-1]) if stated else outputs.head_and_tail(output).lower().count("error")

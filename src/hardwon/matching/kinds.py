@@ -181,7 +181,7 @@ class ErrorKind(Kind):
         return words(" ".join(word for word in signature(value) if word.isascii()))
 
     def keys(self, situation: Situation) -> set[str]:
-        from hardwon.matching.signatures import plain
+        from hardwon.matching.output import plain
 
         found = set(words(plain(situation.error)))
         if "not found" in situation.error:

@@ -13,7 +13,10 @@ _OF_THIS_TASK = (
     *("assertionerror", "assert ", "syntaxerror", "indentationerror", "taberror", "nameerror", "indexerror"),
     *("keyerror", "zerodivisionerror", "unboundlocalerror", "referenceerror", "notimplementederror", "recursionerror"),
     *("fail:", "failed ", "fail ", "--- fail", "expect(", "keyboardinterrupt"),
+    *("(fail) ", "not ok ", "error: expect(", "assertion ", "assert.", "failure/error:", "expected: "),
 )
+_TEST_COUNT = r"(^|[,=:;] +)\d+ (fail|pass)(ed|ing)?\b"
+_GO_ASSERTION = r"\S+_test\.go:\d+: .*\b(expected|want|got|should)\b"
 
 
 class Mistake(NamedTuple):
@@ -23,35 +26,48 @@ class Mistake(NamedTuple):
 
 
 def identify(line: str) -> Mistake | None:
-    """None for an error that no lesson could prevent."""
-    lowered = line.lower()
-    if (
-        lowered.startswith(_OF_THIS_TASK)
-        or "assertionerror" in lowered
-        or re.search(r"(^|[,=:;] +)\d+ (failed|passed)\b", lowered)
-    ):
+    """Return the mistake that an error line shows, or None if no lesson could prevent that error."""
+    if _is_of_this_task(line.lower()):
         return None
     words = signature(line)
     if is_outage(words):
         return None
+    # Whether the shell or Python noticed that something is missing, the mistake is the same.
     if missing := re.search(r"([\w.+-]+): command not found|No module named '?([\w.]+)", masked(line)):
-        # Whether the shell or Python noticed, the mistake is the same.
-        return Mistake(_MISSING + (missing[1] or missing[2]), missing[0] + "'" * ("named '" in missing[0]))
+        closing_quote = "'" if "named '" in missing[0] else ""
+        return Mistake(_MISSING + (missing[1] or missing[2]), missing[0] + closing_quote)
     error = _essence(line)
-    if len(signature(error)) <= 2:
-        # "Permission denied" could be about anything, so the trigger must say what it was about this time.
-        subject = anchors(line.partition("[REDACTED]")[0].rpartition("sh: ")[2])[-1:]
-        error = f"./{subject[0]}: {error}" if subject and signature(error) else ""
-        return Mistake(error.lower(), error) if error else None
-    return Mistake(" ".join(map(stem, signature(error))), error) if contains(words, signature(error)) else None
+    error_words = signature(error)
+    if len(error_words) <= 2:
+        return _with_subject(error, line) if error_words else None
+    if not contains(words, error_words):
+        return None  # as a trigger, it would not fire on the line that it came from
+    return Mistake(" ".join(map(stem, error_words)), error)
 
 
 def title(key: str, error: str) -> str:
-    return f"{key.removeprefix(_MISSING)} is missing" if key.startswith(_MISSING) and " " not in key[8:] else error
+    """Name a mistake for people."""
+    name = key.removeprefix(_MISSING)
+    return f"{name} is missing" if key.startswith(_MISSING) and " " not in name else error
+
+
+def _is_of_this_task(lowered: str) -> bool:
+    if lowered.startswith(_OF_THIS_TASK) or "assertionerror" in lowered:
+        return True
+    return re.search(_TEST_COUNT, lowered) is not None or re.match(_GO_ASSERTION, lowered) is not None
+
+
+def _with_subject(error: str, line: str) -> Mistake | None:
+    """Add what a short error was about. "Permission denied" alone could be about anything."""
+    subjects = anchors(line.partition("[REDACTED]")[0].rpartition("sh: ")[2])
+    if not subjects:
+        return None
+    error = f"./{subjects[-1]}: {error}"
+    return Mistake(error.lower(), error)
 
 
 def _essence(line: str) -> str:
-    """The message, without who printed it or what it goes on to advise."""
+    """Return the message, without who printed it or what it goes on to advise."""
     text = " ".join(masked(line.partition("[REDACTED]")[0]).split())
     text = re.sub(rf"^(?:\W*(?:{GAP}|\(eval\)|\w*sh|line|python[\d.]*)(?!\w)[\s:\])]*)+", "", text)
     text = re.sub(rf"{GAP}[ ,]{GAP}", GAP, text)

@@ -3,8 +3,9 @@
 import re
 
 from hardwon.core.step import Step
-from hardwon.matching import outputs
 from hardwon.matching.actions import commands_in, effect, main_command, name_words
+from hardwon.matching.output import head_and_tail
+from hardwon.matching.results.reader import read_result
 from hardwon.matching.signatures import is_outage, signature
 from hardwon.text.words import holds_any
 
@@ -23,8 +24,8 @@ def is_patient(step: Step, failed: bool) -> bool:
 
     A word among its arguments, such as a search for a watch, is no sign.
     """
-    text = outputs.head_and_tail(step.text).lower().strip()
-    return _waits(step) or _scrolls(step, text) or _is_busy(text, failed) or _is_pending(step, text, failed)
+    text = head_and_tail(step.text).lower().strip()
+    return _waits(step) or _scrolls(step, text) or _is_busy(step, text, failed) or _is_pending(step, text, failed)
 
 
 def may_clear_up(error: str) -> bool:
@@ -63,8 +64,8 @@ def _letters(text: str) -> str:
     return "".join(filter(str.isalnum, text.rpartition("__")[2]))
 
 
-def _is_busy(text: str, failed: bool) -> bool:
-    if failed and is_outage(signature(outputs.error_line(text))):
+def _is_busy(step: Step, text: str, failed: bool) -> bool:
+    if failed and is_outage(signature(read_result(step).error)):
         return True
     # An HTTP client may count any response as a success.
     cheap_sign = len(text) < 1_000 and holds_any(text, ("429", "50", "throttl", "rate"))
@@ -72,7 +73,7 @@ def _is_busy(text: str, failed: bool) -> bool:
 
 
 def _is_pending(step: Step, text: str, failed: bool) -> bool:
-    if outputs.tests_failed(step.text[-1_000:]) or (failed and text.startswith("error")):
+    if read_result(step).tests == "failed" or (failed and text.startswith("error")):
         return False
     if _asks_for_status(step) and (not failed or "pending" in text):
         return True

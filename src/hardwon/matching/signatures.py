@@ -1,10 +1,11 @@
-"""Error text less what differs between two occurrences of one error: paths, line numbers, ids and times.
+"""Reduces an error to what two occurrences of it share, by masking paths, line numbers, ids and times.
 
 Which module is missing, and which status or exit code came back, are what the error is, so they stay.
 """
 
 import re
 
+from hardwon.matching.output import plain
 from hardwon.text.words import fold, is_unspaced, split_scripts
 
 GAP = "…"
@@ -22,34 +23,16 @@ _BEFORE_COUNT = frozenset({"line", "column", "col", "char", "position", "offset"
 _UNITS = frozenset({"ms", "s", "sec", "seconds", "m", "min", "h", "b", "kb", "mb", "gb", "bytes", "tokens", "am", "pm"})
 _CALENDAR = frozenset("mon tue wed thu fri sat sun jan feb mar apr may jun jul aug sep oct nov dec utc gmt".split())
 _OUTAGE = (
-    *(
-        "timed out",
-        "timeout",
-        "etimedout",
-        "readtimeout",
-        "rate limit",
-        "rate_limit",
-        "ratelimit",
-        "too many requests",
-        "toomanyrequests",
-        "throttl",
-        "rate exceeded",
-        "unavailable",
-        "bad gateway",
-        "overloaded",
-    ),
-    *("internal server error", "connection reset", "econnreset", "temporar", "try again", "could not resolve host"),
-    *("eai_again", "enotfound", "network is unreachable", "network error", "socket hang up", "name resolution"),
+    *("timed out", "timeout", "etimedout", "readtimeout"),
+    *("rate limit", "rate_limit", "ratelimit", "too many requests", "toomanyrequests", "throttl", "rate exceeded"),
+    *("unavailable", "bad gateway", "overloaded", "internal server error", "temporar", "try again"),
+    *("connection reset", "econnreset", "socket hang up", "network is unreachable", "network error"),
+    *("could not resolve host", "name resolution", "eai_again", "enotfound"),
 )
 
 
-def plain(output: str) -> str:
-    """Without terminal colours."""
-    return re.sub(r"\x1b\[[0-9;?]*[A-Za-z]", "", output) if "\x1b" in output else output
-
-
 def signature(text: str) -> list[str]:
-    """The words that identify an error, in order."""
+    """Return the words that identify an error, in order."""
     found: list[str] = []
     for word in masked(text).split():
         for piece in split_scripts(fold(word)).translate(_SEPARATORS).split():
@@ -62,17 +45,28 @@ def signature(text: str) -> list[str]:
 
 
 def anchors(text: str) -> list[str]:
-    """In an error that says next to nothing else, the file, address or version is what it is about, and must stay."""
+    """Return the files, addresses and versions in an error that says next to nothing else.
+
+    They are what such an error is about, so a trigger for it must keep them.
+    """
     if len(signature(text)) > 2:
         return []
-    names = [word.strip(_PUNCTUATION).rstrip("/").rpartition("/")[2] for word in text.split() if masked(word) != word]
-    names = [name if name[:1].isdigit() else name.partition(":")[0] for name in names]
-    return [
-        fold(name) for name in names if name and (not name[0].isdigit() or re.fullmatch(r"\d+(\.\d+)+(:\d+)?", name))
-    ]
+    found = []
+    for word in text.split():
+        if masked(word) == word:
+            continue
+        name = word.strip(_PUNCTUATION).rstrip("/").rpartition("/")[2]
+        if not name[:1].isdigit():
+            name = name.partition(":")[0]  # without its line number
+        elif not re.fullmatch(r"\d+(\.\d+)+(:\d+)?", name):
+            continue  # a count or an id, and not a version or an address
+        if name:
+            found.append(fold(name))
+    return found
 
 
 def contains(text_signature: list[str], wanted: list[str]) -> bool:
+    """Whether the wanted words occur in a signature, together and in order."""
     return bool(wanted) and f" {' '.join(wanted)} " in f" {' '.join(text_signature)} "
 
 
@@ -85,12 +79,12 @@ def is_outage(words: list[str]) -> bool:
 
 
 def masked(text: str) -> str:
-    """The text, still readable, with a gap for each thing that varies."""
+    """Put a gap in place of each thing that varies, and leave the text readable."""
     text = plain(text)
     if "not found" in text:  # bash, zsh and dash each word a missing command their own way
         text = re.sub(r"command not found: (\S+)", r"\1: command not found", text)
         text = re.sub(r"(sh: \d+: \S+): not found", r"\1: command not found", text)
-    pieces = re.split(r"([\s=,()\[\]{}]+)", text)
+    pieces = re.split(r"([\s=,()\[\]{}]+)", text)  # words, with what separates them at the odd positions
     cores = [piece.strip(_PUNCTUATION) for piece in pieces[::2]]
     for index, core in enumerate(cores):
         if core and (not core.isalpha() or core.lower() in _CALENDAR or core.lower() in _UNITS):
@@ -101,6 +95,7 @@ def masked(text: str) -> str:
 
 
 def _stable_part(word: str, before: str, after: str) -> str:
+    """Return what stays the same in a word, judged by its neighbours, or a gap."""
     if word.isalpha():
         in_date = word.lower() in _CALENDAR and (after[:1].isdigit() or after in _CALENDAR)
         return GAP if in_date or before[:1].isdigit() else word
@@ -117,13 +112,14 @@ def _stable_part(word: str, before: str, after: str) -> str:
 
 
 def _is_code(number: str, before: str, after: str) -> bool:
+    """Whether a number is a status or an exit code, and not a count or a position."""
     if after in _UNITS or before in _BEFORE_COUNT or len(number) > 4:
         return False
     return before in _BEFORE_CODE or before.startswith("http/") or (len(number) == 3 and number[0] in "45")
 
 
 def _is_id(word: str) -> bool:
-    """Times, addresses, versions, hashes and serial numbers, but not `psycopg2`, `utf-8` or `TS2304`."""
+    """Whether it is a time, address, version, hash or serial number, unlike `psycopg2` or `TS2304`."""
     digits = sum(letter.isdigit() for letter in word)
     if not digits:
         return False

@@ -63,7 +63,7 @@ class Situation:
             return self._context or self.prompt
         error = self.error
         if len(error) >= 300:
-            from hardwon.matching.outputs import error_line
+            from hardwon.matching.results.errors import error_line
 
             error = error_line(error)
         action = self.command[:300] or (self.relative(self.path) if self.path else self.tool)

@@ -5,7 +5,6 @@ from typing import NamedTuple
 from hardwon.core.lesson import Lesson, Trigger
 from hardwon.matching import triggers
 from hardwon.matching.kinds import KINDS, Event
-from hardwon.matching.outputs import error_line
 from hardwon.matching.situation import Situation
 from hardwon.store.index import EXCEPTION_BY_PROMPT
 from hardwon.store.relevance import Fit, Query
@@ -69,6 +68,8 @@ def _by_text(workspace: Workspace, situation: Situation, on: str) -> list[Match]
     """Find the lessons whose text fits. For a command or an error, only those with no trigger."""
     text = {"prompt": situation.prompt, "action": situation.command, "error": situation.error}.get(on, "")
     if on == "error" and len(text) > _SHORT_ERROR:
+        from hardwon.matching.results.errors import error_line
+
         text = error_line(text)
     if not text:
         return []

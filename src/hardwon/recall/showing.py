@@ -44,7 +44,7 @@ def to_show(state: RunState, matches: list[Match], limit: int, corrected: bool =
     for lesson, trigger, _ in (match for rank, match in enumerate(matches) if match.trigger or rank < limit):
         shown = state.showings.shown.get(lesson.id, [])
         event = triggers.kind_of(trigger).event if trigger else None
-        has_worked_since = bool(shown) and any(each.number > shown[-1] and not each.failed for each in state.records)
+        has_worked_since = bool(shown) and any(each.number > shown[-1] and each.passed for each in state.records)
         relapsed = event == "error" and has_worked_since
         is_step = event == "skill" and lesson.tier == "skill"
         if not shown or is_step or (len(shown) < _MAX_SHOWINGS and (relapsed or corrected)):

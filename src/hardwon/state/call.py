@@ -5,7 +5,9 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from hardwon.core.step import Step
-from hardwon.matching import actions, outputs
+from hardwon.matching import actions
+from hardwon.matching.output import head_and_tail
+from hardwon.matching.results.reader import read_result
 from hardwon.matching.shell.syntax import without_heredocs
 from hardwon.sanitize.storable import redact_and_clip
 
@@ -38,17 +40,19 @@ class CallRecord(NamedTuple):
     patient: bool = False
     """It polls, pages or waits out an outage, so repeating it is right."""
     tests: str = ""
-    """`passed` or `failed`, if it ran tests."""
+    """`passed`, `failed` or `unknown`, if it ran tests."""
     faults: int = 0
     novelty: str = ""
     """What it added, in the guard's judgement."""
     thought: str = ""
     excerpt: str = ""
     """The start and end of its output. This and `thought` are kept only when there is a judge to show them to."""
+    unknown: bool = False
+    """Nothing shows how it ended, so it has neither failed nor passed."""
 
     @classmethod
     def of(cls, step: Step, number: int) -> "CallRecord":
-        failed = outputs.has_failed(step)
+        result = read_result(step)
         command = step.command
         args = {} if command else kept_arguments(step)
         return cls(
@@ -58,10 +62,12 @@ class CallRecord(NamedTuple):
             command=redact_and_clip(without_heredocs(command), _COMMAND_LENGTH),
             path=path if (path := step.path) in args.values() else redact_and_clip(path, _ARGUMENT_LENGTH),
             args=args,
-            failed=failed,
-            error=redact_and_clip(outputs.error_line(step.text), _ARGUMENT_LENGTH) if failed else "",
-            hollow=(bool(command) and outputs.ran_no_tests(step.text)) or outputs.found_nothing(step.text),
-            tests=actions.test_result(step, failed),
+            failed=result.status == "failed",
+            error=redact_and_clip(result.error, _ARGUMENT_LENGTH) if result.error else "",
+            hollow=result.hollow,
+            tests=result.tests,
+            faults=result.faults,
+            unknown=result.status == "unknown",
         )
 
     def for_guard(self, step: Step, detailed: bool) -> "CallRecord":
@@ -73,7 +79,6 @@ class CallRecord(NamedTuple):
             action_id=actions.action_id(step),
             output_id=actions.output_id(step.text),
             patient=is_patient(step, self.failed),
-            faults=actions.fault_count(step.text) if self.failed else 0,
             thought=redact_and_clip(step.reasoning, 300) if detailed else "",
             excerpt=_excerpt(step.text) if detailed else "",
         )
@@ -86,6 +91,16 @@ class CallRecord(NamedTuple):
     @property
     def arguments(self) -> str:
         return self.command or " ".join(self.args.values())
+
+    @property
+    def passed(self) -> bool:
+        """Whether it is known to have ended well. A call that has not failed may only be unknown."""
+        return not self.failed and not self.unknown
+
+    @property
+    def worked(self) -> bool:
+        """Whether it passed and did its job."""
+        return self.passed and not self.hollow
 
     @property
     def has_error(self) -> bool:
@@ -105,7 +120,7 @@ def kept_arguments(step: Step) -> dict[str, str]:
 
 
 def _excerpt(output: str) -> str:
-    text = redact_and_clip(outputs.head_and_tail(output).strip(), 8_100)
+    text = redact_and_clip(head_and_tail(output).strip(), 8_100)
     return text if len(text) <= 400 else f"{text[:200]} … {text[-200:]}"
 
 

@@ -85,7 +85,7 @@ class GuardState:
         self.has_run_code = False
         """Whether the agent has run anything, and not only read and edited."""
         self.failed_tests = ""
-        """The command, if the last test run failed."""
+        """The command, if the last test run is known to have failed."""
         self.conclusion = ("", 0)
         """The label for carrying on although the agent says that it has what it needs, and the call it said so at."""
         self.promised = ""

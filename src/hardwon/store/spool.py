@@ -87,12 +87,13 @@ def _ending(run: str) -> str:
 
 def _storable(step: Step) -> Step:
     """Redacted and short, and still the same to the loop."""
-    from hardwon.matching.outputs import has_failed, head_and_tail
+    from hardwon.matching.output import head_and_tail
+    from hardwon.matching.results.reader import has_failed
     from hardwon.sanitize.storable import redact_and_clip
     from hardwon.state.call import kept_arguments
 
-    if step.kind == "result" and step.ran:
-        step = step._replace(ok=not has_failed(step))
+    if step.kind == "result" and step.ran and has_failed(step):
+        step = step._replace(ok=False)
     text, reasoning = (
         redact_and_clip(head_and_tail(step.text), 2 * _LENGTH + 1),
         redact_and_clip(step.reasoning, _LENGTH),
