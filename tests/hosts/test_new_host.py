@@ -1,4 +1,4 @@
-"""A host is one package and one line in the table. These tests add one to a copy of hardwon, and change nothing else."""
+"""A host is one package and one line in the table. These tests add only that to a copy of hardwon."""
 
 import json
 import subprocess

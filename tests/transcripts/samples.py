@@ -1,8 +1,10 @@
 """Small logs in each format, and a way to read them."""
 
 import json
+from pathlib import Path
 
 from hardwon.transcripts import read_runs
+from hardwon.transcripts.log import Log
 
 REJECTION = (
     "The user doesn't want to proceed with this tool use. The tool use was rejected (eg. if it was a file edit, the "
@@ -64,3 +66,9 @@ def only(kind, steps):
 
 def outcome(step):
     return step.text, step.ok, step.exit_code, step.ran
+
+
+def log_of(row):
+    path = Path("log.jsonl")
+    path.write_text(json.dumps(row))
+    return Log(path, print)

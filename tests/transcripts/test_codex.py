@@ -25,7 +25,8 @@ def row(type, **payload):
 
 
 def read(*rows):
-    ((run, steps),) = [(run, list(steps)) for run, steps in codex.runs(iter(rows))]
+    run, steps = codex.translate(iter(rows))
+    steps = list(steps)
     return run, steps
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 from hypothesis import given
 from hypothesis import strategies as st
 from support import cli_json
+from transcripts.samples import log_of
 
 from hardwon.hosts.hook import respond
 from hardwon.transcripts import cursor
@@ -28,7 +29,7 @@ ROWS = [
 
 
 def steps_in(rows):
-    return [step for _, steps in cursor.runs(iter(rows)) for step in steps]
+    return list(cursor.translate(iter(rows)))
 
 
 def save(workspace, name):
@@ -46,9 +47,9 @@ def test_only_what_was_typed_is_a_turn():
 
 
 def test_other_logs_are_left_to_their_own_readers():
-    assert cursor.recognizes(ROWS[0])
-    assert not cursor.recognizes({"role": "user", "content": "Hello."})
-    assert not cursor.recognizes({"type": "user"} | ROWS[0])
+    assert cursor.recognizes(log_of(ROWS[0]))
+    assert not cursor.recognizes(log_of({"role": "user", "content": "Hello."}))
+    assert not cursor.recognizes(log_of({"type": "user"} | ROWS[0]))
 
 
 def test_learn_finds_the_workspaces_corrections_and_counts_a_live_one_once(repo):

@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from transcripts.samples import log_of
 
 from hardwon.hosts.gemini import events
 from hardwon.transcripts import gemini
@@ -12,7 +13,8 @@ HEADER = {"sessionId": "s1", "projectHash": "h", "kind": "main"}
 
 
 def steps_in(*rows, header=HEADER):
-    ((id, steps),) = [(id, list(steps)) for id, steps in gemini.runs(iter([header, *rows]))]
+    id, steps = gemini.translate(iter([header, *rows]))
+    steps = list(steps)
     assert id == header["sessionId"]
     return steps
 
@@ -52,7 +54,7 @@ def test_calls_that_were_turned_back_did_not_fail():
 def test_a_captured_transcript_tells_what_its_hooks_told(shared, scenario):
     folder = shared / "reference/hosts/gemini-cli" / scenario
     header, *rows = map(json.loads, next(folder.glob("transcripts/*")).read_text().splitlines())
-    assert gemini.recognizes(header)
+    assert gemini.recognizes(log_of(header))
     payloads = map(json.loads, (folder / "hooks.jsonl").read_text().splitlines())
     live = [step for payload in payloads for step in events.read(payload).steps]
 

@@ -13,8 +13,11 @@ from hardwon.hosts.event import object_at, text_at
 from hardwon.transcripts.conversation import Conversation, mapping
 from hardwon.transcripts.files import read_text
 from hardwon.transcripts.json_stream import read_records
+from hardwon.transcripts.log import Log, RecordedRun
 
 Row = dict[str, Any]
+
+ENDINGS: tuple[str, ...] = (".jsonl",)
 
 
 def of_project(root: Path) -> list[Path]:
@@ -26,26 +29,30 @@ def of_project(root: Path) -> list[Path]:
     return sorted(ours, key=lambda file: file.name)
 
 
-def recognizes(first_row: Row) -> bool:
-    return first_row.get("type") == "session_meta" and bool(text_at(object_at(first_row, "payload"), "id"))
+def recognizes(log: Log) -> bool:
+    first = log.first_row
+    return first.get("type") == "session_meta" and bool(text_at(object_at(first, "payload"), "id"))
 
 
-def runs(rows: Iterator[Row]) -> Iterator[tuple[str, Iterable[Step]]]:
-    first = next(rows, {})
-    if not recognizes(first):
-        return
-    meta = first["payload"]
+def read(log: Log) -> Iterator[RecordedRun]:
+    yield log.run(*translate(log.rows()))
+
+
+def translate(rows: Iterator[Row]) -> tuple[str, Iterator[Step]]:
+    """The session's id and the thread's steps, from all of a rollout's rows."""
+    meta = object_at(next(rows), "payload")
     thread = text_at(meta, "id")
     agent = thread if "subagent" in object_at(meta, "source") else ""
     # A subagent's file may open with a copy of its parent's rows.
     own_from = _number(meta.get("subagent_history_start_ordinal"))
     steps = _Thread(agent).steps(row for row in rows if _number(row.get("ordinal", own_from)) >= own_from)
-    yield text_at(meta, "session_id") or thread, (step._replace(agent=agent) for step in steps)
+    return text_at(meta, "session_id") or thread, (step._replace(agent=agent) for step in steps)
 
 
 class _Thread:
     def __init__(self, agent: str) -> None:
-        self._talk, self._calls = Conversation(agent), Calls()
+        self._talk = Conversation(agent)
+        self._calls = Calls()
         self._reasoning = ""
 
     def steps(self, rows: Iterable[Row]) -> Iterator[Step]:
@@ -55,11 +62,11 @@ class _Thread:
             if row.get("type") == "compacted":
                 yield from (*self._talk.end_message(), Step("compaction"))
             elif row.get("type") in ("response_item", "event_msg"):
-                yield from self._said(payload)
-                yield from self._did(payload)
+                yield from self._messages(payload)
+                yield from self._tool_calls(payload)
         yield from self._talk.end_turn()
 
-    def _said(self, payload: Row) -> list[Step]:
+    def _messages(self, payload: Row) -> list[Step]:
         item, text = object_at(payload, "item"), text_of(payload.get("content"))
         match payload.get("type"):
             case "message" if payload.get("role") == "assistant":
@@ -70,27 +77,28 @@ class _Thread:
                 return [Step("skill", text.partition("<name>")[2].partition("</name>")[0])]
             # Codex sends much in the user's role. Only what a person typed also has an event.
             case "item_completed" if item.get("type") == "UserMessage":
-                return self._hear(text_of(item))
+                return self._prompt(text_of(item))
             case "user_message":
-                return self._hear(text_at(payload, "message"))
+                return self._prompt(text_at(payload, "message"))
             case "task_complete" | "turn_aborted":
                 return self._talk.end_turn()
         return []
 
-    def _hear(self, prompt: str) -> list[Step]:
+    def _prompt(self, prompt: str) -> list[Step]:
         return [] if self._talk.agent else self._talk.heard(persons_words(prompt))
 
-    def _did(self, payload: Row) -> list[Step]:
+    def _tool_calls(self, payload: Row) -> list[Step]:
         if payload.get("type") in CALLS:
+            # `Calls` makes the steps. This empty call only claims the text that came before it as reasoning.
             self._reasoning = self._talk.called("", None, "", "").reasoning
         steps = [step._replace(reasoning=self._reasoning) for step in self._calls.read(payload)]
         return [*steps, *self._talk.end_message()] if payload.get("type") in OUTPUTS else steps
 
 
 def _started_in(rollout: Path) -> str:
-    """Damage is left for the reader to report."""
+    """The folder that the thread was started in. Damage is left for the reader to report."""
     first = next(read_records(read_text(rollout, lambda damage: None), lambda line, what: None), None)
-    return text_at(object_at(mapping(first and first.value), "payload"), "cwd")
+    return text_at(object_at(mapping(first.value), "payload"), "cwd") if first else ""
 
 
 def _number(value: object) -> int:

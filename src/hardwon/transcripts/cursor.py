@@ -6,35 +6,39 @@ but no results, so they yield corrections and no recoveries. A run's id is in th
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from hardwon.core.step import Step
 from hardwon.recall.wording import without_ours
 from hardwon.transcripts.conversation import Conversation, blocks, mapping, string, thinking_in
+from hardwon.transcripts.log import Log, RecordedRun
 
 Row = dict[str, Any]
 
+ENDINGS: tuple[str, ...] = (".jsonl",)
+
 
 def of_project(root: Path) -> list[Path]:
-    """Those of the workspace `root` itself: nothing in a transcript would tell `shop/old` from `shop-old`."""
+    """The transcripts of `root`, and not of folders below it: nothing in one would tell `shop/old` from `shop-old`."""
     names = {_folder_name(os.path.abspath(root)), _folder_name(os.path.realpath(root))}
     folders = [folder for folder in Path.home().glob(".cursor/projects/*") if _folder_name(folder.name) in names]
     patterns = ("agent-transcripts/*.jsonl", "agent-transcripts/*/*.jsonl")  # subagents' are one level further down
     return sorted(path for folder in folders for pattern in patterns for path in folder.glob(pattern))
 
 
-def recognizes(first_row: Row) -> bool:
-    is_message = first_row.get("role") in ("user", "assistant") and "content" in mapping(first_row.get("message"))
-    return is_message and not {"type", "content"} & first_row.keys()
+def recognizes(log: Log) -> bool:
+    first = log.first_row
+    is_message = first.get("role") in ("user", "assistant") and "content" in mapping(first.get("message"))
+    return is_message and "type" not in first and "content" not in first
 
 
-def runs(rows: Iterator[Row]) -> Iterator[tuple[str, Iterable[Step]]]:
-    yield "", _steps(rows)
+def read(log: Log) -> Iterator[RecordedRun]:
+    yield log.run("", translate(log.rows()))
 
 
-def _steps(rows: Iterator[Row]) -> Iterator[Step]:
+def translate(rows: Iterator[Row]) -> Iterator[Step]:
     talk = Conversation()
     yield Step("start")
     for row in rows:
@@ -53,7 +57,7 @@ def _steps(rows: Iterator[Row]) -> Iterator[Step]:
 
 
 def _persons_words(text: str) -> str:
-    """The host puts what was typed in a tag, beside attachments and notes of its own in others."""
+    """What a person typed. The host puts it in a tag, beside attachments and notes of its own in others."""
     if "<user_query>" in text:
         text = text.partition("<user_query>")[2].partition("</user_query>")[0]
     elif text.lstrip().startswith("<"):

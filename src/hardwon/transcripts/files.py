@@ -1,39 +1,16 @@
-"""Find log files, and read one as text whether or not it is compressed."""
+"""Read a log file as text, whether or not it is compressed."""
 
 import codecs
 import gzip
 import io
 import lzma
-import os
 import zlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from hardwon.core.errors import InvalidInputError
-
-_ENDINGS = tuple(kind + packing for kind in (".json", ".jsonl", ".ndjson", ".traj") for packing in ("", ".gz", ".xz"))
 _CHUNK_BYTES = 1 << 16
 MAX_EXPANSION = 300
 _ALWAYS_READ = 32 * 2**20
-
-
-def find_files(paths: Iterable[Path]) -> list[Path]:
-    """The files that are named, whatever they are called, and the logs under the folders: sorted, each once."""
-    found: list[Path] = []
-    for path in paths:
-        if not os.path.exists(path):
-            raise InvalidInputError(f"{path}: no such file or folder")
-        found.extend(_logs_under(path) if path.is_dir() else [path])
-    by_target: dict[str, Path] = {}
-    for path in sorted(found):
-        by_target.setdefault(os.path.realpath(path), path)
-    return list(by_target.values())
-
-
-def _logs_under(folder: Path) -> Iterator[Path]:
-    for parent, _, names in os.walk(folder):
-        logs = (Path(parent, name) for name in names if name.lower().endswith(_ENDINGS))
-        yield from filter(os.path.isfile, logs)
 
 
 def read_text(

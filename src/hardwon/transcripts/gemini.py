@@ -1,6 +1,5 @@
 """Find and translate Gemini CLI's session files."""
 
-import os
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import chain
@@ -9,19 +8,23 @@ from typing import Any
 
 from hardwon.core.step import Step
 from hardwon.hosts.event import objects
+from hardwon.hosts.gemini import HOST
 from hardwon.hosts.gemini.messages import persons_words, result_steps, texts, tool_name
 from hardwon.recall.wording import OPENING, without_ours
 from hardwon.transcripts.conversation import Conversation, mapping, string
+from hardwon.transcripts.log import Log, RecordedRun
 
 Row = dict[str, Any]
 
+ENDINGS: tuple[str, ...] = (".json", ".jsonl")
 _TURNED_BACK = ("Tool execution blocked: ", "Tool execution denied by policy", "Tool execution for ", "[Operation Canc")
 _INVALID = ('Tool "', "params must ", "params/")
 
 
 def of_project(root: Path) -> list[Path]:
     """The sessions that were started in `root` or below it."""
-    home, found = Path(os.environ.get("GEMINI_CLI_HOME") or Path.home()), []
+    home = Path(HOST.user_folder()).parent
+    found = []
     # The second is for sessions in the macOS sandbox.
     for marker in chain(home.glob(".gemini/tmp/*/.project_root"), home.glob(".cache/.gemini/tmp/*/.project_root")):
         with suppress(OSError, ValueError):
@@ -31,14 +34,19 @@ def of_project(root: Path) -> list[Path]:
     return sorted(found)
 
 
-def recognizes(first_row: Row) -> bool:
-    return "sessionId" in first_row and "projectHash" in first_row
+def recognizes(log: Log) -> bool:
+    return "sessionId" in log.first_row and "projectHash" in log.first_row
 
 
-def runs(rows: Iterator[Row]) -> Iterator[tuple[str, Iterable[Step]]]:
-    if header := next(rows, None):
-        session = _Session("subagent" if header.get("kind") == "subagent" else "")
-        yield string(header, "sessionId"), session.steps(chain([header], rows))
+def read(log: Log) -> Iterator[RecordedRun]:
+    yield log.run(*translate(log.rows()))
+
+
+def translate(rows: Iterator[Row]) -> tuple[str, Iterator[Step]]:
+    """The session's id and steps, from all of its file's rows."""
+    header = next(rows)
+    session = _Session("subagent" if header.get("kind") == "subagent" else "")
+    return string(header, "sessionId"), session.steps(chain([header], rows))
 
 
 class _Session:
@@ -99,5 +107,5 @@ def _results(action: Step, call: Row) -> list[Step]:
 
 
 def _is_typed(part: str) -> bool:
-    """What a hook adds to a prompt is a part of its own. What it adds at the session's start is not."""
+    """Whether a part of a prompt is more than a hook's context. What a hook adds at a session's start shares a part."""
     return not (part.startswith("<hook_context>") and part.endswith("</hook_context>"))

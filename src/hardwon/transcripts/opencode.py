@@ -14,9 +14,11 @@ from hardwon.hosts.event import object_at, text_at
 from hardwon.hosts.opencode import parts
 from hardwon.transcripts.conversation import Conversation
 from hardwon.transcripts.json_stream import parse_object
+from hardwon.transcripts.log import Log, RecordedRun
 
 Fields = dict[str, Any]
 
+ENDINGS: tuple[str, ...] = ()  # a folder of logs may hold any database, so one is read only when it is named
 _SQLITE_HEADER = b"SQLite format 3\0"
 _SKILL_FOOTER = "\nBase directory for this skill: "
 _SESSIONS = """
@@ -40,6 +42,18 @@ def of_project(root: Path) -> list[Path]:
     folder = Path(os.environ.get("XDG_DATA_HOME") or os.path.expanduser("~/.local/share"), "opencode")
     paths = {*folder.glob("opencode*.db"), folder / os.environ.get("OPENCODE_DB", "")}
     return sorted(path for path in paths if is_database(path) and _may_hold_sessions(path, root))
+
+
+def recognizes(log: Log) -> bool:
+    return is_database(log.path)
+
+
+def read(log: Log) -> Iterator[RecordedRun]:
+    try:
+        for id, steps in database_runs(log.path, log.root):
+            yield RecordedRun(id, id, steps)
+    except InvalidInputError as error:
+        log.report(str(error))
 
 
 def is_database(path: Path) -> bool:
@@ -97,14 +111,14 @@ def _steps(rows: Iterable[tuple[object, object, object]], agent: str) -> Iterato
         if message.get("role") == "user":
             # `!command` is stored as a call of the agent's, after a message that says whose it was.
             by_the_person = text_at(content[0], "text") == "The following tool was executed by the user"
-            yield from _heard(talk, content)
+            yield from _user_steps(talk, content)
         elif not message.get("summary") and not by_the_person:
-            yield from (step._replace(agent=agent) for part in content for step in _did(talk, part))
+            yield from (step._replace(agent=agent) for part in content for step in _agent_steps(talk, part))
             yield from talk.end_turn() if parts.ends_turn(message) else talk.end_message()
     yield from talk.end_turn()
 
 
-def _heard(talk: Conversation, content: list[Fields]) -> list[Step]:
+def _user_steps(talk: Conversation, content: list[Fields]) -> list[Step]:
     if any(part.get("type") == "compaction" for part in content):
         return [Step("compaction", agent=talk.agent)]
     words = "" if talk.agent else parts.persons_words(content)
@@ -114,7 +128,7 @@ def _heard(talk: Conversation, content: list[Fields]) -> list[Step]:
     return talk.heard(words)
 
 
-def _did(talk: Conversation, part: Fields) -> Iterator[Step]:
+def _agent_steps(talk: Conversation, part: Fields) -> Iterator[Step]:
     match part.get("type"):
         case "text":
             yield from talk.wrote(text_at(part, "text"))
@@ -123,10 +137,12 @@ def _did(talk: Conversation, part: Fields) -> Iterator[Step]:
         case "tool":
             tool, call = text_at(part, "tool"), text_at(part, "callID")
             for action in parts.actions(tool, object_at(object_at(part, "state"), "input"), call):
-                yield action._replace(reasoning=(reasoning := talk.called(tool, {}, call, call).reasoning))
+                reasoning = talk.called(tool, {}, call, call).reasoning
+                yield action._replace(reasoning=reasoning)
             for step in parts.results(part):
                 yield step._replace(reasoning=reasoning) if step.kind == "result" else step
-                yield from parts.skill_of(step) if step.ok else []
+                if step.ok:
+                    yield from parts.skill_of(step)
 
 
 def _object(data: object) -> Fields:

@@ -3,7 +3,8 @@
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from hardwon.transcripts.runs import RecordedRun, read_runs
+from hardwon.transcripts.formats import read_runs
+from hardwon.transcripts.log import RecordedRun
 
 _MAX_PROBLEMS = 100
 
@@ -14,8 +15,11 @@ class Reading:
     def __init__(
         self, files: list[Path], progress: Callable[[int, int], None] | None, root: Path | None = None
     ) -> None:
-        self._files, self._progress, self._root = files, progress, root
-        self._done, self._size = 0, sum(file.stat().st_size for file in files)
+        self._files = files
+        self._progress = progress
+        self._root = root
+        self._done = 0
+        self._size = sum(file.stat().st_size for file in files)
         self._problems: list[str] = []
         self._unlisted = 0
 

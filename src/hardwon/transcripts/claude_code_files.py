@@ -1,4 +1,4 @@
-"""Find the transcripts that the hosts keep for one project."""
+"""Find the transcripts that Claude Code keeps for one project."""
 
 import os
 import re
@@ -7,23 +7,17 @@ from itertools import islice
 from pathlib import Path
 
 from hardwon.hosts.claude_code import HOST
-from hardwon.transcripts import opencode
 from hardwon.transcripts.conversation import mapping, string
 from hardwon.transcripts.files import read_text
 from hardwon.transcripts.json_stream import read_records
-from hardwon.transcripts.runs import ONE_RUN_A_FILE
 
 # The host cuts a longer name here and adds a hash of the path.
 _MAX_NAME_CHARS = 200
 _ROWS_BEFORE_A_CWD = 1000
 
 
-def project_transcripts(root: Path) -> list[Path]:
+def of_project(root: Path) -> list[Path]:
     """The transcripts of the sessions that were started in `root` or below it, and of their subagents."""
-    return _claude_codes(root) + [path for host in (*ONE_RUN_A_FILE, opencode) for path in host.of_project(root)]
-
-
-def _claude_codes(root: Path) -> list[Path]:
     roots = {_normalized(os.path.abspath(root)), _normalized(os.path.realpath(root))}
     names = tuple(_folder_name(path) for path in roots)
     found = []
