@@ -38,7 +38,7 @@ def with_hardwon(options: ClaudeAgentOptions | None = None, memory: Memory | Non
 
 
 class _Matcher(HookMatcher):
-    """Known by its type, so that options that pass through twice are not followed twice."""
+    """Marks our hooks, so that options that pass through twice do not get them twice."""
 
 
 async def _hook(provider: MemoryProvider, payload: Any, _call: str | None, _context: object) -> Any:

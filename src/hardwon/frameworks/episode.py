@@ -22,17 +22,18 @@ _claims: dict[str, object] = {}
 
 
 class MemoryProvider:
-    """One for each adapter object. Without a `memory` it opens the project around `root`, when first needed."""
+    """An adapter's memory: the one given, or else that of the project around `root`, opened when first needed."""
 
     def __init__(self, memory: Memory | None = None, root: PathLike | None = None) -> None:
         # Later on this would only be logged, and the agent would run with no gates.
         if not isinstance(memory, Memory | None):
             raise InvalidInputError(f"`memory` takes a Memory, such as Memory(root=...), not {type(memory).__name__}.")
-        self._memory, self._root = memory, root
+        self._memory = memory
+        self._root = root
         self._opening = threading.Lock()
 
     def episode(self, run: str, tools: ToolDefinitions = None, agent: str = "") -> "Episode":
-        """Give `tools` only if they are all that the agent has. `agent` names a subagent within the run."""
+        """Address a run, or the subagent `agent` in it. Give `tools` only if they are all that the agent has."""
         return Episode(self, run, tools, agent)
 
     @property
@@ -43,17 +44,23 @@ class MemoryProvider:
 
 
 class Episode:
-    """Holds no state, so make one whenever it is needed. No method raises; in async code, call them with `off_loop`."""
+    """Reports one agent's steps in one run, and returns the advice.
+
+    It holds no state, so make one whenever it is needed. No method raises; in async code, call them with `off_loop`.
+    """
 
     def __init__(self, provider: MemoryProvider, run: str, tools: ToolDefinitions, agent: str) -> None:
-        self._provider, self.id, self._tools, self._agent = provider, run, tools, agent
+        self.id = run
+        self._provider = provider
+        self._tools = tools
+        self._agent = agent
 
     def restarted(self) -> None:
-        """The conversation has kept its name and lost its history, so the model knows of no earlier advice or pause."""
+        """Report that the conversation has lost its history, so the model knows of no earlier advice or pause."""
         self.answer([Step("compaction", ran=False)], mute=False)
 
     def heard(self, text: str, id: str = "") -> None:
-        """The task, or anything else that the user says. A message with an `id` counts once."""
+        """Report the task, or anything else that the user says. A message with an `id` counts once."""
         self.answer([Step("turn", text, call=id)])
 
     def before(self, tool: str, args: Arguments, call: str = "") -> str:
@@ -65,12 +72,12 @@ class Episode:
     def after(
         self, tool: str, args: Arguments, output: object, ok: bool | None = None, call: str = "", reasoning: str = ""
     ) -> None:
-        """A call's result, or its exception. Report nothing for one that was interrupted or that `before` refused."""
+        """Report a call's result or exception, unless it was interrupted or `before` refused it."""
         with shielded():
             self.answer([result_step(tool, args, output, ok, reasoning, call)])
 
     def turned_back(self, tool: str, args: Arguments, reason: str, call: str = "") -> None:
-        """A call that a person or the framework did not let run. It neither failed nor worked."""
+        """Report a call that a person or the framework did not let run. It neither failed nor worked."""
         with shielded():
             self.answer([result_step(tool, args, reason, None, "", call)._replace(ran=False)])
 
@@ -79,11 +86,11 @@ class Episode:
         return self.answer([Step("request", call=request)], mute=False).text
 
     def finish(self, reply: str = "", success: bool | None = None, *, can_go_on: bool = False) -> str:
-        """The agent has stopped. If it `can_go_on`, a text that is returned is the reason why it should."""
+        """Report that the agent has stopped. If it `can_go_on`, a text that is returned is the reason why it should."""
         return self.answer([Step("stop", reply, ok=success, ran=can_go_on)], mute=False).text
 
     def answer(self, steps: list[Step], mute: bool = True, folder: str = "") -> Advice:
-        """With `mute`, advice that does not turn a call back is held for `advice`."""
+        """Send steps to the loop. With `mute`, advice that does not turn a call back is held for `advice`."""
         with shielded():
             run = LiveRun(self.id, folder, read_tools(self._tools or ()), can_file=False)
             steps = [step._replace(agent=step.agent or self._agent, mute=mute) for step in steps]
@@ -94,7 +101,7 @@ class Episode:
 
 @contextmanager
 def claiming(run: str) -> Iterator[str]:
-    """This run, or a new one while it is taken: calls that set out at once from one conversation must not mix."""
+    """Yield this run's id, or a new one while it is taken, so that parallel calls in a conversation do not mix."""
     claim = object()
     if _claims.setdefault(run, claim) is not claim:  # atomic, so threads need no lock
         yield f"{run}/{uuid.uuid4().hex}"
@@ -107,7 +114,7 @@ def claiming(run: str) -> Iterator[str]:
 
 @contextmanager
 def needs_extra(extra: str) -> Iterator[None]:
-    """Put around the imports of a framework."""
+    """Turn a failed import of a framework into advice on which extra to install."""
     try:
         yield
     except ModuleNotFoundError as error:

@@ -28,7 +28,7 @@ def stamped(message: BaseMessage, run: str) -> BaseMessage:
 
 
 def unstamped(messages: Sequence[BaseMessage]) -> list[Any]:
-    """For the model. LangChain's cache of replies is keyed on whole messages, so it would miss in every new run."""
+    """Remove the run's id from messages for the model, or LangChain's cache of replies would miss in each new run."""
     return [
         each.model_copy(update={"response_metadata": {k: v for k, v in each.response_metadata.items() if k != _RUN}})
         if _RUN in each.response_metadata
@@ -38,7 +38,10 @@ def unstamped(messages: Sequence[BaseMessage]) -> list[Any]:
 
 
 def current_run(messages: Sequence[BaseMessage]) -> str:
-    """Without a thread a run lasts one turn, because any number of runs may set out from the same history."""
+    """The run that the next request belongs to.
+
+    Without a thread a run lasts one turn, because any number of runs may set out from the same history.
+    """
     thread, task = place()
     run, reply = run_id(messages), last_reply(messages)
     is_new_turn = reply and not reply.tool_calls and new_words(messages)
@@ -56,7 +59,8 @@ def place() -> tuple[str, str]:
 
 
 def last_reply(messages: Sequence[BaseMessage]) -> AIMessage | None:
-    return next(iter(_replies(messages)), None)
+    replies = _replies(messages)
+    return replies[0] if replies else None
 
 
 def new_words(messages: Sequence[BaseMessage]) -> str:
@@ -67,16 +71,16 @@ def new_words(messages: Sequence[BaseMessage]) -> str:
 
 
 def call_id(reply: AIMessage | None, call: Mapping[str, Any]) -> str:
-    """Some providers number the calls of each reply from zero."""
+    """An id that is unique in the run. Some providers number the calls of each reply from zero."""
     return f"{reply.id if reply else ''} {call['id']}"
 
 
 def messages_in(state: object, key: str) -> list[BaseMessage]:
-    """A graph's state is a list of messages, a mapping or an object."""
+    """The messages in a graph's state, which is a list of them, a mapping or an object."""
     found = state.get(key) if isinstance(state, Mapping) else getattr(state, key, state)
     return [each for each in found if isinstance(each, BaseMessage)] if isinstance(found, list | tuple) else []
 
 
 def _replies(messages: Sequence[BaseMessage]) -> list[AIMessage]:
-    """The latest first."""
+    """The model's replies, the latest first."""
     return [message for message in reversed(messages) if isinstance(message, AIMessage)]

@@ -22,13 +22,15 @@ class ModelCall:
         self, provider: MemoryProvider, messages: Sequence[BaseMessage], final_tools: Collection[str] = ()
     ) -> None:
         """`final_tools` are those whose result ends the run."""
-        self._provider, self._messages, self._final_tools = provider, messages, final_tools
+        self._provider = provider
+        self._messages = messages
+        self._final_tools = final_tools
         self._episode = provider.episode(history.current_run(messages))
         self._added: list[Any] = []
         self._sent_back = 0
 
     def run(self, ask: Callable[[list[Any]], ModelResponse[Any]]) -> ModelResponse[Any]:
-        """`ask` calls the model with these messages after its own."""
+        """Ask until a reply is not sent back. `ask` calls the model with the given messages after its own."""
         self._open()
         response = ask(self._added)
         while self._sends_back(response):
@@ -63,6 +65,7 @@ class ModelCall:
         return False
 
     def _objections(self, response: ModelResponse[Any]) -> Sequence[BaseMessage]:
+        """The messages with which to send a reply back. Empty if it stands."""
         if not (reply := history.last_reply(response.result)):
             return []
         can_go_on = self._sent_back < _MAX_SENT_BACK
@@ -84,10 +87,11 @@ class ModelCall:
             return []
         episode = self._provider.episode(self._episode.id, [call["name"] for call in calls])
         reasons = [episode.before(call["name"], call["args"], history.call_id(reply, call)) for call in calls]
+        if not any(reasons):
+            return []
         return [
             ToolMessage(reason or _HELD_WITH_ANOTHER, tool_call_id=call["id"], name=call["name"], status="error")
             for call, reason in zip(calls, reasons, strict=True)
-            if any(reasons)
         ]
 
     def _stamped(self, response: ModelResponse[Any]) -> ModelResponse[Any]:

@@ -27,8 +27,11 @@ class ToolCall:
         may_end_run: bool = False,
     ) -> None:
         """`may_end_run` is whether the graph honours a tool's `return_direct`."""
-        self._provider, self._request, self._call = provider, request, request.tool_call
-        self._messages_key, self._may_end_run = messages_key, may_end_run
+        self._provider = provider
+        self._request = request
+        self._call = request.tool_call
+        self._messages_key = messages_key
+        self._may_end_run = may_end_run
 
     def run(self, handler: Handler) -> Result:
         if refusal := self._refusal():
@@ -70,7 +73,7 @@ class ToolCall:
         return None
 
     def _raised(self, error: Exception) -> None:
-        """LangGraph raises to interrupt, to hand over to a parent graph, and to ask a person again."""
+        """Record a failure, unless LangGraph raised to interrupt, to hand over to a parent graph or to ask again."""
         with shielded():
             if not isinstance(error, GraphBubbleUp) and not is_invalid_resume(error):
                 self._record(error, failed=True)
@@ -88,18 +91,20 @@ class ToolCall:
         return result
 
     def _record(self, output: object, failed: bool) -> None:
-        """A call that is retried may count once as a failure and once as a success.
+        """Report the result. A call that is retried may count once as a failure and once as a success.
 
         Many tools return their errors as text, so it is left to the output to say whether a `success` was one.
         """
         call, reasoning = self._call, self._reply.text if self._reply else ""
-        id = history.call_id(self._reply, call) + " failed" * failed
+        id = history.call_id(self._reply, call)
+        if failed:
+            id += " failed"
         self._episode.after(call["name"], call["args"], output, False if failed else None, id, reasoning)
 
     def _repair(self, message: ToolMessage) -> str:
-        """The schema is consulted only about a call that LangGraph has refused.
+        """Say what is wrong with a call that LangGraph has refused. Empty for any other.
 
-        It would turn back calls that run well: Pydantic coerces, and other middleware adds tools and edits arguments.
+        The schema would turn back calls that run well: Pydantic coerces, and middleware adds tools and edits arguments.
         """
         name, tool = self._call["name"], self._request.tool
         sign = f"Error invoking tool '{name}'" if tool else f"{name} is not a valid tool"
@@ -109,7 +114,7 @@ class ToolCall:
         return self._provider.episode(self._episode.id, tools).before(name, self._call["args"])
 
     def _message_in(self, result: object) -> ToolMessage | None:
-        """A tool returns its message, a command whose update holds it, or a list of either."""
+        """Find this call's message. A tool returns it, a command whose update holds it, or a list of either."""
         if isinstance(result, Command):
             result = history.messages_in(result.update, self._messages_key)
         if isinstance(result, list):

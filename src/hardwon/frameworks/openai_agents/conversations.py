@@ -16,7 +16,7 @@ _ENDINGS_KEPT = 30_000
 
 
 class Conversations:
-    """A conversation with no id of its own is known by what it ended in: a history, a response or a pending call."""
+    """Finds each call's run. A conversation with no id is known by its ending: a history, response or pending call."""
 
     def __init__(self) -> None:
         self._runs: dict[str, str] = {}

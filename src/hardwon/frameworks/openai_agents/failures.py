@@ -21,10 +21,10 @@ def timed_out(tool: str, output: object) -> bool:
 
 
 class _Noting:
-    def __init__(self, word_it: ToolErrorFunction) -> None:
-        self._word_it = word_it
+    def __init__(self, own: ToolErrorFunction) -> None:
+        self._own = own
 
     def __call__(self, context: Any, error: Exception) -> Any:
         if turn := CURRENT.get():
             turn.errors[getattr(context, "tool_call_id", "")] = error
-        return self._word_it(context, error)
+        return self._own(context, error)

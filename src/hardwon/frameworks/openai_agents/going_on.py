@@ -23,7 +23,9 @@ def continuation(result: RunResult, options: dict[str, Any]) -> dict[str, Any] |
     # A resumed state brings these along, so they may not be among the options.
     server = {name: value for name in SERVER_SIDE if (value := options.get(name) or getattr(result, f"_{name}", None))}
     if not server:
-        return rest if options.get("session") is not None else rest | {"input": result.to_input_list(mode="normalized")}
+        if options.get("session") is None:
+            rest["input"] = result.to_input_list(mode="normalized")
+        return rest
     if result.last_agent.input_guardrails or options["run_config"].input_guardrails:
         return None  # they would be run on an empty input
     return rest | (server if "conversation_id" in server else {"previous_response_id": result.last_response_id})

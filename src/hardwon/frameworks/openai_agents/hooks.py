@@ -15,7 +15,9 @@ from hardwon.frameworks.openai_agents.turn import Turn
 
 class Hooks(RunHooks[Any]):
     def __init__(self, turn: Turn, own: RunHooks[Any] | None, config: RunConfig) -> None:
-        self._turn, self._own, self._config = turn, own or RunHooks(), config
+        self._turn = turn
+        self._own = own or RunHooks()
+        self._config = config
         self.config = replace(config, call_model_input_filter=self._filter, tool_error_formatter=self._format)
         for name in dir(RunHooks()):
             if name.startswith("on_") and name not in vars(Hooks):

@@ -62,7 +62,7 @@ class HardwonRunner:
     def run_streamed(
         self, starting_agent: Agent[Any], input: Input, **options: Unpack[RunOptions[Any]]
     ) -> RunResultStreaming:
-        """The answer has reached the caller by the time that it is complete, so the stop cannot be held."""
+        """Run and stream. The stop cannot be held: the answer has reached the caller by the time it is complete."""
         with ExitStack() as claim, self._following(starting_agent, input, options, claim) as (turn, ours):
             result = Runner.run_streamed(starting_agent, input, **ours)
             if result.run_loop_task:
@@ -87,7 +87,7 @@ class HardwonRunner:
     def _following(
         self, agent: Agent[Any], input: Input, options: Any, claim: ExitStack
     ) -> Iterator[tuple[Turn, dict[str, Any]]]:
-        """The conversation is this call's until `claim` is closed."""
+        """Yield the turn, and the options with our hooks. The conversation is this call's until `claim` is closed."""
         given = options.get("run_config") or {}
         config = given if isinstance(given, RunConfig) else RunConfig(**given)
         turn = Turn(self._provider, uuid.uuid4().hex, [], "")
@@ -110,7 +110,7 @@ class HardwonRunner:
             CURRENT.reset(token)
 
     def _stopped(self, turn: Turn, result: RunResult | RunResultStreaming, options: Any) -> dict[str, Any] | None:
-        """If the stop is held, the arguments for going on."""
+        """Report the stop. If it is held, returns the arguments for going on."""
         with shielded():
             self._conversations.note(turn.run, result)
             if result.interruptions or (isinstance(result, RunResultStreaming) and result.final_output is None):

@@ -35,6 +35,7 @@ from hardwon.frameworks.openai_agents.turn import CURRENT
 
 
 def fit(agent: Agent[Any], done: tuple[int, ...] = ()) -> None:
+    """Put hardwon before and after each of an agent's tools. `done` holds the agents that led to this one."""
     if id(agent) in done:
         return
     for server in agent.mcp_servers:
@@ -53,7 +54,10 @@ def fit(agent: Agent[Any], done: tuple[int, ...] = ()) -> None:
 
 
 def _add_guardrails(owner: Any) -> None:
-    """A pause is not spent on a call that the user's guardrail refuses, and theirs cannot hide a result from ours."""
+    """Add our guardrails nearest to the tool.
+
+    A pause is then not spent on a call that the user's guardrail refuses, and theirs cannot hide a result from ours.
+    """
     if _BEFORE not in (own := owner.tool_input_guardrails or []):
         owner.tool_input_guardrails = [*own, _BEFORE]
     if _AFTER not in (own := owner.tool_output_guardrails or []):
@@ -77,31 +81,33 @@ _AFTER: ToolOutputGuardrail[Any] = ToolOutputGuardrail(_after, "hardwon")
 
 
 class _Shell:
-    """Built-in tools take no guardrails, so what does their work is wrapped."""
+    """Wraps a shell tool's executor, since built-in tools take no guardrails."""
 
     def __init__(self, name: str, executor: Callable[[Any], Any]) -> None:
-        self._name, self._executor = name, executor
+        self._name = name
+        self._executor = executor
 
     def __getattr__(self, name: str) -> Any:
         return getattr(object.__getattribute__(self, "_executor"), name)
 
     async def __call__(self, request: Any) -> Any:
         action = request.data.action
-        command, refuse = (
-            ("\n".join(action.commands), _denial) if hasattr(action, "commands") else (action.command, str)
-        )
+        is_local_shell = not hasattr(action, "commands")
+        command = action.command if is_local_shell else "\n".join(action.commands)
+        refuse = str if is_local_shell else _denial
         work = partial(self._executor, request)
         return await _run(self._name, [{"command": command}], request.data.call_id, work, refuse)
 
 
 def _denial(reason: str) -> ShellResult:
-    """Plain text would reach the model with an exit code of 0."""
+    """A refusal as a failed command. Plain text would reach the model with an exit code of 0."""
     return ShellResult([ShellCommandOutput(stderr=reason, outcome=ShellCallOutcome("exit", 1))])
 
 
 class _Editor:
     def __init__(self, name: str, editor: Any) -> None:
-        self._name, self._editor = name, editor
+        self._name = name
+        self._editor = editor
 
     def __getattr__(self, name: str) -> Any:
         return getattr(object.__getattribute__(self, "_editor"), name)
@@ -118,13 +124,15 @@ class _Editor:
 async def _run(
     tool: str, parts: Sequence[Arguments], call: str, work: Callable[[], Any], refuse: Callable[[str], Any]
 ) -> Any:
-    """Any of a call's `parts` may be refused. Its result is reported for the last."""
+    """Do a built-in tool's work, unless one of the call's `parts` is refused. The result is reported for the last."""
     args = None
     for args in parts:
         if reason := await _refusal(None, tool, args, call):
             return refuse(reason)
     try:
-        result = await result if inspect.isawaitable(result := work()) else result
+        result = work()
+        if inspect.isawaitable(result):
+            result = await result
     except Exception as error:
         await _report(None, tool, args, error, call)
         raise

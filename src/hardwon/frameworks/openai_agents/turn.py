@@ -14,10 +14,13 @@ CURRENT: ContextVar["Turn | None"] = ContextVar("hardwon_turn", default=None)
 
 
 class Turn:
-    """Its methods use the store, so they are called off the event loop."""
+    """The state of one call to the runner. Its methods use the store, so they are called off the event loop."""
 
     def __init__(self, provider: MemoryProvider, run: str, prompts: list[str], id: str) -> None:
-        self._provider, self.run, self._prompts, self._id = provider, run, prompts, id
+        self.run = run
+        self._provider = provider
+        self._prompts = prompts
+        self._id = id
         self.agent: Agent[Any] | None = None
         """The one that has the conversation. Any other is being called as a tool."""
         self.reasoning = ""
@@ -37,7 +40,8 @@ class Turn:
         subagent, episode = self._subagent(agent), self.episode(agent)
         if self.may_restart and not self.requests and not split_off_prompts(input)[0]:
             episode.restarted()
-        self.requests += not subagent
+        if not subagent:
+            self.requests += 1
         prompts, self._prompts = self._prompts, []
         for number, prompt in enumerate(prompts):
             episode.heard(prompt, f"{self._id} {number}")
@@ -57,7 +61,10 @@ class Turn:
         self.episode(agent).after(tool, args, error or output, ok, self._call_id(call), reasoning)
 
     def repair(self, agent: Any, tool: str, args: Arguments, call: str) -> bool:
-        """Schemas only word what the SDK has refused: it coerces much that they would not allow."""
+        """Queue a repair for a call that the SDK has refused, and say whether there is one.
+
+        Other calls are not held to the schemas, since the SDK coerces much that they would not allow.
+        """
         schemas = {each.name: getattr(each, "params_json_schema", {}) for each in agent.tools}
         if agent.mcp_servers:  # their tools are not known here, so neither is the nearest name
             schemas.setdefault(tool, {})
@@ -67,7 +74,7 @@ class Turn:
         return bool(text)
 
     def _call_id(self, call: str) -> str:
-        """Some providers number each reply's calls from zero. A resumed call precedes any request."""
+        """Make an id unique: some providers number each reply's calls from zero. A resumed call keeps its own."""
         return f"{self._id} {self.requests} {call}" if call and self.requests else call
 
     def _subagent(self, agent: object) -> str:

@@ -48,7 +48,7 @@ class HardwonCapability(AbstractCapability[Any]):
             return await handler()
 
     def get_ordering(self) -> CapabilityOrdering:
-        """Advice goes after what other capabilities add, and gates see arguments as those have left them."""
+        """Go innermost, so that advice follows what other capabilities add, and gates see the final arguments."""
         return CapabilityOrdering(position="innermost")
 
     async def before_model_request(
@@ -90,7 +90,7 @@ class HardwonCapability(AbstractCapability[Any]):
         return args
 
     async def before_output_process(self, ctx: RunContext[Any], *, output_context: OutputContext, output: Any) -> Any:
-        """An output function does work as a tool does, and meets none of a tool's hooks."""
+        """Check a call of an output function, which does work as a tool does and meets none of a tool's hooks."""
         call = output_context.tool_call if output_context.has_function else None
         if call and not ctx.partial_output and (reason := await self._refusal(ctx, call, {})):
             raise exceptions.ModelRetry(reason)

@@ -23,10 +23,11 @@ _WORKED = {"success": None, "failed": False, "retried": False}  # a tool may als
 
 
 class Exchange:
-    """Made on the event loop, which is cheap. Its methods use the store, so they are called off it."""
+    """Reports the latest exchange. Make it on the event loop; call its methods, which use the store, off it."""
 
     def __init__(self, provider: MemoryProvider, ctx: RunContext[Any], run: str) -> None:
-        self._provider, self._ctx = provider, ctx
+        self._provider = provider
+        self._ctx = ctx
         self.episode = provider.episode(run)
         self._response: ModelResponse | None = None
         self._sent: list[object] = []
@@ -35,7 +36,7 @@ class Exchange:
                 self._response = message
                 break
             self._sent[:0] = message.parts
-        self._words = (self._response and self._response.text) or ""
+        self._words = (self._response.text or "") if self._response else ""
         # Prefixes every id. It is the same in a replay, and differs where a provider numbers each reply's calls from 0.
         self._id = self._response.timestamp.isoformat() if self._response else ctx.run_id or ""
 
@@ -77,7 +78,10 @@ class Exchange:
         return self.episode.finish(self._words, can_go_on=can_go_on)
 
     def _take_in(self, part: ToolReturnPart, offered: ModelRequestParameters) -> str:
-        """Invalid, denied and deferred calls are answered without being executed. The rest count once."""
+        """Report a result that is about to be sent, and return the repair for an invalid call.
+
+        Invalid, denied and deferred calls meet no tool hook. The others have been reported, and count once.
+        """
         calls = self._response.tool_calls if self._response else []
         call = next((each for each in calls if each.tool_call_id == part.tool_call_id), None)
         if not call or any(tool.name == call.tool_name for tool in offered.output_tools):
@@ -94,7 +98,7 @@ class Exchange:
         return ""
 
     def _prompts(self) -> list[str]:
-        """Only a run's first request holds the user's words. Later prompts come from tools and capabilities."""
+        """The user's words, which only a run's first request holds. Later prompts are from tools and capabilities."""
         if self._ctx.run_step > 1:
             return []
         if self._ctx.prompt is not None:

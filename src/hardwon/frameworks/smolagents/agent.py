@@ -27,20 +27,25 @@ def follow(agent: _Agent, memory: Memory | None = None) -> _Agent:
 
 
 class Runs:
-    """Like the agent's own memory, this holds one run at a time."""
+    """Wraps one agent's methods to follow its runs. Like the agent's own memory, it holds one run at a time."""
 
     def __init__(self, agent: Any, provider: MemoryProvider, manager: "Runs | None" = None) -> None:
-        self._agent, self._provider, self._manager = agent, provider, manager
+        self._agent = agent
+        self._manager = manager
         self._calls = Calls(provider)
         self._is_running = self._may_stop = False
-        self._max_steps, self._advice = 0, ""
-        self._run_stream, self._step_stream = agent._run_stream, agent._step_stream
+        self._max_steps = 0
+        self._advice = ""
+        self._run_stream = agent._run_stream
+        self._step_stream = agent._step_stream
         self._write_messages = agent.write_memory_to_messages
         if isinstance(agent, CodeAgent):
             self._step_stream = CodeSteps(agent, self._calls, self._step_stream)
         else:
             follow_tool_calls(agent, self._calls)
-        agent.hardwon, agent._run_stream, agent._step_stream = self, self._run, self._step
+        agent.hardwon = self
+        agent._run_stream = self._run
+        agent._step_stream = self._step
         agent.write_memory_to_messages = self._messages
         agent.final_answer_checks = [*agent.final_answer_checks, self.hardwon]
         for managed in agent.managed_agents.values():
@@ -53,7 +58,7 @@ class Runs:
         return self._calls.run
 
     def hardwon(self, answer: object, *_: object, **__: object) -> bool:
-        """The check of a final answer. smolagents tells the model this method's name, with the reason."""
+        """Check a final answer. smolagents tells the model this method's name, with the reason."""
         reason = ""
         with shielded():
             if self._may_stop:
@@ -78,7 +83,9 @@ class Runs:
 
     def _begin(self, task: str, max_steps: int) -> None:
         calls, manager = self._calls, self._manager
-        self._is_running, self._max_steps, calls.repairs = True, max_steps, []
+        self._is_running = True
+        self._max_steps = max_steps
+        calls.repairs = []
         if manager and manager._is_running:
             # Its task is not a person's turn, and its answer does not end the run.
             calls.run, calls.subagent = manager.run_id, self._agent.name
@@ -98,11 +105,12 @@ class Runs:
     def _step(self, step: ActionStep) -> Iterator[Any]:
         calls = self._calls
         self._advice = "\n".join(filter(None, [*calls.repairs, calls.episode.advice()]))
-        calls.step, calls.repairs = step, []
+        calls.step = step
+        calls.repairs = []
         yield from self._step_stream(step)
 
     def _messages(self, summary_mode: bool = False) -> list[ChatMessage]:
-        """A step begins by asking for these. Plans, summaries and the agent's memory get no advice."""
+        """The model's messages, with the advice added when a step begins. Plans, summaries and memory get none."""
         messages: list[ChatMessage] = self._write_messages(summary_mode=summary_mode)
         advice, self._advice = self._advice, ""
         return [*messages, ChatMessage(MessageRole.USER, [{"type": "text", "text": advice}])] if advice else messages

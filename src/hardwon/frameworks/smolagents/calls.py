@@ -15,11 +15,12 @@ _JSON_TYPES = ("string", "boolean", "integer", "number", "array", "object", "nul
 
 
 class Calls:
-    """One agent's, in its current run."""
+    """Reports one agent's calls in its current run."""
 
     def __init__(self, provider: MemoryProvider) -> None:
         self._provider = provider
-        self.run, self.subagent = uuid.uuid4().hex, ""
+        self.run = uuid.uuid4().hex
+        self.subagent = ""
         self.step: ActionStep | None = None
         self.repairs: list[str] = []
         """For the next request, so that smolagents' own exceptions are left as they are."""
@@ -34,10 +35,9 @@ class Calls:
 
     def after(self, tool: str, args: Mapping[str, Any], output: object) -> None:
         with shielded():
-            written = self.step.model_output if self.step else None
-            reasoning = (
-                written.replace(self.step.code_action or "", "") if self.step and isinstance(written, str) else ""
-            )
+            reasoning = ""
+            if self.step and isinstance(self.step.model_output, str):
+                reasoning = self.step.model_output.replace(self.step.code_action or "", "")
             self.episode.after(tool, args, printable(output), reasoning=reasoning)
 
     def repair(self, tool: str, args: Mapping[str, Any], schemas: Mapping[str, Any]) -> bool:
@@ -53,7 +53,8 @@ def follow_tool_calls(agent: Any, calls: Calls) -> None:
     def execute_tool_call(tool_name: str, arguments: Any) -> Any:
         if tool_name == FINAL_ANSWER:
             return execute(tool_name, arguments)
-        tools, args = {**agent.tools, **agent.managed_agents}, {}
+        tools = {**agent.tools, **agent.managed_agents}
+        args = {}
         with shielded():
             args = _as_run(tools.get(tool_name), arguments, agent.state)
         # A result rather than an error, which would lose the results of the reply's other calls.
@@ -74,24 +75,22 @@ def follow_tool_calls(agent: Any, calls: Calls) -> None:
 
 
 def schema(tool: Any, typed: bool = True) -> dict[str, Any]:
-    """What smolagents checks. The schema that it shows to models is stricter: there, `any` is a string."""
-    properties = {
-        name: {"type": field["type"], "nullable": field.get("nullable")}
-        if typed and field["type"] in _JSON_TYPES
-        else {}
-        for name, field in tool.inputs.items()
-    }
+    """The schema that smolagents checks. The one that it shows to models is stricter: there, `any` is a string."""
+    properties = {}
+    for name, field in tool.inputs.items():
+        is_checked = typed and field["type"] in _JSON_TYPES
+        properties[name] = {"type": field["type"], "nullable": field.get("nullable")} if is_checked else {}
     required = [name for name, field in tool.inputs.items() if not field.get("nullable")]
     return {"type": "object", "properties": properties, "required": required, "additionalProperties": False}
 
 
 def printable(output: object) -> object:
-    """An image or a sound is left out, because turning it into text writes it to a file."""
+    """Replace an image or a sound with its type's name, because turning it into text writes it to a file."""
     return type(output).__name__ if isinstance(output, AgentImage | AgentAudio) else output
 
 
 def _as_run(tool: Any, arguments: Any, variables: Mapping[str, Any]) -> dict[str, Any]:
-    """A lone value is the first argument, and the name of a variable stands for its value."""
+    """The arguments as the tool gets them: a lone value is the first, and a variable's name stands for its value."""
     if not isinstance(arguments, dict):
         return dict(zip(tool.inputs if tool else (), [arguments], strict=False))
     values = {name: variables.get(value) for name, value in arguments.items() if isinstance(value, str)}

@@ -16,14 +16,16 @@ _INTERPRETER = "python_interpreter"
 
 
 class _TurnedBack(BaseException):
-    """Not an `Exception`, or the agent's code could catch it and repeat the call before the model had read why."""
+    """Stops the code at a refused call. It is no `Exception`, or the code could catch it and repeat the call."""
 
 
 class CodeSteps:
     """Stands in for the agent's `_step_stream`."""
 
     def __init__(self, agent: Any, calls: Calls, step_stream: Callable[[ActionStep], Iterator[Any]]) -> None:
-        self._agent, self._calls, self._step_stream = agent, calls, step_stream
+        self._agent = agent
+        self._calls = calls
+        self._step_stream = step_stream
         self._called_a_tool = False
         self._tool_error: Exception | None = None
         self._context = copy_context()
@@ -37,7 +39,9 @@ class CodeSteps:
             )
 
     def __call__(self, step: ActionStep) -> Iterator[Any]:
-        self._called_a_tool, self._tool_error, self._context = False, None, copy_context()
+        self._called_a_tool = False
+        self._tool_error = None
+        self._context = copy_context()
         is_final = False
         try:
             for event in self._step_stream(step):
@@ -57,11 +61,12 @@ class CodeSteps:
             self._calls.after(_INTERPRETER, _code(step), step.observations)
 
     def _followed(self, tool: Any) -> Callable[..., Any]:
-        """A closure: other agents may share the tool, and the code could reach this agent through an object."""
+        """Wrap a tool in a closure: other agents may share it, and code could reach this agent through an object."""
         return wraps(tool)(lambda *positional, **named: self._call(tool, positional, named))
 
     def _call(self, tool: Any, positional: tuple[Any, ...], named: dict[str, Any]) -> Any:
-        self._called_a_tool, args = True, named
+        self._called_a_tool = True
+        args = named
         in_step = self._context.copy().run
         with shielded():
             args = _by_name(tool, positional, named)
@@ -91,7 +96,7 @@ def _code(step: ActionStep) -> dict[str, Any]:
 
 
 def _by_name(tool: Any, positional: tuple[Any, ...], named: dict[str, Any]) -> dict[str, Any]:
-    """A tool also takes all its arguments as one dictionary."""
+    """A call's arguments by name. A tool also takes all of them as one dictionary."""
     match positional:
         case [dict() as whole] if not named and whole.keys() <= tool.inputs.keys():
             return whole
