@@ -129,16 +129,29 @@ def test_lessons_are_promoted_into_its_own_files(toy, repo):
     assert toy("prompt", "Now tag it.", "after") == {}, "the host has read it in TOY.md already"
 
 
+def modules_loaded(name, payload):
+    """The modules under `hardwon.hosts` that a hook process imports."""
+    python, *rest = HARDWON
+    command = [python, "-X", "importtime", *rest, "hook", name]
+    log = subprocess.run(command, input=json.dumps(payload), capture_output=True, text=True).stderr
+    return [line.partition(" hardwon.hosts.")[2] for line in log.splitlines() if " hardwon.hosts." in line]
+
+
 @pytest.mark.parametrize("name", ["claude-code", "gemini", "plugin"])
 def test_a_hook_imports_no_other_hosts_package(repo, memory, name):
     lesson = memory.remember(RULE, when=["prompt:release notes"])
     memory.promote(lesson.id, to="instructions")
     event = "BeforeAgent" if name == "gemini" else "UserPromptSubmit"
     payload = {"hook_event_name": event, "session_id": "s", "cwd": str(repo), "prompt": "Draft the release notes."}
-    python, *rest = HARDWON
-    command = [python, "-X", "importtime", *rest, "hook", name]
-    log = subprocess.run(command, input=json.dumps(payload), capture_output=True, text=True).stderr
-    loaded = [line.split()[-1].split(".") for line in log.splitlines() if " hardwon.hosts." in line]
+    loaded = [module.split(".") for module in modules_loaded(name, payload)]
     own = "gemini" if name == "gemini" else "claude_code"
-    assert {parts[2] for parts in loaded} == {"event", "hook", "host", own}
-    assert {parts[3] for parts in loaded if len(parts) > 3} == {"events", "messages", "instructions"}
+    assert {parts[0] for parts in loaded} == {"event", "hook", "host", own}
+    assert {parts[1] for parts in loaded if len(parts) > 1} == {"events", "messages", "instructions"}
+
+
+@pytest.mark.parametrize(("name", "unwanted"), [("claude-code", "claude_code.messages"), ("codex", "codex.skills")])
+def test_the_hook_before_a_call_loads_only_what_it_needs(repo, name, unwanted):
+    payload = {"hook_event_name": "PreToolUse", "session_id": "s", "cwd": str(repo), "tool_name": "Bash"}
+    loaded = modules_loaded(name, payload | {"tool_input": {"command": "ls"}})
+    assert "hook" in loaded
+    assert not [module for module in loaded if module.endswith((unwanted, "instructions", "protocols", "last_failure"))]

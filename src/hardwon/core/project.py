@@ -40,6 +40,7 @@ class Project(NamedTuple):
         return os.path.join(self.git_dir, "hardwon") if self.git_dir else os.path.join(self.root, _STATE_FOLDER)
 
     def lessons_path(self, configured: str) -> str:
+        """The configured lessons file, or else one that is in a usual place, or else where a new one goes."""
         if configured:
             return os.path.normpath(os.path.join(self.root, configured))
         for folder in _LESSONS_FOLDERS:
@@ -54,7 +55,7 @@ class Project(NamedTuple):
 
 
 def user_folder() -> str:
-    """Holds what is the user's in every project."""
+    """hardwon's folder for what is the user's in every project."""
     return os.path.join(os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config"), "hardwon")
 
 

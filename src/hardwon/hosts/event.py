@@ -42,6 +42,13 @@ def read_payload(data: bytes) -> dict[str, Any]:
     return payload if isinstance(payload, dict) else {}
 
 
+def start_steps(source: str) -> list[Step]:
+    """The steps of a `SessionStart` event with this `source`. A resumed run has kept its context, and has none."""
+    if source == "resume":
+        return []
+    return [Step("compaction" if source == "compact" else "start")]
+
+
 def text_at(fields: dict[str, Any], name: str) -> str:
     """A payload's field if it is text, less any half of a surrogate pair."""
     value = fields.get(name)

@@ -19,17 +19,16 @@ def files_in(patch: str) -> dict[str, str]:
 
 def per_file(call: Step, files: dict[str, str]) -> list[Step]:
     """One step for each file. Their ids differ, because results that share one count once."""
-    ids = [f"{call.call}#{number}" if number and call.call else call.call for number in range(len(files))]
-    steps = [
-        call._replace(tool=TOOL, args={"file_path": path, "patch": part}, call=id)
-        for (path, part), id in zip(files.items(), ids, strict=True)
-    ]
+    steps = []
+    for number, (path, part) in enumerate(files.items()):
+        id = f"{call.call}#{number}" if number and call.call else call.call
+        steps.append(call._replace(tool=TOOL, args={"file_path": path, "patch": part}, call=id))
     return steps or [call._replace(tool=TOOL, args={})]
 
 
 def results(result: Step, files: dict[str, str]) -> list[Step]:
-    """A patch that fails is one failure, of the file that the error names."""
-    if not result.ok:
-        blamed = sorted(files, key=lambda path: -len(path) if path in result.text else 0)[:1]
-        files = {path: files[path] for path in blamed}
+    """One result for each file or, if the patch failed, one for the file that the error names (or else the first)."""
+    if files and not result.ok:
+        blamed = max(files, key=lambda path: len(path) if path in result.text else 0)
+        files = {blamed: files[blamed]}
     return per_file(result, files)

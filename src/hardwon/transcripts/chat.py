@@ -150,6 +150,7 @@ class _Chat:
         return [action, *self._talk.end_message(), (seen or mini.Observation(text)).of(action)]
 
     def _relayed(self, text: str, words: str) -> Iterator[Step]:
+        """The steps of a message in which the harness passes on what a person typed."""
         is_new_task = text.startswith(mini.NEW_TASK)
         if command := mini.split_command(self._talk.text):
             yield self._fenced_call(*command)

@@ -63,7 +63,7 @@ class Transcript:
 
 
 def _subagent_of(result: Step, row: Row) -> str | None:
-    """A transcript names a subagent in its result. `stream-json` knows it by the call that started it."""
+    """The subagent that this result ends. A transcript names it, and `stream-json` knows it by the call's id."""
     name = string(mapping(row.get("toolUseResult")), "agentId") or result.call
     return name if name not in ("", result.agent) else None
 
@@ -80,7 +80,8 @@ class _Agent:
             yield step
 
     def finish(self) -> list[Step]:
-        self._talk.in_turn |= not self._stopped
+        if not self._stopped:
+            self._talk.in_turn = True
         self._stopped = False
         return self._talk.end_turn()
 
@@ -133,14 +134,16 @@ class _Agent:
         is_error = bool(block.get("is_error"))
         result, *turn = result_steps(action, block.get("content"), is_error)
         # The row knows of refusals in a hook's own words, and of a move to the background after some output.
-        if row.get("toolDenialKind") if is_error else mapping(row.get("toolUseResult")).get("backgroundTaskId"):
+        was_refused = is_error and row.get("toolDenialKind")
+        is_in_background = not is_error and mapping(row.get("toolUseResult")).get("backgroundTaskId")
+        if was_refused or is_in_background:
             result = result._replace(ok=None, exit_code=None, ran=False)
         if is_error and not turn and (feedback := string(row, "userFeedback").strip()):
             turn = [Step("turn", feedback, agent=action.agent)]
         yield from (result, *turn, *skill_started(result))
 
     def _queued(self, command: Row) -> Iterator[Step]:
-        """A prompt typed while the agent works reaches it between two calls, with no stop."""
+        """The steps of a prompt typed while the agent works. It arrives between two calls, with no stop."""
         is_typed = command.get("commandMode", "prompt") == "prompt" and _may_be_typed(command)
         words = _words_in(command.get("prompt"))
         if words and is_typed and not command.get("isMeta") and not self._talk.agent:
@@ -153,6 +156,6 @@ def _may_be_typed(row: Row) -> bool:
 
 
 def _words_in(content: object) -> str:
-    """The host adds blocks of its own beside the one that a person typed."""
+    """What a person typed in a message, without the blocks that the host adds beside it."""
     parts = content if isinstance(content, list) else [content]
     return "\n".join(filter(None, (persons_words(text_of(part)) for part in parts)))

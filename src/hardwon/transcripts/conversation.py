@@ -40,7 +40,7 @@ class Conversation:
         return steps
 
     def called(self, tool: str, arguments: object, source_id: str, call: str) -> Step:
-        """`source_id` is what the result will refer to. `call` is the id to report."""
+        """Make the step of a call. `source_id` is what the result will refer to. `call` is the id to report."""
         if self.text or self._thinking:
             self._reasoning = "\n\n".join(filter(None, (self._thinking, self.text)))
             self.text = self._thinking = ""
@@ -70,7 +70,7 @@ class Conversation:
         return bool(self._waiting)
 
     def end_message(self) -> list[Step]:
-        """Text that no call has claimed by now was a reply."""
+        """End the agent's message. Text that no call has claimed by now was a reply."""
         steps = [Step("reply", self.text, agent=self.agent)] if self.text else []
         self.text = self._thinking = self._reasoning = ""
         self._batch += 1
@@ -84,7 +84,7 @@ class Conversation:
         return steps
 
     def heard(self, words: str) -> list[Step]:
-        """A person speaks, so the agent's turn is over."""
+        """End the agent's turn and add the person's, unless they said nothing."""
         return [*self.end_turn(), Step("turn", words, agent=self.agent)] if words else []
 
 

@@ -61,7 +61,8 @@ def _opening(steps: Iterator[Step]) -> list[Step]:
     said = 0
     for step in steps:
         opening.append(step)
-        said += len(step.text) if step.kind == "turn" else 0
+        if step.kind == "turn":
+            said += len(step.text)
         if step.kind == "result" or (step.kind == "reply" and said > _GREETING_CHARS):
             break
         if len(opening) == _MAX_OPENING_STEPS:

@@ -34,7 +34,7 @@ class _BadRecordError(Exception):
     pass
 
 
-class _HopelessError(Exception):
+class _GiveUpError(Exception):
     pass
 
 
@@ -45,11 +45,12 @@ def read_records(chunks: Iterator[str], on_problem: Callable[[int, str], None]) 
     def report(line: int, what: str) -> None:
         nonlocal bad_in_a_row
         on_problem(line, what)
-        if (bad_in_a_row := bad_in_a_row + 1) == MAX_BAD_IN_A_ROW:
+        bad_in_a_row += 1
+        if bad_in_a_row == MAX_BAD_IN_A_ROW:
             on_problem(line, f"{MAX_BAD_IN_A_ROW:,} records in a row are broken, so the rest is skipped")
-            raise _HopelessError
+            raise _GiveUpError
 
-    with suppress(_HopelessError):
+    with suppress(_GiveUpError):
         for record in _records(_Window(chunks), report):
             bad_in_a_row = 0
             yield record

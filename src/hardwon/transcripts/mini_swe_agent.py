@@ -50,7 +50,7 @@ def split_command(reply: str) -> tuple[str, str] | None:
 
 
 def submits(command: str) -> bool:
-    """The output of the command that ends a run is recorded bare."""
+    """Whether this command ends the run. Its output is then recorded bare."""
     return any(marker in command for marker in _SUBMIT_MARKERS)
 
 

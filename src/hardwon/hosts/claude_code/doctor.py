@@ -15,34 +15,37 @@ from hardwon.hosts.wiring.settings import SettingsFile
 
 
 def check(site: Site) -> list[Check]:
-    """Every finding, good or bad. Nothing is written to the site, and a broken set-up does not raise."""
     cure = site.run_init(HOST)
     try:
-        layers, servers = _settings_layers(site), SettingsFile(servers_file(site))
-        hooks, words = list(HookTable(layers[0], HOST.name)), server_words(servers)
+        layers = _settings_layers(site)
+        servers = SettingsFile(servers_file(site))
+        hooks = list(HookTable(layers[0], HOST.name))
+        words = server_words(servers)
         if not hooks and _has_plugin(layers):
             return [_hooks_enabled(layers), *probes.plugin_answers(site.root, _announce, _refusal)]
         checks = [
             Check("settings", True, f"{layers[0].path} and the settings under it parse."),
             probes.hooks_installed(hooks, EVENTS, cure),
             _hooks_enabled(layers),
-            enabled := _server_enabled(site, bool(words), layers),
-            _tools_allowed(layers, cure),
-            *([_warm_path(site, cure)] if hooks else []),
         ]
+        enabled = _server_enabled(site, bool(words), layers)
+        checks += [enabled, _tools_allowed(layers, cure)]
+        if hooks:
+            checks.append(_warm_path(site, cure))
         variables = {name: str(value) for layer in layers[::-1] for name, value in layer.object_at("env").items()}
         own = {name: _expand(value) for name, value in servers.object_at("mcpServers", SERVER, "env").items()}
     except InvalidInputError as error:
         return [probes.unreadable("settings", error)]
-    for hook in (hook for hook in hooks if hook.event == "PreToolUse"):
-        checks.append(probes.hook_answers(hook.command, site.root, _announce, _refusal, cure, variables=variables))
+    for hook in hooks:
+        if hook.event == "PreToolUse":
+            checks.append(probes.hook_answers(hook.command, site.root, _announce, _refusal, cure, variables=variables))
     if enabled.ok:
         checks.append(probes.server_answers([*map(_expand, words)], site.root, cure, variables | own))
     return checks
 
 
 def _settings_layers(site: Site) -> list[SettingsFile]:
-    """The one that wins comes first."""
+    """The settings files in force. The one that wins comes first."""
     project = [] if site.user else [site.hook_file(HOST), site.root / ".claude/settings.json"]
     return [SettingsFile(path) for path in (*project, Path(HOST.user_folder(), HOST.user_hook_file))]
 
@@ -75,7 +78,7 @@ def _server_enabled(site: Site, registered: bool, layers: list[SettingsFile]) ->
 
 
 def _warm_path(site: Site, cure: str) -> Check:
-    """Only a hint: hook processes work too."""
+    """Say how events are answered. This never fails, since hook processes work too."""
     if warm.is_wired(site):
         return Check("warm path", True, "Events go to the MCP server.")
     slower = "Each event starts a process, which matches by words only."

@@ -1,14 +1,15 @@
-"""Claude Code's hook payloads as steps, and advice as its answers."""
+"""Claude Code's hook payloads as steps, and advice as its answers.
+
+`messages` is imported where it is used, since the hook before each call has no need of it.
+"""
 
 import os
 from typing import Any
 
 from hardwon.core.step import Advice, Step, Tools
-from hardwon.hosts.claude_code.messages import persons_words, result_steps, text_of
-from hardwon.hosts.event import Event, object_at, text_at
+from hardwon.hosts.event import Event, object_at, objects, start_steps, text_at
 from hardwon.text.words import fingerprint
 
-# The ones that every session has, to suggest when the agent calls one that does not exist.
 TOOLS = Tools({name: {} for name in "Agent Bash Edit Glob Grep Read Skill WebFetch WebSearch Write".split()})
 # Context on Stop makes the agent go on, which is what a repair there is for.
 _TAKES_CONTEXT = frozenset(
@@ -20,9 +21,9 @@ _TAKES_CONTEXT = frozenset(
 
 
 def read(payload: dict[str, Any]) -> Event:
-    name, agent, folder = text_at(payload, "hook_event_name"), text_at(payload, "agent_id"), text_at(payload, "cwd")
+    name, run, agent, folder = (text_at(payload, key) for key in ("hook_event_name", "session_id", "agent_id", "cwd"))
     steps = [step._replace(agent=agent) for step in _steps(name, payload)]
-    run, resumed = text_at(payload, "session_id"), name == "SessionStart" and payload.get("source") == "resume"
+    resumed = name == "SessionStart" and payload.get("source") == "resume"
     return Event(name, run, steps, folder, os.environ.get("CLAUDE_PROJECT_DIR", folder), resumed=resumed)
 
 
@@ -41,12 +42,9 @@ def reply(event: Event, advice: Advice) -> dict[str, Any]:
 def _steps(name: str, payload: dict[str, Any]) -> list[Step]:
     match name:
         case "SessionStart" | "SubagentStart":
-            kinds: dict[str, Any] = {"compact": "compaction", "resume": None}  # a resumed run has kept its context
-            return [Step(kind)] if (kind := kinds.get(text_at(payload, "source"), "start")) else []
+            return start_steps(text_at(payload, "source"))
         case "UserPromptSubmit":
-            words, id = persons_words(text_at(payload, "prompt")), text_at(payload, "prompt_id")
-            # While the server starts, it and a hook process may both be given the prompt.
-            return [Step("turn", words, call=id and f"{id} {fingerprint(words)}")] if words else []
+            return _turn(payload)
         case "UserPromptExpansion":
             return [Step("skill", text_at(payload, "command_name"))]
         case "PreToolUse":
@@ -54,15 +52,32 @@ def _steps(name: str, payload: dict[str, Any]) -> list[Step]:
             skill = action.args.get("skill") if action.tool == "Skill" else None
             return [action, Step("skill", skill)] if isinstance(skill, str) else [action]
         case "PostToolUse" if not _went_to_the_background(payload.get("tool_response")):
-            return result_steps(_action(payload), _output(payload.get("tool_response")), False)
+            return _results(payload, _output(payload.get("tool_response")), is_error=False)
         case "PostToolUseFailure" if not payload.get("is_interrupt"):
-            return result_steps(_action(payload), payload.get("error"), True)
-        case "PostToolBatch" if isinstance(calls := payload.get("tool_calls"), list):
-            calls = [call for call in calls if isinstance(call, dict)]
-            return [step for call in calls for step in result_steps(_action(call), call.get("tool_response"), None)]
+            return _results(payload, payload.get("error"), is_error=True)
+        case "PostToolBatch":
+            calls = objects(payload.get("tool_calls"))
+            return [step for call in calls for step in _results(call, call.get("tool_response"), is_error=None)]
         case "Stop":
             return [Step("stop", text_at(payload, "last_assistant_message"))]
     return []
+
+
+def _turn(payload: dict[str, Any]) -> list[Step]:
+    from hardwon.hosts.claude_code.messages import persons_words
+
+    words = persons_words(text_at(payload, "prompt"))
+    if not words:
+        return []
+    # While the server starts, it and a hook process may both be given the prompt. With an id, it counts once.
+    id = text_at(payload, "prompt_id")
+    return [Step("turn", words, call=f"{id} {fingerprint(words)}" if id else "")]
+
+
+def _results(call: dict[str, Any], response: object, is_error: bool | None) -> list[Step]:
+    from hardwon.hosts.claude_code.messages import result_steps
+
+    return result_steps(_action(call), response, is_error)
 
 
 def _action(call: dict[str, Any]) -> Step:
@@ -75,6 +90,8 @@ def _went_to_the_background(response: object) -> bool:
 
 
 def _output(response: object) -> str:
+    from hardwon.hosts.claude_code.messages import text_of
+
     if isinstance(response, dict) and "stdout" in response:
         return f"{text_at(response, 'stdout')}\n{text_at(response, 'stderr')}".strip()
     return text_of(response)

@@ -36,8 +36,10 @@ _PYTHON_VARIABLE = "HARDWON_PYTHON"  # how a shared entry found the interpreter 
 
 def install(site: Site) -> list[Change]:
     """Add the hooks and the MCP server, or point them at this interpreter. Raises before it writes anything."""
-    settings, servers = SettingsFile(site.hook_file(HOST)), SettingsFile(servers_file(site))
-    guest, hooks = Guest(site, settings, servers), HookTable(settings, HOST.name)
+    settings = SettingsFile(site.hook_file(HOST))
+    servers = SettingsFile(servers_file(site))
+    guest = Guest(site, settings, servers)
+    hooks = HookTable(settings, HOST.name)
     if not guest.keep_personal(settings):
         settings.refuse(
             "git would commit this personal file, and this machine's paths with it. "
@@ -59,13 +61,16 @@ def install(site: Site) -> list[Change]:
 
 def uninstall(site: Site) -> list[Change]:
     """Take out what `install` added, and keep whatever else has changed since."""
-    settings, servers = SettingsFile(site.hook_file(HOST)), SettingsFile(servers_file(site))
-    guest, hooks = Guest(site, settings, servers), HookTable(settings, HOST.name)
+    settings = SettingsFile(site.hook_file(HOST))
+    servers = SettingsFile(servers_file(site))
+    guest = Guest(site, settings, servers)
+    hooks = HookTable(settings, HOST.name)
     _drop_variable(settings, servers)
     remove_server(servers)
-    for place, name in _grants(site) if any(hooks) else []:
-        if name in settings.list_at(*place) and name not in settings.notes:
-            settings.remove((*place, settings.list_at(*place).index(name)), shown=name)
+    if any(hooks):
+        for place, name in _grants(site):
+            if name in settings.list_at(*place) and name not in settings.notes:
+                settings.remove((*place, settings.list_at(*place).index(name)), shown=name)
     warm.WarmHookTable(settings, HOST.name).clear()
     hooks.clear()
     shutil.rmtree(warm.marks(site), ignore_errors=True)
@@ -81,21 +86,21 @@ def is_installed(site: Site) -> bool:
 
 
 def servers_file(site: Site) -> Path:
-    return (
-        Path(os.environ.get("CLAUDE_CONFIG_DIR") or site.root, ".claude.json") if site.user else site.root / ".mcp.json"
-    )
+    if site.user:
+        return Path(os.environ.get("CLAUDE_CONFIG_DIR") or site.root, ".claude.json")
+    return site.root / ".mcp.json"
 
 
 def _add_hooks(site: Site, settings: SettingsFile) -> None:
-    cold, to_server = HookTable(settings, HOST.name), warm.WarmHookTable(settings, HOST.name)
+    cold = HookTable(settings, HOST.name)
+    to_server = warm.WarmHookTable(settings, HOST.name)
     is_warm = warm.is_wanted(site)
     plain = commands.hook_command(HOST.name, user=site.user)
     backstop = commands.unless_marked(plain, warm.marks(site), HOST.session_variable)
     for event in EVENTS:
         goes_to_server = is_warm and event in warm.FIELDS
-        cold.add(
-            [event], {"type": "command", "command": backstop if goes_to_server else plain, "timeout": TIMEOUT_SECONDS}
-        )
+        command = backstop if goes_to_server else plain
+        cold.add([event], {"type": "command", "command": command, "timeout": TIMEOUT_SECONDS})
         if goes_to_server:
             to_server.add([event], warm.handler(event, site.user))
     if not is_warm:
@@ -103,6 +108,7 @@ def _add_hooks(site: Site, settings: SettingsFile) -> None:
 
 
 def _grants(site: Site) -> list[tuple[Place, str]]:
+    """The entries that let the server run without a prompt, each with the list that it goes in."""
     tools: list[tuple[Place, str]] = [(("permissions", "allow"), f"mcp__{SERVER}__{tool}") for tool in TOOLS]
     return tools if site.user else [(("enabledMcpjsonServers",), SERVER), *tools]
 

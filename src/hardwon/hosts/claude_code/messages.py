@@ -1,6 +1,6 @@
 """Claude Code's own wording, which its hooks and its transcripts share.
 
-A hook imports this on every tool call, so it uses string methods and nothing else. The host's sentences are
+A hook imports this after every tool call, so it uses string methods and nothing else. The host's sentences are
 recognized only where the host puts them: a tool can print any of them in the middle of its output.
 """
 
@@ -102,6 +102,7 @@ def _unfinished(result: Step) -> Step:
 
 
 def _typed_reason(response: object) -> str:
+    """The reason that a person gave for rejecting a call. Empty if the response holds anything else."""
     first, *others = _texts(response) or [""]
     if not first.startswith(_BEFORE_A_REASON) or any(_without(text, _ADDED_TO_RESULTS).strip() for text in others):
         return ""
@@ -137,6 +138,7 @@ def _was_turned_back(result: Step) -> bool:
 
 
 def _own_output(result: Step) -> str:
+    """What the tool printed, without the notes that the host puts in or around it."""
     text = result.text
     if text == f"({result.tool} completed with no output)":
         return ""
@@ -166,7 +168,7 @@ def _without(text: str, tags: tuple[str, ...]) -> str:
 
 
 def _trimmed(text: str, start: int, end: int) -> tuple[int, int]:
-    """Bounds without the line breaks at either end. Slicing instead would copy a long text once per element."""
+    """Move the bounds past the line breaks at either end. Slicing instead would copy a long text once per element."""
     while start < end and text[start] in "\r\n":
         start += 1
     while start < end and text[end - 1] in "\r\n":

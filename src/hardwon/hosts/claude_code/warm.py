@@ -42,17 +42,21 @@ def project_folder() -> str:
 
 
 def handler(event: str, user: bool) -> dict[str, Any]:
-    fields = {name: f"${{{name}}}" for name in (*_COMMON, *FIELDS[event])} | ({"scope": "user"} if user else {})
+    """The hook entry that sends this event to the server."""
+    fields = {name: f"${{{name}}}" for name in (*_COMMON, *FIELDS[event])}
+    if user:
+        fields["scope"] = "user"
     return {"type": "mcp_tool", "server": SERVER, "tool": HOOK_TOOL, "input": fields, "timeout": TIMEOUT_SECONDS}
 
 
 def payload(arguments: dict[str, Any]) -> dict[str, Any]:
-    """What a command would have been sent."""
+    """Rebuild the payload that a command would have been sent. The host fills some fields in as JSON text."""
     texts = (f'"{name}": {text}' for name in _SENT_AS_JSON if isinstance(text := arguments.get(name), str) and text)
     return arguments | read_payload(f"{{{', '.join(texts)}}}".encode(errors="replace"))
 
 
 def marks(site: Site) -> str:
+    """The folder of the sessions' files."""
     return str(site.state / "warm")
 
 
@@ -69,8 +73,10 @@ def is_wired(site: Site) -> bool:
 
 def mark(site: Site, session: str) -> None:
     """Tell this session's commands that they need not run."""
-    folder, pid = marks(site), f"{os.getpid()}\n"
-    if not _is_a_name(session) or _read(path := os.path.join(folder, session)) == pid:
+    folder = marks(site)
+    path = os.path.join(folder, session)
+    pid = f"{os.getpid()}\n"
+    if not _is_a_name(session) or _read(path) == pid:
         return
     with suppress(OSError):
         make_private_folder(str(site.state))

@@ -6,20 +6,20 @@ import threading
 from pathlib import Path
 from typing import Any
 
-from hardwon.hosts.wiring.probes import PATIENCE_SECONDS
+from hardwon.hosts.wiring.probes import ANSWER_TIMEOUT
 
 # With plugins on, starting the server would also bring them up to date over the network.
 _ARGUMENTS = ("app-server", "-c", "features.plugins=false")
 
 
 def list_hooks(program: str, folder: Path) -> dict[str, Any]:
-    """Its `hooks`, `warnings` and `errors` for a session in `folder`. Empty if this Codex cannot say."""
+    """Codex's `hooks`, `warnings` and `errors` for a session in `folder`. Empty if this Codex cannot say."""
     pipe = subprocess.PIPE
     try:
         with subprocess.Popen(
             [program, *_ARGUMENTS], cwd=folder, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL
         ) as server:
-            deadline = threading.Timer(PATIENCE_SECONDS, server.kill)
+            deadline = threading.Timer(ANSWER_TIMEOUT, server.kill)
             deadline.start()
             try:
                 _ask(server, "initialize", {"clientInfo": {"name": "hardwon", "version": "1"}})

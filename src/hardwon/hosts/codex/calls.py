@@ -47,7 +47,8 @@ class Calls:
             tool = f"{namespace.removesuffix('__')}__{tool}"
         elif tool in _SHELLS and (command := _command(args.get("cmd") or args.get("command"))):
             # Codex takes a patch that is sent to the shell out of its here-document.
-            tool, args = patches.TOOL if command.startswith(f"{patches.TOOL} <<") else SHELL, {"command": command}
+            tool = patches.TOOL if command.startswith(f"{patches.TOOL} <<") else SHELL
+            args = {"command": command}
         action = self._waiting[id] = Step("action", tool=tool, args=args, call=id)
         if len(self._waiting) > _MAX_WAITING:
             del self._waiting[next(iter(self._waiting))]
@@ -55,7 +56,7 @@ class Calls:
 
     def _answered(self, payload: dict[str, Any]) -> list[Step]:
         action = self._waiting.get(text_at(payload, "call_id"))
-        result = action and messages.answered(action, payload.get("output"))
+        result = messages.answered(action, payload.get("output")) if action else None
         if not result:
             return []
         del self._waiting[result.call]
@@ -74,12 +75,15 @@ class Calls:
         if action := self._waiting.pop(id, None):
             return messages.results(finished(action, item))
         if item["type"] == "FileChange":
-            action, files = Step("action", call=id), _changed(object_at(item, "changes"))
+            action = Step("action", call=id)
+            files = _changed(object_at(item, "changes"))
             return patches.per_file(action, files) + patches.results(finished(action, item), files)
         if item["type"] == "McpToolCall":
-            tool, args = f"mcp__{text_at(item, 'server')}__{text_at(item, 'tool')}", object_at(item, "arguments")
+            tool = f"mcp__{text_at(item, 'server')}__{text_at(item, 'tool')}"
+            args = object_at(item, "arguments")
         else:
-            tool, args = SHELL, {"command": _command(item.get("command"))}
+            tool = SHELL
+            args = {"command": _command(item.get("command"))}
         action = Step("action", tool=tool, args=args, call=id)
         return [action, *messages.results(finished(action, item))]
 
@@ -89,7 +93,8 @@ def finished(action: Step, item: dict[str, Any]) -> Step:
     error = text_at(object_at(item, "error"), "message")
     texts = [text_at(item, "aggregated_output"), text_of(item.get("result")), error]
     text = "".join(texts) or text_at(item, "stdout") + text_at(item, "stderr")
-    result, status, code = action._replace(kind="result", text=text), item.get("status"), item.get("exit_code")
+    result = action._replace(kind="result", text=text)
+    status, code = item.get("status"), item.get("exit_code")
     if status == "declined" or messages.was_turned_back(error):
         return result._replace(ran=False)
     if type(code) is int:

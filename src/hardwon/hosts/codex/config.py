@@ -54,7 +54,8 @@ class ConfigFile(TextFile):
         return [self.server.get("command"), *(arguments if isinstance(arguments, list) else [])] if self.server else []
 
     def add_server(self, *, shared: bool) -> None:
-        found, (program, *arguments) = self.server_words, commands.server_command(shared=shared)
+        found = self.server_words
+        program, *arguments = commands.server_command(shared=shared)
         entry = {"command": program, "args": arguments}
         if not found:
             if self.text == "":
@@ -75,12 +76,18 @@ class ConfigFile(TextFile):
                 self.discard(leaving="")
 
     def _appended(self, entry: dict[str, Any]) -> str:
-        text, table = self.text or "", tomlkit.dumps({_SERVERS: {SERVER: entry}})
-        return text + ("\n" * bool(text) + table).replace("\n", "\r\n" if "\r\n" in text else "\n")
+        text = self.text or ""
+        table = tomlkit.dumps({_SERVERS: {SERVER: entry}})
+        if text:
+            table = "\n" + table
+        return text + table.replace("\n", "\r\n" if "\r\n" in text else "\n")
 
     def _set_server(self, entry: dict[str, Any], *drafts: str) -> None:
-        """Take the first draft that means just this. tomlkit's own comes last: it moves blank lines and comments."""
-        for text in self._with_tomlkits(drafts, entry):
+        """Set our server's entry, by taking the first draft of the file that changes that and nothing else.
+
+        A draft by tomlkit is tried last, because it moves blank lines and comments.
+        """
+        for text in self._then_tomlkit_draft(drafts, entry):
             with suppress(tomllib.TOMLDecodeError):
                 if _split(tomllib.loads(text)) == (entry, _split(self.table_at())[1]):
                     self.hunks += [f"@@ {_SERVERS}.{SERVER} @@", *_shown("-", self.server), *_shown("+", entry)]
@@ -88,7 +95,7 @@ class ConfigFile(TextFile):
                     return
         self._refuse(f"{_SERVERS} cannot be edited safely. Give each server a [{_SERVERS}.NAME] table")
 
-    def _with_tomlkits(self, drafts: tuple[str, ...], entry: dict[str, Any]) -> Iterator[str]:
+    def _then_tomlkit_draft(self, drafts: tuple[str, ...], entry: dict[str, Any]) -> Iterator[str]:
         yield from drafts
         with suppress(tomlkit.exceptions.TOMLKitError, ValueError):
             document = tomlkit.parse(self.text or "")
@@ -106,12 +113,12 @@ class ConfigFile(TextFile):
 
 
 def _split(config: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
-    """Our server, and everything else."""
+    """Split the settings into our server and everything else."""
     servers = dict(config.get(_SERVERS, {}))
     return servers.pop(SERVER, {}), config | {_SERVERS: servers}
 
 
 def _shown(sign: str, entry: dict[str, Any]) -> list[str]:
-    """Only the keys that we write. One that the person added may hold a secret."""
+    """Diff lines for the keys that we write. One that the person added may hold a secret."""
     ours = {key: entry[key] for key in ("command", "args", *_OTHER_KEYS) if key in entry}
     return [sign + line for line in tomlkit.dumps(ours).splitlines()]

@@ -17,26 +17,28 @@ _APPROVE = "Start `codex` and approve hardwon's hooks when it asks, or in /hooks
 
 
 def check(site: Site) -> list[Check]:
-    """Every finding, good or bad. A broken set-up does not raise."""
-    cure, main = site.run_init(HOST), hooks_site(site)
+    cure = site.run_init(HOST)
+    main = hooks_site(site)
     try:
-        hooks, config = list(HookTable(files(main)[0], HOST.name)), files(site)[1]
+        hooks = list(HookTable(files(main)[0], HOST.name))
+        _, config = files(site)
         user = ConfigFile(Path(HOST.user_folder(), "config.toml"))
         if not hooks and _has_plugin(user):
             return [_hooks_enabled([config, user]), *probes.plugin_answers(site.root, _announce, _refusal)]
         checks = [
             Check("settings", True, "hooks.json and config.toml parse."),
             probes.hooks_installed(hooks, EVENTS, cure),
-            *([] if site.user else [_project_trusted({site.root, main.root}, user)]),
-            _hooks_enabled([config, user]),
         ]
+        if not site.user:
+            checks.append(_project_trusted({site.root, main.root}, user))
+        checks.append(_hooks_enabled([config, user]))
         if all(each.ok for each in checks):
             checks.append(_approved_by_codex(site, main.hook_file(HOST)) or _approved_on_record(main, hooks, user))
         checks.append(_tools_allowed(config, cure))
     except InvalidInputError as error:
         return [probes.unreadable("settings", error)]
-    for hook in [hook for hook in hooks if hook.event == "PreToolUse"][:1]:
-        checks.append(probes.hook_answers(hook.command, site.root, _announce, _refusal, cure, on_windows=ON_WINDOWS))
+    if command := next((hook.command for hook in hooks if hook.event == "PreToolUse"), ""):
+        checks.append(probes.hook_answers(command, site.root, _announce, _refusal, cure, on_windows=ON_WINDOWS))
     return [*checks, probes.server_answers(config.server_words, site.root, cure)]
 
 
@@ -61,9 +63,10 @@ def _hooks_enabled(layers: list[ConfigFile]) -> Check:
 
 
 def _approved_by_codex(site: Site, file: Path) -> Check | None:
-    """None if there is no Codex on PATH to ask, as when it is only an editor's extension."""
+    """Ask Codex whether it runs our hooks. None if it is not on PATH, as when it is only an editor's extension."""
     program = shutil.which("codex")
-    if not (listing := app_server.list_hooks(program, site.root) if program else {}):
+    listing = app_server.list_hooks(program, site.root) if program else {}
+    if not listing:
         return None
     ours = [
         hook
@@ -79,6 +82,7 @@ def _approved_by_codex(site: Site, file: Path) -> Check | None:
 
 
 def _approved_on_record(site: Site, hooks: list[Hook], user: ConfigFile) -> Check:
+    """Look for each hook's approval in the user's settings."""
     states = []
     for hook in hooks:
         event = re.sub("(?<=[a-z])(?=[A-Z])", "_", hook.event).lower()
@@ -96,7 +100,9 @@ def _verdict(approved: list[Any], if_all_are: str) -> Check:
 
 
 def _tools_allowed(config: ConfigFile, cure: str) -> Check:
-    name, server, where = "MCP tools allowed", config.server, f"[mcp_servers.{SERVER}] in {config.path}"
+    name = "MCP tools allowed"
+    server = config.server
+    where = f"[mcp_servers.{SERVER}] in {config.path}"
     if not server:
         return Check(name, False, f"There is no {where}. {cure}")
     if server.get("enabled") is False:

@@ -5,8 +5,8 @@ from typing import Any
 
 from hardwon.core.step import Advice, Step, Tools
 from hardwon.hosts import patches
-from hardwon.hosts.codex import calls, messages, rollout, skills
-from hardwon.hosts.event import Event, object_at, text_at
+from hardwon.hosts.codex import calls, messages, rollout
+from hardwon.hosts.event import Event, object_at, start_steps, text_at
 
 TOOLS = Tools({name: {} for name in ("exec_command", "write_stdin", "apply_patch", "view_image")})
 
@@ -19,7 +19,7 @@ def read(payload: dict[str, Any]) -> Event:
 
 
 def reply(event: Event, advice: Advice) -> dict[str, Any]:
-    """Codex drops the whole answer if it has a key that the event does not define."""
+    """Answer with only the keys that the event defines: any other makes Codex drop the whole answer."""
     answer: dict[str, Any] = {"systemMessage": advice.notice} if advice.notice else {}
     if not advice.text:
         return answer
@@ -36,12 +36,9 @@ def _steps(name: str, payload: dict[str, Any]) -> list[Step]:
     transcript = text_at(payload, "transcript_path")
     match name:
         case "SessionStart" | "SubagentStart":
-            kinds: dict[str, Any] = {"compact": "compaction", "resume": None}  # a resumed run has kept its context
-            return [Step(kind)] if (kind := kinds.get(text_at(payload, "source"), "start")) else []
+            return start_steps(text_at(payload, "source"))
         case "UserPromptSubmit" if not payload.get("agent_id"):  # a subagent's prompt is its parent's words
-            words = messages.persons_words(text_at(payload, "prompt"))
-            started = [Step("skill", skill) for skill in skills.mentioned(words, text_at(payload, "cwd"))]
-            return [Step("turn", words), *started] if words else []
+            return _turn(messages.persons_words(text_at(payload, "prompt")), text_at(payload, "cwd"))
         case "PreToolUse":
             return _before(_action(payload), transcript)
         case "PostToolUse":
@@ -49,6 +46,16 @@ def _steps(name: str, payload: dict[str, Any]) -> list[Step]:
         case "Stop":
             return [*rollout.unreported(transcript, ""), Step("stop", text_at(payload, "last_assistant_message"))]
     return []
+
+
+def _turn(words: str, folder: str) -> list[Step]:
+    """A person's turn, and the skills that it starts."""
+    steps = [Step("turn", words)] if words else []
+    if "$" in words:
+        from hardwon.hosts.codex import skills
+
+        steps += [Step("skill", skill) for skill in skills.mentioned(words, folder)]
+    return steps
 
 
 def _action(payload: dict[str, Any]) -> Step:

@@ -18,23 +18,30 @@ _ONLY_FOR_WORKTREES = "wired only for linked worktrees"
 
 
 def install(site: Site) -> list[Change]:
-    summaries, changes = ("Add the hooks", "Register the MCP server and allow its tools"), []
-    if (main := hooks_site(site)) != site:
+    summaries = ("Add the hooks", "Register the MCP server and allow its tools")
+    changes = []
+    main = hooks_site(site)
+    if main != site:
         _planned(site)  # if this is refused, the main checkout is not touched either
         changes = _planned(main, for_worktree=True).install(*summaries)
     return changes + _planned(site).install(*summaries)
 
 
 def uninstall(site: Site) -> list[Change]:
-    changes, main = _unwire(site), hooks_site(site)
-    return changes + (_unwire(main) if main != site and _is_needed_no_more(main) else [])
+    changes = _unwire(site)
+    main = hooks_site(site)
+    if main != site and _is_needed_no_more(main):
+        changes += _unwire(main)
+    return changes
 
 
 def _planned(site: Site, *, for_worktree: bool = False) -> Guest:
+    """Make the edits in memory. Nothing is written until the guest's `install`."""
     hooks, config = files(site)
     if (hooks.original or "").startswith("\ufeff"):
         hooks.refuse("Codex ignores this file, because it starts with a byte order mark. Save it as plain UTF-8")
-    guest, table = Guest(site, hooks, config), HookTable(hooks, HOST.name)
+    guest = Guest(site, hooks, config)
+    table = HookTable(hooks, HOST.name)
     was_wired = HOST.is_named_in(str(hooks.path))
     command = commands.hook_command(HOST.name, shared=guest.is_shared(hooks), user=site.user, on_windows=ON_WINDOWS)
     table.add(EVENTS, {"type": "command", "command": command, "timeout": TIMEOUT_SECONDS})
@@ -55,8 +62,9 @@ def _unwire(site: Site) -> list[Change]:
 
 
 def _is_needed_no_more(main: Site) -> bool:
+    """Whether the main checkout was wired only for linked worktrees, of which none is wired now."""
     exclude = ExcludeFile.find(main.root)
-    if not exclude or not Edits(main.state, []).notes(_ONLY_FOR_WORKTREES):
+    if not exclude or not Edits(main.state, []).has_note(_ONLY_FOR_WORKTREES):
         return False
     return not any(HOST.is_named_in(str(folder / HOST.hook_file)) for folder in exclude.other_worktrees())
 
@@ -66,7 +74,7 @@ def files(site: Site) -> tuple[SettingsFile, ConfigFile]:
 
 
 def hooks_site(site: Site) -> Site:
-    """In a linked worktree that has a `.codex` folder, Codex runs the main checkout's hooks."""
+    """The site whose hooks Codex runs: in a linked worktree that has a `.codex` folder, the main checkout."""
     if site.user or not (site.root / ".git").is_file():
         return site
     git_dir = Path(Project.around(str(site.root)).git_dir)

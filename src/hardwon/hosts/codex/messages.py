@@ -43,19 +43,22 @@ def results(result: Step) -> list[Step]:
 
 def answered(action: Step, output: object) -> Step | None:
     """The result that the model was given as `output`. None if the call is still running."""
-    text, header = text_of(output), ""
+    text = text_of(output)
+    header = ""
     if text.startswith('{"output":'):  # the older `shell` tool
         fields = dict(read_arguments(text))
-        text, header = text_at(fields, "output") or text, f"Exit code: {object_at(fields, 'metadata').get('exit_code')}"
+        text = text_at(fields, "output") or text
+        header = f"Exit code: {object_at(fields, 'metadata').get('exit_code')}"
     elif text.startswith(_HEADER_STARTS):
         header, _, text = text.partition("\nOutput:")
         text = text.lstrip("\n")
     if "Process running" in header or header.startswith("Script running"):
         return None
     result = action._replace(kind="result", text=text)
-    if code := header and re.search(_EXIT_CODE, header):
+    if header and (code := re.search(_EXIT_CODE, header)):
         return result._replace(exit_code=int(code[1]), ok=int(code[1]) == 0)
-    if failed := header.startswith("Script failed"):
+    failed = header.startswith("Script failed")
+    if failed:
         result = result._replace(text=text.rpartition("Script error:\n")[2])
     if was_turned_back(result.text) or "aborted by user" in header:
         return result._replace(ran=False)

@@ -51,7 +51,7 @@ def unreported(path: str, call: str) -> list[Step]:
 
 
 def _fires_no_event(step: Step) -> bool:
-    # Nor does an invalid call, but by now the model has put that right by itself.
+    # An invalid call fires none either, but by now the model has put that right by itself.
     failed = step.ok is False and step.tool != SHELL and not step.text.startswith(messages.INVALID)
     return step.kind == "result" and (failed or not step.ran)
 
@@ -65,10 +65,12 @@ def _backwards(path: str, marks: tuple[bytes, ...]) -> Iterator[dict[str, Any]]:
         open(path, "rb") as file,
         mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as rows,
     ):
-        end, limit = len(rows), max(len(rows) - _REACH, 0)
+        end = len(rows)
+        limit = max(end - _REACH, 0)
         while end > limit:
             start = max(rows.rfind(b"\n", limit, end - 1) + 1, limit)
-            row, end = rows[start:end], start
+            row = rows[start:end]
+            end = start
             if any(mark in row for mark in marks):
                 with suppress(ValueError, AttributeError, RecursionError):  # the last row may be half written
                     yield object_at(json.loads(row), "payload")

@@ -10,11 +10,11 @@ from hardwon.hosts.wiring.hook_table import server_words
 
 
 def check(site: Site) -> list[Check]:
-    """Every finding, good or bad. Nothing is written, and a broken set-up does not raise."""
     cure = site.run_init(HOST)
     try:
         settings, servers = open_files(site)
-        hooks, server = list(table(settings)), server_words(servers)
+        hooks = list(table(settings))
+        server = server_words(servers)
         if hooks and "version" not in settings.object_at():
             return [Check("settings", False, f"Cursor ignores {settings.path}, which has no version. {cure}")]
     except InvalidInputError as error:

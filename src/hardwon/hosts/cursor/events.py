@@ -25,7 +25,7 @@ def read(payload: dict[str, Any]) -> Event:
 
 
 def reply(event: Event, advice: Advice) -> dict[str, Any]:
-    """Only the documented keys, and never an "allow": an answer that a permission hook does not expect blocks."""
+    """Answer with only the documented keys, and never "allow": an answer that Cursor does not expect blocks."""
     if event.name == "preToolUse" and (advice.paused or advice.denied):
         return {"permission": "deny", "agent_message": advice.text, "user_message": advice.text}
     if event.name == "stop" and advice.text and event.steps[0].ran:
@@ -34,7 +34,7 @@ def reply(event: Event, advice: Advice) -> dict[str, Any]:
 
 
 def _own_name(name: str) -> str:
-    """Cursor also runs the hooks that are set up for Claude Code, whose names differ in little but case."""
+    """Cursor's name for an event. It also runs Claude Code's hooks, whose names differ in little but case."""
     return "beforeSubmitPrompt" if name == "UserPromptSubmit" else name[:1].lower() + name[1:]
 
 
@@ -73,7 +73,7 @@ def _action(payload: dict[str, Any]) -> Step:
 
 
 def _finished(result: Step, payload: dict[str, Any]) -> Step:
-    """The documentation leaves open which event a failed command gets, so this one may carry a failure too."""
+    """The result in a `postToolUse` event. It may be a failure: the documentation leaves that open."""
     output = text_at(payload, "tool_output")
     fields = dict(read_arguments(output)) if output else object_at(payload, "tool_output")
     if type(code := fields.get("exitCode")) is int:
@@ -83,7 +83,7 @@ def _finished(result: Step, payload: dict[str, Any]) -> Step:
 
 
 def _skill_read(action: Step) -> list[Step]:
-    """Cursor has no tool for skills: the agent starts one by reading its file."""
+    """The skill that a call starts. Cursor has no tool for skills: the agent reads the skill's file."""
     *folders, file = action.path.replace("\\", "/").split("/")
     is_skill = action.tool == "Read" and file == "SKILL.md" and "skills" in folders[:-1]
     return [Step("skill", folders[-1])] if is_skill else []

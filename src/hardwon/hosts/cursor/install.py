@@ -39,7 +39,7 @@ def uninstall(site: Site) -> list[Change]:
 
 
 def open_files(site: Site) -> tuple[SettingsFile, SettingsFile]:
-    """The one for hooks, and the one for MCP servers."""
+    """Open the file for hooks, and the one for MCP servers."""
     path = site.hook_file(HOST)
     return SettingsFile(path, comments=True), SettingsFile(path.with_name("mcp.json"), comments=True)
 

@@ -14,19 +14,21 @@ from hardwon.hosts.wiring.settings import SettingsFile
 
 
 def check(site: Site) -> list[Check]:
-    """Every finding, good or bad. Nothing is written, and a broken set-up does not raise."""
     cure = site.run_init(HOST)
     try:
         settings = open_settings(site)
         layers = [settings] if site.user else [settings, open_settings(site._replace(user=True))]
-        hooks, server = list(table(settings)), server_words(settings)
+        hooks = list(table(settings))
+        server = server_words(settings)
         checks = [
             Check("settings", True, f"{settings.path} parses."),
             probes.hooks_installed(hooks, EVENTS, cure),
             _hooks_enabled(layers),
-            *([] if site.user else [_folder_trusted(site.root, layers[1])]),
-            *([_server_enabled(layers)] if server else []),
         ]
+        if not site.user:
+            checks.append(_folder_trusted(site.root, layers[1]))
+        if server:
+            checks.append(_server_enabled(layers))
     except InvalidInputError as error:
         return [probes.unreadable("settings", error)]
     if command := next((hook.command for hook in hooks if hook.event == "BeforeTool"), ""):
@@ -35,7 +37,7 @@ def check(site: Site) -> list[Check]:
 
 
 def _hooks_enabled(layers: list[SettingsFile]) -> Check:
-    """The layer that wins comes first."""
+    """Check that no settings turn the hooks off. The layer that wins comes first."""
     name = "hooks enabled"
     deciding = next((layer for layer in layers if "enabled" in layer.object_at("hooksConfig")), None)
     if deciding and not deciding.object_at("hooksConfig")["enabled"]:
@@ -47,7 +49,8 @@ def _hooks_enabled(layers: list[SettingsFile]) -> Check:
 
 
 def _folder_trusted(root: Path, user: SettingsFile) -> Check:
-    name, forced = "folder trusted", os.environ.get("GEMINI_CLI_TRUST_WORKSPACE")
+    name = "folder trusted"
+    forced = os.environ.get("GEMINI_CLI_TRUST_WORKSPACE")
     if forced == "false":
         return Check(name, False, "Unset GEMINI_CLI_TRUST_WORKSPACE: no hook runs while it is false.")
     if forced == "true" or user.object_at("security", "folderTrust").get("enabled") is False:

@@ -67,7 +67,7 @@ def _steps(name: str, payload: dict[str, Any]) -> list[Step]:
 
 
 def _last_message(payload: dict[str, Any]) -> str:
-    """The payload joins all that the agent said in its turn. The transcript shows where the last message starts."""
+    """The agent's last message. The payload joins all of the turn's, so the transcript says where the last starts."""
     said = text_at(payload, "prompt_response").strip()
     if said == "[no response text]":
         return ""

@@ -12,7 +12,8 @@ HOOK_NAME = "hardwon"
 
 def install(site: Site) -> list[Change]:
     settings = open_settings(site)
-    guest, hooks = Guest(site, settings), table(settings)
+    guest = Guest(site, settings)
+    hooks = table(settings)
     shared = guest.is_shared(settings)
     handler = {
         "name": HOOK_NAME,
@@ -41,5 +42,5 @@ def open_settings(site: Site) -> SettingsFile:
 
 
 def table(settings: SettingsFile) -> HookTable:
-    """Older versions kept their switches among the events, and the host still passes over them."""
+    """Our hooks in these settings. Older versions kept switches among the events, which the host passes over."""
     return HookTable(settings, HOST.name, not_events=("enabled", "disabled", "notifications"))

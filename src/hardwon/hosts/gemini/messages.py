@@ -43,7 +43,7 @@ def text_of(content: object) -> str:
 
 
 def texts(content: object) -> list[str]:
-    """Content is text, one part or a list of parts. Images and thoughts are left out."""
+    """The texts in content that is a string, a part or a list of parts. Images and thoughts are left out."""
     parts = content if isinstance(content, list) else [content]
     found = (part.get("text") if isinstance(part, dict) and not part.get("thought") else part for part in parts)
     return [text for text in found if isinstance(text, str)]
@@ -67,7 +67,7 @@ def _unwrapped(text: str) -> str:
 
 
 def _shell_result(result: Step) -> Step:
-    """A command that fails is no error to the host: the only sign is a line after its output."""
+    """Read a command's outcome from the lines after its output. One that fails is no error to the host."""
     output = result.text
     if output.startswith(_UNFINISHED):
         return result._replace(ok=None, ran=False)
@@ -77,12 +77,15 @@ def _shell_result(result: Step) -> Step:
     for label in _TRAILERS:
         before, _, line = output.rpartition("\n")
         if line.startswith(f"{label}: "):
-            output, facts[label] = before, line.removeprefix(f"{label}: ")
+            facts[label] = line.removeprefix(f"{label}: ")
+            output = before
     if not facts and not output.startswith("Output: "):
         return result._replace(ok=None)  # a setting has had a model summarize it
-    output, code = output.removeprefix("Output: "), facts.get("Exit Code", "0")
+    output = output.removeprefix("Output: ")
+    code = facts.get("Exit Code", "0")
     exit_code = int(code) if len(code) <= 11 and code.removeprefix("-").isdecimal() else 0
-    killed, group = "Signal" in facts, facts.get("Process Group PGID")
+    killed = "Signal" in facts
+    group = facts.get("Process Group PGID")
     return result._replace(
         text="" if output == "(empty)" else output,
         ok=not (exit_code or killed),

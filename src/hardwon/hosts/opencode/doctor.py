@@ -11,8 +11,8 @@ from hardwon.hosts.wiring import Check, Site, probes
 
 
 def check(site: Site) -> list[Check]:
-    """Every finding, good or bad. Nothing is written to the site, and a broken set-up does not raise."""
-    name, cure = "plugin installed", site.run_init(HOST)
+    name = "plugin installed"
+    cure = site.run_init(HOST)
     try:
         shim = Shim(site)
     except InvalidInputError as error:
@@ -29,7 +29,10 @@ def check(site: Site) -> list[Check]:
 
 
 def _plugins_enabled(site: Site) -> Check:
-    for switch in ("OPENCODE_PURE", *["OPENCODE_DISABLE_PROJECT_CONFIG"] * (not site.user)):
+    switches = ["OPENCODE_PURE"]
+    if not site.user:
+        switches.append("OPENCODE_DISABLE_PROJECT_CONFIG")
+    for switch in switches:
         if os.environ.get(switch, "").lower() in ("1", "true"):
             return Check("plugins enabled", False, f"Unset {switch}, which keeps OpenCode from loading the plugin.")
     return Check("plugins enabled", True, "Your environment does not turn plugins off.")

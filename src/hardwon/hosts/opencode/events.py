@@ -11,7 +11,6 @@ from hardwon.core.step import Advice, Step, Tools
 from hardwon.hosts.event import Event, object_at, objects, text_at
 from hardwon.hosts.opencode import parts
 
-# The ones that every session has, to suggest when the agent calls one that does not exist.
 TOOLS = Tools({name: {} for name in "bash edit glob grep read skill task todowrite webfetch write".split()})
 BEFORE_A_CALL = "tool.execute.before"
 
@@ -38,7 +37,7 @@ def _steps(name: str, payload: dict[str, Any], agent: str) -> list[Step]:
     given, made = object_at(payload, "input"), object_at(payload, "output")
     match name:
         case "chat.message" if not agent:  # a subagent's prompt is written by its parent
-            return _heard(made, object_at(payload, "command"))
+            return _turn(made, object_at(payload, "command"))
         case "tool.execute.before":
             actions = parts.actions(text_at(given, "tool"), object_at(made, "args"), text_at(given, "callID"))
             return actions + parts.skill_of(actions[0])
@@ -53,11 +52,12 @@ def _steps(name: str, payload: dict[str, Any], agent: str) -> list[Step]:
     return []
 
 
-def _heard(message: dict[str, Any], command: dict[str, Any]) -> list[Step]:
-    """A typed `/name` arrives as the text of its template or skill, which the person did not say."""
+def _turn(message: dict[str, Any], command: dict[str, Any]) -> list[Step]:
+    """A person's turn. A typed `/name` arrives as the text of its template or skill, which they did not say."""
     if name := text_at(command, "command"):
         return [Step("turn", f"/{name} {text_at(command, 'arguments')}".strip()), Step("skill", name)]
-    return [Step("turn", words)] if (words := parts.persons_words(objects(message.get("parts")))) else []
+    words = parts.persons_words(objects(message.get("parts")))
+    return [Step("turn", words)] if words else []
 
 
 def _missed(event: dict[str, Any]) -> list[Step]:

@@ -67,10 +67,10 @@ def uninstall(site: Site) -> list[Change]:
 
 def _filled_in(*, shared: bool, user: bool) -> str:
     program = ["git", commands.ALIAS] if shared else [sys.executable, *commands.MODULE]
-    words = {
-        "HOOK": [*program, "hook", HOST.name, *["--user"] * user],
-        "SERVER": commands.server_command(shared=shared),
-    }
+    hook = [*program, "hook", HOST.name]
+    if user:
+        hook.append("--user")
+    words = {"HOOK": hook, "SERVER": commands.server_command(shared=shared)}
     text = re.sub(_COMMAND_LINE, lambda line: f"const {line[1]} = {json.dumps(words[line[1]])}", _template())
     # The user's hook looks for these words, to learn that this one answers only where the alias is set.
     return text.replace("`hardwon hook", "`git hardwon hook") if shared else text

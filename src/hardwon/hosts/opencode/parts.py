@@ -88,7 +88,7 @@ def _completed(result: Step, output: str, metadata: dict[str, Any]) -> Step:
 
 
 def _unquoted(text: str) -> str:
-    """`opencode run` puts quotes around an argument that has a space in it."""
+    """Remove the quotes that `opencode run` puts around an argument that has a space in it."""
     inner = text[1:-1]
     is_quoted = text[:1] == text[-1:] == '"' and " " in inner and '"' not in inner.replace('\\"', "")
     return inner.replace('\\"', '"') if is_quoted else text

@@ -32,11 +32,12 @@ _PYTHON: dict[Shell, str] = {
 
 
 def hook_command(host: str, *, shared: bool = False, user: bool = False, on_windows: Shell = "sh") -> str:
-    """`on_windows` is the shell that the host runs its hooks in there."""
+    """The shell command for a host's hook. `on_windows` is the shell that the host runs its hooks in there."""
     if shared:
         # Between double quotes, with no `$` or `%`, this reads the same to sh, PowerShell and cmd.
         return f'git -c "alias.quietly=!git {ALIAS} hook {host}{_FAIL_OPEN["sh"]}" quietly'
-    return personal_command(sys.executable, f"hook {host}{' --user' * user}", on_windows if os.name == "nt" else "sh")
+    arguments = f"hook {host} --user" if user else f"hook {host}"
+    return personal_command(sys.executable, arguments, on_windows if os.name == "nt" else "sh")
 
 
 def personal_command(python: str, arguments: str, shell: Shell) -> str:
@@ -44,17 +45,18 @@ def personal_command(python: str, arguments: str, shell: Shell) -> str:
 
 
 def unless_marked(command: str, folder: str, session_variable: str) -> str:
-    """Runs it only if no live process has left its id in that folder, in a file named for the session."""
+    """Put a test before a command, which skips it while the session's file in `folder` names a live process."""
     return f'{{ read -r pid <{shlex.quote(folder)}/"${session_variable}" && kill -0 "$pid"{_END_OF_TEST}{command}'
 
 
 def without_test(command: object) -> str:
+    """A command without the test that `unless_marked` put before it."""
     text = str(command)
     return text.partition(_END_OF_TEST)[2] if text.startswith("{ read -r pid <") else text
 
 
 def is_our_hook(command: object, host: str) -> bool:
-    """Whichever interpreter and system it was written for. A pipeline that someone built around it is theirs."""
+    """Whether we wrote this command, for any interpreter or system. A pipeline built around it is not ours."""
     middle = re.escape(f" {' '.join(MODULE)} hook {host}") + "(?: --user)?"
     forms = [_PYTHON[shell] + middle + re.escape(tail) for shell, tail in _FAIL_OPEN.items()]
     return command == hook_command(host, shared=True) or bool(re.fullmatch("|".join(forms), str(command)))
@@ -90,7 +92,7 @@ def alias_value() -> str:
 
 
 def _quoted(python: str, shell: Shell) -> str:
-    """Not resolved: a virtual environment's interpreter is a symlink to one that does not have hardwon."""
+    """Quote the interpreter's path. It is not resolved: a virtual environment's links to one without hardwon."""
     if shell == "powershell":
         return "& '" + python.replace("'", "''") + "'"
     return f'"{python}"' if shell == "cmd" else shlex.quote(python)

@@ -19,20 +19,19 @@ class ExcludeFile(TextFile):
 
     @classmethod
     def find(cls, root: Path) -> "ExcludeFile | None":
-        """None unless `root` is the top of a checkout."""
+        """Open the checkout's exclude file. None unless `root` is the top of one."""
         if not (root / ".git").exists():
             return None
         path = git.output(root, "rev-parse", "--git-path", "info/exclude").removesuffix("\n")
         return cls(root / path, root) if path else None
 
     def can_hide(self, path: Path) -> bool:
-        """Not if the file is tracked, or a `!` rule brings it back: both outrank this file."""
+        """Whether a rule here would hide the file: not if it is tracked, or a `!` rule brings it back."""
         name = self._name(path)
         if name is None:
             return True
-        return not git.output(self._root, "ls-files", "--", f":(literal){name}") and not self._rule(name).startswith(
-            "!"
-        )
+        is_tracked = git.output(self._root, "ls-files", "--", f":(literal){name}")
+        return not is_tracked and not self._rule(name).startswith("!")
 
     def hides(self, path: Path) -> bool:
         name = self._name(path)
@@ -58,8 +57,10 @@ class ExcludeFile(TextFile):
         self.text, removed = re.subn(ours, "", self.text, flags=re.MULTILINE)
         if removed:
             self.hunks += ["@@ ignore rules @@", "-" + _MARKER, "-" + _pattern(name)]
-        if _MARKER not in self.text and self.notes.pop(_WAS_EMPTY, None) is None and not self.text:
-            self.discard(leaving="")
+        if _MARKER not in self.text:
+            was_empty = self.notes.pop(_WAS_EMPTY, None) is not None
+            if not self.text and not was_empty:
+                self.discard(leaving="")
 
     def needed_by_another_worktree(self, path: Path) -> bool:
         copies = [folder / path.relative_to(self._root) for folder in self.other_worktrees()]

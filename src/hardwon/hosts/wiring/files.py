@@ -66,7 +66,7 @@ class Edits:
         for file in files:
             file.notes = self._notes.get(self._key(file.path), {})
 
-    def notes(self, name: str) -> bool:
+    def has_note(self, name: str) -> bool:
         """Whether any file has this note: another host's or another worktree's too."""
         return any(name in notes for notes in self._notes.values())
 
@@ -120,7 +120,10 @@ def _read(path: Path) -> str | None:
 
 
 def _parse_record(text: str | None) -> dict[str, dict[str, str]]:
-    """A damaged record counts as a lost one. Notes go back into people's files, so only white space is believed."""
+    """Read the undo record. A damaged one counts as lost.
+
+    Notes go back into people's files, so only those that are white space are believed.
+    """
     try:
         return {
             path: {name: space for name, space in notes.items() if not space.strip(" \t\r\n")}

@@ -4,16 +4,18 @@ from hardwon.hosts.wiring import Change, Site, alias, commands
 from hardwon.hosts.wiring.exclude import ExcludeFile
 from hardwon.hosts.wiring.files import Edits, TextFile
 
-_USES_ALIAS, _ADDED_HERE = "uses the alias", "added here"
+_USES_ALIAS = "uses the alias"
+_ADDED_HERE = "added here"
 
 
 class Guest:
     """Make one before editing the files, and end with `install` or `uninstall`. Nothing is written until then."""
 
     def __init__(self, site: Site, *files: TextFile) -> None:
-        self._site, self._files = site, files
+        self._site = site
+        self._files = files
         self._exclude = None if site.user else ExcludeFile.find(site.root)
-        self._edits = Edits(site.state, [*filter(None, [self._exclude]), *files])
+        self._edits = Edits(site.state, [self._exclude, *files] if self._exclude else files)
 
     def is_shared(self, file: TextFile) -> bool:
         """Whether teammates get this file, or would with the next `git add`. It must then name no path of ours."""
@@ -24,23 +26,29 @@ class Guest:
 
     def keep_personal(self, file: TextFile) -> bool:
         """Hide a file that is one person's by the host's own convention. False if git would commit it anyway."""
-        if self._exclude and self._exclude.can_hide(file.path):
-            self._exclude.hide(file.path)
-        return not self._exclude or self._exclude.can_hide(file.path)
+        if not self._exclude:
+            return True
+        if not self._exclude.can_hide(file.path):
+            return False
+        self._exclude.hide(file.path)
+        return True
 
     def install(self, *summaries: str) -> list[Change]:
-        """`summaries` say what was done to each file, in the order that they were given."""
+        """Save the files. `summaries` say what was done to each, in the order that they were given."""
         for file in self._files:
             if self._exclude and file.text is not None and not self.is_shared(file):
                 self._exclude.hide(file.path)
             if commands.uses_alias(file.text):
                 file.notes[_USES_ALIAS] = ""
-                file.notes |= {} if commands.uses_alias(file.original) else {_ADDED_HERE: ""}
+                if not commands.uses_alias(file.original):
+                    file.notes[_ADDED_HERE] = ""
         changes = self._save(summaries, "Keep this machine's paths out of commits")
-        return changes + (alias.add(self._site.root) if any(_USES_ALIAS in f.notes for f in self._files) else [])
+        if any(_USES_ALIAS in file.notes for file in self._files):
+            changes += alias.add(self._site.root)
+        return changes
 
     def uninstall(self, *summaries: str) -> list[Change]:
-        """Entries that came with the clone are the team's, and stay. Without the alias they do nothing."""
+        """Save the files, but keep the team's entries, which came with the clone. Without the alias they are idle."""
         for file in self._files:
             if commands.uses_alias(file.original) and self.is_shared(file) and _ADDED_HERE not in file.notes:
                 file.revert()
@@ -48,7 +56,9 @@ class Guest:
             if self._exclude and not self._exclude.needed_by_another_worktree(file.path):
                 self._exclude.unhide(file.path)
         changes = self._save(summaries, "Remove the ignore rules")
-        return changes + (alias.remove(self._site.root) if self._exclude and not self._edits.notes(_USES_ALIAS) else [])
+        if self._exclude and not self._edits.has_note(_USES_ALIAS):
+            changes += alias.remove(self._site.root)
+        return changes
 
     def _save(self, summaries: tuple[str, ...], for_git: str) -> list[Change]:
         self._edits.save()

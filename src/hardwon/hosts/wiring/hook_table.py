@@ -22,12 +22,15 @@ class Hook(NamedTuple):
 
 
 class HookTable:
-    """Each event lists groups of handlers or, in a `flat` table, the handlers themselves."""
+    """Our hooks in one file. Each event lists groups of handlers or, in a `flat` table, the handlers themselves."""
 
     _KEY = "command"
 
     def __init__(self, file: SettingsFile, host: str, *, flat: bool = False, not_events: tuple[str, ...] = ()) -> None:
-        self._file, self._host, self._flat, self._not_events = file, host, flat, not_events
+        self._file = file
+        self._host = host
+        self._flat = flat
+        self._not_events = not_events
 
     def __iter__(self) -> Iterator[Hook]:
         for event in self._file.object_at("hooks"):
@@ -36,7 +39,7 @@ class HookTable:
                     yield Hook(event, place, command)
 
     def add(self, events: Iterable[str], handler: dict[str, Any]) -> None:
-        """Once for each event. One that is there keeps its other keys, and gets the handler's command."""
+        """Give each event the handler, once. One that is there keeps its other keys, and gets the new command."""
         for event in events:
             if present := [hook for hook in self if hook.event == event]:
                 self._file.put(present[0].place, self._KEY, handler[self._KEY])
@@ -48,12 +51,14 @@ class HookTable:
         self._remove(list(self))
 
     def _ours(self, handler: dict[str, Any]) -> str:
-        """What it runs, or nothing if it is someone else's."""
+        """The command that a handler runs. Empty if it is someone else's."""
         command = commands.without_test(handler.get("command"))
         return command if commands.is_our_hook(command, self._host) else ""
 
     def _handlers(self, event: str) -> Iterator[Place]:
-        for entry in range(0 if event in self._not_events else len(self._file.list_at("hooks", event))):
+        if event in self._not_events:
+            return
+        for entry in range(len(self._file.list_at("hooks", event))):
             if self._flat:
                 yield "hooks", event, entry
             else:
@@ -76,7 +81,8 @@ def server_words(file: SettingsFile) -> list[Any]:
 
 
 def add_server(file: SettingsFile, *, shared: bool, **other_keys: object) -> None:
-    found, (program, *arguments) = server_words(file), commands.server_command(shared=shared)
+    found = server_words(file)
+    program, *arguments = commands.server_command(shared=shared)
     if not found:
         file.put(("mcpServers",), SERVER, {"command": program, "args": arguments} | other_keys)
     elif commands.is_our_server(found):

@@ -29,7 +29,7 @@ class _Item(NamedTuple):
 
 
 def without_comments(text: str) -> str:
-    """Comments become spaces, so that everything else keeps its line and column."""
+    """Turn comments into spaces, so that everything else keeps its line and column."""
     return _STRING_OR_COMMENT.sub(lambda found: re.sub(r"[^\r\n]", " ", found[1]) if found[1] else found[0], text)
 
 
@@ -71,7 +71,8 @@ def replace(text: str, place: Place, value: object) -> str:
 
 def remove(text: str, place: Place, *, padding: str = "") -> str:
     """Take a value out of its container. If it was the only one, `padding` is what is left between the brackets."""
-    bare, box, item = without_comments(text), _find(text, place[:-1]), _find(text, place)
+    bare = without_comments(text)
+    box, item = _find(text, place[:-1]), _find(text, place)
     items = _items(bare, box)
     index = items.index(item)
     if len(items) == 1:
@@ -82,7 +83,8 @@ def remove(text: str, place: Place, *, padding: str = "") -> str:
         start, end, left = items[index - 1].end, item.end, ""
     if text[start : item.start] == bare[start : item.start] and text[item.end : end] == bare[item.end : end]:
         return _splice(text, start, end, left)
-    return _remove_among_comments(text, item, bare.find(",", *((start, item.start) if index else (item.end, end))))
+    comma = bare.find(",", start, item.start) if index else bare.find(",", item.end, end)
+    return _remove_among_comments(text, item, comma)
 
 
 def padding(text: str, empty_container: Place) -> str:
@@ -92,11 +94,12 @@ def padding(text: str, empty_container: Place) -> str:
 
 
 def _remove_among_comments(text: str, item: _Item, comma: int) -> str:
-    """Only the item, its comma (-1 for none) and its lead-in go."""
+    """Remove only the item, the space before it and its comma, which is at -1 if there is none."""
     start = _space_before(text, item.start)
     # The line break that ends a // comment stays, unless another takes its place.
     ends_a_comment = "\n" in text[start : item.start] and "//" in text[:start].rpartition("\n")[2]
-    if ends_a_comment and not _LINE_END.match(text, item.end + (comma == item.end)):
+    after = item.end + 1 if comma == item.end else item.end
+    if ends_a_comment and not _LINE_END.match(text, after):
         start = item.start
     cuts = [(start, item.end), (comma, comma + 1)] if comma >= 0 else [(start, item.end)]
     for cut in sorted(cuts, reverse=True):

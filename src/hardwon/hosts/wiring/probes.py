@@ -14,7 +14,7 @@ from hardwon.core import git
 from hardwon.hosts.wiring import Check, alias, commands
 from hardwon.hosts.wiring.hook_table import TOOLS, Hook
 
-PATIENCE_SECONDS = 60
+ANSWER_TIMEOUT = 60  # seconds
 COMMAND = "hardwon-probe launch"
 """The shell command that the scratch project has a lesson about."""
 _RULE = "Ask the doctor before launching the probe."
@@ -33,7 +33,7 @@ def unreadable(name: str, error: Exception) -> Check:
 
 
 def plugin_answers(root: Path, announce: Callable[[str], dict[str, Any]], refusal: Callable[[Any], str]) -> list[Check]:
-    """For a host that has the plugin in place of `init`'s entries. The plugin finds hardwon on PATH."""
+    """Check a host that has the plugin in place of `init`'s entries. The plugin finds hardwon on PATH."""
     cure = "The plugin needs `hardwon` on PATH."
     return [
         Check("plugin enabled", True, "It brings the hooks and the MCP server. The host asks for any approval."),
@@ -43,7 +43,8 @@ def plugin_answers(root: Path, announce: Callable[[str], dict[str, Any]], refusa
 
 
 def hooks_installed(hooks: Iterable[Hook], events: tuple[str, ...], cure: str) -> Check:
-    name, found = "hooks installed", {hook.event: hook.command for hook in hooks}
+    name = "hooks installed"
+    found = {hook.event: hook.command for hook in hooks}
     if missing := [event for event in events if event not in found]:
         return Check(name, False, f"No hook for {', '.join(missing)}. {cure}")
     if len(set(found.values())) > 1:
@@ -78,7 +79,7 @@ def hook_answers(
                 capture_output=True,
                 encoding="utf-8",
                 errors="replace",
-                timeout=PATIENCE_SECONDS,
+                timeout=ANSWER_TIMEOUT,
             )
 
     name = "hook answers"
@@ -88,9 +89,10 @@ def hook_answers(
             if _RULE in refusal(json.loads(done.stdout)):
                 return Check(name, True, "A lesson in a scratch project paused its command.")
         # Failing open hides the reason, so ask again without it.
-        done = send(commands.failing_aloud(command)) if isinstance(command, str) else done
+        if isinstance(command, str):
+            done = send(commands.failing_aloud(command))
     except subprocess.TimeoutExpired:
-        return Check(name, False, f"No answer in {PATIENCE_SECONDS} seconds. Try `{command}` by hand.")
+        return Check(name, False, f"No answer in {ANSWER_TIMEOUT} seconds. Try `{command}` by hand.")
     except OSError as error:
         return Check(name, False, f"{error.filename} cannot be started: {error.strerror}. {cure}")
     said = _last_line(done.stderr) or _last_line(done.stdout) or "nothing"
@@ -110,7 +112,7 @@ def server_answers(words: list[Any], root: Path, cure: str, variables: Mapping[s
             while isinstance(error, ExceptionGroup):
                 error = error.exceptions[0]
             log.seek(0)
-            said = _last_line(log.read()) or str(error) or f"no answer in {PATIENCE_SECONDS} seconds"
+            said = _last_line(log.read()) or str(error) or f"no answer in {ANSWER_TIMEOUT} seconds"
             return Check(name, False, f"The server did not start: {said}. {cure}")
     if missing := [tool for tool in TOOLS if tool not in offered]:
         return Check(name, False, f"The server does not offer {', '.join(missing)}. Check its entry in the settings.")
@@ -143,7 +145,7 @@ async def _list_tools(words: list[Any], root: Path, environment: dict[str, str],
     from mcp import Client, StdioServerParameters, stdio_client
 
     launch = StdioServerParameters(command=words[0], args=words[1:], env=environment, cwd=root)
-    async with asyncio.timeout(PATIENCE_SECONDS), Client(stdio_client(launch, errlog=log)) as client:
+    async with asyncio.timeout(ANSWER_TIMEOUT), Client(stdio_client(launch, errlog=log)) as client:
         return [tool.name for tool in (await client.list_tools()).tools]
 
 

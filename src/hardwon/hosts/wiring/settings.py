@@ -15,7 +15,7 @@ _BLANK_FILE = "blank file"
 
 
 class SettingsFile(TextFile):
-    """Reads check the shape of what they pass through. Writes note what undoing them will need."""
+    """A JSON file, edited as text. Reads check the shape of what they pass; writes note what undoing them needs."""
 
     def __init__(self, path: Path, *, comments: bool = False) -> None:
         """`comments` says that the host accepts // and /* */ in this file."""
