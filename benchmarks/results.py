@@ -54,11 +54,11 @@ def through_tail(command, output, lines):
     return Step("result", shown, "Bash", {"command": f"{command} | tail -{lines}"}, ok=True)
 
 
-def score(calls, lines, status=lambda step: read_result(step).status):
+def score(calls, lines):
     """Count each pair of what happened and what was read."""
     counts = Counter()
     for command, output, failed in calls:
-        counts["failed" if failed else "passed", status(through_tail(command, output, lines))] += 1
+        counts["failed" if failed else "passed", read_result(through_tail(command, output, lines)).status] += 1
     return counts
 
 

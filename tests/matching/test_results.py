@@ -1,9 +1,11 @@
 """The reader of results. The outputs are written for these tests, in each tool's format."""
 
 import re
+import runpy
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import pytest
 
@@ -160,6 +162,8 @@ def test_a_compiler_passes_in_silence(command, fault):
         ("bun test | tail", " 1290 pass\n 0 fail\nerror: logged on stderr", 0, "passed"),
         ("pytest -s | tail", "a.c:1:2: error: expected ';'\n4 passed in 0.1s", 0, "passed"),
         ("pytest -s", "1 failed in 0.01s\n.\n4 passed in 0.1s", 0, "passed"),
+        ("pytest -s", "1 failed in 0.01s\n.\n4 passed in 0.1s", None, "passed"),
+        ("for f in a b; do pytest $f; done", "1 failed in 0.01s\n4 passed in 0.1s", None, "failed"),
         ("pytest --cov", "4 passed in 0.1s", 1, "failed"),
         ("go test ./... | head -2", "ok  \tx/a\t0.2s\nok  \tx/b\t0.1s", 0, "unknown"),
         ("go test ./... | head -9", "ok  \tx/a\t0.2s\nok  \tx/b\t0.1s", 0, "passed"),
@@ -230,10 +234,17 @@ def test_what_a_viewer_shows_is_no_result(command, output, code):
         ("./anything.sh", "fine", None, ["passed"]),
         ("./anything.sh | tail", "fine", 0, ["unknown"]),
         ("pytest &", "", 0, ["unknown"]),
+        ("tsc &", "", 0, ["unknown"]),
+        ("true || tsc | head", "", 0, ["unknown"]),
     ],
 )
 def test_each_command_of_a_line_has_its_own_result(command, output, code, expected):
     assert statuses(command, output, code) == expected
+
+
+def test_a_launched_command_has_its_launchers_result():
+    for line, expected in [("uv run pytest", "passed"), ("ssh ci 'pytest | tail'", "unknown")]:
+        assert command_status(call(line, ""), parse(line)[0].launched[0]) == expected
 
 
 def test_a_call_in_the_background_is_unknown():
@@ -351,3 +362,10 @@ for command, output, unused in [("git commit -m x", "1 file changed", "formats")
     assert f"hardwon.matching.results.{unused}" not in sys.modules
 """
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_real_results_are_read_through_a_pipe(shared):
+    benchmark = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks/results.py"))
+    counts = benchmark["score"](benchmark["trusted_checks"](shared / "data/histories/entire-cli"), lines=20)
+    assert counts["passed", "failed"] + counts["failed", "passed"] == 0
+    assert counts["passed", "passed"] + counts["failed", "failed"] >= 0.9 * counts.total()

@@ -13,8 +13,9 @@ _FAILURES = ("fail", "failed", "failing", "failure", "failures")
 _SEARCHES = ("grep", "egrep", "rg")
 
 
-def filters_of(commands: Sequence[Command], position: int) -> Sequence[Command]:
+def filters_of(commands: Sequence[Command], command: Command) -> Sequence[Command]:
     """Return the commands that this one's output goes through."""
+    position = commands.index(command)
     end = position
     while commands[end].piped and end + 1 < len(commands):
         end += 1
