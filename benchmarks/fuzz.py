@@ -159,8 +159,8 @@ def triggers(data):
 
 # Each with its seeds, and the folders whose strings make its dictionary.
 TARGETS = {
-    "entries": (entries, samples.ENTRIES, ["store/entries", "sanitize"]),
-    "layouts": (layouts, samples.LAYOUTS, ["capture/layouts"]),
+    "entries": (entries, samples.ENTRIES, ["lessonfile/entries", "sanitize"]),
+    "layouts": (layouts, samples.LAYOUTS, ["lessonfile/layouts"]),
     "transcripts": (transcripts, samples.TRANSCRIPTS, ["transcripts", "hosts"]),
     "hooks": (hooks, samples.HOOKS, ["hosts"]),
     "triggers": (triggers, samples.TRIGGERS, ["matching"]),
