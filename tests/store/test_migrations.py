@@ -10,8 +10,6 @@ from hardwon.store.postgres import database as postgres_database
 from hardwon.store.postgres.schema import add_column
 from hardwon.upkeep import backup
 
-STILL_POSITIONAL = ("gates", "gate_progress", "declined", "term_counts")
-
 
 @pytest.fixture
 def upgrade(monkeypatch):
@@ -58,7 +56,7 @@ def test_added_columns_break_no_statement_dump_or_sync(repo, store, postgres, up
         busy_week(memory)
         expected = account(memory)
         memory.dump(tmp_path / "before.jsonl")
-    upgrade([name for name in tables.columns() if name not in STILL_POSITIONAL])
+    upgrade(list(tables.columns()))
 
     with Memory(store, tenant="before") as migrated, Memory(store, tenant="loaded") as loaded:
         assert account(migrated) == expected

@@ -20,6 +20,8 @@ class ProgramFields(TypedDict, total=False):
     dry_run: str
     subcommands: str
     depth: int
+    default: str
+    separator: str
     operands: str
     effect: Literal["look", "edit", "run"]
     edits_with: str

@@ -15,7 +15,12 @@ def glob_fits(path: str, glob: str) -> bool:
 def is_inside(glob: str, folder: str) -> bool:
     """Whether all that fits the glob is in this folder, so that removing the folder removes it."""
     names = folder.split("/")
-    return any(parts[: len(names)] == names for parts in _alternatives(glob))
+    if names == ["."]:
+        return True
+    if "." in names[-1][1:]:
+        return False  # it is most likely a file
+    anchored = [parts for parts in _alternatives(glob) if len(parts) >= len(names) and "**" not in parts[: len(names)]]
+    return any(all(map(_name_fits, names, parts)) for parts in anchored)
 
 
 def _alternatives(glob: str) -> list[list[str]]:
@@ -46,7 +51,7 @@ def _fits(names: list[str], parts: list[str]) -> bool:
     return True
 
 
-def _name_fits(name: str, part: str, is_known_place: bool) -> bool:
+def _name_fits(name: str, part: str, is_known_place: bool = True) -> bool:
     if name == part or fnmatchcase(name, part):  # `[id].tsx` is a file's name as well as a glob
         return True
     # `rm *.lock` takes the project's `yarn.lock`. That `build/*` holds one is only possible.

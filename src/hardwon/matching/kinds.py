@@ -113,10 +113,13 @@ class CommandKind(Kind):
             found = search.by_any_name(situation.commands, value, situation.branch_of, stakes.rule)
         else:
             found = search.as_spelled(situation.commands, value, situation.branch_of)
-        return [Subject(command, program=value.partition(" ")[0]) for command in found]
+        program = value.partition(" ")[0]
+        # `rm -rf build src` is not spared by an exception for `build`.
+        return [Subject(command, path, program) for command in found for path in _removed_by(command) or [""]]
 
     def covers(self, situation: Situation, value: str, subject: Subject, stakes: Stakes) -> bool:
         from hardwon.matching.shell import search
+        from hardwon.matching.shell.reader import parse_trigger
 
         commands = situation.commands
         if stakes.action == "gate":
@@ -128,6 +131,9 @@ class CommandKind(Kind):
             found = search.as_spelled(commands, value, situation.branch_of)
         if not subject.command:
             return bool(found)
+        spared = [path for command in parse_trigger(value) for path in _removed_by(command)]
+        if subject.path and spared and not any(glob_fits(subject.path, f"**/{path.lstrip('/')}") for path in spared):
+            return False
         return any(subject.command in command.with_launched() for command in found)
 
     def problem(self, value: str) -> str:
@@ -160,7 +166,8 @@ class PathKind(Kind):
     def covers(self, situation: Situation, value: str, subject: Subject, stakes: Stakes) -> bool:
         if subject.path:
             # `rm *` is not spared because one of the files that it takes would be.
-            return glob_fits(subject.path.replace("*", "…"), value)
+            places = situation.places(subject.path) if subject.command else [subject.path]
+            return any(glob_fits(place.replace("*", "…"), value) for place in places)
         commands = [subject.command] if subject.command else situation.commands
         paths = [path for command in commands for path in (command.folder, *(path for _, path in command.files))]
         places = [place for path in paths for place in situation.places(path)]
@@ -261,6 +268,10 @@ class DiagnosisKind(NamedKind):
 
     def names(self, situation: Situation) -> list[str]:
         return [situation.diagnosis.lower()]
+
+
+def _removed_by(command: "Command") -> list[str]:
+    return [path for role, path in command.files if role == "remove"]
 
 
 def _roles_that_count(stakes: Stakes) -> tuple[str, ...]:

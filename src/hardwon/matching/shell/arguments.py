@@ -49,6 +49,8 @@ class Arguments:
         """The command that it runs."""
         self.script = ""
         """The shell code that it runs."""
+        self.code = ""
+        """The code in its own language that an interpreter is given."""
         self._waiting = list(reversed(words[1:]))
         if self.root.same_as:
             name, *implied = self.root.same_as.split()
@@ -78,7 +80,20 @@ class Arguments:
                     return True
             elif option.name in (*_PRETENDING, *self.program.dry_run) and not option.is_off:
                 return True
-        return False
+        return bool(self.operands) and self.operands[-1] in self.program.dry_run  # `aws s3 rm help`
+
+    @property
+    def other_inners(self) -> list[tuple[str, ...]]:
+        """What else a launcher may be running, where its words can be read in more ways than one."""
+        found = [(program, *self.inner) for program in self.values("program")]
+        if self.program.runs == "remote" and self.own_operands and self.inner:
+            image = _without_folder(self.own_operands[-1]).partition(":")[0]
+            if self._programs.has(image):
+                found.append((image, *self.inner))  # `docker run hashicorp/terraform destroy`
+        if self.inner and not _look_up(self.inner[0], self._programs).is_known:
+            # Each option that is not known may have taken a word.
+            found += [self.inner[start + 1 :] for start in range(min(2, len(self.maybe_values)))]
+        return found
 
     def _read(self) -> None:
         while self._waiting:
@@ -102,11 +117,12 @@ class Arguments:
     def _read_dashes(self) -> None:
         self.dashes = len(self.operands)
         self.options.append(Option("--"))
-        # Whatever a program that is not known is, what follows its `--` is most likely a command.
-        is_ready = self.program.after_dashes or len(self.own_operands) >= self.program.skip
-        if (self.program.runs and is_ready) or not (
-            self.program.operands or self.program.has_tasks or self.program.runs
-        ):
+        program = self.program
+        if program.runs:
+            starts_command = program.after_dashes or len(self.own_operands) >= program.skip
+        else:  # whatever else the program is, a word after its `--` is most likely a command
+            starts_command = not (program.operands or program.has_tasks or "".join(self._waiting[-1:]).startswith("-"))
+        if starts_command:
             self._take_command()
 
     def _read_option(self, word: str) -> None:
@@ -140,17 +156,24 @@ class Arguments:
             self._take_command()
             return
         is_certain = True
-        if value is None and following is not None:
+        if value is None and following is not None and role != "attached":
             if role is not None and not (self._is_trigger and following.startswith("-")):
                 value = self._waiting.pop()
             elif is_last and self._may_take(name, following):
                 value = following
                 is_certain = False
                 self.maybe_values.add(len(self.operands))
-        for spelling in self.program.aliases.get(name, name).split(","):
+        aliases = self.program.aliases
+        if meaning := aliases.get(f"{name}:{value}"):
+            self.options.append(Option(meaning))
+        for spelling in aliases.get(name, name).split(","):
             self.options.append(Option(spelling, value, role or "", is_certain))
+        if self._programs.has(f"{self.program.name} {name}"):
+            self.program = self._programs.get(f"{self.program.name} {name}")  # `tar -x` is a subcommand in all but form
         if role == "script":
             self.script = value or ""
+        elif role == "code":
+            self.code = value or ""
         if role in _LAST_OPTIONS:
             self.operands += reversed(self._waiting)
             self._waiting.clear()
@@ -182,6 +205,8 @@ class Arguments:
 
     def _starts_command(self) -> bool:
         program = self.program
+        if not self.root.is_known and self.operands[:1] in (["exec"], ["run"]):
+            return "--" not in self._waiting  # so many tools have this that it is worth guessing
         if not program.runs or len(self.own_operands) < program.skip:
             return False
         return not program.after_dashes or not ("--" in self._waiting or any(map(self._ends_options, self._waiting)))
@@ -192,6 +217,10 @@ class Arguments:
     def _take_command(self) -> None:
         self.inner = tuple(reversed(self._waiting))
         self._waiting.clear()
+        if self.dashes is None and self.program.runs == "launcher" and "--" in self.inner[1:-1]:
+            dashes = self.inner.index("--", 1)
+            if self.inner[dashes + 1].startswith("-"):  # `npm exec eslint -- --fix`
+                self.inner = self.inner[:dashes] + self.inner[dashes + 1 :]
         if self.program.runs == "itself":
             self.inner = (self.root.name, *self.inner)
         elif self.inner and " " in self.inner[0] and self.program.runs and "=" not in self.inner[0].split(" ")[0]:

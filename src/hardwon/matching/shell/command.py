@@ -8,6 +8,7 @@ from hardwon.matching.shell.arguments import Arguments
 from hardwon.matching.shell.table import TASKS
 
 SOME_FILE = "…"  # ends the path of a file in a folder, when only the folder is known
+IN_PLACE = ("--in-place", "--inplace", "--write", "--fix")  # in any program, these edit the files that it is given
 _SCRIPT_ENDINGS = (".sh", ".py", ".js", ".ts", ".mjs", ".rb")
 
 
@@ -115,8 +116,8 @@ def classify(command: Command) -> None:
         edits = changes_files(arguments)
     else:
         edits = command.purpose == "format" and not arguments.has("--check", "--diff")
+    edits = edits or arguments.has(*IN_PLACE)
     if command.purpose in ("lint", "format"):
-        edits = edits or arguments.has("--fix", "--write")
         command.purpose = "format" if edits else "lint"
     if edits or (program.runs != "remote" and any(each.effect == "edit" for each in inner)):
         command.effect = "edit"

@@ -3,12 +3,14 @@
 import posixpath
 
 from hardwon.matching.shell import PROJECT_ROOT
-from hardwon.matching.shell.arguments import Arguments
-from hardwon.matching.shell.command import SOME_FILE, Command, changes_files
+from hardwon.matching.shell.arguments import Arguments, Option
+from hardwon.matching.shell.command import IN_PLACE, SOME_FILE, Command, changes_files
+from hardwon.text.words import holds_any
 
 _HERE = ("$PWD", "${PWD}", "$(pwd)", "`pwd`")
 _ROOTS = ("$(git rev-parse --show-toplevel)", "`git rev-parse --show-toplevel`")
 _HOMES = ("$HOME", "${HOME}")
+_USES_A_FILE = ("open", "ile", "Path", "write", "rm", "remove", "unlink", "rename", "require", "dotenv")
 _FILE_ROLES = ("name", "use", "read", "write", "remove")
 
 
@@ -28,7 +30,7 @@ def named_files(arguments: Arguments, folder: str) -> list[tuple[str, str]]:
     """List the files among a command's arguments, each with its role."""
     if arguments.pretends:
         return []
-    named = _operand_roles(arguments) + [(option.role, option.value or "") for option in arguments.options]
+    named = _operand_roles(arguments) + [(_role_of(option), option.value or "") for option in arguments.options]
     named = [(role, path) for role, path in named if path]
     sources = [path for role, path in named if role in ("read", "remove", "name")]
     files = []
@@ -46,6 +48,21 @@ def named_files(arguments: Arguments, folder: str) -> list[tuple[str, str]]:
         elif role in _FILE_ROLES:
             files.append((role, path))
     return [(role, resolve(folder, path)) for role, path in files]
+
+
+def inline_files(command: Command, stdin: str) -> list[tuple[str, str]]:
+    """List the files in the code that an interpreter is handed, or in the patch that an editor is."""
+    arguments = command.arguments
+    code = arguments.code
+    if arguments.program.runs == "interpreter" and arguments.inner in ((), ("-",)):
+        code = code or stdin
+    patch = stdin if changes_files(arguments) else ""
+    if arguments.pretends or not (patch or holds_any(code, _USES_A_FILE)):
+        return []
+    from hardwon.matching.shell import inline
+
+    named = inline.patched_files(patch) if patch else inline.files_in_code(code)
+    return [(role, resolve(command.folder, path)) for role, path in named]
 
 
 def listed_files(command: Command, piped_in: list[str]) -> list[str]:
@@ -66,6 +83,11 @@ def listed_files(command: Command, piped_in: list[str]) -> list[str]:
     return piped_in if command.effect == "look" else []  # `grep`, `sort` and `head` only filter
 
 
+def _role_of(option: Option) -> str:
+    is_a_file = option.is_certain and option.name.endswith("file")  # `--env-file=.env`
+    return option.role or ("use" if is_a_file else "")
+
+
 def _operand_roles(arguments: Arguments) -> list[tuple[str, str]]:
     program = arguments.program
     operands = arguments.own_operands
@@ -84,19 +106,22 @@ def _operand_roles(arguments: Arguments) -> list[tuple[str, str]]:
     if repeated is not None:
         count = max(0, len(operands) - len(roles) + 1)
         roles = [*roles[:repeated], *[roles[repeated][:-1]] * count, *roles[repeated + 1 :]]
-    if program.edits_with and changes_files(arguments):
-        roles = ["write" if role == "read" else role for role in roles]
+    if arguments.has(*program.edits_with, *IN_PLACE):
+        roles = ["write" if role in ("read", "use") else role for role in roles]
     elif program.edits_unless and not changes_files(arguments):
         roles = ["use" if role in ("write", "remove") else role for role in roles]
     return list(zip(roles, operands, strict=False))
 
 
 def _targets(target: str, sources: list[str]) -> list[str]:
-    """Where `cp` and `mv` put things: into the target, if that is plainly a folder of the project."""
-    is_folder = target.endswith(("/", ".")) or len(sources) > 1
-    if not is_folder or target.startswith(("/", "~", "$")):
+    """Where `cp` and `mv` put things: into the target, if that looks like a folder of the project."""
+    if target.startswith(("/", "~", "$")) or not sources:
         return [target]
-    return [posixpath.join(target, posixpath.basename(source.rstrip("/"))) for source in sources] or [target]
+    names = [posixpath.basename(source.rstrip("/")) for source in sources]
+    inside = [posixpath.join(target, name) for name in names]
+    if target.endswith(("/", ".")) or len(sources) > 1:
+        return inside
+    return [target, *inside] if "." in names[0] and "." not in posixpath.basename(target) else [target]
 
 
 def _path_in_revision(word: str) -> str:

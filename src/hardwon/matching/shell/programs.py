@@ -29,6 +29,8 @@ class Program:
         self.purpose: str = fields.get("purpose", "")
         self.family: str = fields.get("family", "")
         self.same_as: str = fields.get("same_as", "")
+        self.default: str = fields.get("default", "")
+        self.separator: str = fields.get("separator", "")
         self.runs: str = fields.get("runs", "")
         self.skip: int = fields.get("skip", 0)
         self.after_dashes: bool = fields.get("after_dashes", False)

@@ -151,7 +151,7 @@ class _Reader:
         if all(map(_is_assignment, words)):
             for name, _, value in (word.partition("=") for word in words):
                 shell.values[name] = [value]
-            words = [":"] if simple.outputs else []  # `> log` empties the file
+            words = [":"] if simple.outputs or simple.inputs else []  # `> log` empties the file
         passed = self._run(tuple(words), simple, shell, given)
         if len(shell.commands) > first:
             self._redirect(shell.commands[first], simple, shell)
@@ -183,6 +183,11 @@ class _Reader:
         command.files = files.named_files(arguments, command.folder)
         passed = self._run_inner(command, simple, shell, given) if can_nest else given
         classify(command)
+        if inline := files.inline_files(command, simple.stdin or shell.piped_text):
+            command.files += inline
+            command.effect = "edit" if command.writes and not command.purpose else command.effect
+        if command.launched:
+            self._guess_launched(command, simple, shell, given)
         if arguments.root.name == "find" and can_nest:
             self._find(command, shell, given)
         return passed | command.bit
@@ -191,18 +196,15 @@ class _Reader:
         arguments = command.arguments
         runs = arguments.program.runs
         script = arguments.script
-        if runs in ("shell", "remote") and not script and (not arguments.inner or runs == "remote"):
-            script = "" if arguments.inner else simple.stdin or shell.piped_text
+        if runs in ("shell", "remote") and not script and not arguments.inner:
+            script = simple.stdin or shell.piped_text
         if not script and not arguments.inner:
             return given
-        inside = _inside(command, shell)
-        if runs == "shell":
-            inside.options = _options_after(command.words, frozenset())
         if script and runs in ("shell", "wrapper"):
+            inside = _inside(command, shell)
+            inside.options = _options_after(command.words, frozenset()) if runs == "shell" else shell.options
             return self.line(script, inside, given)
-        inside.commands = []
-        inside.wrappers = shell.wrappers
-        inside.launcher = command
+        inside = _launched_by(command, shell)
         passed = self.line(script, inside, given) if script else self._run(arguments.inner, simple, inside, given)
         command.launched = tuple(inside.commands)
         if runs in ("shell", "interpreter") and arguments.inner and not arguments.has("-m"):
@@ -210,6 +212,13 @@ class _Reader:
         if runs != "remote":
             command.files += [file for each in command.launched for file in each.files]
         return passed
+
+    def _guess_launched(self, command: Command, simple: Simple, shell: _Shell, given: int) -> None:
+        """Add what else the launcher may be running. That is for gates to see, and says nothing of its effect."""
+        for words in command.arguments.other_inners:
+            inside = _launched_by(command, shell)
+            self._run(tuple(self._within_limit(list(words))), simple, inside, given)
+            command.launched += tuple(inside.commands)
 
     def _wrapped(self, wrapper: Command, shell: _Shell) -> tuple[str, ...]:
         """The words of the command that a wrapper runs. `xargs` adds what it is fed."""
@@ -318,6 +327,14 @@ def _inside(command: Command, shell: _Shell) -> _Shell:
     inside.folder = command.folder
     inside.variables = command.variables
     inside.wrappers = (*shell.wrappers, command)
+    return inside
+
+
+def _launched_by(command: Command, shell: _Shell) -> _Shell:
+    inside = _inside(command, shell)
+    inside.commands = []
+    inside.wrappers = shell.wrappers
+    inside.launcher = command
     return inside
 
 

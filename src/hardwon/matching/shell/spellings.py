@@ -19,7 +19,8 @@ def all_words(commands: Sequence[Command], branch_of: BranchOf) -> list[str]:
 def _other_spellings(command: Command, branch_of: BranchOf) -> list[str]:
     arguments = command.arguments
     usual = {arguments.root.name, *arguments.operands[: arguments.subcommands + 1]}
-    found = [*usual, *arguments.root.other_names]
+    usual |= {arguments.program.aliases.get(word.partition("/")[0], "") for word in arguments.operands}
+    found = [*usual, arguments.program.default, *arguments.root.other_names]
     found += [alias for alias, meaning in arguments.program.aliases.items() if meaning in usual]
     if arguments.program.name == "git push":
         from hardwon.matching.shell import git_push
