@@ -73,11 +73,12 @@ class CallRecord(NamedTuple):
     def for_guard(self, step: Step, detailed: bool) -> "CallRecord":
         """Add the fields that only the guard reads. Mining a backlog has no time to spare for them."""
         from hardwon.matching.polling import is_patient
+        from hardwon.matching.sameness import action_id, output_id
 
         return self._replace(
             effect=actions.effect(step),
-            action_id=actions.action_id(step),
-            output_id=actions.output_id(step.text),
+            action_id=action_id(step),
+            output_id=output_id(step.text),
             patient=is_patient(step, self.failed),
             thought=redact_and_clip(step.reasoning, 300) if detailed else "",
             excerpt=_excerpt(step.text) if detailed else "",

@@ -27,6 +27,8 @@ class Command:
         """What runs it unchanged, such as `sudo -u app` or `bash -c`."""
         self.launched: tuple[Command, ...] = ()
         """What it runs in an environment of its choosing: `pytest`, for `uv run pytest`."""
+        self.may_launch: tuple[Command, ...] = ()
+        """What else that could be, where its words can be read in more ways than one."""
         self.launcher: Command | None = None
         self.folder = ""
         """Where it runs, from where the line began."""
@@ -87,9 +89,9 @@ class Command:
         return bool(self.passed_before & other.bit)
 
     def with_launched(self) -> Iterator["Command"]:
-        """Yield this command, and all that it launches."""
+        """Yield this command, and all that it launches or may launch."""
         yield self
-        for command in self.launched:
+        for command in (*self.launched, *self.may_launch):
             yield from command.with_launched()
 
 

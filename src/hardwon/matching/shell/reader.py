@@ -218,7 +218,7 @@ class _Reader:
         for words in command.arguments.other_inners:
             inside = _launched_by(command, shell)
             self._run(tuple(self._within_limit(list(words))), simple, inside, given)
-            command.launched += tuple(inside.commands)
+            command.may_launch += tuple(inside.commands)
 
     def _wrapped(self, wrapper: Command, shell: _Shell) -> tuple[str, ...]:
         """The words of the command that a wrapper runs. `xargs` adds what it is fed."""

@@ -59,9 +59,8 @@ PROGRAMS: "dict[str, ProgramFields]" = {
     "screen": {"runs": "wrapper", "values": "-S"},
     "watchexec": {"runs": "wrapper", "purpose": "wait", "values": "-e -w"},
     # Launchers: they choose the environment, so a rule may well ask for one.
-    "cross-env|xvfb-run|proxychains|proxychains4|corepack|concurrently|hyperfine|env-cmd|wsl|microk8s|k3s|minikube|spring|retry": {
-        "runs": "launcher"
-    },
+    "cross-env|env-cmd|xvfb-run|proxychains|proxychains4|corepack|wsl|spring": {"runs": "launcher"},
+    "concurrently|hyperfine|retry|microk8s|k3s|minikube": {"runs": "launcher"},
     "dotenv": {"runs": "launcher", "values": "-e=use -f=use -v -c"},
     "dotenv run": {"runs": "launcher"},
     "direnv|aws-vault|nvm|op|doppler|volta|rustup|sops|vagrant": {"depth": 1},
