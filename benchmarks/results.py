@@ -17,6 +17,7 @@ from hardwon.matching.results.reader import read_result
 from hardwon.matching.shell.reader import parse
 
 TAILS = (5, 20)
+HOSTS_NOTES = r"\n?Shell cwd was reset to .*|^\(Bash completed with no output\)$"  # no pipe would see these
 
 
 def recorded_calls(project):
@@ -46,7 +47,7 @@ def trusted_checks(project):
             continue  # a person or the host turned it back
         if failed:
             output = output.partition("\n")[2]
-        yield command, re.sub(r"\n?Shell cwd was reset to .*", "", output), failed
+        yield command, re.sub(HOSTS_NOTES, "", output), failed
 
 
 def through_tail(command, output, lines):
