@@ -1,7 +1,6 @@
 """Recoveries become lessons: an error that recurs across runs, with a change that was seen to fix it."""
 
 from hardwon.core.lesson import Lesson, Trigger
-from hardwon.lessonfile.drafts import sanitize_lesson
 from hardwon.matching.actions import effect_of_line
 from hardwon.matching.mistakes import identify, title
 from hardwon.matching.output import head_and_tail
@@ -58,6 +57,8 @@ def admit(workspace: Workspace, mistake: str) -> list[Lesson]:
 
 def file(workspace: Workspace, mistake: str, fix: str, proposed: Lesson, *also: Trigger) -> tuple[Lesson, bool]:
     """File the one lesson for this fix, adding the triggers in `also`. Returns it, and whether it is new."""
+    from hardwon.lessonfile.drafts import sanitize_lesson
+
     lessons = workspace.lessons
     proposed = sanitize_lesson(proposed)
     lessons.lock()
@@ -108,6 +109,7 @@ def _looks_around(record: CallRecord) -> bool:
 
 def draft(mistake: str, recoveries: list[Recovery], errors: list[str]) -> Lesson:
     """The lesson for one fix of a mistake, from the recoveries that used it."""
+    from hardwon.lessonfile.drafts import sanitize_lesson
     from hardwon.recovery import sentences
 
     example = min(recoveries, key=lambda recovery: (len(recovery.worked), recovery.worked))

@@ -2,6 +2,8 @@
 
 import os
 
+from hardwon.core.project import first_line
+
 
 def checked_out_branch(folder: str) -> str:
     """Find the branch of the checkout around this folder. Empty outside git, or on a detached HEAD."""
@@ -16,8 +18,3 @@ def checked_out_branch(folder: str) -> str:
     except (OSError, ValueError):
         return ""
     return head.removeprefix("ref: refs/heads/") if head.startswith("ref: refs/heads/") else ""
-
-
-def first_line(path: str) -> str:
-    with open(path, "rb") as file:
-        return os.fsdecode(file.readline()).strip()

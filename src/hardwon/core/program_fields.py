@@ -23,6 +23,7 @@ class ProgramFields(TypedDict, total=False):
     default: str
     separator: str
     operands: str
+    arguments_from_stdin: bool
     effect: Literal["look", "edit", "run"]
     edits_with: str
     edits_unless: str

@@ -75,13 +75,13 @@ def make_private_folder(folder: str) -> None:
 def _common_git_dir(root: str) -> str:
     git_dir = os.path.join(root, ".git")
     if os.path.isfile(git_dir):  # a linked worktree or a submodule
-        git_dir = os.path.join(root, _first_line(git_dir).removeprefix("gitdir: "))
+        git_dir = os.path.join(root, first_line(git_dir).removeprefix("gitdir: "))
         pointer = os.path.join(git_dir, "commondir")
         if os.path.isfile(pointer):
-            git_dir = os.path.join(git_dir, _first_line(pointer))
+            git_dir = os.path.join(git_dir, first_line(pointer))
     return os.path.realpath(git_dir) if os.path.isfile(os.path.join(git_dir, "HEAD")) else ""
 
 
-def _first_line(path: str) -> str:
+def first_line(path: str) -> str:
     with open(path, "rb") as file:
         return os.fsdecode(file.readline()).strip()

@@ -11,9 +11,7 @@ from hardwon.core.step import Step
 from hardwon.evidence.attribution import advised, bears_on, breaks
 from hardwon.matching.actions import commands_in, only_pretends, purposes_in
 from hardwon.matching.output import head_and_tail
-from hardwon.matching.results.reader import meant_to_fail
 from hardwon.matching.situation import Situation
-from hardwon.matching.triggers import first_fired, for_events
 from hardwon.recovery.goals import reaches
 from hardwon.state.call import CallRecord
 from hardwon.state.run_state import RunState
@@ -59,6 +57,8 @@ def observe(trial: OpenTrial, lesson: Lesson, state: RunState, step: Step, situa
     if _is_check(record) and not record.hollow and trial["kind"] in ("task", "action"):
         trial["success"] = None if record.unknown else record.passed
     if trial["kind"] == "action":
+        from hardwon.matching.triggers import first_fired, for_events
+
         repeats = first_fired(situation, for_events(lesson.when, "action"), lesson.unless) is not None
         _after_a_pause(trial, lesson, record, follows, repeats)
     elif trial["kind"] == "task":
@@ -136,7 +136,7 @@ def _during_a_task(trial: OpenTrial, lesson: Lesson, state: RunState, step: Step
     trial["followed"] |= involved
     if record.has_error and record.effect != "look":
         # Tests that fail before the code is touched, or are said to be meant to, are the task and not its result.
-        expected = record.tests and (not trial["acted"] or state.wants_failure or meant_to_fail(step.reasoning))
+        expected = record.tests and (not trial["acted"] or state.wants_failure or _says_meant_to_fail(step))
         output = head_and_tail(step.text)[-1_500:]
         blamed = not expected and (involved or bears_on(lesson, output))
         if blamed:
@@ -152,6 +152,12 @@ def _during_a_task(trial: OpenTrial, lesson: Lesson, state: RunState, step: Step
 @lru_cache(maxsize=1)
 def _terms_of(action: str) -> set[str]:
     return set(terms(action))
+
+
+def _says_meant_to_fail(step: Step) -> bool:
+    from hardwon.text.corrections import meant_to_fail
+
+    return meant_to_fail(step.reasoning)
 
 
 def _is_check(record: CallRecord) -> bool:

@@ -3,6 +3,7 @@
 import os
 import time
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 from hardwon.core.errors import (
     InvalidInputError,
@@ -16,11 +17,12 @@ from hardwon.core.settings import known_programs
 from hardwon.core.step import Advice, Step
 from hardwon.loop.events import LiveRun, add_waiting_time, combined, handle
 from hardwon.loop.loop import Loop
-from hardwon.matching.results.reader import has_failed
 from hardwon.recall import delivery
 from hardwon.store.database import WAIT
-from hardwon.store.questions import Queued
 from hardwon.store.workspace import Workspace
+
+if TYPE_CHECKING:
+    from hardwon.store.questions import Queued
 
 __all__ = ["LiveRun", "answer"]
 
@@ -88,7 +90,7 @@ def _recorded(
     started = time.perf_counter_ns()
     starting = any(step.kind == "start" and not step.agent for step in steps)
     with workspace.database.transaction(f"run {run.id}"):
-        shows_nothing = all(step.kind == "result" and step.ok and not has_failed(step) for step in steps)
+        shows_nothing = all(map(_went_well, steps))
         warning = "" if shows_nothing else _refresh_lessons(workspace, starting)
         answers = handle(workspace, run, steps, event, started)
         notices = workspace.runs.take_notices(run.id) if any(step.kind != "action" for step in steps) else []
@@ -98,6 +100,14 @@ def _recorded(
         notices.append(f"hardwon: {workspace.database.recovery_notice}")
         workspace.database.recovery_notice = ""
     return answers, notices
+
+
+def _went_well(step: Step) -> bool:
+    if step.kind != "result" or not step.ok:
+        return False
+    from hardwon.matching.results.reader import has_failed
+
+    return not has_failed(step)
 
 
 def _refresh_lessons(workspace: Workspace, starting: bool) -> str:
@@ -122,7 +132,7 @@ def _from_model(workspace: Workspace, run: LiveRun, mute: bool) -> list[Advice |
     answers = []
     waiting_since = time.perf_counter_ns()
 
-    def resume(queued: Queued, reply: object) -> None:
+    def resume(queued: "Queued", reply: object) -> None:
         nonlocal waiting_since
         state = workspace.runs.load(run.id, queued.agent, workspace.settings.calls_kept)
         advice = Loop(workspace, state, run.folder, tools=run.tools).resume(queued.question, reply)

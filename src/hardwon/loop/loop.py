@@ -10,20 +10,18 @@ from typing import TYPE_CHECKING, Any, Literal
 from hardwon.core.lesson import Lesson
 from hardwon.core.settings import known_programs
 from hardwon.core.step import Advice, Step, Tools
-from hardwon.matching.kinds import Event
-from hardwon.matching.output import head_and_tail
-from hardwon.matching.results.reader import meant_to_fail
-from hardwon.matching.situation import Situation
-from hardwon.recall import delivery, finder, showing, wording
+from hardwon.recall import delivery, wording
 from hardwon.state.call import CallRecord
 from hardwon.state.run_state import RunState
 from hardwon.store.gates import Gate
 from hardwon.store.workspace import Workspace
-from hardwon.text import quotes
 from hardwon.text.words import fingerprint
 
 if TYPE_CHECKING:
     from hardwon.guard.guard import Guard, Repair
+    from hardwon.matching.kinds import Event
+    from hardwon.matching.situation import Situation
+    from hardwon.recall.finder import Match
     from hardwon.store.questions import Question
 
 _MAX_PROMPT_LENGTH = 50_000
@@ -107,7 +105,9 @@ class Loop:
         """Bring the state up to date. Returns the call's record, if the step is the result of a new call."""
         record = self.state.advance(step, self.settings)
         if record and self.purpose != "learn":
-            record = record.for_guard(step, detailed=self.guards and bool(self.workspace.model))
+            from hardwon.state.recording import for_guard
+
+            record = for_guard(record, step, detailed=self.guards and bool(self.workspace.model))
             self.state.records[-1] = record
         return record
 
@@ -130,7 +130,7 @@ class Loop:
             return None
         from hardwon.gates import enforce
 
-        situation = self._situation(step, error=head_and_tail(step.text) if record and record.failed else "")
+        situation = self._situation(step, failed=bool(record and record.failed))
         refusals = enforce.check(self.workspace, self._gates, self.state.run, step, record, situation)
         advice = self._advise([], "\n".join(refusal.text for refusal in refusals))
         if not advice:
@@ -209,7 +209,7 @@ class Loop:
             case "action" if self.live:
                 return self._on_action(step)
             case "result" if record and record.failed:
-                return self._advise(self._recall("error", self._situation(step, error=head_and_tail(step.text))))
+                return self._advise(self._recall("error", self._situation(step, failed=True)))
         return None
 
     def _on_start(self, step: Step) -> Advice | None:
@@ -230,7 +230,9 @@ class Loop:
 
     def _on_turn(self, words: str) -> Advice | None:
         """Keep a person's correction for review, and show the lessons that fit what they said."""
-        from hardwon.text.corrections import is_correction
+        from hardwon.recall.finder import exempted_by
+        from hardwon.text import quotes
+        from hardwon.text.corrections import is_correction, meant_to_fail
 
         state = self.state
         # An opening turn is the task. Live, a short one may still be a rule that the person is tired of repeating.
@@ -246,7 +248,7 @@ class Loop:
         if not self.host and not state.has_acted:  # a Python agent's run has no start but its task
             self.workspace.runs.prune(self.settings.keep_days)
         self.workspace.runs.add_turn(state.run, quotes.phrases(words), candidate)
-        state.exempt = finder.exempted_by(self.workspace, words)
+        state.exempt = exempted_by(self.workspace, words)
         state.wants_failure = meant_to_fail(words)
         if corrected and self.workspace.evidence.trials(state.run):
             from hardwon.evidence.reports import note_correction
@@ -265,6 +267,8 @@ class Loop:
 
     def _on_action(self, step: Step) -> Advice | None:
         """Pause a call that a trusted lesson is about, or else show the lessons that apply to it."""
+        from hardwon.recall import showing
+
         if step.tool.endswith("hardwon__remember"):
             self.state.filing = fingerprint(str(step.args.get("rule")))
             return None
@@ -290,19 +294,23 @@ class Loop:
         later = showing.to_show(self.state, self._not_loaded(matches, situation), limit)
         return self._advise(self._open_trials(later, "task", situation.context))
 
-    def _recall(self, on: Event, situation: Situation, corrected: bool = False) -> list[Lesson]:
+    def _recall(self, on: "Event", situation: "Situation", corrected: bool = False) -> list[Lesson]:
         """The lessons to show now, which are put on trial."""
+        from hardwon.recall import showing
+
         matches = self._not_loaded(self._find(on, situation), situation)
         due = showing.to_show(self.state, matches, self.settings.max_lessons, corrected)
         return self._open_trials(due, "error" if on == "error" else "task", situation.context)
 
-    def _find(self, on: Event, situation: Situation) -> list[finder.Match]:
+    def _find(self, on: "Event", situation: "Situation") -> "list[Match]":
         if not self.live or not self.settings.retrieval:
             return []
-        matches = finder.find(self.workspace, situation, on)
+        from hardwon.recall.finder import find
+
+        matches = find(self.workspace, situation, on)
         return [match for match in matches if match.lesson.id not in self.state.exempt]
 
-    def _not_loaded(self, matches: list[finder.Match], situation: Situation) -> list[finder.Match]:
+    def _not_loaded(self, matches: "list[Match]", situation: "Situation") -> "list[Match]":
         """The matches, without the promoted lessons that the host has already read from a file."""
         if not self.host or all(match.lesson.tier == "advice" for match in matches):
             return matches
@@ -323,9 +331,11 @@ class Loop:
             self.workspace.runs.add_showing(self.state, lesson, paused=kind == "action" and lesson in shown)
         return shown
 
-    def _situation(self, step: Step, error: str = "") -> Situation:
+    def _situation(self, step: Step, failed: bool = False) -> "Situation":
+        from hardwon.matching.situation import Situation
+
         root = self.workspace.project.root
-        return Situation.of(step, root=root, folder=self.folder, skill=self.state.skill, error=error)
+        return Situation.of(step, root=root, folder=self.folder, skill=self.state.skill, failed=failed)
 
     def _advise(self, lessons: list[Lesson], remark: str = "", paused: bool = False, lead: str = "") -> Advice | None:
         """Word the lessons, between a lead and a remark, within the budget of tokens."""

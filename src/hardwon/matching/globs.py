@@ -2,6 +2,8 @@
 
 from fnmatch import fnmatchcase
 
+_WILDCARDS = frozenset("*?[")
+
 
 def glob_fits(path: str, glob: str) -> bool:
     """Whether the path fits. A glob with no inner slash fits at any depth, and a folder covers what is in it.
@@ -52,8 +54,8 @@ def _fits(names: list[str], parts: list[str]) -> bool:
 
 
 def _name_fits(name: str, part: str, is_known_place: bool = True) -> bool:
-    if name == part or fnmatchcase(name, part):  # `[id].tsx` is a file's name as well as a glob
-        return True
+    if name == part or (not _WILDCARDS.isdisjoint(part) and fnmatchcase(name, part)):
+        return True  # `[id].tsx` is a file's name as well as a glob
     # `rm *.lock` takes the project's `yarn.lock`. That `build/*` holds one is only possible.
     is_hidden = part.startswith(".") and not name.startswith(".")
     return is_known_place and "*" in name and not is_hidden and fnmatchcase(part, name)

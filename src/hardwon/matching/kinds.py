@@ -5,7 +5,7 @@ To add one, write its class and put its name in `TRIGGER_KINDS`.
 
 import re
 from fnmatch import fnmatchcase
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal
 
 from hardwon.matching.globs import glob_fits, is_inside
 from hardwon.matching.situation import Situation
@@ -25,20 +25,22 @@ _FORBIDS_USE = (
 )
 
 
-class Stakes(NamedTuple):
+class Stakes:
     """What follows if the trigger fires. The more that is, the more the call must really do."""
 
-    action: Literal["show", "pause", "gate"] = "show"
-    rule: str = ""
+    def __init__(self, action: Literal["show", "pause", "gate"] = "show", rule: str = "") -> None:
+        self.action = action
+        self.rule = rule
 
 
-class Subject(NamedTuple):
+class Subject:
     """The one thing that a trigger fired for, which is what its exceptions are tried on."""
 
-    command: "Command | None" = None
-    path: str = ""
-    program: str = ""
-    """How the trigger spells the command's program."""
+    def __init__(self, command: "Command | None" = None, path: str = "", program: str = "") -> None:
+        self.command = command
+        self.path = path
+        self.program = program
+        """How the trigger spells the command's program."""
 
 
 class Kind:
@@ -123,7 +125,7 @@ class CommandKind(Kind):
 
         commands = situation.commands
         if stakes.action == "gate":
-            commands = tuple(each for command in commands for each in command.with_launched())
+            commands = tuple(each for command in commands for each in command.with_launched(guesses=True))
         # `pip install -e` is an exception to `pip install` under all of pip's names. `.venv/bin/pip` is about a name.
         if stakes.action == "gate" and value.partition(" ")[0] == subject.program:
             found = search.by_any_name(situation.commands, value, situation.branch_of, rule="")
@@ -134,7 +136,7 @@ class CommandKind(Kind):
         spared = [path for command in parse_trigger(value) for path in _removed_by(command)]
         if subject.path and spared and not any(glob_fits(subject.path, f"**/{path.lstrip('/')}") for path in spared):
             return False
-        return any(subject.command in command.with_launched() for command in found)
+        return any(subject.command in command.with_launched(guesses=True) for command in found)
 
     def problem(self, value: str) -> str:
         if re.search(rf"[,;] ?({'|'.join(KINDS)}):|\(\w+\|\w|^(\S+) [^|]*\| ?\2 ", value):

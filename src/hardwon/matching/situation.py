@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from hardwon.core.step import Step
 from hardwon.matching import actions
+from hardwon.matching.output import head_and_tail
 from hardwon.matching.shell import PROJECT_ROOT
 from hardwon.text.words import stem, words
 
@@ -50,8 +51,9 @@ class Situation:
         self._is_past = is_past
 
     @classmethod
-    def of(cls, step: Step, *, root: str, folder: str = "", skill: str = "", error: str = "") -> "Situation":
-        """Describe a step of a run. `error` is its output, if it is a call that has failed."""
+    def of(cls, step: Step, *, root: str, folder: str = "", skill: str = "", failed: bool = False) -> "Situation":
+        """Describe a step of a run. The output of a call that has `failed` is its error."""
+        error = head_and_tail(step.text) if failed else ""
         prompt = step.text if step.kind == "turn" else ""
         call: dict[str, Any] = {"command": step.command, "path": step.path, "tool": step.tool, "args": step.args}
         return cls(prompt=prompt, error=error, skill=skill, root=root, folder=folder, **call)

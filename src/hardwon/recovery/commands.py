@@ -1,6 +1,5 @@
 """Fixes to shell commands. Either the command changed, or something was run ahead of it."""
 
-import copy
 import re
 
 from hardwon.matching.shell.command import Command
@@ -30,8 +29,7 @@ def explain(failure: CallRecord, between: list[CallRecord], success: CallRecord)
     done += [command for command in attempt[: matches[-1]] if (command.source, command.folder) not in already]
     moves = [command.operands[0] for command in done if command.program == "cd" and command.operands]
     if moves and not worked.folder:  # a host's shell stays where it was sent
-        worked = copy.copy(worked)
-        worked.folder = moves[-1]
+        worked = worked.in_folder(moves[-1])
     edited = any(map(writes_files, between)) or any(map(is_editor, done))
     fix = _likeliest_fix(failure, failed, worked, done, edited)
     if not fix or bypasses(failure.command, success.command if fix.worked else fix.run_first):

@@ -200,8 +200,10 @@ class RunState:
         self.showings.advance(step, self.sends_requests)
         if step.kind != "result" or not step.ran or (step.call and any(r.call == step.call for r in self.records)):
             return None
+        from hardwon.state.recording import record_of
+
         self.actions += 1
-        self.records = [*self.records[1 - settings.calls_kept :], CallRecord.of(step, self.actions)]
+        self.records = [*self.records[1 - settings.calls_kept :], record_of(step, self.actions)]
         return self.records[-1]
 
     def drop(self, lesson: str) -> None:

@@ -90,7 +90,7 @@ def _storable(step: Step) -> Step:
     from hardwon.matching.output import head_and_tail
     from hardwon.matching.results.reader import has_failed
     from hardwon.sanitize.storable import redact_and_clip
-    from hardwon.state.call import kept_arguments
+    from hardwon.state.recording import kept_arguments
 
     if step.kind == "result" and step.ran and has_failed(step):
         step = step._replace(ok=False)

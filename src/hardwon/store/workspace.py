@@ -13,7 +13,6 @@ from hardwon.store.database import IN_MEMORY, Database
 from hardwon.store.gates import Gate, GateTable
 from hardwon.store.index import Index
 from hardwon.store.lessons import LessonTable
-from hardwon.store.questions import Questions
 from hardwon.store.runs import RunTable
 from hardwon.store.spool import Spool
 from hardwon.store.sqlite import SQLite
@@ -25,6 +24,7 @@ if TYPE_CHECKING:
     from hardwon.store.forgotten import Forgotten
     from hardwon.store.meanings import MeaningSearch
     from hardwon.store.mistakes import MistakeTable
+    from hardwon.store.questions import Questions
 
 SPOOL = "spool"
 _LONGEST_TENANT = 200
@@ -56,7 +56,6 @@ class Workspace:
         self.checkouts = CheckoutTable(self.database)
         self.runs = RunTable(self.database)
         self.gates = GateTable(self.database)
-        self.questions = Questions(self.database, self.settings)
         self.model: object = self.settings.model
         """A model's name, a Pydantic AI model or a function; or nothing."""
         self.meanings: MeaningSearch | None = None
@@ -74,7 +73,13 @@ class Workspace:
         store = "" if is_url(settings.store) else settings.store
         return cls(project, wait=wait, settings=settings._replace(store=store, tenant=""))
 
-    # Most events need none of the next four tables, so their modules are imported when first used.
+    # Most events need none of the next tables, so their modules are imported when first used.
+
+    @cached_property
+    def questions(self) -> "Questions":
+        from hardwon.store.questions import Questions
+
+        return Questions(self.database, self.settings)
 
     @cached_property
     def evidence(self) -> "EvidenceTable":

@@ -115,6 +115,10 @@ _PUNCTUATION = str.maketrans({
 _FILLERS = frozenset("- • , ok okay and also so oh well yes yeah now then".split())
 _PASTED_STARTS = (">", "$ ", "#", "//", "|", "+", "@@", "at ", "File ", "Traceback", "E  ", "[", "{", "<", "⎿", "│")
 _LOG_LEVELS = ("error:", "warning:", "fatal:", "hint:", "npm err", "npm warn", "exception:")
+_MEANT_TO_FAIL = (
+    *("should fail", "must fail", "to fail", "expect a fail"),
+    *("a failing test", "failing tests first", "reproduc", "tdd"),
+)
 
 
 def likelihood(text: str) -> float:
@@ -202,3 +206,8 @@ def _sentences(text: str) -> list[str]:
         if start is not None:
             sentences.append(f" ^ {' '.join(words[start:])} $ ")
     return sentences
+
+
+def meant_to_fail(words: str) -> bool:
+    """Whether a person or an agent says that a test ought to fail."""
+    return any(sign in words.lower() for sign in _MEANT_TO_FAIL)

@@ -15,10 +15,6 @@ if TYPE_CHECKING:
 _TEST_TOOLS = frozenset({"test", "tests", "pytest"})
 # An ordinary command's output is worth a closer look only if its end holds one of these.
 _SIGNS = ("pass", "ok", "test", "fail", "err", "fatal", "traceback", "not found", "no module", "***", "exit", ".go:")
-_MEANT_TO_FAIL = (
-    *("should fail", "must fail", "to fail", "expect a fail"),
-    *("a failing test", "failing tests first", "reproduc", "tdd"),
-)
 _JSON_FAILURE = r'^[^\[]*?"(?:(?:success|ok)": ?false|error": ?(?:"[^"]|\{)|failed": ?[1-9]|status": ?"error")'
 _REFUSALS = ("exceeds maximum", "does not exist", "not been read", "not found in file", "permission denied")
 _NOTHING = r"\bno (?:results?|match|items)|\b0 results?\b|\bnothing found|^no (?:\w+ ){1,2}found\b"
@@ -65,11 +61,6 @@ def command_status(step: Step, command: "Command") -> Status:
     if _is_in_background(step):
         return "unknown"
     return _shell_line(step).status_of(command)
-
-
-def meant_to_fail(words: str) -> bool:
-    """Whether a person or an agent says that a test ought to fail."""
-    return holds_any(words.lower(), _MEANT_TO_FAIL)
 
 
 def _outcome(step: Step) -> Result:

@@ -5,6 +5,7 @@ from hardwon.matching.shell.programs import Program, Programs
 # Options that take no value in nearly every program. After any other unknown one, a word may be its value.
 _SWITCHES = frozenset("-s -q -v -g -y -r --silent --quiet --verbose --global --yes --recursive --force --all".split())
 _PRETENDING = ("--help", "--version", "--dry-run", "--dryrun")
+_PACKAGED_AS = ("js", "mjs", "cjs", "phar")
 _WINDOWS_ENDINGS = (".exe", ".cmd", ".bat")
 # After an option with one of these roles, the remaining words are not the program's own.
 _LAST_OPTIONS = ("command", "script", "code")
@@ -29,6 +30,7 @@ class Arguments:
     """One command's words, read. With `is_trigger`, an option's value may have been left out."""
 
     def __init__(self, words: tuple[str, ...], programs: Programs, is_trigger: bool = False) -> None:
+        self._words = words
         self._programs = programs
         self._is_trigger = is_trigger
         self.spelling = _without_folder(words[0])
@@ -52,8 +54,8 @@ class Arguments:
         self.code = ""
         """The code in its own language that an interpreter is given."""
         self._waiting = list(reversed(words[1:]))
-        if self.root.same_as:
-            name, *implied = self.root.same_as.split()
+        if same_as := self.root.same_as or _as_subcommand(self.root, programs):
+            name, *implied = same_as.split()
             self.root = self.program = programs.get(name)
             self._waiting += reversed(implied)
         self._read()
@@ -84,12 +86,15 @@ class Arguments:
 
     @property
     def other_inners(self) -> list[tuple[str, ...]]:
-        """What else a launcher may be running, where its words can be read in more ways than one."""
+        """What else it may be running, where its words can be read in more ways than one."""
         found = [(program, *self.inner) for program in self.values("program")]
         if self.program.runs == "remote" and self.own_operands and self.inner:
             image = _without_folder(self.own_operands[-1]).partition(":")[0]
             if self._programs.has(image):
                 found.append((image, *self.inner))  # `docker run hashicorp/terraform destroy`
+        if not self.root.is_known and not self.inner:  # it may be a launcher itself: `ddev composer update`
+            starts = [n for n, word in enumerate(self._words) if n and not word.startswith("-")]
+            found += [self._words[start:] for start in starts[: 1 + min(1, len(self.maybe_values))]]
         if self.inner and not _look_up(self.inner[0], self._programs).is_known:
             # Each option that is not known may have taken a word.
             found += [self.inner[start + 1 :] for start in range(min(2, len(self.maybe_values)))]
@@ -236,10 +241,20 @@ def _without_folder(path: str) -> str:
     return name[0] + name[1:].partition("@")[0] if name else path  # `npx prisma@6`
 
 
+def _as_subcommand(program: Program, programs: Programs) -> str:
+    """Spell a plug-in as the subcommand that it provides: `dotnet-ef` is `dotnet ef`."""
+    owner, _, subcommand = program.name.partition("-")
+    if program.is_known or not subcommand.isalpha():
+        return ""
+    row = programs.get(owner)
+    return f"{owner} {subcommand}" if row.is_known and row.depth and not row.runs else ""
+
+
 def _look_up(path: str, programs: Programs) -> Program:
     name = _without_folder(path).replace(" ", "_")
-    unversioned = name.rstrip("0123456789.").removesuffix("-")
-    program = programs.get(unversioned if programs.has(unversioned) and not programs.has(name) else name)
+    stem, _, ending = name.rpartition(".")
+    plainer = stem if ending in _PACKAGED_AS else name.rstrip("0123456789.").removesuffix("-")  # `python3.12`
+    program = programs.get(plainer if programs.has(plainer) and not programs.has(name) else name)
     is_projects_own = "/" in path and not path.startswith(("/", "~", "$"))
     if is_projects_own and (program.effect != "run" or program.runs == "wrapper") and not program.purpose:
         return Program(name, {})  # `bin/test` is not the shell's `test`

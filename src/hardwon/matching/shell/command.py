@@ -84,15 +84,21 @@ class Command:
         """The files that it makes, changes, moves or removes."""
         return [path for role, path in self.files if role in ("write", "remove")]
 
+    def in_folder(self, folder: str) -> "Command":
+        """Make a copy that runs in another folder."""
+        moved = Command(self.words, self.arguments)
+        vars(moved).update(vars(self), folder=folder)
+        return moved
+
     def runs_only_after(self, other: "Command") -> bool:
         """Whether the shell runs this command only if the other one has passed, as in `other && this`."""
         return bool(self.passed_before & other.bit)
 
-    def with_launched(self) -> Iterator["Command"]:
-        """Yield this command, and all that it launches or may launch."""
+    def with_launched(self, guesses: bool = False) -> Iterator["Command"]:
+        """Yield this command and all that it launches. With `guesses`, what it may launch too."""
         yield self
-        for command in (*self.launched, *self.may_launch):
-            yield from command.with_launched()
+        for command in (*self.launched, *self.may_launch) if guesses else self.launched:
+            yield from command.with_launched(guesses)
 
 
 def changes_files(arguments: Arguments) -> bool:

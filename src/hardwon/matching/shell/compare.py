@@ -7,6 +7,8 @@ from hardwon.matching.shell.command import Command
 from hardwon.matching.shell.operands import Operand, fits, has_operands, launch_chain, readings
 from hardwon.matching.shell.spellings import BranchOf
 
+_USUAL_PAIRS = (("-f", "--force"), ("-y", "--yes"), ("-a", "--all"), ("-r", "--recursive"), ("-g", "--global"))
+
 
 def is_spelled_as(command: Command, wanted: Command) -> bool:
     """Whether the program is started by the same name: `/usr/bin/git` is `git`, and `.venv/bin/pip` is not `pip`."""
@@ -41,6 +43,7 @@ def does_what(command: Command, wanted: Command, branch_of: BranchOf) -> bool:
     if not all(any(fits(path, each) for path in command.redirects) for each in wanted.redirects):
         return False
     options, candidates = _options(command), readings(command)
+    options += _by_convention(options, command)
     if command.arguments.program.name == "git push":
         from hardwon.matching.shell import git_push
 
@@ -65,6 +68,14 @@ def _plain_name(command: Command) -> str:
 
 def _options(command: Command) -> list[Option]:
     return [option for each in launch_chain(command) for option in each.arguments.options]
+
+
+def _by_convention(options: list[Option], command: Command) -> list[Option]:
+    """List the options that nearly every program spells both ways, where the table does not say otherwise."""
+    program = launch_chain(command)[-1].arguments.program
+    given = {option.name for option in options if "." not in (option.value or "")}  # `-f a.yml` is a file
+    pairs = [pair for pair in _USUAL_PAIRS if pair[0] not in program.values and pair[0] not in program.aliases]
+    return [Option(name) for pair in pairs if not given.isdisjoint(pair) for name in pair]
 
 
 def _operands_wanted(command: Command, options: list[Option], wanted: Command) -> list[list[Operand]] | None:

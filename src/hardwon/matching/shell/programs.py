@@ -35,6 +35,7 @@ class Program:
         self.skip: int = fields.get("skip", 0)
         self.after_dashes: bool = fields.get("after_dashes", False)
         self.has_tasks: bool = fields.get("tasks", False)
+        self.arguments_from_stdin: bool = fields.get("arguments_from_stdin", False)
         self.one_dash: bool = fields.get("one_dash", False)
         self.depth: int = fields.get("depth", 0 if self.operands else 1)
         """How many of the next operands are subcommands."""

@@ -51,6 +51,7 @@ class _Shell:
         self.launcher: Command | None = None
         self.options: frozenset[str] = frozenset()
         self.depth = 0
+        self.is_guess = False
         self.piped_in: list[str] = []
         """The paths that the command before the pipe prints."""
         self.piped_text = ""
@@ -181,12 +182,12 @@ class _Reader:
             return self._run(self._wrapped(command, shell), simple, _inside(command, shell), given)
         shell.commands.append(command)
         command.files = files.named_files(arguments, command.folder)
-        passed = self._run_inner(command, simple, shell, given) if can_nest else given
+        passed = self._run_inner(command, simple, shell, given) if can_nest and not arguments.pretends else given
         classify(command)
         if inline := files.inline_files(command, simple.stdin or shell.piped_text):
             command.files += inline
             command.effect = "edit" if command.writes and not command.purpose else command.effect
-        if command.launched:
+        if can_nest and not shell.is_guess and not command.pretends:
             self._guess_launched(command, simple, shell, given)
         if arguments.root.name == "find" and can_nest:
             self._find(command, shell, given)
@@ -214,9 +215,13 @@ class _Reader:
         return passed
 
     def _guess_launched(self, command: Command, simple: Simple, shell: _Shell, given: int) -> None:
-        """Add what else the launcher may be running. That is for gates to see, and says nothing of its effect."""
-        for words in command.arguments.other_inners:
+        """Add what else the command may be running. That is for gates to see, and says nothing of its effect."""
+        guesses = command.arguments.other_inners
+        if command.arguments.program.arguments_from_stdin and (stdin := simple.stdin or shell.piped_text):
+            guesses += [(*command.words, *row.split()) for row in stdin.splitlines()[:20]]
+        for words in guesses:
             inside = _launched_by(command, shell)
+            inside.is_guess = True
             self._run(tuple(self._within_limit(list(words))), simple, inside, given)
             command.may_launch += tuple(inside.commands)
 

@@ -31,7 +31,10 @@ def by_any_name(commands: Sequence[Command], trigger: str, branch_of: BranchOf, 
             return False
         return not _is_asked_for(command, wanted, rule)
 
-    return _find([each for command in commands for each in command.with_launched()], parse_trigger(trigger), matches)
+    # That a word is a program's name is too little to go on, without a subcommand or an option after it.
+    wanted = parse_trigger(trigger)
+    guesses = all(len(each.words) > 1 for each in wanted)
+    return _find([each for command in commands for each in command.with_launched(guesses)], wanted, matches)
 
 
 def runs_of_check(commands: Sequence[Command], check: str) -> list[list[Command]]:
@@ -75,7 +78,8 @@ def _is_asked_for(command: Command, wanted: Command, rule: str) -> bool:
     while launcher:
         # "This python project" does not ask for `python -m`.
         is_module = launcher.arguments.program.runs == "interpreter" and launcher.arguments.has("-m")
-        if _mentions(rule, "-m") if is_module else _mentions(rule, launcher.arguments.root.name):
+        name = "-m" if is_module else launcher.arguments.root.name
+        if name != command.arguments.root.name and _mentions(rule, name):
             return True
         if "/" in launcher.words[0] and _is_named(launcher, rule):
             return True

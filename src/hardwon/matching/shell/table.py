@@ -168,7 +168,11 @@ PROGRAMS: "dict[str, ProgramFields]" = {
     "ed|ex|vi|vim|nvim|nano|emacs|dos2unix|unix2dos|apply_patch": {"effect": "edit", "operands": "write*"},
     "dd": {"operands": "text*", "values": "if=read of=write"},
     "touch|mkdir": {"purpose": "setup", "operands": "write*", "values": "-m -t -d -r=name"},
-    "chmod|chown|chgrp": {"purpose": "setup", "operands": "write*", "aliases": "-R=--recursive"},
+    "chmod|chown|chgrp": {
+        "purpose": "setup",
+        "operands": "write*",
+        "aliases": "-R=--recursive 0777=777 a+rwx=777 ugo+rwx=777",
+    },
     "gzip|gunzip|xz|bzip2": {"operands": "write*", "edits_unless": "-c -k -l -t"},
     "tar": {"operands": "use*", "values": "-f=use --file=use -C=use --directory=use --exclude"},
     "tar -x|--extract|xf|xzf|xvf|xzvf|zxf|zxvf": {"effect": "edit", "values": "-C=write --directory=write"},
@@ -209,12 +213,12 @@ PROGRAMS: "dict[str, ProgramFields]" = {
         "operands": "use*",
         "values": "-m --message -F=read --file=read -C -c --author --date --fixup --squash --trailer "
         "-u=attached -S=attached",
-        "aliases": "-m=--message -n=--no-verify -a=--all -s=--signoff",
+        "aliases": "-m=--message -n=--no-verify -a=--all -s=--signoff -F=--file -S=--gpg-sign",
     },
     "git push": {
         "operands": "text*",
         "values": "-o --push-option --repo",
-        "aliases": "-d=--delete -u=--set-upstream",
+        "aliases": "-d=--delete -u=--set-upstream -o=--push-option",
         "dry_run": "-n",
     },
     "git checkout": {
@@ -244,6 +248,7 @@ PROGRAMS: "dict[str, ProgramFields]" = {
     "git clean": {"effect": "edit", "operands": "write*", "values": "-e --exclude", "dry_run": "-n"},
     "git apply|am": {"effect": "edit", "operands": "read*", "edits_unless": "--check --stat --cached"},
     "git reset": {"operands": "name*", "edits_with": "--hard --merge --keep"},
+    "git config": {"operands": "text*"},
     "git revert|merge|rebase": {
         "effect": "edit",
         "operands": "text*",
@@ -332,11 +337,16 @@ PROGRAMS: "dict[str, ProgramFields]" = {
     "bun x": {"runs": "launcher"},
     "lerna exec": {"runs": "launcher", "values": "--scope"},
     "turbo|nx|lerna": {"tasks": True, "depth": 0, "values": "-F --filter -t=task --target=task -p"},
-    "jest|vitest": {"purpose": "test", "operands": "use*", "values": "-t -c", "aliases": "-u=--updateSnapshot"},
-    "mocha|ava|karma|rspec|phpunit|pest|ctest|bats|gotestsum|behave|cucumber": {"purpose": "test", "operands": "use*"},
-    "playwright|cypress|ng|next|vite|astro|swift|flutter|dart|zig|bazel|sbt|cabal|stack|mix|meson|xcodebuild": {
-        "tasks": True
+    "vitest": {"purpose": "test", "operands": "use*", "values": "-t -c", "aliases": "-u=--update -w=--watch"},
+    "jest": {
+        "purpose": "test",
+        "operands": "use*",
+        "values": "-t -c",
+        "aliases": "-u=--updateSnapshot --update-snapshot=--updateSnapshot -i=--runInBand",
     },
+    "mocha|ava|karma|rspec|phpunit|pest|ctest|bats|gotestsum|behave|cucumber": {"purpose": "test", "operands": "use*"},
+    "playwright": {"tasks": True, "aliases": "-u=--update-snapshots"},
+    "cypress|ng|next|vite|astro|swift|flutter|dart|zig|bazel|sbt|cabal|stack|mix|meson|xcodebuild": {"tasks": True},
     "tsc|vue-tsc|tsgo": {"purpose": "lint", "operands": "read*", "values": "-p=use --project=use"},
     "eslint|oxlint|stylelint|markdownlint|shellcheck|rubocop|standardrb|swiftlint|hadolint|yamllint|actionlint": {
         "purpose": "lint",
@@ -396,8 +406,9 @@ PROGRAMS: "dict[str, ProgramFields]" = {
     "pytest": {
         "purpose": "test",
         "operands": "use*",
-        "values": "-k -m -n -p -c=use -o -W --tb --maxfail --deselect --ignore --junitxml=write",
-        "aliases": "-x=--exitfirst --co=--collect-only",
+        "values": "-k -m -n -p -c=use -o --numprocesses -W --tb --maxfail --deselect --ignore --junitxml=write",
+        "aliases": "-x=--exitfirst -n=--numprocesses -s=--capture -v=--verbose -q=--quiet "
+        "--lf=--last-failed --co=--collect-only",
         "dry_run": "--collect-only --fixtures",
     },
     "py.test": {"same_as": "pytest"},
@@ -419,7 +430,7 @@ PROGRAMS: "dict[str, ProgramFields]" = {
     "pre-commit|prek|lefthook": {"tasks": True},
     "pre-commit run": {"purpose": "lint", "aliases": "-a=--all-files"},
     "alembic": {"values": "-c=use --config=use -n -x -m", "dry_run": "--sql"},
-    "twine": {"values": "-r --repository -u -p"},
+    "twine": {"values": "-r --repository -u -p", "aliases": "-r=--repository"},
     # Go, Rust, Ruby, the JVM and C
     "go": {"one_dash": True, "tasks": True, "values": "-C=folder -run -tags -o=write -count -timeout", "dry_run": "-n"},
     "go test": {"purpose": "test", "dry_run": "-list -c"},
@@ -440,15 +451,21 @@ PROGRAMS: "dict[str, ProgramFields]" = {
     "cargo check|clippy": {"purpose": "lint", "edits_with": "--fix"},
     "cargo publish": {"dry_run": "-n"},
     "cargo add": {"purpose": "install"},
-    "bundle": {"tasks": True, "default": "install", "aliases": "e=exec"},
+    "bundle": {"tasks": True, "default": "install", "aliases": "e=exec i=install"},
     "bundle exec": {"runs": "launcher"},
     "rails|rake": {"tasks": True, "aliases": "g=generate c=console s=server t=test d=destroy", "depth": 0},
     "rails generate|destroy|runner": {"depth": 1},
     "apt-get": {"same_as": "apt"},
-    "gem|composer|apt|dnf|yum|apk|brew|pacman": {
+    "composer": {
+        "tasks": True,
+        "values": "-d=folder --working-dir=folder",
+        "aliases": "i=install u=update upgrade=update r=require rm=remove",
+    },
+    "composer require": {"purpose": "install"},
+    "gem|apt|dnf|yum|apk|brew|pacman": {
         "tasks": True,
         "values": "-o -t",
-        "aliases": "-y=--yes --assume-yes=--yes add=install require=install",
+        "aliases": "-y=--yes --assume-yes=--yes add=install",
         "dry_run": "--simulate",
     },
     "mvn": {"tasks": True, "depth": 0, "one_dash": True, "values": "-f=use -pl -P -s=use -T -D"},
@@ -461,7 +478,7 @@ PROGRAMS: "dict[str, ProgramFields]" = {
         "dry_run": "-m",
     },
     "gradlew": {"same_as": "gradle"},
-    "dotnet": {"tasks": True, "values": "-c --configuration --filter --project"},
+    "dotnet": {"tasks": True, "values": "-c --configuration --filter --project", "aliases": "-c=--configuration"},
     "dotnet ef": {"depth": 2},
     "java|ffmpeg|openssl": {"one_dash": True},
     "gcc|g++|cc|clang|clang++|javac|rustc": {"purpose": "build", "one_dash": True, "depth": 0, "values": "-o=write"},
@@ -489,7 +506,11 @@ PROGRAMS: "dict[str, ProgramFields]" = {
     },
     "docker run|exec": {"runs": "remote", "skip": 1, "values": _CONTAINER, "aliases": _CONTAINER_ALIASES},
     "podman run|exec": {"runs": "remote", "skip": 1, "values": _CONTAINER, "aliases": _CONTAINER_ALIASES},
-    "docker build": {"purpose": "build", "values": "-t --tag -f=use --file=use --build-arg", "aliases": "-t=--tag"},
+    "docker build": {
+        "purpose": "build",
+        "values": "-t --tag -f=use --file=use --build-arg",
+        "aliases": "-t=--tag -f=--file",
+    },
     "docker ps|logs|images|inspect": {"effect": "look", "purpose": "status"},
     "docker cp": {"operands": "read target"},
     "docker rm|rmi": {"aliases": "-f=--force -v=--volumes"},
@@ -561,6 +582,13 @@ PROGRAMS: "dict[str, ProgramFields]" = {
         "aliases": "-h=--host -p=--port -U=--username -d=--dbname -c=--command -f=--file",
     },
     "mysql": {"operands": "text*", "values": "-h -P -u -D -e --execute", "aliases": "-e=--execute -h=--host -u=--user"},
-    "redis-cli": {"values": "-h -p -a -n -u", "aliases": "FLUSHALL=flushall FLUSHDB=flushdb KEYS=keys DEL=del"},
+    "redis-cli": {
+        "arguments_from_stdin": True,
+        "values": "-h -p -a -n -u",
+        "aliases": "FLUSHALL=flushall FLUSHDB=flushdb KEYS=keys DEL=del",
+    },
+    "mongo": {"same_as": "mongosh"},
+    "mongosh": {"operands": "text*", "values": "--eval"},
+    "mariadb": {"same_as": "mysql"},
     "sqlite3": {"operands": "use text*"},
 }
