@@ -8,6 +8,9 @@ def main() -> None:
     arguments = sys.argv[1:]
     if arguments[:1] == ["hook"] and "--help" not in arguments:
         gc.disable()  # the process ends in milliseconds, so searching for cycles only delays the agent
+        from hardwon.core import quick_imports
+
+        quick_imports.enable()
         from hardwon.hosts.hook import serve
 
         serve(arguments[1] if len(arguments) > 1 else "", user="--user" in arguments)

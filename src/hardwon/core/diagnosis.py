@@ -5,13 +5,15 @@ from typing import NamedTuple
 INVALID_ACTION = "invalid_action"
 
 
-class Label(NamedTuple):
-    type: str
-    short_name: str
-    symptom: str
-    first_advice: str
-    second_advice: str
-    """What to say when the first advice did not work."""
+class Label:
+    """One way of going wrong. `second_advice` is for when the first did not work: saying it again would not either."""
+
+    def __init__(self, type: str, short_name: str, symptom: str, first_advice: str, second_advice: str) -> None:
+        self.type = type
+        self.short_name = short_name
+        self.symptom = symptom
+        self.first_advice = first_advice
+        self.second_advice = second_advice
 
 
 LABELS = {

@@ -5,6 +5,7 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from hardwon.core.errors import InvalidInputError
+from hardwon.core.gate import Gate
 from hardwon.core.lesson import MAX_TRIGGER_LENGTH, Lesson
 from hardwon.escalate import tiers
 from hardwon.gates.kinds import KINDS, kind_of
@@ -12,7 +13,6 @@ from hardwon.matching.kinds import KINDS as TRIGGER_KINDS
 from hardwon.matching.situation import Situation
 from hardwon.matching.triggers import for_events
 from hardwon.sanitize.storable import redact_and_clip
-from hardwon.store.gates import Gate
 from hardwon.store.workspace import Workspace
 from hardwon.text.words import clip
 

@@ -6,12 +6,12 @@ A gate keeps its own copy of its lesson's rule and triggers, in the store, so th
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from hardwon.core.gate import Gate
 from hardwon.core.settings import known_programs
 from hardwon.core.step import Step
 from hardwon.gates.kinds import GateKind, kind_of
 from hardwon.matching.situation import Situation
 from hardwon.state.call import CallRecord
-from hardwon.store.gates import Gate
 from hardwon.store.workspace import Workspace
 from hardwon.text.words import clip
 

@@ -2,6 +2,7 @@
 
 from functools import cached_property
 
+from hardwon.core.gate import Gate, Progress
 from hardwon.core.lesson import Trigger
 from hardwon.core.step import Step
 from hardwon.gates import checks
@@ -9,7 +10,6 @@ from hardwon.matching import triggers
 from hardwon.matching.kinds import Event, Stakes
 from hardwon.matching.situation import Situation
 from hardwon.state.call import CallRecord
-from hardwon.store.gates import Gate, Progress
 from hardwon.store.workspace import Workspace
 from hardwon.text.words import code_span
 

@@ -5,8 +5,8 @@ The CLI refuses an agent too, but it knows one only by a variable that the agent
 
 from collections.abc import Sequence
 
+from hardwon.core.gate import Gate
 from hardwon.matching.shell.command import Command
-from hardwon.store.gates import Gate
 
 ONLY_A_PERSON = "Only a person turns a gate on or off, in their own terminal. Ask them, if you think it should change."
 

@@ -13,11 +13,11 @@ from hardwon.core.step import Advice, Step, Tools
 from hardwon.recall import delivery, wording
 from hardwon.state.call import CallRecord
 from hardwon.state.run_state import RunState
-from hardwon.store.gates import Gate
 from hardwon.store.workspace import Workspace
 from hardwon.text.words import fingerprint
 
 if TYPE_CHECKING:
+    from hardwon.core.gate import Gate
     from hardwon.guard.guard import Guard, Repair
     from hardwon.matching.kinds import Event
     from hardwon.matching.situation import Situation
@@ -142,7 +142,7 @@ class Loop:
         return advice._replace(denied=True, lessons=lessons)
 
     @cached_property
-    def _gates(self) -> list[Gate]:
+    def _gates(self) -> "list[Gate]":
         return self.workspace.gates.in_force()
 
     def _on_stop(self, step: Step) -> Advice | None:
@@ -267,8 +267,6 @@ class Loop:
 
     def _on_action(self, step: Step) -> Advice | None:
         """Pause a call that a trusted lesson is about, or else show the lessons that apply to it."""
-        from hardwon.recall import showing
-
         if step.tool.endswith("hardwon__remember"):
             self.state.filing = fingerprint(str(step.args.get("rule")))
             return None
@@ -276,8 +274,11 @@ class Loop:
             return Advice(reason, paused=True)
         situation = self._situation(step)
         limit = self.settings.max_lessons
-        matches = self._find("action", situation)
-        if matches and self._gates:
+        if not (matches := self._find("action", situation)):
+            return None
+        from hardwon.recall import showing
+
+        if self._gates:
             from hardwon.gates.enforce import lessons_spared_a_pause
 
             spared = lessons_spared_a_pause(self._gates)  # a gate that lets the call through has had its say
@@ -296,9 +297,10 @@ class Loop:
 
     def _recall(self, on: "Event", situation: "Situation", corrected: bool = False) -> list[Lesson]:
         """The lessons to show now, which are put on trial."""
+        if not (matches := self._not_loaded(self._find(on, situation), situation)):
+            return []
         from hardwon.recall import showing
 
-        matches = self._not_loaded(self._find(on, situation), situation)
         due = showing.to_show(self.state, matches, self.settings.max_lessons, corrected)
         return self._open_trials(due, "error" if on == "error" else "task", situation.context)
 

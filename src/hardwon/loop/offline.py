@@ -1,5 +1,6 @@
 """What an agent is told while its events cannot be recorded, and are put aside for later."""
 
+from hardwon.core.gate import Gate
 from hardwon.core.project import Project
 from hardwon.core.settings import Settings, known_programs
 from hardwon.core.step import Advice, Step
@@ -8,7 +9,6 @@ from hardwon.loop.backlog import put_aside, waiting_steps
 from hardwon.loop.events import LiveRun, combined, handle
 from hardwon.recall import wording
 from hardwon.store.database import IN_MEMORY
-from hardwon.store.gates import Gate
 from hardwon.store.spool import Spool
 from hardwon.store.workspace import Workspace
 

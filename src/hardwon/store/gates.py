@@ -1,58 +1,14 @@
 """Gates, how far each run has got with them, and the proposals that a person has turned down."""
 
-import json
 import time
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING
 
-from hardwon.core.lesson import Trigger
 from hardwon.store.database import Database
 
+if TYPE_CHECKING:  # most projects have no gate, and their hooks need not load these
+    from hardwon.core.gate import Gate, Progress
+
 _PROGRESS_KNOWN = 2_000
-
-
-class Gate(NamedTuple):
-    lesson: str
-    kind: str
-    """A name in `gates.kinds.KINDS`."""
-    command: str
-    """What must have passed. Empty for `deny`."""
-    rule: str
-    triggers: tuple[Trigger, ...]
-    unless: tuple[Trigger, ...]
-    summary: str = ""
-    """What it does, for people."""
-
-    @classmethod
-    def from_json(cls, stored: str) -> "Gate":
-        fields = json.loads(stored)
-        if isinstance(fields, list):
-            fields = _from_first_form(fields)
-        for name in ("triggers", "unless"):
-            fields[name] = tuple(Trigger(*trigger) for trigger in fields[name])
-        return cls(**{name: fields[name] for name in cls._fields if name in fields})
-
-    def to_json(self) -> str:
-        return json.dumps(self._asdict(), ensure_ascii=False)
-
-
-def _from_first_form(values: list[Any]) -> dict[str, Any]:
-    """Read a gate that was stored as a list, which had no summary."""
-    fields = dict(zip(Gate._fields, values, strict=False))
-    triggers = " or ".join(":".join(trigger) for trigger in fields["triggers"])
-    summaries = {
-        "deny": f"deny {triggers}",
-        "require": f"deny {triggers} until `{fields['command']}` has succeeded",
-        "verify": f"after {triggers}, hold the stop until `{fields['command']}` has passed",
-    }
-    return fields | {"summary": summaries[fields["kind"]]}
-
-
-class Progress(NamedTuple):
-    """How far a run has got with a gate. It is the whole run's, since a subagent may run the check."""
-
-    passed: bool = False
-    armed: bool = False
-    """Whether this turn has met the gate's trigger."""
 
 
 class GateTable:
@@ -62,11 +18,15 @@ class GateTable:
         """The gates as they were last read. With `known_progress`, it is what there is to go by in an outage."""
         self.known_progress: dict[tuple[str, str], Progress] = {}
 
-    def in_force(self) -> list[Gate]:
+    def in_force(self) -> "list[Gate]":
         self.last_seen = self._database.column("SELECT gate FROM gates WHERE lifted_at IS NULL ORDER BY rowid")
+        if not self.last_seen:
+            return []
+        from hardwon.core.gate import Gate
+
         return list(map(Gate.from_json, self.last_seen))
 
-    def turn_on(self, gate: Gate) -> None:
+    def turn_on(self, gate: "Gate") -> None:
         if gate not in self.in_force():
             self.turn_off(gate.lesson)
             sql = "INSERT INTO gates (lesson, summary, gate, at) VALUES (?, ?, ?, ?)"
@@ -77,11 +37,13 @@ class GateTable:
         self._database.write(sql, time.time(), lesson)
         self._database.write("DELETE FROM gate_progress WHERE lesson = ?", lesson)
 
-    def progress(self, run: str, lesson: str) -> Progress:
+    def progress(self, run: str, lesson: str) -> "Progress":
+        from hardwon.core.gate import Progress
+
         rows = self._database.rows("SELECT passed, armed FROM gate_progress WHERE run = ? AND lesson = ?", run, lesson)
         return next((Progress(bool(passed), bool(armed)) for passed, armed in rows), Progress())
 
-    def set_progress(self, run: str, lesson: str, progress: Progress) -> None:
+    def set_progress(self, run: str, lesson: str, progress: "Progress") -> None:
         self._database.write(
             "INSERT INTO gate_progress (run, lesson, passed, armed, holds) VALUES (?, ?, ?, ?, 0)"
             " ON CONFLICT (run, lesson) DO UPDATE SET passed = excluded.passed, armed = excluded.armed",

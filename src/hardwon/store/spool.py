@@ -4,7 +4,7 @@ import json
 import os
 import time
 from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import Any
 
 from hardwon.core.project import make_private_folder
 from hardwon.core.step import Step
@@ -14,12 +14,14 @@ MAX_EVENTS = 20_000
 _LENGTH = 4_000
 
 
-class Spooled(NamedTuple):
-    id: str
-    run: str
-    steps: list[Step]
-    source: dict[str, Any]
-    """The rest of what the loop is told about the run."""
+class Spooled:
+    """An event that waits. `source` is the rest of what the loop is told about the run."""
+
+    def __init__(self, id: str, run: str, steps: list[Step], source: dict[str, Any]) -> None:
+        self.id = id
+        self.run = run
+        self.steps = steps
+        self.source = source
 
 
 class Spool:
@@ -28,13 +30,13 @@ class Spool:
         self._kept: list[str] | None = None
 
     def put(self, event: Spooled) -> bool:
-        """Returns False if there is no room for it, or no right to write."""
-        fields = event._asdict() | {"steps": [_storable(step)._asdict() for step in event.steps]}
+        """Keep an event for later. Returns False if there is no room for it, or no right to write."""
+        fields = vars(event) | {"steps": [_storable(step)._asdict() for step in event.steps]}
         name = f"{time.time_ns()}-{event.id}{_ending(event.run)}"
         return len(self.names()) < MAX_EVENTS and self._write(os.path.join(self.folder, name), fields)
 
     def names(self, run: str | None = None) -> list[str]:
-        """Of the events that wait, the oldest first."""
+        """List the files of the events that wait, the oldest first."""
         try:
             names = os.listdir(self.folder) if os.access(self.folder, os.F_OK) else []
         except OSError:
@@ -42,7 +44,7 @@ class Spool:
         return sorted(name for name in names if name.endswith(".json" if run is None else _ending(run)))
 
     def read(self, name: str) -> Spooled | None:
-        """None if another process has just taken it, or if it is damaged."""
+        """Read an event. None if another process has just taken it, or if it is damaged."""
         with suppress(OSError, ValueError, KeyError, TypeError), open(os.path.join(self.folder, name), "rb") as file:
             fields = json.load(file)
             steps = [Step(**step) for step in fields.get("steps") or [fields["step"]]]
@@ -61,8 +63,12 @@ class Spool:
         return []
 
     def keep_gates(self, gates: list[str] | None) -> None:
-        """Each reading of them is kept once: by the next call, another process may have kept a later one."""
-        is_fresh, self._kept = gates is not self._kept, gates
+        """Update the copy of the gates.
+
+        Each reading of them is kept once: by the next call, another process may have kept a later one.
+        """
+        is_fresh = gates is not self._kept
+        self._kept = gates
         if gates is not None and is_fresh and gates != self.gates():
             self._write(f"{self.folder}.gates", gates)
 
@@ -86,7 +92,7 @@ def _ending(run: str) -> str:
 
 
 def _storable(step: Step) -> Step:
-    """Redacted and short, and still the same to the loop."""
+    """Redact and shorten a step, leaving it the same to the loop."""
     from hardwon.matching.output import head_and_tail
     from hardwon.matching.results.reader import has_failed
     from hardwon.sanitize.storable import redact_and_clip
@@ -94,8 +100,6 @@ def _storable(step: Step) -> Step:
 
     if step.kind == "result" and step.ran and has_failed(step):
         step = step._replace(ok=False)
-    text, reasoning = (
-        redact_and_clip(head_and_tail(step.text), 2 * _LENGTH + 1),
-        redact_and_clip(step.reasoning, _LENGTH),
-    )
+    text = redact_and_clip(head_and_tail(step.text), 2 * _LENGTH + 1)
+    reasoning = redact_and_clip(step.reasoning, _LENGTH)
     return step._replace(text=text, args=kept_arguments(step), reasoning=reasoning)

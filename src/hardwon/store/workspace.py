@@ -10,7 +10,7 @@ from hardwon.core.project import Project, user_lessons_path
 from hardwon.core.settings import Settings, load
 from hardwon.store.checkouts import CheckoutTable
 from hardwon.store.database import IN_MEMORY, Database
-from hardwon.store.gates import Gate, GateTable
+from hardwon.store.gates import GateTable
 from hardwon.store.index import Index
 from hardwon.store.lessons import LessonTable
 from hardwon.store.runs import RunTable
@@ -133,6 +133,8 @@ class Workspace:
 
         Gates are in no lessons file, and must outlast a store that was damaged or deleted.
         """
+        from hardwon.core.gate import Gate
+
         if self.store == IN_MEMORY:
             return
         for stored in self.spool.gates():

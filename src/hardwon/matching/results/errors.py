@@ -1,10 +1,13 @@
 """What went wrong in a call that failed. A call that passes never loads this."""
 
 import re
+from typing import TYPE_CHECKING
 
 from hardwon.matching.output import head_and_tail, is_exception
-from hardwon.matching.results.findings import Finding, find, without_prefixes
 from hardwon.text.words import holds_any
+
+if TYPE_CHECKING:
+    from hardwon.matching.results.findings import Finding
 
 _LINE_LENGTH = 1_000
 _ANNOUNCEMENTS = ("error:", "error ", "error[", "fatal:")
@@ -27,6 +30,10 @@ def error_line(output: str) -> str:
     A summary, or a wrapper's word that its command failed, is chosen only when nothing else says more.
     """
     text = head_and_tail(output)
+    if crash := _final_exception(text):
+        return crash
+    from hardwon.matching.results.findings import find, without_prefixes
+
     raw = [line[:_LINE_LENGTH].rstrip() for line in text.split("\n")]
     stripped = [line.strip() for line in raw]
     lines = without_prefixes(stripped)
@@ -60,6 +67,10 @@ def error_line(output: str) -> str:
 def fault_count(output: str) -> int:
     """Estimate how much is wrong, to tell a build that is getting better from one that is not."""
     text = head_and_tail(output)
+    if _final_exception(text):
+        return text.lower().count("error")
+    from hardwon.matching.results.findings import find
+
     stated = re.findall(r"\b([1-9]\d{0,5}) (?:previous )?(?:error|problem|issue|fail)", text[-600:])
     if stated:
         return int(stated[-1])
@@ -67,7 +78,13 @@ def fault_count(output: str) -> int:
     return len(faults) or text.lower().count("error")
 
 
-def _details(findings: list[Finding], lines: list[str]) -> list[str]:
+def _final_exception(text: str) -> str:
+    """Return the exception that the output ends with, if it does. No tool's format need be looked for then."""
+    last = text.rstrip().rpartition("\n")[2][:_LINE_LENGTH].rstrip()
+    return last.removeprefix("E ").strip() if is_exception(last) else ""
+
+
+def _details(findings: "list[Finding]", lines: list[str]) -> list[str]:
     """Return the lines in which the tools that failed explain why."""
     patterns = {finding.tool.detail for finding in findings if finding.tool.detail}
     return [line for line in lines if any(re.match(pattern, line) for pattern in patterns)]

@@ -13,8 +13,8 @@ if TYPE_CHECKING:
     from hardwon.matching.shell.command import Command
 
 _TEST_TOOLS = frozenset({"test", "tests", "pytest"})
-# An ordinary command's output is worth a closer look only if its end holds one of these.
-_SIGNS = ("pass", "ok", "test", "fail", "err", "fatal", "traceback", "not found", "no module", "***", "exit", ".go:")
+_SIGNS_OF_TESTS = ("pass", "ok", "test", "fail")
+_SIGNS_OF_ERRORS = ("err", "fatal", "traceback", "not found", "no module", "***", "exit", ".go:")
 _JSON_FAILURE = r'^[^\[]*?"(?:(?:success|ok)": ?false|error": ?(?:"[^"]|\{)|failed": ?[1-9]|status": ?"error")'
 _REFUSALS = ("exceeds maximum", "does not exist", "not been read", "not found in file", "permission denied")
 _NOTHING = r"\bno (?:results?|match|items)|\b0 results?\b|\bnothing found|^no (?:\w+ ){1,2}found\b"
@@ -73,7 +73,7 @@ def _outcome(step: Step) -> Result:
     checks = any(command.purpose in CHECKS for command in commands)
     # What a viewer shows is somebody else's text, so an error or a summary in it means nothing.
     only_looks = all(command.effect == "look" for command in commands)
-    if only_looks or not (checks or _may_say_something(step.text)):
+    if only_looks or not (checks or _may_say_something(step)):
         return Result("failed" if _reports_failure(step) else "passed", hollow=_found_nothing(step.text))
     line = _shell_line(step)
     return Result(line.status(), line.tests(), line.ran_no_tests or (not checks and _found_nothing(step.text)))
@@ -112,8 +112,12 @@ def _is_in_background(step: Step) -> bool:
     return bool(asked) or step.text.startswith(("Command running in background", "Command was manually backgrounded"))
 
 
-def _may_say_something(output: str) -> bool:
-    return opens_with_error(output) or holds_any(output[-1_500:].lower(), _SIGNS)
+def _may_say_something(step: Step) -> bool:
+    """Whether an ordinary command's output may add to its exit status: an error that was hidden, or a run of tests."""
+    ending = step.text[-1_500:].lower()
+    if holds_any(ending, _SIGNS_OF_TESTS):
+        return True
+    return not _reports_failure(step) and (opens_with_error(step.text) or holds_any(ending, _SIGNS_OF_ERRORS))
 
 
 def _is_error_message(text: str) -> bool:

@@ -75,12 +75,15 @@ class Arguments:
     @property
     def pretends(self) -> bool:
         """Whether it only shows its help, or what it would do."""
+        dry_run = self.program.dry_run
         for option in self.options:
-            if option.name in ("-h", "-help", "--version") and option.name not in self.program.values:
+            if option.name == "--":
+                dry_run = []  # what follows is for another program, whose `-n` is its own
+            elif option.name in ("-h", "-help", "--version") and option.name not in self.program.values:
                 # With a value these are a host and a version to install, and for `du` it is a format.
                 if option.value is None and not (option.name == "-h" and self.program.effect == "look"):
                     return True
-            elif option.name in (*_PRETENDING, *self.program.dry_run) and not option.is_off:
+            elif option.name in (*_PRETENDING, *dry_run) and not option.is_off:
                 return True
         return bool(self.operands) and self.operands[-1] in self.program.dry_run  # `aws s3 rm help`
 

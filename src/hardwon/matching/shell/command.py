@@ -140,7 +140,7 @@ def _task_purposes(command: Command) -> list[str]:
     if not arguments.root.is_known:
         name = arguments.spelling
         is_script = "/" in command.words[0] or name.endswith(_SCRIPT_ENDINGS)
-        stem = re.sub(r"^run[_-]?", "", name.partition(".")[0])
+        stem = name.partition(".")[0].removeprefix("run").lstrip("_-")
         return [_purpose_of_word(stem)] if is_script else []
     if program.has_tasks:
         names = arguments.own_operands or list(arguments.inner[:1])

@@ -88,6 +88,7 @@ PROGRAMS: "dict[str, ProgramFields]" = {
         "family": "node",
         "values": "-e=code --eval=code -p=code -r --require --import",
     },
+    "node --test": {"purpose": "test", "operands": "use*"},
     "ruby|php": {"runs": "interpreter", "values": "-e=code -r -I -d"},
     "deno": {"family": "node", "tasks": True},
     "deno task": {"tasks": True},
