@@ -126,13 +126,13 @@ class LockedMemory(Memory):
 
 
 def extend_hardwon(folder, monkeypatch, files, table, after, line):
-    """Have new processes run a copy of hardwon with these files added, and one line added to the file `table`."""
+    """Have new processes run a copy of hardwon with this text added to these files, and one line to the file `table`."""
     package = folder / "hardwon"
     shutil.copytree(Path(hardwon.__file__).parent, package)
     for name, text in files.items():
-        assert not (package / name).exists()
         (package / name).parent.mkdir(exist_ok=True)
-        (package / name).write_text(textwrap.dedent(text))
+        with open(package / name, "a") as file:
+            file.write(textwrap.dedent(text))
     before, found, rest = (package / table).read_text().partition(after)
     assert found
     (package / table).write_text(f"{before}{found}{line}\n{rest}")

@@ -9,7 +9,7 @@ from hardwon.lessonfile.entries.syntax import escape, outside_code
 from hardwon.matching.triggers import values_of
 
 _START, _END = "<!-- hardwon:start", "<!-- hardwon:end -->"
-_CODEX_READS = 32 * 1024
+_SHORTEST_LIMIT = 32 * 1024  # of what a host reads of AGENTS.md
 
 
 class Block(NamedTuple):
@@ -88,7 +88,7 @@ def without_item(text: str, name: str, id: str) -> str | None:
 def _placed(text: str | None, newline: str, is_agents_file: bool) -> Block:
     if not text:
         return Block("", {}, "", ("new-file",) * (text is None))
-    if is_agents_file and len(text.encode()) > _CODEX_READS * 3 // 4:  # Codex drops the end of a long file
+    if is_agents_file and len(text.encode()) > _SHORTEST_LIMIT * 3 // 4:  # Codex drops the end of a long file
         bom = "\ufeff" * text.startswith("\ufeff")
         return Block(bom, {}, newline + text.removeprefix(bom), ("on-top",))
     unended = not text.endswith("\n")

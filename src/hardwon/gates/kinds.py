@@ -23,7 +23,7 @@ class GateKind:
     """The events whose triggers it can use."""
     summary = ""
     """What it does, for people, with `{triggers}` and `{command}` to fill in."""
-    replaces_pause = True
+    replaces_pause = False
     """Whether a call that it lets through is spared the lesson's own pause."""
     keeps_progress = False
     """Whether it must be able to note how far a run has got."""
@@ -59,18 +59,20 @@ class GateKind:
         return self.gate.unless, Stakes("gate", self.gate.rule)
 
     @cached_property
-    def _progress(self) -> Progress:
+    def progress(self) -> Progress:
         return self._workspace.gates.progress(self._run, self.gate.lesson)
 
-    def _note(self, **changes: bool) -> None:
-        progress = self._progress._replace(**changes)
-        if progress != self._progress:
+    def note(self, **changes: bool) -> None:
+        """Store how far the run has got."""
+        progress = self.progress._replace(**changes)
+        if progress != self.progress:
             self._workspace.gates.set_progress(self._run, self.gate.lesson, progress)
-            self._progress = progress
+            self.progress = progress
 
 
 class Deny(GateKind):
     summary = "deny {triggers}"
+    replaces_pause = True
 
     def on_action(self, situation: Situation) -> str:
         if trigger := self.fired(situation, "action"):
@@ -80,6 +82,7 @@ class Deny(GateKind):
 
 class Require(GateKind):
     summary = "deny {triggers} until `{command}` has succeeded"
+    replaces_pause = True
     keeps_progress = True
 
     def on_action(self, situation: Situation) -> str:
@@ -87,44 +90,43 @@ class Require(GateKind):
         for trigger in triggers.for_events(self.gate.triggers, "action"):
             gated = triggers.subjects(situation, trigger, *self._terms)
             is_chained = all(checks.comes_first(check, situation.commands, subject.command) for subject in gated)
-            if not is_chained and not self._progress.passed:
+            if not is_chained and not self.progress.passed:
                 return f"Denied for now: {code_span(check)} must succeed before {_described(trigger)}. {_HOW_TO_RUN}"
         return ""
 
     def on_result(self, situation: Situation, step: Step, record: CallRecord) -> None:
         if (passed := checks.result(self.gate.command, step, record, situation.commands)) is not None:
-            self._note(passed=passed)
+            self.note(passed=passed)
 
 
 class Verify(GateKind):
     events = ("action", "skill", "prompt", "error")
     summary = "after {triggers}, hold the stop until `{command}` has passed"
-    replaces_pause = False
     keeps_progress = True
 
     def on_turn(self, situation: Situation) -> None:
-        self._note(passed=False, armed=bool(self.fired(situation, "prompt", "skill")))
+        self.note(passed=False, armed=bool(self.fired(situation, "prompt", "skill")))
 
     def on_skill(self, situation: Situation) -> None:
         if self.fired(situation, "skill"):
-            self._note(armed=True)
+            self.note(armed=True)
 
     def on_result(self, situation: Situation, step: Step, record: CallRecord) -> None:
         if checks.edits_after(self.gate.command, situation, record):
-            self._note(passed=False)
+            self.note(passed=False)
         elif (passed := checks.result(self.gate.command, step, record, situation.commands)) is not None:
-            self._note(passed=passed)
-        if not self._progress.armed and self.fired(situation, "error", "action"):
-            self._note(armed=True)
+            self.note(passed=passed)
+        if not self.progress.armed and self.fired(situation, "error", "action"):
+            self.note(armed=True)
 
     def on_stop(self, can_hold: bool) -> str:
         check = code_span(self.gate.command)
-        if self._progress.armed and not self._progress.passed:
+        if self.progress.armed and not self.progress.passed:
             if can_hold:
                 need = f"Do not stop yet: {check} must pass after your last edit."
                 return f"{need} {_HOW_TO_RUN} If it cannot pass, tell the user why."
             self._workspace.runs.add_notice(self._run, f"hardwon: the agent stopped although {check} has not passed.")
-        self._note(armed=False)
+        self.note(armed=False)
         return ""
 
 

@@ -89,25 +89,26 @@ class _Reader:
         return self._script(script, shell, given)
 
     def _script(self, script: Script, shell: _Shell, given: int) -> int:
-        passed = certain = given
-        previous = len(shell.commands)
+        passed = given  # if the last pipeline has succeeded
+        certain = given  # however it has ended
+        previous: list[Command] = []
         for before, items, after in _pipelines(script):
-            if before == ";":
-                certain = passed if "e" in shell.options else certain
-            earlier = passed
             first = len(shell.commands)
             start = passed if before == "&&" else certain
-            passed = self._pipeline(items, shell.child() if after == "&" else shell, start)
-            if before == "||" and not _leaves(items[-1]) and all(c.effect == "look" for c in shell.commands[first:]):
-                for command in shell.commands[previous:first]:
-                    command.failure_ignored = True
-            previous = first
+            result = self._pipeline(items, shell.child() if after == "&" else shell, start)
+            commands = shell.commands[first:]
             if before == "||" and _leaves(items[-1]):
-                passed = certain = earlier  # `check || exit 1`
+                certain = passed  # `check || exit 1`
             elif before == "||" or after == "&":
                 passed = certain
-            elif "!" in items:
-                passed = start
+            else:
+                passed = start if "!" in items else result
+            if before == after == ";" and "e" in shell.options:
+                certain = passed
+            if before == "||" and not _leaves(items[-1]) and all(each.effect == "look" for each in commands):
+                for command in previous:
+                    command.failure_ignored = True
+            previous = commands
         return passed
 
     def _pipeline(self, items: Script, shell: _Shell, given: int) -> int:
@@ -136,7 +137,10 @@ class _Reader:
                 if isinstance(item, Group) and item.kind == "substitution":
                     self._group(item, _Shell([]), given)
             inside.values[name] = self._expanded(words, shell)
+        options = inside.options
+        inside.options -= {"e"}  # whether it holds in there depends on what is around the group
         passed = self._script(group.script, inside, given)
+        inside.options = options
         commands = shell.commands[first:]
         if commands:
             self._redirect(commands[-1], group, shell)
