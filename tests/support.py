@@ -126,7 +126,7 @@ class LockedMemory(Memory):
 
 
 def extend_hardwon(folder, monkeypatch, files, table, after, line):
-    """Have new processes run a copy of hardwon with this text added to these files, and one line to the file `table`."""
+    """Have new processes run a copy of hardwon with text added to these files, and one line to the file `table`."""
     package = folder / "hardwon"
     shutil.copytree(Path(hardwon.__file__).parent, package)
     for name, text in files.items():

@@ -1,4 +1,4 @@
-"""The reader of shell lines. Only the property tests run a line, and theirs are made of stubs that print their names."""
+"""The reader of shell lines. Only the test against bash runs a line, and that is made of stubs that log their names."""
 
 import subprocess
 from collections import Counter

@@ -24,12 +24,15 @@ class Block(NamedTuple):
 
 
 def marker(lesson: Lesson) -> str:
-    """Ends the lesson's line, however it is worded."""
+    """Give the comment that ends the lesson's line, however that is worded."""
     return f"<!-- {lesson.id} -->"
 
 
 def item(lesson: Lesson) -> str:
-    """One line that a host reads as text. In these files `@path` pulls a file in, and !`…` runs a command."""
+    """Write the lesson as one line that a host reads as text.
+
+    In these files `@path` pulls a file in, and !`…` runs a command.
+    """
     text = lesson.rule
     if scope := values_of(lesson.when, "glob"):
         text += f" (For {', '.join(scope)}.)"
@@ -41,7 +44,7 @@ def item(lesson: Lesson) -> str:
 
 
 def split(text: str, name: str) -> Block | None:
-    """None if the file has no block. Markers in a code fence are an example of one."""
+    """Split a file around its block. None if it has none: markers in a code fence are only an example."""
 
     def outside_fences(pattern: str) -> list[re.Match[str]]:
         found = re.finditer(pattern, text)
@@ -63,7 +66,7 @@ def split(text: str, name: str) -> Block | None:
 
 
 def with_item(text: str | None, name: str, heading: str, id: str, line: str) -> str:
-    """`text` is None for a file that is not there yet."""
+    """Add a line to the block, or replace it. `text` is None for a file that is not there yet."""
     newline = "\r\n" if "\r\n" in (text or "") else "\n"
     block = split(text or "", name) or _placed(text, newline, is_agents_file=name.startswith("AGENTS"))
     lines = [" ".join([_START, *block.notes, "-->"]), f"## {heading}", *(block.items | {id: line}).values(), _END]
@@ -71,7 +74,7 @@ def with_item(text: str | None, name: str, heading: str, id: str, line: str) -> 
 
 
 def without_item(text: str, name: str, id: str) -> str | None:
-    """None if the file was made for the block, and now holds nothing."""
+    """Take a line out of the block. None if the file was made for the block, and now holds nothing."""
     block = split(text, name)
     if not block or id not in block.items:
         return text
@@ -86,10 +89,12 @@ def without_item(text: str, name: str, id: str) -> str | None:
 
 
 def _placed(text: str | None, newline: str, is_agents_file: bool) -> Block:
+    """Choose where a new block goes."""
     if not text:
-        return Block("", {}, "", ("new-file",) * (text is None))
+        return Block("", {}, "", ("new-file",) if text is None else ())
     if is_agents_file and len(text.encode()) > _SHORTEST_LIMIT * 3 // 4:  # Codex drops the end of a long file
-        bom = "\ufeff" * text.startswith("\ufeff")
+        bom = "\ufeff" if text.startswith("\ufeff") else ""
         return Block(bom, {}, newline + text.removeprefix(bom), ("on-top",))
-    unended = not text.endswith("\n")
-    return Block(text + newline * (1 + unended), {}, "", ("unended",) * unended)
+    if text.endswith("\n"):
+        return Block(text + newline, {}, "")
+    return Block(text + newline + newline, {}, "", ("unended",))

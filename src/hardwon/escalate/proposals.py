@@ -29,7 +29,7 @@ class Proposal(NamedTuple):
 
 
 def pending(workspace: Workspace) -> dict[str, Proposal]:
-    """At most one for each lesson, by id, less those that a person has turned down."""
+    """List the proposals by lesson id: at most one each, and none that a person has turned down."""
     since = time.time() - workspace.settings.keep_days * 86_400
     runs, _ = workspace.runs.totals(since)
     fired, ignored = workspace.evidence.runs_fired(since), workspace.evidence.runs_ignored()
@@ -51,8 +51,12 @@ def pending(workspace: Workspace) -> dict[str, Proposal]:
 
 
 def _left_behind(workspace: Workspace) -> dict[str, Proposal]:
-    """Hooks never write tracked files and only a person moves a gate, so both can outlast a change to the lesson."""
-    root, found = workspace.project.root, {}
+    """Find the instructions and gates that have outlasted a change to their lesson.
+
+    They can, because hooks never write tracked files, and only a person moves a gate.
+    """
+    root = workspace.project.root
+    found = {}
     for lesson in workspace.lessons.promoted(active=False):
         places = instruction_files.every_place(workspace, lesson, [lesson.skill])
         if names := [name for name in places if blocks.marker(lesson) in text_of(root, name)]:
@@ -96,8 +100,10 @@ def _upward(
 
 
 def _downward(workspace: Workspace, fired: dict[str, int], upward: dict[str, Proposal]) -> dict[str, Proposal]:
-    """When a block is nearly full, or has no room for a lesson that is due, its least needed lesson."""
-    root, budget, found = workspace.project.root, workspace.settings.block_tokens, {}
+    """Propose moving down the least needed lesson of a block that is nearly full, or has no room for the next."""
+    root = workspace.project.root
+    budget = workspace.settings.block_tokens
+    found = {}
     waiting = workspace.lessons.by_ids([id for id, each in upward.items() if each.to in ("skill", "instructions")])
     room_needed = max((tokens(blocks.item(lesson)) for lesson in waiting), default=0)
     promoted = workspace.lessons.promoted()
@@ -117,7 +123,7 @@ def _downward(workspace: Workspace, fired: dict[str, int], upward: dict[str, Pro
 
 
 def _written_rules(workspace: Workspace) -> list[set[str]]:
-    """The terms of each line that people have put in the instruction files."""
+    """List the terms of each line that people have put in the instruction files."""
     lines = [
         line
         for name in instruction_files.known_names(workspace)

@@ -12,7 +12,7 @@ from hardwon.core.lesson import Lesson, Tier
 from hardwon.escalate import blocks, instruction_files
 from hardwon.lessonfile.disk import read_text
 from hardwon.lessonfile.reconcile import IMPORTED, publish
-from hardwon.matching.triggers import kind_of
+from hardwon.matching.triggers import kind_of, values_of
 from hardwon.recall.wording import tokens
 from hardwon.store.files import write_text
 from hardwon.store.workspace import Workspace
@@ -21,15 +21,15 @@ _HEADINGS = {"skill": "Mandatory steps: do each before this skill is done", "ins
 
 
 def skills_of(workspace: Workspace, lesson: Lesson) -> list[str]:
-    """The skill that each occurrence was in, or an empty string."""
+    """List the skill that each occurrence was in, or an empty string. An imported one was in the lesson's own."""
     return [
-        occurrence.skill or lesson.skill * (occurrence.run == IMPORTED)
+        occurrence.skill or (lesson.skill if occurrence.run == IMPORTED else "")
         for occurrence in workspace.lessons.occurrences(lesson.id)
     ]
 
 
 def earned(workspace: Workspace, lesson: Lesson, skills: list[str]) -> Tier | None:
-    """A second time within one skill, or a third that no one skill explains."""
+    """Name the tier that is due: after a second time within one skill, or a third that no one skill explains."""
     if lesson.scope == "user":
         return None
     confined = len(set(skills)) == 1 and bool(skills[0])
@@ -39,8 +39,10 @@ def earned(workspace: Workspace, lesson: Lesson, skills: list[str]) -> Tier | No
 
 
 def _already_opens_its_runs(workspace: Workspace, lesson: Lesson) -> bool:
-    """Without files, a standing instruction is only a lesson that opens every run. One that its prompt trigger has
-    delivered before each repeat would gain nothing by that, and would be put in front of other tasks."""
+    """Whether, in a store without files, its prompt trigger delivered it before each repeat.
+
+    There a standing instruction is only a lesson that opens every run, so it would gain nothing but other tasks.
+    """
     if workspace.has_files or {kind_of(trigger).event for trigger in lesson.triggers} != {"prompt"}:
         return False
     times = sorted(occurrence.at for occurrence in workspace.lessons.occurrences(lesson.id))[-3:]
@@ -49,8 +51,10 @@ def _already_opens_its_runs(workspace: Workspace, lesson: Lesson) -> bool:
 
 
 def escalate(workspace: Workspace, lesson: Lesson) -> str:
-    """After an operator's lesson has been filed again. Returns what was done, if anything."""
-    due = lesson.reviewed and lesson.status == "active" and earned(workspace, lesson, skills_of(workspace, lesson))
+    """Move up a person's lesson that has been filed again, if that is due. Returns what was done, if anything."""
+    if not lesson.reviewed or lesson.status != "active":
+        return ""
+    due = earned(workspace, lesson, skills_of(workspace, lesson))
     if not due or workspace.settings.escalate != "auto" or workspace.gates.is_declined(lesson.id, due):
         return ""
     try:
@@ -60,7 +64,7 @@ def escalate(workspace: Workspace, lesson: Lesson) -> str:
 
 
 def move(workspace: Workspace, lesson: Lesson, tier: Tier) -> str:
-    """Every file's new text is worked out before any is written. Returns what was done."""
+    """Move the lesson to a tier, in the store and in the files. Returns what was done."""
     if lesson.scope == "user":
         raise InvalidInputError(f"Lesson {lesson.id} is yours alone, and skills and instructions are the project's.")
     if tier == "skill":
@@ -77,15 +81,20 @@ def move(workspace: Workspace, lesson: Lesson, tier: Tier) -> str:
         publish(workspace, [lesson])
     if tier == "advice":
         return "It is advice again."
-    what = f"a mandatory step of the {lesson.skill} skill" if tier == "skill" else "a standing instruction"
-    where = (
-        f"in {' and '.join(places)}" if places else f"given when {'the skill' if tier == 'skill' else 'a run'} starts"
-    )
+    if tier == "skill":
+        what, where = f"a mandatory step of the {lesson.skill} skill", "given when the skill starts"
+    else:
+        what, where = "a standing instruction", "given when a run starts"
+    if places:
+        where = f"in {' and '.join(places)}"
     return f"It is now {what}, {where}. Undo: hardwon demote {lesson.id}"
 
 
 def rewrite(workspace: Workspace, lesson: Lesson, check_budget: bool = False) -> list[str]:
-    """Put the lesson in the files of its tier if it is active, and take it out of all others. Returns the former."""
+    """Put the lesson in the files of its tier if it is active, and take it out of all others. Returns the former.
+
+    Every file's new text is worked out before any is written.
+    """
     if not workspace.has_files:
         return []
     root = workspace.project.root
@@ -109,7 +118,7 @@ def rewrite(workspace: Workspace, lesson: Lesson, check_budget: bool = False) ->
     for path in (path for path in changes if os.path.exists(path) and not os.stat(path).st_mode & stat.S_IWUSR):
         raise InvalidInputError(f"{path} is read-only.")
     for path, text in changes.items():
-        _put(path, text)
+        _write_or_remove(path, text)
     return wanted
 
 
@@ -117,7 +126,7 @@ def _with_lesson(path: str, name: str, lesson: Lesson, budget: int, is_path_rule
     before = read_text(path) if os.path.exists(path) else None
     if before is None and is_path_rule:
         # A rule's globs start at the project's root, where a trigger's may fit at any depth.
-        globs = [glob.rstrip("/") + "/**" * glob.endswith("/") for glob in (trigger.value for trigger in lesson.when)]
+        globs = [f"{glob.rstrip('/')}/**" if glob.endswith("/") else glob for glob in values_of(lesson.when, "glob")]
         listed = "".join(f"  - {json.dumps(glob if '/' in glob else '**/' + glob)}\n" for glob in globs)
         before = f"---\npaths:\n{listed}---\n"
     text = blocks.with_item(before, name, _HEADINGS[lesson.tier], lesson.id, blocks.item(lesson))
@@ -130,7 +139,7 @@ def _with_lesson(path: str, name: str, lesson: Lesson, budget: int, is_path_rule
     return text
 
 
-def _put(path: str, text: str | None) -> None:
+def _write_or_remove(path: str, text: str | None) -> None:
     if text is None:
         os.remove(path)
         if os.path.basename(os.path.dirname(path)) == "rules":

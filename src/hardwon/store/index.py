@@ -58,7 +58,7 @@ class Index:
         return [lesson for _, lesson, words in sorted(rows) if keys.issuperset(words.split())]
 
     def counts(self, wanted: list[str]) -> tuple[int, dict[str, int]]:
-        """How many lessons there are, and how many of them hold each term that any holds."""
+        """Count the lessons, and those that hold each of these terms. A term that none holds is left out."""
         sql = "SELECT term, lessons FROM term_counts WHERE lessons > 0 AND term IN (?*)"
         counts = dict(sorted(self._database.rows(sql, [_ALL_LESSONS, *wanted])))
         return counts.pop(_ALL_LESSONS, 0), counts
@@ -71,7 +71,7 @@ class Index:
         return {id: found.split() for id, found in self._database.rows(sql, ids) if found}
 
     def search(self, weights: Mapping[str, float], limit: int) -> dict[str, list[str]]:
-        """The terms of the lessons that hold the most of this weight for their size, by lesson id."""
+        """Find the lessons that hold the most of this weight for their size. Returns their terms, by id."""
         # In whole numbers, so that both engines rank alike.
         shared = f"sum(CASE term {'WHEN ? THEN ? ' * len(weights)}END)"
         rows = self._database.rows(

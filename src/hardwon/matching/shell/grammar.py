@@ -53,6 +53,7 @@ def _language() -> Language:
 class _Flattener:
     def __init__(self, source: bytes) -> None:
         self._source = source
+        self._has_brackets = b"(" in source or b"`" in source
 
     def script(self, parent: Node, depth: int) -> Script:
         script: Script = []
@@ -65,9 +66,11 @@ class _Flattener:
             elif kind == "then":
                 _join_with_and(script)
             elif kind in _COMMANDS or kind in ("variable_assignment", "test_command"):
-                script += self._substitutions(node, depth)
+                script += self._substitutions(node.children, depth)
                 script.append(self._simple(node))
             elif kind in _GROUPS and depth < _MAX_DEPTH:
+                for value in node.children_by_field_name("value") if kind == "for_statement" else []:
+                    script += self._substitutions([value], depth)
                 script.append(self._group(node, _GROUPS[kind], depth))
             elif kind.endswith("_redirect"):
                 self._redirect(node, _last_command(script))
@@ -79,17 +82,18 @@ class _Flattener:
         return script
 
     def _group(self, node: Node, kind: str, depth: int) -> Group:
-        group = Group(kind, self.script(node, depth + 1))
-        if node.type == "for_statement" and (variable := node.child_by_field_name("variable")):
+        is_loop = node.type == "for_statement"
+        body = node.child_by_field_name("body") if is_loop else None
+        group = Group(kind, self.script(body or node, depth + 1))
+        if is_loop and (variable := node.child_by_field_name("variable")):
             values = [word for value in node.children_by_field_name("value") for word in self._words(value)]
             group.variables[self._text(variable)] = values
         return group
 
-    def _substitutions(self, command: Node, depth: int) -> list[Group]:
-        """Find the commands that are run to make this one's arguments."""
-        text = self._text(command)
+    def _substitutions(self, words: list[Node], depth: int) -> list[Group]:
+        """Find the commands that are run to make these words."""
         found = []
-        waiting = command.children[::-1] if depth < _MAX_DEPTH and ("(" in text or "`" in text) else []
+        waiting = words[::-1] if depth < _MAX_DEPTH and self._has_brackets else []
         while waiting:
             node = waiting.pop()
             if node.type in (*_SUBSTITUTIONS, "subshell"):  # the grammar takes `time (a; b)` for a command

@@ -83,3 +83,35 @@ def split_plain(line: str) -> Script:
                 return []
             words.append("".join(piece[1:-1] if index % 2 else piece for index, piece in enumerate(pieces)))
     return script[:-1]
+
+
+def pipelines(script: Script) -> list[tuple[str, Script, str]]:
+    """Split a script into its pipelines, each with the operators before and after it."""
+    found: list[tuple[str, Script, str]] = []
+    before = ";"
+    items: Script = []
+    is_complete = False
+    for item in [*script, ";"]:
+        is_separator = item in (";", "&", "&&", "||")
+        starts_line = is_complete and item != "|" and not is_substitution(item)
+        if items and (is_separator or starts_line):
+            found.append((before, items, str(item) if is_separator else ";"))
+            before, items = ";", []
+        if is_separator:
+            before = ";" if item == "&" else str(item)
+        else:
+            items.append(item)
+        if not is_substitution(item):
+            is_complete = not isinstance(item, str)
+    return found
+
+
+def exits_with_failure(item: Simple | Group | str) -> bool:
+    if isinstance(item, Group):
+        return item.kind == "block" and any(map(exits_with_failure, item.script))
+    return isinstance(item, Simple) and item.words[:1] in (["exit"], ["return"]) and item.words[1:] != ["0"]
+
+
+def is_substitution(item: Simple | Group | str) -> bool:
+    """Whether it only makes words for the command after it, and is no step of the script."""
+    return isinstance(item, Group) and item.kind == "substitution"
