@@ -33,7 +33,7 @@ def test_atheris_drives_a_target_and_sees_its_coverage():
 
 
 def test_a_bug_in_the_loop_is_a_finding_although_a_hook_would_swallow_it(monkeypatch):
-    monkeypatch.setattr("hardwon.matching.situation.head_and_tail", None)
+    monkeypatch.setattr("hardwon.loop.loop.Loop._record", None)
     assert any(found.startswith("TypeError in loop/loop.py") for found in fuzz.quick_run("hooks", 20, seed=1))
 
 

@@ -8,6 +8,7 @@ from support import Host, cli
 
 from hardwon import Memory
 from hardwon.api.memory import AgentMemory
+from hardwon.evidence.effect import estimate
 from hardwon.store.evidence import Tally
 
 
@@ -123,7 +124,7 @@ def test_the_interval_covers_the_effect_at_every_look(propensity, effect):
             shown = rng.random() < propensity
             counts[not shown, propensity, rng.random() < 0.5 + shown * effect] += 1
             if trial % 15 == 0:
-                found = effect.estimate([Tally(*key, count) for key, count in counts.items()])
+                found = estimate([Tally(*key, count) for key, count in counts.items()])
                 covered &= found.low - 0.01 <= effect <= found.high + 0.01
         missed += not covered
         assert found.high - found.low < 0.9

@@ -70,6 +70,7 @@ def is_denied(*command, **call):
                 "(cd web && ls); sed -i s/a/b/ src/gen/a.ts",
                 "rm 'src/gen/a b.ts'",
                 "rm -r src",
+                'a=(b src/gen/a); rm "${a[@]}"',
             ],
             ["cp src/gen/a.ts /tmp", "sed -n 1p src/gen/a.ts", "cd web; sed -i s/a/b/ src/gen/a.ts", "rm src/a.ts"],
         ),
@@ -85,6 +86,8 @@ def test_a_bare_push_goes_to_the_branch_that_is_checked_out(memory, repo, tmp_pa
     assert is_denied("git push")
     assert not is_denied("git switch -c fix && git push")
     assert not is_denied("git push --tags")
+    for switch in ("git worktree add x -b x && cd x", "gh pr checkout 12", "git branch -m fix", "gt create fix"):
+        assert not is_denied(f"{switch} && git push")
     git("worktree", "add", "-q", "-b", "fix", tmp_path / "fix")
     assert not is_denied(f"git -C {tmp_path / 'fix'} push")
     git("switch", "-qc", "main-fix")
@@ -136,7 +139,7 @@ def test_a_setting_adds_programs_but_cannot_weaken_a_gate(memory, repo):
     memory.remember("Use pnpm.", when="command:npm install")
     assert not any(Host().before(line).denied for line in ("acme exec a npm install", "shipit -p", "vault npm i"))
     (repo / "hardwon.toml").write_text(
-        'wrappers = ["vault"]\n[programs."acme exec"]\nruns = "wrapper"\nskip = 1\n'
+        'wrappers = ["./bin/vault"]\n[programs."acme exec"]\nruns = "wrapper"\nskip = 1\n'
         '[programs.shipit]\naliases = ["-p=--prod"]\n[programs."git push"]\ndry_run = "--force"\n'
     )
     lines = ("acme exec a npm install", "shipit -p", "vault npm i", "git push --force")
@@ -168,6 +171,46 @@ def test_the_tests_ran(memory, line):
     assert not host.before("git push").denied
 
 
+@pytest.mark.parametrize(
+    ("line", "output", "opens"),
+    [
+        *[(f"{start} pytest", "", False) for start in ("docker compose exec -d web", "tmux new -d", "ssh -f ci")],
+        ("pytest | tail -5", "!!!!!! KeyboardInterrupt !!!!!!\n1 passed in 0.3s", False),
+        ('pytest > log 2>&1; echo "exit=$?"', "exit=0", True),
+        ('pytest > log 2>&1; echo "exit=$?"', "exit=1", False),
+        ('pytest | tail -1 > log; echo "exit=$?"', "exit=0", False),
+        ("pytest > /dev/null && echo OK || echo FAIL", "OK", True),
+        ("pytest > /dev/null && echo OK || echo FAIL", "FAIL", False),
+    ],
+)
+def test_only_a_run_that_is_seen_to_pass_opens_a_gate(memory, line, output, opens):
+    gate(memory, "command:git push", require="pytest")
+    host = Host()
+    host.after(line, output)
+    assert host.before("git push").denied is not opens
+
+
+def test_an_edit_in_a_sandbox_that_we_cannot_see_is_an_edit(memory):
+    gate(memory, "prompt:ship", verify="pytest")
+    with memory.run("Ship it") as run:
+        run.after("bash", {"command": "pytest"}, "1 passed in 0.1s", ok=True)
+        run.after("edit", {"path": "/testbed/a.py"}, "ok", ok=True)
+        assert run.finish().denied
+
+
+def test_a_subcommands_other_name_is_for_gates_whose_rule_does_not_ask_for_it(memory):
+    memory.remember("That one is a builtin.", when="command:pnpm docs")
+    gate(memory, "command:pnpm deploy", rule="Use `pnpm run deploy`; `pnpm deploy` is a builtin.")
+    gate(memory, "command:pnpm run db:reset")
+    lines = ["pnpm deploy", "pnpm db:reset", "pnpm docs", "pnpm run deploy", "pnpm run docs"]
+    assert [Host().before(line).denied for line in lines] == [True, True, True, False, False]
+
+
+def test_a_long_message_does_not_hide_what_follows_it(memory):
+    gate(memory, FORCE)
+    assert is_denied(f'git commit -m "{"word " * 5_000}" && git push -f')
+
+
 def test_a_check_on_the_line_before_lets_the_action_through(memory):
     gate(memory, "command:make deploy", require="pytest")
     chained = ["pytest && \\\n  make deploy", "if pytest; then make deploy; fi", "pytest || exit 1\nmake deploy"]
@@ -184,12 +227,17 @@ def test_a_check_on_the_line_before_lets_the_action_through(memory):
         ({"tool": "TodoWrite", "todos": []}, False),
         ({"tool": "Write", "file_path": "~/.claude/projects/shop/memory/MEMORY.md"}, False),
         ({"command": "echo x > /var/tmp/notes"}, False),
+        ({"command": "rm -rf dist .cache/x; git diff > x.patch; echo a > .git/MSG"}, False),
+        ({"command": "rm -rf dist src"}, True),
+        ({"command": 'for f in $(git ls-files); do sed -i s/a/b/ "$f"; done'}, True),
+        ({"command": "git checkout -b x origin/x"}, True),
         ({"command": "cp x src/a.py"}, True),
         ({"command": "echo x | tee src/a.py"}, True),
         ({"command": "python - <<EOF\nopen('a.py', 'w').write('x')\nEOF"}, True),
     ],
 )
-def test_only_an_edit_takes_a_pass_back(memory, call, is_edit):
+def test_only_an_edit_takes_a_pass_back(memory, repo, call, is_edit):
+    (repo / ".gitignore").write_text("dist/\n.cache\n")
     gate(memory, "prompt:ship", verify="make check")
     host = Host()
     host.prompt("Ship it")

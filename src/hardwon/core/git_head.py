@@ -8,6 +8,8 @@ from hardwon.core.project import first_line
 def checked_out_branch(folder: str) -> str:
     """Find the branch of the checkout around this folder. Empty outside git, or on a detached HEAD."""
     try:
+        if not os.path.isdir(folder):
+            return ""  # the line may be about to make it, as a worktree or a clone
         while not os.path.exists(git_dir := os.path.join(folder, ".git")):
             if folder == os.path.dirname(folder):
                 return ""

@@ -12,7 +12,9 @@ class ProgramFields(TypedDict, total=False):
     runs: Literal["wrapper", "launcher", "remote", "interpreter", "shell", "itself"]
     skip: int
     after_dashes: bool
+    detaches_with: str
     same_as: str
+    alias_of: str
     family: str
     values: str
     aliases: str
@@ -29,6 +31,8 @@ class ProgramFields(TypedDict, total=False):
     edits_unless: str
     purpose: Literal["test", "lint", "format", "build", "check", "install", "setup", "wait", "status"]
     tasks: bool
+    checks: str
+    switches_branch: bool
 
 
 _ROLES = ("text", "pattern", "name", "use", "read", "revision", "write", "remove", "target", "output")
@@ -53,8 +57,14 @@ def checked_programs(rows: object, source: str) -> tuple[tuple[str, tuple[tuple[
         # Fields that this version does not know may be a newer teammate's.
         known = [field for field in fields if field in ProgramFields.__annotations__]
         values = tuple((field, _checked(field, fields[field], f"{field} of {name!r} in {source}")) for field in known)
-        checked.append((" ".join(str(name).split()), values))
+        checked.append((str(name), values))
     return tuple(checked)
+
+
+def unknown_fields(rows: Mapping[str, Mapping[str, object]]) -> list[str]:
+    """List the fields of the `programs` setting that this version ignores."""
+    known = ProgramFields.__annotations__
+    return [f"programs.{name}.{field}" for name, fields in rows.items() for field in fields if field not in known]
 
 
 def _checked(field: str, value: object, source: str) -> object:
@@ -65,6 +75,8 @@ def _checked(field: str, value: object, source: str) -> object:
         return value
     if wanted is str and isinstance(value, list) and all(isinstance(word, str) for word in value):
         value = " ".join(value)
+    if isinstance(value, str):
+        value = value.replace(", ", " ")
     if type(value) is not wanted or (isinstance(value, int) and value < 0):
         raise InvalidInputError(f"{source} must be {_EXPECTED[wanted]}.")
     if field == "operands" and not all(role.removesuffix("*") in _ROLES for role in str(value).split()):

@@ -97,7 +97,7 @@ class _KnownPrograms(_thread._local):  # `threading.local`, without a hook's pay
     rows: Extensions = ()
 
     def take_from(self, settings: Settings) -> None:
-        wrappers = tuple((" ".join(name.split()), (("runs", "wrapper"),)) for name in settings.wrappers)
+        wrappers = tuple((name, (("runs", "wrapper"),)) for name in settings.wrappers)
         self.rows = (*wrappers, *settings.programs)
 
 

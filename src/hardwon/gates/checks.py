@@ -11,6 +11,8 @@ from hardwon.state.call import CallRecord
 if TYPE_CHECKING:
     from hardwon.matching.shell.command import Command
 
+_GIT_TIMEOUT = 1.0
+
 
 def result(check: str, step: Step, record: CallRecord, commands: "Sequence[Command]") -> bool | None:
     """Whether the check passed in this call. None if it was not run, or the call does not say."""
@@ -33,16 +35,27 @@ def comes_first(check: str, commands: "Sequence[Command]", gated: "Command | Non
 
 def edits_after(check: str, situation: Situation, record: CallRecord) -> bool:
     """Whether the call changed the project's files, after the check if it ran that too."""
-    if not situation.command:
-        is_edit = record.effect == "edit" and not record.failed
-        return is_edit and (not situation.path or situation.is_in_project(situation.path))
-    last = max((run.bit for run in _last_runs(check, situation.commands)), default=0)
-    edits = [command for command in situation.commands if command.effect == "edit" and command.bit > last]
-    return any(_is_in_project(command, situation) for command in edits)
+    if situation.command:
+        last = max((run.bit for run in _last_runs(check, situation.commands)), default=0)
+        edits = [command for command in situation.commands if command.effect == "edit" and command.bit > last]
+        paths = [path for edit in edits for path in edit.writes or [edit.folder]]
+    else:
+        paths = [situation.path] if record.effect == "edit" and not record.failed else []
+    places = [place for path in paths for place in situation.in_project(path) if not place.startswith(".git/")]
+    # What an editing tool changes is the agent's work, and not worth starting git for.
+    return bool(places) and not (situation.command and _are_ignored(places, situation.root))
 
 
-def _is_in_project(edit: "Command", situation: Situation) -> bool:
-    return any(map(situation.is_in_project, edit.writes or [edit.folder]))
+def _are_ignored(paths: list[str], root: str) -> bool:
+    """Whether git ignores all of them, as it does caches and build output."""
+    if any(path == "." or path.startswith("/") for path in paths):
+        return False
+    from hardwon.core import git
+
+    # A folder that has just been removed fits `dist/` only with its slash.
+    asked = "".join(f"{path}\0{path}/\0" for path in paths)
+    ignored = git.output(root, "check-ignore", "-z", "--stdin", stdin=asked, timeout=_GIT_TIMEOUT).split("\0")
+    return {path.rstrip("/") for path in ignored}.issuperset(paths)
 
 
 def _last_runs(check: str, commands: "Sequence[Command]") -> "list[Command]":

@@ -112,10 +112,10 @@ class Verify(GateKind):
             self.note(armed=True)
 
     def on_result(self, situation: Situation, step: Step, record: CallRecord) -> None:
-        if checks.edits_after(self.gate.command, situation, record):
-            self.note(passed=False)
-        elif (passed := checks.result(self.gate.command, step, record, situation.commands)) is not None:
-            self.note(passed=passed)
+        passed = checks.result(self.gate.command, step, record, situation.commands)
+        if passed is None:
+            passed = self.progress.passed
+        self.note(passed=passed and not checks.edits_after(self.gate.command, situation, record))
         if not self.progress.armed and self.fired(situation, "error", "action"):
             self.note(armed=True)
 

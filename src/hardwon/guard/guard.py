@@ -293,11 +293,13 @@ class Guard:
 
 
 def _may_run_tests(record: CallRecord) -> bool:
-    """Whether the call may have run the tests out of sight: a subagent, `make`, or a task such as `ci`."""
+    """Whether the call may have run the tests out of sight: a subagent, `make`, a task such as `ci`, or a script."""
     if not record.command:
         return not _MAY_RUN_TESTS.isdisjoint(name_words(record.tool))
     commands = commands_in(record.command)
-    return any(each.purpose == "check" or (not each.purpose and each.program == "make") for each in commands)
+    unexplained = [each for each in commands if each.effect == "run" and not each.purpose]
+    is_opaque = any(each.program == "make" or "/" in each.program for each in unexplained)
+    return is_opaque or any(each.purpose == "check" for each in commands)
 
 
 def _excerpt(output: str, record: CallRecord) -> str:

@@ -7,6 +7,7 @@ from hardwon import meaning
 from hardwon.core import settings
 from hardwon.core.errors import HardwonError
 from hardwon.core.lesson import MAX_LESSON_LENGTH
+from hardwon.core.program_fields import unknown_fields
 from hardwon.core.project import Project
 from hardwon.hosts import adapter_of, every, install, last_failure
 from hardwon.hosts.wiring import Check, Site
@@ -48,7 +49,10 @@ def _hosts(project: Project) -> list[Check]:
 
 def _settings(project: Project) -> str:
     settings.load(project.root)
-    unknown = sorted(settings.read_file(project.root).keys() - set(settings.Settings._fields))
+    given = settings.read_file(project.root)
+    unknown = sorted(given.keys() - set(settings.Settings._fields))
+    if isinstance(programs := given.get("programs"), dict):
+        unknown += unknown_fields(programs)
     return f"{settings.FILE_NAME} has names that this version ignores: {', '.join(unknown)}" if unknown else ""
 
 

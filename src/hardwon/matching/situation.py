@@ -11,7 +11,7 @@ from hardwon.core.step import Step
 from hardwon.matching import actions
 from hardwon.matching.output import head_and_tail
 from hardwon.matching.shell import PROJECT_ROOT
-from hardwon.text.words import stem, words
+from hardwon.text.words import holds_any, stem, words
 
 if TYPE_CHECKING:
     from hardwon.matching.shell.command import Command
@@ -47,6 +47,7 @@ class Situation:
         self.skill = skill
         self.root = root.replace("\\", "/")
         self.folder = folder.replace("\\", "/") or self.root
+        self._knows_folder = bool(folder)
         self._context = context
         self._is_past = is_past
 
@@ -110,8 +111,19 @@ class Situation:
                 places = [real] if _is_absolute(places[0]) else [*places, real]
         return places
 
-    def is_in_project(self, path: str) -> bool:
-        return any(not _is_absolute(place) for place in self.places(path))
+    def in_project(self, path: str) -> list[str]:
+        """Give the path's places that are, or may be, in the project.
+
+        A path in a variable may be. So may any but a temporary one, if the agent's tools work somewhere unknown to us.
+        """
+        places = self.places(path)
+        if path.startswith(("$", "`")) or not self._knows_folder:
+            return [
+                place
+                for place in places
+                if not (_is_absolute(place) and holds_any(place.lower()[:16], ("tmp", "temp")))
+            ]
+        return [place for place in places if not _is_absolute(place)]
 
     def branch_of(self, command: "Command") -> str:
         """Find the git branch that the command runs on. Empty if that is not known."""

@@ -133,7 +133,8 @@ def _surroundings(error: str, failed: Command, worked: Command, edited: bool) ->
     """Find the variable or the folder that made the same words work."""
     if failed.words != worked.words:
         return None
-    if variables := sorted(set(worked.variables) - set(failed.variables)):
+    in_front = {each for each in worked.variables if each.partition("=")[0] + "=" in worked.source}  # not exported
+    if variables := sorted(in_front - set(failed.variables)):
         named = [variable.partition("=")[0] for variable in variables]
         direct = not edited or any(name in error for name in named)
         return Fix(f"set {named}", f"put {spans(variables)} in front of the command", direct)

@@ -65,7 +65,7 @@ FORMATS = {
             "FAIL Required test coverage": _AT_START,
             " failed": rf"=* ?{_COUNTS}{_SOME} failed{_PYTEST_END}",
             " error": rf"=* ?{_COUNTS}{_SOME} errors?(?:, \d+ \w+)* in [\d.]+ ?s",
-            "!!! ": r"!+ (?:Interrupted|stopping after)",
+            "!!! ": r"!+ (?:Interrupted|KeyboardInterrupt|_pytest\.outcomes\.Exit|stopping after)",
         },
         fault={
             "FAILED": r"FAILED \S+(?:::|\.py\b)|\S+::\S+ FAILED",
@@ -76,6 +76,7 @@ FORMATS = {
             "no tests ran": "=* ?no tests ran",
             " deselected in ": r"=* ?\d+ deselected in ",
             " skipped in ": r"=* ?\d+ skipped in ",
+            "error: unrecognized arguments": r"(?:pytest|__main__\.py|python -m pytest): error: unrecognized",
         },
     ),
     "unittest": Format(
@@ -138,7 +139,7 @@ FORMATS = {
             "✖ failing tests:": _AT_START,
         },
         fault={"not ok ": r"not ok \d+ (?!.*# (?:TODO|SKIP))"},
-        empty={" tests 0": "[#ℹ] tests 0$"},
+        empty={" tests 0": "[#ℹ] tests 0$", " pass 0": "[#ℹ] pass 0\n[#ℹ] fail 0$"},
     ),
     "playwright": Format(
         "test",
@@ -208,7 +209,7 @@ FORMATS = {
         "test",
         partly_passed={"Tests run: ": rf"(?:\[\w+\] )?Tests run: {_SOME}, Failures: 0, Errors: 0"},
         failed={"Tests run: ": r"(?:\[\w+\] )?Tests run: \d+, Failures: (?:[1-9]|0, Errors: [1-9])"},
-        empty={"No tests to run": r"\[INFO\] No tests"},
+        empty={"No tests to run": r"\[INFO\] No tests", "[INFO] Tests are skipped.": _AT_START},
         detail=r"\[ERROR\] +\w+\.\w+:\d+ ",
     ),
     "gradle test": Format("test", failed={" completed, ": rf"\d+ tests? completed, {_SOME} failed"}),

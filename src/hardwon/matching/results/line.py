@@ -47,12 +47,14 @@ class ShellLine:
         some_passed = any(report.is_good for report in self._printed.test_reports)
         some_failed = any(report.is_bad for report in self._printed.test_reports)
         statuses = {status for check, status in self._checks.items() if check.purpose == "test"}
+        if self.ran_no_tests:
+            return ""
+        if "failed" in statuses and self._sets_work_aside():
+            return "unknown"
         if "failed" in statuses:
             # A task such as `npm test` may go on to lint, and fail there.
             lint_failed = any(failure.tool.purpose == "lint" for failure in self._printed.failures)
             return "unknown" if some_passed and not some_failed and lint_failed else "failed"
-        if self.ran_no_tests:
-            return ""
         if statuses == {"passed"}:
             return "passed"
         if some_failed and self.status() == "failed":
@@ -62,6 +64,12 @@ class ShellLine:
         if some_passed:  # in a command that is not known to run tests
             return "passed" if self.status() == "passed" else "unknown"
         return ""
+
+    def _sets_work_aside(self) -> bool:
+        """Whether it tests the code as it was, as in `git stash && pytest; git stash pop`."""
+        earlier = [each.arguments for each in self._commands if each.bit < self._printed.checks[-1].bit]
+        stashes = [each for each in earlier if each.operands[:1] == ["stash"] and each.program.effect == "edit"]
+        return bool(stashes) and stashes[-1].operands[1:2] not in (["pop"], ["apply"])
 
     def _exit_status(self, step: Step) -> Status:
         if step.ok is not False and not step.exit_code:

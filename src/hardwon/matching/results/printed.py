@@ -50,6 +50,8 @@ class Printed:
 
     def said_by(self, command: Command) -> Status:
         """Return what the command's own lines say of how it ended."""
+        if (echoed := self._echoed_status(command)) != "unknown":
+            return echoed
         own = self._own(command)
         if any(finding in self.failures for finding in own):
             return "failed"
@@ -86,6 +88,22 @@ class Printed:
 
     def has_pass(self, after: int = 0) -> bool:
         return any(finding.is_good and finding.line >= after for finding in self.findings)
+
+    def _echoed_status(self, command: Command) -> Status:
+        """Read a status that the line printed for itself: `pytest; echo "exit=$?"` or `pytest && echo OK`."""
+        later = [each for each in self._commands if each.bit > command.bit]
+        for echo in [each for each in later if each.program == "echo" and not each.piped and not each.writes][:4]:
+            text = " ".join(echo.words[1:])
+            before, status, after = text.partition("$?")
+            if not status and text and echo.runs_only_after(command) and text in self._lines:
+                return "passed"
+            # A status alone on its line could be any number that was printed, unless it is the very last.
+            lines = self._lines if before or after else self._lines[-1:]
+            if status and echo is later[0] and (before or after or echo is later[-1]) and command.is_awaited:
+                codes = [line.removeprefix(before).removesuffix(after) for line in lines if line.startswith(before)]
+                if codes := [code for code in codes if code.isdecimal()]:
+                    return "passed" if codes[-1] == "0" else "failed"
+        return "unknown"
 
     def _without_foreign(self, findings: Sequence[Finding]) -> list[Finding]:
         """Keep what a check of this line could have printed, unless that contradicts itself."""
@@ -157,7 +175,7 @@ def _proves_pass(finding: Finding, command: Command, shown: pipes.Shown) -> bool
         # What was cut just above a partial summary may be the count of failures.
         return finding.tool.sums_up and (finding.kind == "passed" or finding.line > 0)
     # Only the summary of the whole command will do: `make check` goes on after its linter has passed.
-    is_whole = purpose in ("", command.purpose) or finding.tool in _formats_of(command)
+    is_whole = not purpose or finding.tool in _formats_of(command)
     return finding.kind == "passed" and is_whole
 
 

@@ -77,7 +77,7 @@ class Arguments:
         """Whether it only shows its help, or what it would do."""
         dry_run = self.program.dry_run
         for option in self.options:
-            if option.name == "--":
+            if option.name == "--" and not self.program.purpose:
                 dry_run = []  # what follows is for another program, whose `-n` is its own
             elif option.name in ("-h", "-help", "--version") and option.name not in self.program.values:
                 # With a value these are a host and a version to install, and for `du` it is a format.
@@ -86,6 +86,11 @@ class Arguments:
             elif option.name in (*_PRETENDING, *dry_run) and not option.is_off:
                 return True
         return bool(self.operands) and self.operands[-1] in self.program.dry_run  # `aws s3 rm help`
+
+    @property
+    def detaches(self) -> bool:
+        """Whether it returns without waiting for what it runs."""
+        return self.program.detaches_with == ["*"] or self.has(*self.program.detaches_with)
 
     @property
     def other_inners(self) -> list[tuple[str, ...]]:

@@ -8,6 +8,7 @@ from hardwon.matching.shell.arguments import Arguments
 from hardwon.matching.shell.table import TASKS
 
 SOME_FILE = "…"  # ends the path of a file in a folder, when only the folder is known
+UNKNOWN_BRANCH = "?"  # no branch can have this name
 IN_PLACE = ("--in-place", "--inplace", "--write", "--fix")  # in any program, these edit the files that it is given
 _SCRIPT_ENDINGS = (".sh", ".py", ".js", ".ts", ".mjs", ".rb")
 
@@ -48,6 +49,8 @@ class Command:
         """Whether its output goes to the next command."""
         self.decides_status = False
         """Whether the line can exit with 0 only if this command has run, and has too."""
+        self.is_awaited = False
+        """Whether its exit status is the `$?` of the next command."""
         self.failure_ignored = False
         """Whether the line goes on as if it had passed, as in `pytest || true`."""
         self.bit = 0
@@ -124,7 +127,8 @@ def classify(command: Command) -> None:
         edits = changes_files(arguments)
     else:
         edits = command.purpose == "format" and not arguments.has("--check", "--diff")
-    edits = edits or arguments.has(*IN_PLACE)
+    starts_elsewhere = program.switches_branch and arguments.values("branch") and arguments.own_operands
+    edits = edits or arguments.has(*IN_PLACE) or bool(starts_elsewhere)  # `git checkout -b x origin/x`
     if command.purpose in ("lint", "format"):
         command.purpose = "format" if edits else "lint"
     if edits or (program.runs != "remote" and any(each.effect == "edit" for each in inner)):
@@ -145,7 +149,8 @@ def _task_purposes(command: Command) -> list[str]:
     if program.has_tasks:
         names = arguments.own_operands or list(arguments.inner[:1])
         names = names[: 1 + len(arguments.maybe_values)] if program.depth else names
-        return [purpose_of_task(name) for name in (*arguments.values("task"), *names) if "=" not in name]
+        tasks = [name for name in (*arguments.values("task"), *names) if "=" not in name]
+        return ["check" if name in program.checks else purpose_of_task(name) for name in tasks]
     if arguments.root.has_tasks and not (program.runs or program.purpose or program.effect == "look"):
         return [purpose_of_task(program.name.rpartition(" ")[2])]
     return []

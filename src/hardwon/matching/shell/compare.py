@@ -32,17 +32,15 @@ def is_same_program(command: Command, wanted: Command) -> bool:
     return fits(command.arguments.root.name, wanted.arguments.root.name)
 
 
-def does_what(command: Command, wanted: Command, branch_of: BranchOf) -> bool:
+def does_what(command: Command, wanted: Command, branch_of: BranchOf, other_names: bool = False) -> bool:
     """Whether a command of the same program has at least the wanted wrappers, variables, options and operands."""
-    if command.pretends and not wanted.pretends:
-        return False
     if not set(wanted.variables) <= set(command.variables):
         return False
     if not all(any(_wraps_as(wrapper, each) for wrapper in command.wrappers) for each in wanted.wrappers):
         return False
     if not all(any(fits(path, each) for path in command.redirects) for each in wanted.redirects):
         return False
-    options, candidates = _options(command), readings(command)
+    options, candidates = _options(command), readings(command, other_names)
     options += _by_convention(options, command)
     if command.arguments.program.name == "git push":
         from hardwon.matching.shell import git_push
@@ -50,8 +48,19 @@ def does_what(command: Command, wanted: Command, branch_of: BranchOf) -> bool:
         options += git_push.implied_options(command.arguments)
         candidates.append(list(map(Operand, git_push.operands(command.arguments, branch_of(command)))))
     values = [] if _takes_tasks(command) else [option.value for option in options if option.value]
-    wanted_readings = _operands_wanted(command, options, wanted) or []
+    if (found := _values_found(command, options, wanted)) is None:
+        return False
+    wanted_readings = [[each for each in reading if each not in found] for reading in readings(wanted, other_names)]
     return any(has_operands(operands, each, values) for operands in candidates for each in wanted_readings)
+
+
+def only_pretends(command: Command, wanted: Command) -> bool:
+    """Whether the program that the trigger names only shows its help, or what it would do.
+
+    In `go run ./cli --help`, `go run` is real.
+    """
+    named = launch_chain(command)[: len(launch_chain(wanted))]
+    return not wanted.pretends and any(each.arguments.pretends for each in named)
 
 
 def _wraps_as(wrapper: Command, wanted: Command) -> bool:
@@ -60,7 +69,7 @@ def _wraps_as(wrapper: Command, wanted: Command) -> bool:
 
 
 def _plain_name(command: Command) -> str:
-    """The program as it was typed, less the differences that no rule is about."""
+    """Give the program as it was typed, less the differences that no rule is about."""
     folder = posixpath.dirname(command.words[0].replace("\\", "/").removeprefix("./"))
     spelling = command.arguments.spelling
     return posixpath.join(folder, "pip" if spelling == "pip3" else spelling)
@@ -78,8 +87,8 @@ def _by_convention(options: list[Option], command: Command) -> list[Option]:
     return [Option(name) for pair in pairs if not given.isdisjoint(pair) for name in pair]
 
 
-def _operands_wanted(command: Command, options: list[Option], wanted: Command) -> list[list[Operand]] | None:
-    """Find each wanted option, and return the readings of the operands that are left. None if an option is missing."""
+def _values_found(command: Command, options: list[Option], wanted: Command) -> set[Operand] | None:
+    """Find each wanted option. Returns the words that turned out to be their values, or None if one is missing."""
     aliases = command.arguments.program.aliases
     values = set()
     for option in _options(wanted):
@@ -88,13 +97,13 @@ def _operands_wanted(command: Command, options: list[Option], wanted: Command) -
         # A trigger such as `git -n` does not say which subcommand's option it means.
         names = aliases.get(option.name, option.name).split(",")
         found = [each for each in options if each.name in names]
+        needs_value = option.is_certain and option.value not in (None, "", "true")
+        is_on = {each.name for each in found if not each.is_off}.issuperset(names)
         if option.value and any(each.value and fits(each.value, option.value) for each in found):
             values.add(Operand(option.value, "maybe value"))
-        elif (option.value and option.is_certain and option.value != "true") or not {
-            each.name for each in found if not each.is_off
-        }.issuperset(names):
+        elif needs_value or not is_on:
             return None
-    return [[operand for operand in reading if operand not in values] for reading in readings(wanted)]
+    return values
 
 
 def _dashes_change_nothing(wanted: Command) -> bool:

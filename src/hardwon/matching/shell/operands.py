@@ -26,15 +26,19 @@ def launch_chain(command: Command) -> list[Command]:
     return chain
 
 
-def readings(command: Command) -> list[list[Operand]]:
-    """List its operands as typed, with those of what it launches, and then in each other way of saying the same."""
+def readings(command: Command, other_names: bool) -> list[list[Operand]]:
+    """List its operands as typed, with those of what it launches, and then in each other way of saying the same.
+
+    With `other_names`, that includes the subcommands which usually do the same, but which a rule may tell apart.
+    """
     typed = [operand for each in launch_chain(command) for operand in _operands(each, is_launched=each is not command)]
     arguments = command.arguments
     program = arguments.program
     subcommands, rest = typed[: arguments.subcommands], typed[arguments.subcommands :]
     found = [typed]
-    if program.same_as and (rest or not program.depth):  # `pnpm run lint` is `pnpm lint`, but `pnpm run` is not `pnpm`
-        found.append([*(Operand(word, "subcommand") for word in program.same_as.split()[1:]), *rest])
+    name = program.alias_of or (program.same_as if other_names else "")
+    if name and (rest or not program.depth):  # `pnpm run lint` is `pnpm lint`, but `pnpm run` is not `pnpm`
+        found.append([*(Operand(word, "subcommand") for word in name.split()[1:]), *rest])
     if program.default and all(each.sort == "maybe value" for each in rest):
         found.append([*subcommands, Operand(program.default, "subcommand"), *rest])
     if program.separator:

@@ -29,6 +29,10 @@ class Program:
         self.purpose: str = fields.get("purpose", "")
         self.family: str = fields.get("family", "")
         self.same_as: str = fields.get("same_as", "")
+        self.alias_of: str = fields.get("alias_of", "")
+        self.detaches_with: list[str] = fields.get("detaches_with", "").split()
+        self.checks: list[str] = fields.get("checks", "").split()
+        self.switches_branch: bool = fields.get("switches_branch", False)
         self.default: str = fields.get("default", "")
         self.separator: str = fields.get("separator", "")
         self.runs: str = fields.get("runs", "")
@@ -53,13 +57,15 @@ class Programs:
             parent, _, choices = names.rpartition(" ")
             for choice in choices.split("|"):
                 self._rows[f"{parent} {choice}".lstrip()] = fields
-        for name, added in extensions:
+        for typed, added in extensions:
+            program, *subcommands = typed.split() or [""]
+            name = " ".join([program.rpartition("/")[2], *subcommands])  # `./bin/ws` is looked up as `ws`
             self._rows[name] = _merged(self._rows.get(name, {}), dict(added))
             while name := name.rpartition(" ")[0]:
                 self._rows.setdefault(name, {"depth": 1})
         self._other_names: dict[str, list[str]] = {}
         for name, row in self._rows.items():
-            if same := row.get("same_as"):
+            if same := row.get("same_as") or row.get("alias_of"):
                 self._other_names.setdefault(same.partition(" ")[0], []).extend((name, same))
 
     def has(self, name: str) -> bool:

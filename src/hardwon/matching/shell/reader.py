@@ -5,7 +5,7 @@ from functools import lru_cache
 from hardwon.core.settings import Extensions, known_programs
 from hardwon.matching.shell import files, programs, syntax
 from hardwon.matching.shell.arguments import Arguments
-from hardwon.matching.shell.command import Command, classify
+from hardwon.matching.shell.command import UNKNOWN_BRANCH, Command, classify
 from hardwon.matching.shell.scope import Scope, is_assignment
 from hardwon.matching.shell.syntax import Group, Script, Simple
 
@@ -69,6 +69,8 @@ class _Reader:
             start = passed if before == "&&" else certain
             result = self._pipeline(items, scope.subshell() if after == "&" else scope, start)
             commands = scope.commands[first:]
+            for command in commands:
+                command.is_awaited = bool(command.bit & result) and after != "&" and "!" not in items
             gives_up = syntax.exits_with_failure(items[-1])
             if before == "||" and gives_up:
                 certain = passed  # `check || exit 1`
@@ -152,7 +154,8 @@ class _Reader:
         arguments = command.arguments
         can_nest = scope.depth < _MAX_NESTING
         if arguments.program.runs == "wrapper" and arguments.inner and can_nest and not arguments.pretends:
-            return self._run(self._wrapped(command, scope), simple, scope.wrapped_by(command), given)
+            passed = self._run(self._wrapped(command, scope), simple, scope.wrapped_by(command), given)
+            return given if arguments.detaches else passed
         scope.commands.append(command)
         command.files = files.named_files(arguments, command.folder)
         passed = self._run_inner(command, simple, scope, given) if can_nest and not arguments.pretends else given
@@ -165,7 +168,7 @@ class _Reader:
             self._guess_launched(command, simple, scope, given)
         if arguments.root.name == "find" and can_nest:
             self._find(command, scope, given)
-        return passed | command.bit
+        return given if arguments.detaches else passed | command.bit
 
     def _run_inner(self, command: Command, simple: Simple, scope: Scope, given: int) -> int:
         arguments = command.arguments
@@ -226,8 +229,9 @@ class _Reader:
         outputs = [files.resolve(scope.folder, path) for path in self._expanded(item.outputs, scope)]
         command.files += [("read", path) for path in inputs] + [("write", path) for path in outputs]
         command.redirects += (*item.inputs, *item.outputs)
-        # `echo x > a.py` is an edit. `pytest > log` and `pytest | tee log` only keep what a program printed.
-        if command.effect == "look" and command.writes and not scope.pipe_has_run and not command.pretends:
+        # `echo x > a.py` is an edit. `pytest | tee log` and `git diff > x.patch` only keep what a program printed.
+        is_report = command.arguments.subcommands > 0 and "revision*" not in command.arguments.program.operands
+        if command.effect == "look" and command.writes and not (scope.pipe_has_run or is_report or command.pretends):
             command.effect = "edit"
 
     def _expanded(self, words: list[str], scope: Scope, is_command: bool = False) -> list[str]:
@@ -252,9 +256,12 @@ class _Reader:
 
 
 def _branch_switched_to(command: Command) -> str:
+    """Name the branch that is checked out after this command, if it may be another than before."""
     arguments = command.arguments
-    if arguments.program.name not in ("git switch", "git checkout") or arguments.dashes is not None:
+    if not arguments.root.is_known and "/" not in command.words[0] and not command.purpose:
+        return UNKNOWN_BRANCH  # a tool such as `gt create`
+    if not arguments.program.switches_branch or arguments.dashes is not None or command.pretends:
         return ""
     names = arguments.values("branch") or arguments.own_operands
     is_a_file = any(name == "." or name.partition(".")[2].isalpha() for name in names)  # `git checkout README.md`
-    return names[0] if len(names) == 1 and not is_a_file else ""
+    return names[-1] if names and not is_a_file else ""

@@ -7,7 +7,8 @@ from hardwon.matching.shell import files
 from hardwon.matching.shell.command import Command
 
 _MAX_KEPT = 20  # of the folders to go back to, and of exported variables
-_VARIABLE = r"\$(?:(\w+)|\{(\w+)\})"
+_MAX_VALUES = 200
+_VARIABLE = r"\$(?:(\w+)|\{(\w+)(?:\[[@*]\])?\})"
 
 
 class Scope:
@@ -59,7 +60,8 @@ class Scope:
 
     def assign(self, assignments: list[str]) -> None:
         for name, _, value in (word.partition("=") for word in assignments):
-            self.values[name] = [value]
+            is_array = value.startswith("(") and value.endswith(")")
+            self.values[name] = value[1:-1].split() if is_array else [value]
 
     def follow(self, command: Command) -> None:
         """Take in what one of the shell's own commands changes."""
@@ -98,7 +100,8 @@ class Scope:
         if not known or len(known) > 8:
             return [word]
         first = {name: self.values[name][0] for name in known}
-        return [_substituted(word, first | {known[0]: value}) for value in self.values[known[0]][:50]]
+        values = self.values[known[0]][:_MAX_VALUES]
+        return [_substituted(word, first | {known[0]: value}) for value in values]
 
 
 def is_assignment(word: str) -> bool:

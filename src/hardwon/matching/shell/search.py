@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 
 from hardwon.matching.shell.command import Command
-from hardwon.matching.shell.compare import does_what, is_same_program, is_spelled_as
+from hardwon.matching.shell.compare import does_what, is_same_program, is_spelled_as, only_pretends
 from hardwon.matching.shell.reader import parse_trigger
 from hardwon.matching.shell.spellings import BranchOf
 
@@ -16,7 +16,10 @@ def as_spelled(commands: Sequence[Command], trigger: str, branch_of: BranchOf) -
     """
 
     def matches(command: Command, wanted: Command) -> bool:
-        return is_spelled_as(command, wanted) and does_what(command, wanted, branch_of)
+        if not is_spelled_as(command, wanted) or not does_what(command, wanted, branch_of):
+            return False
+        # A trigger that is only a name is about starting the program at all, which `pytest --help` does too.
+        return len(wanted.words) == 1 or not only_pretends(command, wanted)
 
     return _find(commands, parse_trigger(trigger), matches)
 
@@ -27,9 +30,10 @@ def by_any_name(commands: Sequence[Command], trigger: str, branch_of: BranchOf, 
     def matches(command: Command, wanted: Command) -> bool:
         if _runs_a_file(wanted) and matches(command, wanted.launched[0]) and not _is_named(command, rule):
             return not (command.launcher and _runs_a_file(command.launcher))  # `./manage.py`, for `python manage.py`
-        if not is_same_program(command, wanted) or not does_what(command, wanted, branch_of):
+        if not is_same_program(command, wanted) or only_pretends(command, wanted):
             return False
-        return not _is_asked_for(command, wanted, rule)
+        other_names = not _mentions(rule, _subcommand_as_typed(command))
+        return does_what(command, wanted, branch_of, other_names) and not _is_asked_for(command, wanted, rule)
 
     # That a word is a program's name is too little to go on, without a subcommand or an option after it.
     wanted = parse_trigger(trigger)
@@ -49,7 +53,8 @@ def runs_of_check(commands: Sequence[Command], check: str) -> list[list[Command]
 
 def _is_run_of(command: Command, wanted: Command) -> bool:
     same_program = is_same_program(command, wanted) or command.arguments.root.name == wanted.words[0]
-    return same_program and does_what(command, wanted, lambda each: each.branch)
+    is_real = wanted.pretends or not command.pretends
+    return same_program and is_real and does_what(command, wanted, lambda each: each.branch, other_names=True)
 
 
 def _find(
@@ -94,6 +99,12 @@ def _is_named(command: Command, rule: str) -> bool:
     if command.arguments.program.name.startswith(f"{typed} ") and command.arguments.subcommands:
         typed = f"{typed} {command.arguments.operands[0]}"  # `docker compose`, which `docker-compose` does not name
     return _mentions(rule, typed)
+
+
+def _subcommand_as_typed(command: Command) -> str:
+    """Give the words by which a rule would ask for it: `pnpm run` for `pnpm run deploy`."""
+    program = command.arguments.program
+    return program.name if program.same_as else " ".join([command.words[0], *command.operands[:1]])
 
 
 def _mentions(rule: str, name: str) -> bool:

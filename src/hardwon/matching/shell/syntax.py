@@ -3,6 +3,7 @@
 import re
 
 MAX_LINE_LENGTH = 20_000  # the grammar takes quadratic time over a very long pipeline
+_QUOTED = r"""(?s)\\.|"(?:[^"\\]++|\\.)*+"?|'[^']*+'?"""
 _SPECIAL = frozenset("\"'`\\$;|&<>(){}#!\n")
 _KEYWORDS = frozenset("if then elif else fi for while until do done case esac function select [ [[".split())
 
@@ -38,9 +39,11 @@ Script = list[Simple | Group | str]
 
 
 def clipped(line: str) -> str:
-    """Cut the line to the length that is parsed, dropping its heredocs first."""
+    """Cut the line to the length that is parsed. Heredocs go first, then the bulk of long quoted texts."""
     if len(line) > MAX_LINE_LENGTH:
         line = without_heredocs(line)
+    if len(line) > MAX_LINE_LENGTH:
+        line = re.sub(_QUOTED, lambda text: text[0] if len(text[0]) < 2_000 else "'…'", line[: 50 * MAX_LINE_LENGTH])
     return line[:MAX_LINE_LENGTH]
 
 
