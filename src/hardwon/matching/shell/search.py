@@ -81,15 +81,20 @@ def _is_asked_for(command: Command, wanted: Command, rule: str) -> bool:
         return True
     launcher = command.launcher
     while launcher:
-        # "This python project" does not ask for `python -m`.
-        is_module = launcher.arguments.program.runs == "interpreter" and launcher.arguments.has("-m")
-        name = "-m" if is_module else launcher.arguments.root.name
-        if name != command.arguments.root.name and _mentions(rule, name):
-            return True
-        if "/" in launcher.words[0] and _is_named(launcher, rule):
+        if _asks_for_launcher(rule, launcher) and launcher.arguments.root.name != command.arguments.root.name:
             return True
         launcher = launcher.launcher
     return False
+
+
+def _asks_for_launcher(rule: str, launcher: Command) -> bool:
+    arguments = launcher.arguments
+    if "/" in launcher.words[0] and _is_named(launcher, rule):
+        return True
+    if arguments.program.runs != "interpreter":
+        return _mentions(rule, arguments.root.name)
+    # An interpreter's name is also a language's: "this Python project" asks for neither `python x.py` nor `python -m`.
+    return _mentions(rule, "-m") if arguments.has("-m") else arguments.root.name in rule
 
 
 def _is_named(command: Command, rule: str) -> bool:
