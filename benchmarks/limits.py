@@ -132,6 +132,8 @@ PAST = {
     "Shell, 3,000 levels of $(": shell("a $(", ")", 3_000),
     "Shell, 100,000 levels of eval": shell("eval ", "", 100_000),
     "Shell, a pipeline of 10 MB": shell("a $b | ", "", 10 * MB // 7),
+    "Shell, 3,000 options": shell("a -x ", "", 3_000),
+    "Shell, 800 nested loops": shell("for a in $(b); do ", "; done", 800),
     "Shell, 10,000 syntax errors": shell("!|", "", 10_000)._replace(quick=False),
     "Shell, a pipeline of 5,000 lines": shell("$a|\n", "", 5_000)._replace(quick=False),
     "Settings, 100 MB": Case(beside("list", "hardwon.toml", (b"#\n", 100)), "1 MB", 2, quick=False),

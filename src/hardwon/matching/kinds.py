@@ -123,20 +123,18 @@ class CommandKind(Kind):
         from hardwon.matching.shell import search
         from hardwon.matching.shell.reader import parse_trigger
 
-        commands = situation.commands
-        if stakes.action == "gate":
-            commands = tuple(each for command in commands for each in command.with_launched(guesses=True))
+        is_gate = stakes.action == "gate"
         # `pip install -e` is an exception to `pip install` under all of pip's names. `.venv/bin/pip` is about a name.
-        if stakes.action == "gate" and value.partition(" ")[0] == subject.program:
-            found = search.by_any_name(situation.commands, value, situation.branch_of, rule="")
-        else:
-            found = search.as_spelled(commands, value, situation.branch_of)
+        any_name = is_gate and value.partition(" ")[0] == subject.program
+        covered = search.excepted(situation.commands, value, situation.branch_of, is_gate, any_name)
         if not subject.command:
-            return bool(found)
-        spared = [path for command in parse_trigger(value) for path in _removed_by(command)]
-        if subject.path and spared and not any(glob_fits(subject.path, f"**/{path.lstrip('/')}") for path in spared):
+            return bool(covered)
+        if subject.command not in covered:
             return False
-        return any(subject.command in command.with_launched(guesses=True) for command in found)
+        spared = [path for command in parse_trigger(value) for path in _removed_by(command)]
+        return not (subject.path and spared) or any(
+            glob_fits(subject.path, f"**/{path.lstrip('/')}") for path in spared
+        )
 
     def problem(self, value: str) -> str:
         if re.search(rf"[,;] ?({'|'.join(KINDS)}):|\(\w+\|\w|^(\S+) [^|]*\| ?\2 ", value):

@@ -33,6 +33,7 @@ class Arguments:
         self._words = words
         self._programs = programs
         self._is_trigger = is_trigger
+        self._is_past_subcommands = False
         self.spelling = _without_folder(words[0])
         """The program's name as it was typed."""
         self.root = _look_up(words[0], programs)
@@ -197,8 +198,8 @@ class Arguments:
         return not self._subcommand(word)
 
     def _subcommand(self, word: str) -> str:
-        """The word in its usual spelling, if it is known as a subcommand here."""
-        if not self.maybe_values.issuperset(range(self.subcommands, len(self.operands))):
+        """Give the word in its usual spelling, if it is known as a subcommand here."""
+        if self._is_past_subcommands:
             return ""
         word = self.program.aliases.get(word, word)
         return word if word in self.program.subcommands or self._programs.has(f"{self.program.name} {word}") else ""
@@ -214,6 +215,7 @@ class Arguments:
             self._take_command()
         else:
             is_first = len(self.operands) == self.subcommands
+            self._is_past_subcommands |= len(self.operands) not in self.maybe_values
             self.operands.append(program.aliases.get(word, word) if is_first else word)
 
     def _starts_command(self) -> bool:

@@ -7,6 +7,7 @@ from hardwon.matching.shell.arguments import Arguments, Option
 from hardwon.matching.shell.command import IN_PLACE, SOME_FILE, Command, changes_files
 from hardwon.text.words import holds_any
 
+_MAX_FILES = 5_000
 _HERE = ("$PWD", "${PWD}", "$(pwd)", "`pwd`")
 _ROOTS = ("$(git rev-parse --show-toplevel)", "`git rev-parse --show-toplevel`")
 _HOMES = ("$HOME", "${HOME}")
@@ -31,10 +32,12 @@ def named_files(arguments: Arguments, folder: str) -> list[tuple[str, str]]:
     if arguments.pretends:
         return []
     named = _operand_roles(arguments) + [(_role_of(option), option.value or "") for option in arguments.options]
-    named = [(role, path) for role, path in named if path]
+    named = [(role, path) for role, path in dict.fromkeys(named) if path]
     sources = [path for role, path in named if role in ("read", "remove", "name")]
-    files = []
+    files: list[tuple[str, str]] = []
     for role, path in named:
+        if len(files) > _MAX_FILES:
+            break  # several targets or globs multiply with the sources
         if role == "target":
             files += [("write", target) for target in _targets(path, sources)]
         elif role == "output":

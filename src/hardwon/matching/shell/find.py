@@ -1,10 +1,11 @@
 """`find`, whose arguments are a language of their own."""
 
 import posixpath
-from itertools import takewhile
+from itertools import islice, product, takewhile
 
 from hardwon.matching.shell.command import SOME_FILE
 
+_MAX_FOUND = 200
 _RUNNING = ("-exec", "-execdir", "-ok", "-okdir")
 
 
@@ -25,7 +26,8 @@ def found_files(words: tuple[str, ...]) -> list[str]:
             names.append(value)
         elif test in ("-path", "-ipath", "-wholename"):
             paths.append(value.removeprefix("*/").rstrip("*"))
-    return [posixpath.join(place, name) for place in paths or starting_points(words) for name in names or [SOME_FILE]]
+    pairs = product(paths or starting_points(words), names or [SOME_FILE])
+    return [posixpath.join(place, name) for place, name in islice(pairs, _MAX_FOUND)]
 
 
 def commands_run(words: tuple[str, ...]) -> list[list[str]]:

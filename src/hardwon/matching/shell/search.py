@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache
 
 from hardwon.matching.shell.command import Command
 from hardwon.matching.shell.compare import does_what, is_same_program, is_spelled_as, only_pretends
@@ -39,6 +40,20 @@ def by_any_name(commands: Sequence[Command], trigger: str, branch_of: BranchOf, 
     wanted = parse_trigger(trigger)
     guesses = all(len(each.words) > 1 for each in wanted)
     return _find([each for command in commands for each in command.with_launched(guesses)], wanted, matches)
+
+
+@lru_cache(maxsize=16)  # it is asked again for each command, and each file, that the trigger fired for
+def excepted(
+    commands: tuple[Command, ...], exception: str, branch_of: BranchOf, launched: bool, any_name: bool
+) -> frozenset[Command]:
+    """Find the commands that an exception covers, with all that they launch."""
+    if any_name:
+        found = by_any_name(commands, exception, branch_of, rule="")
+    elif launched:
+        found = as_spelled([each for command in commands for each in command.with_launched(True)], exception, branch_of)
+    else:
+        found = as_spelled(commands, exception, branch_of)
+    return frozenset(each for command in found for each in command.with_launched(guesses=True))
 
 
 def runs_of_check(commands: Sequence[Command], check: str) -> list[list[Command]]:
