@@ -1,9 +1,13 @@
 """A kind of gate is one class and one line in a table."""
 
+import json
+
+import pytest
 from support import Host
 
 from hardwon.core.gate import Gate
 from hardwon.core.project import Project
+from hardwon.escalate.promotion import gate_for
 from hardwon.gates.kinds import KINDS, GateKind
 from hardwon.store.workspace import Workspace
 
@@ -21,16 +25,17 @@ class Once(GateKind):
             self.note(passed=True)
 
 
-def turn_on(repo, lesson, kind):
+def turn_on(repo, gate):
     workspace = Workspace(Project.around(repo))
     with workspace.database.transaction():
-        workspace.gates.turn_on(Gate(lesson.id, kind, "", lesson.rule, lesson.when, (), kind))
+        workspace.gates.turn_on(gate)
     workspace.database.close()
 
 
 def test_a_new_kind_is_stored_and_enforced(memory, repo, monkeypatch):
     monkeypatch.setitem(KINDS, "once", Once)
-    turn_on(repo, memory.remember("Deploy once.", when="command:make deploy"), "once")
+    turn_on(repo, gate_for(memory.remember("Deploy once.", when="command:make deploy"), "once"))
+    assert memory.list()[0].gate == "allow command:make deploy once in a run"
     host = Host()
     assert host.before("make deploy").raw == {}
     host.after("make deploy", "done")
@@ -39,7 +44,16 @@ def test_a_new_kind_is_stored_and_enforced(memory, repo, monkeypatch):
 
 
 def test_a_kind_from_a_later_release_leaves_its_lesson_the_pause(memory, repo):
-    turn_on(repo, memory.remember("Ask before a deploy.", when="command:make deploy"), "ask")
+    lesson = memory.remember("Ask before a deploy.", when="command:make deploy")
+    turn_on(repo, gate_for(lesson, "deny")._replace(kind="ask"))
     host = Host()
     assert [host.before("make deploy").denied for _ in range(2)] == [True, False]
     assert host.send("Stop").raw == {}
+
+
+@pytest.mark.parametrize(("kind", "form"), [("deny", list), ("require", list), ("verify", list), ("once", dict)])
+def test_released_kinds_are_stored_as_earlier_releases_read_them(memory, monkeypatch, kind, form):
+    monkeypatch.setitem(KINDS, "once", Once)
+    gate = gate_for(memory.remember("Deploy once.", when="command:make deploy", unless="path:demo/"), kind, "make")
+    assert type(json.loads(gate.to_json())) is form
+    assert Gate.from_json(gate.to_json()) == gate

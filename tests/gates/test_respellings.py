@@ -72,7 +72,13 @@ def is_denied(*command, **call):
                 "rm -r src",
                 'a=(b src/gen/a); rm "${a[@]}"',
             ],
-            ["cp src/gen/a.ts /tmp", "sed -n 1p src/gen/a.ts", "cd web; sed -i s/a/b/ src/gen/a.ts", "rm src/a.ts"],
+            [
+                "cp src/gen/a.ts /tmp",
+                "sed -n 1p src/gen/a.ts",
+                "cd web; sed -i s/a/b/ src/gen/a.ts",
+                "rm src/a.ts",
+                "rm -r src/*/__pycache__",
+            ],
         ),
     ],
 )
@@ -86,6 +92,9 @@ def test_a_bare_push_goes_to_the_branch_that_is_checked_out(memory, repo, tmp_pa
     assert is_denied("git push")
     assert not is_denied("git switch -c fix && git push")
     assert not is_denied("git push --tags")
+    assert not is_denied("git checkout -b release.x && git push")
+    for line in ("gitleaks detect", "git -C ../other checkout dev", "git checkout -b f && git checkout -"):
+        assert is_denied(f"{line} && git push")
     for switch in ("git worktree add x -b x && cd x", "gh pr checkout 12", "git branch -m fix", "gt create fix"):
         assert not is_denied(f"{switch} && git push")
     git("worktree", "add", "-q", "-b", "fix", tmp_path / "fix")
@@ -206,6 +215,29 @@ def test_a_subcommands_other_name_is_for_gates_whose_rule_does_not_ask_for_it(me
     assert [Host().before(line).denied for line in lines] == [True, True, True, False, False]
 
 
+def test_removing_a_folder_pauses_for_the_lessons_about_what_is_in_it(memory, repo):
+    entries = [f"### Part {n}\n**Rule:** Keep part{n}.\n**When:** path `part{n}/keep/**`\n" for n in range(250)]
+    (repo / "lessons.md").write_text("\n".join(entries))
+    assert "Keep part0." in Host().before("rm part0/keep/a").text
+    assert "Keep part1." in Host().before("rm -r part1").text
+    assert Host().before("rm part1/a.txt").raw == {}
+
+
+def test_configured_programs_are_known_when_the_store_cannot_be_opened(memory, repo):
+    gate(memory, "command:dropdb")
+    memory.close()
+    (repo / "hardwon.toml").write_text('wrappers = ["with-secrets"]')
+    (store := repo / ".git/hardwon/store.db").unlink()
+    store.mkdir()
+    assert Host(processes=True).before("with-secrets dropdb x").denied
+
+
+def test_without_a_yes_promote_says_what_the_gate_would_do(memory):
+    lesson = memory.remember("Test first.", when="command:git push")
+    planned = memory.promote(lesson.id, "gate", require="pytest", yes=False)
+    assert planned.why == "deny command:git push until `pytest` has succeeded"
+
+
 def test_a_long_message_does_not_hide_what_follows_it(memory):
     gate(memory, FORCE)
     assert is_denied(f'git commit -m "{"word " * 5_000}" && git push -f')
@@ -213,9 +245,10 @@ def test_a_long_message_does_not_hide_what_follows_it(memory):
 
 def test_a_check_on_the_line_before_lets_the_action_through(memory):
     gate(memory, "command:make deploy", require="pytest")
-    chained = ["pytest && \\\n  make deploy", "if pytest; then make deploy; fi", "pytest || exit 1\nmake deploy"]
+    chained = ["pytest && \\\n  make deploy", "if pytest; then make; make deploy; fi", "pytest || exit 1\nmake deploy"]
     assert not any(map(is_denied, chained))
     assert all(map(is_denied, ["pytest\nmake deploy", "pytest | tail && make deploy", "pytest || make deploy"]))
+    assert is_denied("if pytest; then make; else make deploy; fi")
 
 
 @pytest.mark.parametrize(

@@ -103,9 +103,10 @@ SHAPES = st.recursive(
         st.tuples(inner, st.sampled_from([" && ", " || ", "; ", "\n", " | ( @; cat ) && ", " && \\\n"]), inner).map(
             "".join
         )
-        | st.tuples(st.sampled_from(["( {} )", "{{ {}; }}", "if {}; then @; fi", "echo $( {} )"]), inner).map(
-            lambda pair: pair[0].format(pair[1])
-        )
+        | st.tuples(
+            st.sampled_from(["( {} )", "{{ {}; }}", "if {}; then @; fi", "if @; then {}; else @; fi", "echo $( {} )"]),
+            inner,
+        ).map(lambda pair: pair[0].format(pair[1]))
     ),
     max_leaves=6,
 )
@@ -121,7 +122,7 @@ def stubs(tmp_path_factory):
 
 
 @given(
-    st.sampled_from(["", "set -e\n", "set -o pipefail; "]), SHAPES, st.lists(st.booleans(), min_size=30, max_size=30)
+    st.sampled_from(["", "set -e\n", "set -o pipefail; "]), SHAPES, st.lists(st.booleans(), min_size=60, max_size=60)
 )
 @example("set -e\n", "@ && @\n@", [False] + [True] * 29)
 @example("set -e\n", "( @; @ ) || @", [False] + [True] * 29)

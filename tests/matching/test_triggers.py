@@ -16,7 +16,9 @@ def fires(trigger, unless=(), **parts):
     trigger, situation = Trigger.parse(trigger), Situation(root="/work/shop", **parts)
     fired = first_fired(situation, [trigger], tuple(map(Trigger.parse, unless))) is not None
     keys = kind_of(trigger).keys(situation)
-    assert not fired or keys is None or keys.issuperset(required_words(trigger)), "the index would miss it"
+    assert not fired or kind_of(trigger).is_vague(situation) or keys.issuperset(required_words(trigger)), (
+        "the index would miss it"
+    )
     return fired
 
 

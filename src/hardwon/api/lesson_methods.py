@@ -246,7 +246,7 @@ class LessonMethods:
             if self._author.agent and not lesson.reviewed:
                 raise InvalidInputError("Only a person can promote a lesson that nobody has reviewed.")
             if to == "gate" and not yes:
-                return lesson._replace(why=str(promotion.gate_for(lesson, require or "", verify or "")))
+                return lesson._replace(why=promotion.gate_for(lesson, *promotion.chosen_kind(require, verify)).summary)
             done = promotion.promote(workspace, lesson, to, require or "", verify or "")
             return workspace.lessons.require(id)._replace(why=done)
 
@@ -258,7 +258,8 @@ class LessonMethods:
         self._require_person_for_gate()
         with self._reading() as workspace:
             lesson = workspace.lessons.require(id)
-            return promotion.preview(workspace, lesson, promotion.gate_for(lesson, require or "", verify or ""))
+            gate = promotion.gate_for(lesson, *promotion.chosen_kind(require, verify))
+            return promotion.preview(workspace, lesson, gate)
 
     def demote(self, id: str) -> Lesson:
         """Turn the lesson's gate off or, if it has none, take it out of the files that it was promoted to."""

@@ -5,6 +5,8 @@ from typing import Any, NamedTuple
 
 from hardwon.core.lesson import Trigger
 
+_FIRST_FORM_FIELDS = 6
+
 
 class Gate(NamedTuple):
     lesson: str
@@ -28,7 +30,12 @@ class Gate(NamedTuple):
         return cls(**{name: fields[name] for name in cls._fields if name in fields})
 
     def to_json(self) -> str:
-        return json.dumps(self._asdict(), ensure_ascii=False)
+        """Give the stored form: an object, or the first form's list where that loses nothing.
+
+        Workers on an earlier release may share the store, and they fail on an object.
+        """
+        as_list = json.dumps(self[:_FIRST_FORM_FIELDS], ensure_ascii=False)
+        return as_list if Gate.from_json(as_list) == self else json.dumps(self._asdict(), ensure_ascii=False)
 
 
 def _from_first_form(values: list[Any]) -> dict[str, Any]:
@@ -40,7 +47,7 @@ def _from_first_form(values: list[Any]) -> dict[str, Any]:
         "require": f"deny {triggers} until `{fields['command']}` has succeeded",
         "verify": f"after {triggers}, hold the stop until `{fields['command']}` has passed",
     }
-    return fields | {"summary": summaries[fields["kind"]]}
+    return fields | {"summary": summaries.get(fields["kind"], "")}
 
 
 class Progress(NamedTuple):

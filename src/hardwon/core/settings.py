@@ -154,31 +154,41 @@ def read_file(root: str) -> dict[str, Any]:
 
 
 def _checked(name: str, value: object, source: str) -> Any:
-    default = Settings._field_defaults.get(name)
-    text = str(value).strip().lower()
+    """Convert a value, from the file or from a variable, to its setting's type."""
     if name == "programs":
         from hardwon.core.program_fields import checked_programs
 
         return checked_programs(value, source)
-    if isinstance(default, bool):
-        expected, valid, value = "true or false", text in _YES + _NO, text in _YES
-    elif isinstance(default, int):
-        least = {"window": 3, "pool_size": 1}.get(name, 0)
-        expected, valid = f"a whole number, {least} or more", text.isdecimal() and len(text) < 19 and int(text) >= least
-        value = int(text) if valid else value
-    elif isinstance(default, float):
-        expected, valid = "a number", text.replace(".", "", 1).isdecimal()
-        if name == "holdout":
-            expected, valid = "a share from 0 to 0.9, such as 0.5", valid and float(text) <= 0.9
-        value = float(text) if valid else value
-    elif isinstance(default, tuple):
-        names = value.split(",") if isinstance(value, str) else value
-        expected, valid = "a list of names", isinstance(names, list | tuple) and all(isinstance(n, str) for n in names)
-        value = tuple(n.strip() for n in names if n.strip()) if valid and isinstance(names, list | tuple) else value
-    elif name in _CHOICES:
-        expected, valid, value = "one of " + ", ".join(_CHOICES[name]), text in _CHOICES[name], text
-    else:
-        expected, valid = "text", default is None or isinstance(value, str)
-    if not valid:
+    text = str(value).strip().lower()
+    converted, expected = _converted(name, value, text)
+    if converted is None:
         raise InvalidInputError(f"{source} must be {expected}, not {text[:80]!r}.")
-    return value
+    return converted
+
+
+def _converted(name: str, value: object, text: str) -> tuple[object, str]:
+    """Return the value in its setting's type, or None if it cannot be that, and what the setting expects."""
+    default = Settings._field_defaults.get(name)
+    if isinstance(default, bool):
+        return (text in _YES if text in _YES + _NO else None), "true or false"
+    if isinstance(default, int):
+        least = {"window": 3, "pool_size": 1}.get(name, 0)
+        is_valid = text.isdecimal() and len(text) < 19 and int(text) >= least
+        return (int(text) if is_valid else None), f"a whole number, {least} or more"
+    if isinstance(default, float):
+        number = float(text) if text.replace(".", "", 1).isdecimal() else None
+        if name == "holdout":
+            return (number if number is not None and number <= 0.9 else None), "a share from 0 to 0.9, such as 0.5"
+        return number, "a number"
+    if isinstance(default, tuple):
+        return _names(value), "a list of names"
+    if name in _CHOICES:
+        return (text if text in _CHOICES[name] else None), "one of " + ", ".join(_CHOICES[name])
+    return (value if default is None or isinstance(value, str) else None), "text"
+
+
+def _names(value: object) -> tuple[str, ...] | None:
+    names = value.split(",") if isinstance(value, str) else value
+    if not isinstance(names, list | tuple) or not all(isinstance(name, str) for name in names):
+        return None
+    return tuple(name.strip() for name in names if name.strip())

@@ -7,12 +7,14 @@ from typing import Any, NamedTuple
 from hardwon.core.errors import InvalidInputError
 from hardwon.core.gate import Gate
 from hardwon.core.lesson import MAX_TRIGGER_LENGTH, Lesson
+from hardwon.core.step import Step
 from hardwon.escalate import tiers
 from hardwon.gates.kinds import KINDS, kind_of
 from hardwon.matching.kinds import KINDS as TRIGGER_KINDS
 from hardwon.matching.situation import Situation
 from hardwon.matching.triggers import for_events
 from hardwon.sanitize.storable import redact_and_clip
+from hardwon.state.call import CallRecord
 from hardwon.store.workspace import Workspace
 from hardwon.text.words import clip
 
@@ -34,12 +36,19 @@ class GatePreview(NamedTuple):
         return self._asdict()
 
 
-def gate_for(lesson: Lesson, require: str, verify: str) -> Gate:
+def chosen_kind(require: str | None, verify: str | None) -> tuple[str, str]:
+    """Read `promote`'s options as a kind of gate, and its command."""
     if require and verify:
         raise InvalidInputError("A gate either requires a command first or verifies one before stopping, not both.")
-    if len(command := " ".join((require or verify).split())) > MAX_TRIGGER_LENGTH:
+    if require:
+        return "require", require
+    return ("verify", verify) if verify else ("deny", "")
+
+
+def gate_for(lesson: Lesson, name: str, command: str = "") -> Gate:
+    """Make a gate of the kind with this name, from those of the lesson's triggers that it can use."""
+    if len(command := " ".join(command.split())) > MAX_TRIGGER_LENGTH:
         raise InvalidInputError(f"A gate's command can have at most {MAX_TRIGGER_LENGTH} characters.")
-    name = "require" if require else "verify" if verify else "deny"
     kind = KINDS[name]
     if not (usable := tuple(for_events(lesson.triggers, *kind.events))):
         names = [each.name for event in kind.events for each in TRIGGER_KINDS.values() if each.event == event]
@@ -57,15 +66,15 @@ def preview(workspace: Workspace, lesson: Lesson, gate: Gate) -> GatePreview:
     enforcer = kind_of(gate)(gate, workspace, run="")
 
     @cache
-    def meets(tool: str, command: str, path: str) -> bool:
-        situation = Situation(command=command, path=path, tool=tool, root=workspace.project.root, is_past=True)
+    def meets(tool: str, *args: tuple[str, str]) -> bool:
+        situation = Situation.of(Step("action", tool=tool, args=dict(args)), root=workspace.project.root, is_past=True)
         return enforcer.fired(situation, "action") is not None
 
     its_runs = {occurrence.run for occurrence in workspace.lessons.occurrences(lesson.id)}
     past = workspace.runs.past_calls(_PAST_CALLS)
-    matched = [(run, clip(call.action, 200)) for run, call in past if meets(call.tool, call.command, call.path)]
+    matched = [(run, clip(call.action, 200)) for run, call in past if meets(call.tool, *_arguments(call))]
     incidents = [action for run, action in matched if run in its_runs]
-    incidents += [span for span in re.findall(r"`([^`]+)`", lesson.mistake) if meets("Bash", span, "")]
+    incidents += [span for span in re.findall(r"`([^`]+)`", lesson.mistake) if meets("Bash", ("command", span))]
     return GatePreview(
         gate=gate.summary,
         incident=incidents[0] if incidents else "",
@@ -81,7 +90,7 @@ def promote(workspace: Workspace, lesson: Lesson, to: str, require: str, verify:
     if lesson.status != "active":
         raise InvalidInputError(f"Lesson {lesson.id} is {lesson.status}. Accept or restore it first.")
     if to == "gate":
-        gate = gate_for(lesson, require, verify)
+        gate = gate_for(lesson, *chosen_kind(require, verify))
         workspace.gates.turn_on(gate)
         return f"It is now a gate ({gate.summary}). Undo: hardwon demote {lesson.id}"
     if to not in ("skill", "instructions") or require or verify:
@@ -102,3 +111,8 @@ def demote(workspace: Workspace, lesson: Lesson) -> str:
         return "It is only advice, and has no gate."
     workspace.gates.decline(lesson.id, lesson.tier)
     return tiers.move(workspace, lesson, "advice")
+
+
+def _arguments(call: CallRecord) -> list[tuple[str, str]]:
+    """Give as much of a recorded call's arguments as was kept."""
+    return [("command", call.command)] if call.command else [*call.args.items(), ("path", call.path)]

@@ -64,15 +64,15 @@ class _Tree:
                 and not self._has(f"**/{word.removeprefix('./')}")
             ):
                 return word
-        match command.words:
-            case ("make", target, *_) if target[0].isalpha() and "=" not in target:
-                defined = any(
-                    re.search(rf"(?m)^[^#\t\n=]*(?<![\w-]){re.escape(target)}(?![\w-])[^=\n]*:", text)
-                    for text in self._makefiles
-                )
-                return "" if defined else f"make {target}"
-            case ("npm" | "pnpm" | "yarn" | "bun", "run", script, *_) if script not in self._scripts:
-                return f"the script {script}"
+        arguments = command.arguments
+        task = next(iter(arguments.own_operands or arguments.inner), "")
+        if arguments.root.name == "make" and task[:1].isalpha() and "=" not in task:
+            target = rf"(?m)^[^#\t\n=]*(?<![\w-]){re.escape(task)}(?![\w-])[^=\n]*:"
+            return "" if any(re.search(target, text) for text in self._makefiles) else f"make {task}"
+        runs_script = "npm" in arguments.root.family and arguments.operands[:1] == ["run"]
+        script = arguments.operands[1] if len(arguments.operands) > 1 else task
+        if runs_script and script and script not in self._scripts:
+            return f"the script {script}"
         is_program = is_trigger and "/" not in command.words[0] and "*" not in command.program
         if is_program and command.program not in _BUILT_INS and not shutil.which(command.program):
             return command.program

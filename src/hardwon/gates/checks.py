@@ -18,7 +18,8 @@ def result(check: str, step: Step, record: CallRecord, commands: "Sequence[Comma
     """Whether the check passed in this call. None if it was not run, or the call does not say."""
     if not step.command:  # the check may be a tool
         tool = step.tool.lower()
-        return not record.failed if check.lower() in (tool, tool.rpartition("__")[2]) else None
+        is_the_check = check.lower() in (tool, tool.rpartition("__")[2])
+        return record.passed if is_the_check and not record.unknown else None
     statuses = {command_status(step, run) for run in _last_runs(check, commands)}
     if "failed" in statuses:
         return False

@@ -89,6 +89,8 @@ class Require(GateKind):
         check = self.gate.command
         for trigger in triggers.for_events(self.gate.triggers, "action"):
             gated = triggers.subjects(situation, trigger, *self._terms)
+            if not gated:
+                continue
             is_chained = all(checks.comes_first(check, situation.commands, subject.command) for subject in gated)
             if not is_chained and not self.progress.passed:
                 return f"Denied for now: {code_span(check)} must succeed before {_described(trigger)}. {_HOW_TO_RUN}"

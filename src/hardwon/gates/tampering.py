@@ -15,8 +15,7 @@ def changes_a_gate(commands: Sequence[Command], gates: Sequence[Gate]) -> bool:
     for command in (each for typed in commands for each in typed.with_launched()):
         # Wherever the name stands, since this must hold under a launcher that is not known too.
         names = [word.rpartition("/")[2].partition("@")[0] for word in command.words]
-        only_mentions = command.effect == "look" and not command.pretends
-        if "hardwon" in names and not only_mentions:
+        if "hardwon" in names and command.effect != "look":
             verb, *rest = [*command.words[names.index("hardwon") + 1 :], ""]
             if _touches_a_gate(verb, rest, gates):
                 return True

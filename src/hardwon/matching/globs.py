@@ -14,15 +14,16 @@ def glob_fits(path: str, glob: str) -> bool:
     return any(_fits(names, parts) for parts in _alternatives(glob))
 
 
-def is_inside(glob: str, folder: str) -> bool:
-    """Whether all that fits the glob is in this folder, so that removing the folder removes it."""
-    names = folder.split("/")
-    if names == ["."]:
+def removes(path: str, glob: str) -> bool:
+    """Whether removing this file or folder removes something that fits the glob."""
+    *folders, last = path.split("/")
+    # A clean-up such as `rm -r src/*/__pycache__` is not about any one of those folders.
+    names = [*(folder.replace("*", "…") for folder in folders), last]
+    if names == ["."] or glob_fits("/".join(names), glob):
         return True
-    if "." in names[-1][1:]:
-        return False  # it is most likely a file
     anchored = [parts for parts in _alternatives(glob) if len(parts) >= len(names) and "**" not in parts[: len(names)]]
-    return any(all(map(_name_fits, names, parts)) for parts in anchored)
+    is_a_file = "." in last[1:]  # most likely, unless the glob has it as a folder
+    return any(all(map(_name_fits, names, parts)) and (not is_a_file or last in parts) for parts in anchored)
 
 
 def _alternatives(glob: str) -> list[list[str]]:

@@ -7,7 +7,7 @@ import re
 from fnmatch import fnmatchcase
 from typing import TYPE_CHECKING, Literal
 
-from hardwon.matching.globs import glob_fits, is_inside
+from hardwon.matching.globs import glob_fits, removes
 from hardwon.matching.situation import Situation
 from hardwon.matching.tools import spellings
 from hardwon.text.words import fold, stem, words
@@ -66,9 +66,13 @@ class Kind:
         pieces = re.split(r"[\s/.]", re.sub(r"\[.*\]|\{.*\}", "*", value) if "[" in value or "{" in value else value)
         return words(" ".join(p for p in pieces if not p.startswith("-") and "*" not in p and "?" not in p))
 
-    def keys(self, situation: Situation) -> set[str] | None:
-        """List the words that the situation has, for `required_words` to be among. None if any trigger may fire."""
+    def keys(self, situation: Situation) -> set[str]:
+        """List the words that the situation has, for `required_words` to be among."""
         return set()
+
+    def is_vague(self, situation: Situation) -> bool:
+        """Whether a trigger may fire although only some of its words are among the keys."""
+        return False
 
     def subjects(self, situation: Situation, value: str, stakes: Stakes) -> list[Subject]:
         """List what it fires for. A kind that looks at the situation as a whole need only say whether it `holds`."""
@@ -131,10 +135,10 @@ class CommandKind(Kind):
             return bool(covered)
         if subject.command not in covered:
             return False
-        spared = [path for command in parse_trigger(value) for path in _removed_by(command)]
-        return not (subject.path and spared) or any(
-            glob_fits(subject.path, f"**/{path.lstrip('/')}") for path in spared
-        )
+        named = [path for command in parse_trigger(value) for path in _removed_by(command)]
+        if subject.path and named:  # `rm -rf build` spares only that
+            return any(glob_fits(subject.path, f"**/{path.lstrip('/')}") for path in named)
+        return True
 
     def problem(self, value: str) -> str:
         if re.search(rf"[,;] ?({'|'.join(KINDS)}):|\(\w+\|\w|^(\S+) [^|]*\| ?\2 ", value):
@@ -150,17 +154,19 @@ class PathKind(Kind):
     def applies(self, situation: Situation) -> bool:
         return bool(situation.files)
 
-    def keys(self, situation: Situation) -> set[str] | None:
-        if any(role == "remove" or "*" in path for role, path in situation.files):
-            return None  # a folder or a wildcard may hold what the trigger names
+    def keys(self, situation: Situation) -> set[str]:
         return set(words(" ".join(path for _, path in situation.files)))
+
+    def is_vague(self, situation: Situation) -> bool:
+        # A folder or a wildcard may hold what the trigger names.
+        return any(role == "remove" or "*" in path for role, path in situation.files)
 
     def subjects(self, situation: Situation, value: str, stakes: Stakes) -> list[Subject]:
         roles = _roles_that_count(stakes)
         return [
             Subject(path=path)
             for role, path in situation.files
-            if role in roles and (glob_fits(path, value) or (role == "remove" and is_inside(value, path)))
+            if role in roles and (removes(path, value) if role == "remove" else glob_fits(path, value))
         ]
 
     def covers(self, situation: Situation, value: str, subject: Subject, stakes: Stakes) -> bool:

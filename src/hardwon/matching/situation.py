@@ -52,12 +52,14 @@ class Situation:
         self._is_past = is_past
 
     @classmethod
-    def of(cls, step: Step, *, root: str, folder: str = "", skill: str = "", failed: bool = False) -> "Situation":
+    def of(
+        cls, step: Step, *, root: str, folder: str = "", skill: str = "", failed: bool = False, is_past: bool = False
+    ) -> "Situation":
         """Describe a step of a run. The output of a call that has `failed` is its error."""
         error = head_and_tail(step.text) if failed else ""
         prompt = step.text if step.kind == "turn" else ""
         call: dict[str, Any] = {"command": step.command, "path": step.path, "tool": step.tool, "args": step.args}
-        return cls(prompt=prompt, error=error, skill=skill, root=root, folder=folder, **call)
+        return cls(prompt=prompt, error=error, skill=skill, root=root, folder=folder, is_past=is_past, **call)
 
     @cached_property
     def context(self) -> str:

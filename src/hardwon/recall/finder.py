@@ -51,9 +51,12 @@ def _by_trigger(workspace: Workspace, situation: Situation, on: Event) -> list[M
     ids: list[str] = []
     for kind in KINDS.values():
         if kind.event == on and kind.applies(situation):
-            ids += workspace.index.triggered(kind.name, kind.keys(situation))[-_MAX_CHECKED:]
+            keys = kind.keys(situation)
+            ids += workspace.index.triggered(kind.name, keys)[-_MAX_CHECKED:]
+            if kind.is_vague(situation):
+                ids += workspace.index.partly_triggered(kind.name, keys)[-_MAX_CHECKED:]
     ranked = []
-    for lesson in workspace.lessons.by_ids(ids):
+    for lesson in workspace.lessons.by_ids(list(dict.fromkeys(ids))):
         if trigger := triggers.first_fired(situation, triggers.for_events(lesson.triggers, on), lesson.unless):
             why = f"matched {trigger.kind} {code_span(trigger.value)}"
             worked = workspace.mistakes.times_worked(lesson.id) if lesson.origin == "recovery" else 0

@@ -44,6 +44,7 @@ class GateTable:
         return next((Progress(bool(passed), bool(armed)) for passed, armed in rows), Progress())
 
     def set_progress(self, run: str, lesson: str, progress: "Progress") -> None:
+        # `holds` is no longer read: the loop counts the stops that are held.
         self._database.write(
             "INSERT INTO gate_progress (run, lesson, passed, armed, holds) VALUES (?, ?, ?, ?, 0)"
             " ON CONFLICT (run, lesson) DO UPDATE SET passed = excluded.passed, armed = excluded.armed",

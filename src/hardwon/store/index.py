@@ -46,16 +46,17 @@ class Index:
             write("UPDATE term_counts SET lessons = lessons - 1 WHERE term IN (?*)", [_ALL_LESSONS, *held.split()])
             write("DELETE FROM term_counts WHERE lessons < 1 AND term IN (?*)", held.split())
 
-    def triggered(self, kind: str, keys: set[str] | None) -> list[str]:
-        """Find the lessons with a trigger of this kind whose required words are all among `keys`, oldest first.
-
-        Without `keys`, all that have a trigger of this kind.
-        """
-        sql = "SELECT rowid, lesson, words FROM triggers WHERE kind = ?"
-        if keys is None:
-            return [lesson for _, lesson, _ in sorted(self._database.rows(sql, kind))]
-        rows = self._database.rows(f"{sql} AND word IN (?*)", kind, ["", *keys])
+    def triggered(self, kind: str, keys: set[str]) -> list[str]:
+        """Find the lessons with a trigger of this kind whose required words are all among `keys`, oldest first."""
+        rows = self._database.rows(
+            "SELECT rowid, lesson, words FROM triggers WHERE kind = ? AND word IN (?*)", kind, ["", *keys]
+        )
         return [lesson for _, lesson, words in sorted(rows) if keys.issuperset(words.split())]
+
+    def partly_triggered(self, kind: str, keys: set[str]) -> list[str]:
+        """Find those for which any of the words is among `keys`. This reads every trigger of the kind."""
+        rows = self._database.rows("SELECT rowid, lesson, words FROM triggers WHERE kind = ?", kind)
+        return [lesson for _, lesson, words in sorted(rows) if not keys.isdisjoint(words.split())]
 
     def counts(self, wanted: list[str]) -> tuple[int, dict[str, int]]:
         """Count the lessons, and those that hold each of these terms. A term that none holds is left out."""

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from hardwon.core.errors import InvalidInputError
 from hardwon.core.project import Project, user_lessons_path
-from hardwon.core.settings import Settings, load
+from hardwon.core.settings import Settings, known_programs, load
 from hardwon.store.checkouts import CheckoutTable
 from hardwon.store.database import IN_MEMORY, Database
 from hardwon.store.gates import GateTable
@@ -41,6 +41,7 @@ class Workspace:
         """
         self.project = project
         self.settings = settings or load(project.root)
+        known_programs.take_from(self.settings)  # now, since the gates must hold if the store cannot be opened
         store = store or self.settings.store
         tenant = self.settings.tenant
         if len(tenant) > _LONGEST_TENANT or not tenant.isprintable() or tenant != tenant.strip():

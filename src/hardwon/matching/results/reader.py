@@ -65,7 +65,7 @@ def command_status(step: Step, command: "Command") -> Status:
 
 def _outcome(step: Step) -> Result:
     if not step.command:
-        return _tool_result(step)
+        return Result("unknown") if _is_in_background(step) else _tool_result(step)
     commands = actions.commands_in(step.command)
     if _is_in_background(step):
         runs_tests = any(command.purpose == "test" for command in commands)

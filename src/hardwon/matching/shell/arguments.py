@@ -80,11 +80,12 @@ class Arguments:
         for option in self.options:
             if option.name == "--" and not self.program.purpose:
                 dry_run = []  # what follows is for another program, whose `-n` is its own
-            elif option.name in ("-h", "-help", "--version") and option.name not in self.program.values:
+            elif option.name in ("-h", "-help", "--version"):
                 # With a value these are a host and a version to install, and for `du` it is a format.
-                if option.value is None and not (option.name == "-h" and self.program.effect == "look"):
+                is_format = option.name == "-h" and self.program.effect == "look"
+                if option.value is None and option.name not in self.program.values and not is_format:
                     return True
-            elif option.name in (*_PRETENDING, *dry_run) and not option.is_off:
+            elif option.name in (*_PRETENDING, *dry_run) and not option.is_off and option.value != "0":
                 return True
         return bool(self.operands) and self.operands[-1] in self.program.dry_run  # `aws s3 rm help`
 
@@ -162,35 +163,43 @@ class Arguments:
         return self.program.is_known or "-" not in name[1:]
 
     def _add_option(self, name: str, value: str | None, is_last: bool = True) -> None:
-        role = self.program.values.get(name)
-        following = self._waiting[-1] if self._waiting else None
-        if role == "command":
-            self.options.append(Option(name))
-            self._waiting += [] if value is None else [value]
-            self._take_command()
-            return
+        """Add an option in its usual spellings. `is_last` is false inside a cluster, where no word can follow it."""
+        role = self.program.values.get(name, "")
         is_certain = True
-        if value is None and following is not None and role != "attached":
-            if role is not None and not (self._is_trigger and following.startswith("-")):
-                value = self._waiting.pop()
-            elif is_last and self._may_take(name, following):
-                value = following
-                is_certain = False
-                self.maybe_values.add(len(self.operands))
+        if value is None and self._waiting and role not in ("attached", "command"):
+            value, is_certain = self._next_as_value(name, is_last)
         aliases = self.program.aliases
         if meaning := aliases.get(f"{name}:{value}"):
             self.options.append(Option(meaning))
         for spelling in aliases.get(name, name).split(","):
-            self.options.append(Option(spelling, value, role or "", is_certain))
+            self.options.append(Option(spelling, None if role == "command" else value, role, is_certain))
         if self._programs.has(f"{self.program.name} {name}"):
             self.program = self._programs.get(f"{self.program.name} {name}")  # `tar -x` is a subcommand in all but form
+        if role in _LAST_OPTIONS:
+            self._end_with(role, value)
+
+    def _next_as_value(self, option: str, is_last: bool) -> tuple[str | None, bool]:
+        """Take the next word as the option's value, if it may be that. Also returns whether that is certain."""
+        word = self._waiting[-1]
+        if option in self.program.values and not (self._is_trigger and word.startswith("-")):
+            return self._waiting.pop(), True
+        if is_last and self._may_take(option, word):
+            self.maybe_values.add(len(self.operands))
+            return word, False
+        return None, True
+
+    def _end_with(self, role: str, value: str | None) -> None:
+        """Read what an option hands over to: `python -m MODULE`, `bash -c SCRIPT` or `node -e CODE`."""
+        if role == "command":
+            self._waiting += [] if value is None else [value]
+            self._take_command()
+            return
         if role == "script":
             self.script = value or ""
-        elif role == "code":
+        else:
             self.code = value or ""
-        if role in _LAST_OPTIONS:
-            self.operands += reversed(self._waiting)
-            self._waiting.clear()
+        self.operands += reversed(self._waiting)
+        self._waiting.clear()
 
     def _may_take(self, option: str, word: str) -> bool:
         if option in _SWITCHES or option.startswith(("--no-", "+")) or word.startswith("-"):

@@ -123,18 +123,24 @@ def classify(command: Command) -> None:
         return
     purposes = [program.purpose, *_task_purposes(command), *(each.purpose for each in inner)]
     command.purpose = "test" if "test" in purposes else next(filter(None, purposes), "")
-    if program.edits_with or program.edits_unless or program.effect == "edit":
-        edits = changes_files(arguments)
-    else:
-        edits = command.purpose == "format" and not arguments.has("--check", "--diff")
-    starts_elsewhere = program.switches_branch and arguments.values("branch") and arguments.own_operands
-    edits = edits or arguments.has(*IN_PLACE) or bool(starts_elsewhere)  # `git checkout -b x origin/x`
+    edits = _edits(arguments, command.purpose)
     if command.purpose in ("lint", "format"):
         command.purpose = "format" if edits else "lint"
     if edits or (program.runs != "remote" and any(each.effect == "edit" for each in inner)):
         command.effect = "edit"
     elif program.effect == "look" or (program.runs in ("shell", "wrapper") and not command.launched):
         command.effect = "look"  # what a shell or a wrapper runs is a command of its own
+
+
+def _edits(arguments: Arguments, purpose: str) -> bool:
+    program = arguments.program
+    if arguments.has(*IN_PLACE):
+        return True
+    if program.switches_branch and arguments.values("branch") and arguments.own_operands:
+        return True  # `git checkout -b x origin/x`
+    if program.edits_with or program.edits_unless or program.effect == "edit":
+        return changes_files(arguments)
+    return purpose == "format" and not arguments.has("--check", "--diff")
 
 
 def _task_purposes(command: Command) -> list[str]:

@@ -32,7 +32,7 @@ def is_same_program(command: Command, wanted: Command) -> bool:
     return fits(command.arguments.root.name, wanted.arguments.root.name)
 
 
-def does_what(command: Command, wanted: Command, branch_of: BranchOf, other_names: bool = False) -> bool:
+def has_arguments_of(command: Command, wanted: Command, branch_of: BranchOf, other_names: bool = False) -> bool:
     """Whether a command of the same program has at least the wanted wrappers, variables, options and operands."""
     if not set(wanted.variables) <= set(command.variables):
         return False

@@ -18,7 +18,8 @@ _MAX_EXPANSIONS = 32
 # The grammar's C scanner can crash the process on characters beyond ASCII. None of them is shell syntax, so it gets
 # a letter for each of their bytes, and the words are cut from the original.
 _ASCII_ONLY = bytes(range(128)) + b"x" * 128
-_OPERATORS = {"&&": "&&", "||": "||", "|": "|", "|&": "|", "&": "&", "!": "!", ";": ";", "else": ";", "elif": ";"}
+_OPERATORS = {"&&": "&&", "||": "||", "|": "|", "|&": "|", "&": "&", "!": "!", ";": ";"}
+_OPERATORS |= {"then": "then", "else": "else", "elif": "else"}
 _COMMANDS = ("command", "declaration_command", "unset_command", "variable_assignments")
 _SUBSTITUTIONS = ("command_substitution", "process_substitution")
 _GROUPS = {
@@ -63,8 +64,6 @@ class _Flattener:
             kind = node.type
             if kind in _OPERATORS:
                 script.append(_OPERATORS[kind])
-            elif kind == "then":
-                _join_with_and(script)
             elif kind in _COMMANDS or kind in ("variable_assignment", "test_command"):
                 script += self._substitutions(node.children, depth)
                 script.append(self._simple(node))
@@ -142,13 +141,6 @@ class _Flattener:
 
     def _text(self, node: Node) -> str:
         return self._source[node.start_byte : node.end_byte].decode(errors="replace")
-
-
-def _join_with_and(script: Script) -> None:
-    """What follows `then` runs only if the condition has passed."""
-    if script and script[-1] == ";":
-        script.pop()
-    script.append("&&")
 
 
 def _last_command(script: Script) -> Simple | Group:

@@ -9,6 +9,9 @@ from hardwon.matching.shell.command import UNKNOWN_BRANCH, Command, classify
 from hardwon.matching.shell.scope import Scope, is_assignment
 from hardwon.matching.shell.syntax import Group, Script, Simple
 
+# A set of commands, as the sum of their `Command.bit`: a chain of thousands would otherwise be copied as often.
+Passed = int
+
 _MAX_NESTING = 8
 _MAX_WORDS = 20_000  # that variables and pipes may add to a line, since each use can multiply them
 
@@ -37,10 +40,7 @@ def _parse(line: str, extensions: Extensions, is_trigger: bool) -> tuple[Command
 
 
 class _Reader:
-    """Each method takes the commands that must have passed to get there, and returns those that have if it succeeds.
-
-    Both are sets of `Command.bit`, held in a number because a chain of thousands would otherwise be copied as often.
-    """
+    """Each method is `given` the commands that passed before it, and returns those that have if it succeeds."""
 
     def __init__(self, table: programs.Programs, is_trigger: bool) -> None:
         self._table = table
@@ -51,7 +51,7 @@ class _Reader:
         """The paths that the substitutions of the next command print."""
         self.everything: list[Command] = []
 
-    def line(self, text: str, scope: Scope, given: int) -> int:
+    def line(self, text: str, scope: Scope, given: Passed) -> Passed:
         text = text.strip()
         script = syntax.split_plain(text)
         if text and not script:
@@ -60,33 +60,37 @@ class _Reader:
             script = grammar.split(text)
         return self._script(script, scope, given)
 
-    def _script(self, script: Script, scope: Scope, given: int) -> int:
-        passed = given  # if the last pipeline has succeeded
-        certain = given  # however it has ended
+    def _script(self, script: Script, scope: Scope, given: Passed) -> Passed:
+        if_success = given  # what has passed if the last pipeline has
+        in_any_case = given
         previous: list[Command] = []
         for before, items, after in syntax.pipelines(script):
+            if before == "then":
+                in_any_case = if_success
+            elif before == "else":
+                in_any_case = given
             first = len(scope.commands)
-            start = passed if before == "&&" else certain
+            start = if_success if before == "&&" else in_any_case
             result = self._pipeline(items, scope.subshell() if after == "&" else scope, start)
             commands = scope.commands[first:]
             for command in commands:
                 command.is_awaited = bool(command.bit & result) and after != "&" and "!" not in items
-            gives_up = syntax.exits_with_failure(items[-1])
-            if before == "||" and gives_up:
-                certain = passed  # `check || exit 1`
-            elif before == "||" or after == "&":
-                passed = certain
-            else:
-                passed = start if "!" in items else result
-            if before == after == ";" and "errexit" in scope.options:
-                certain = passed
-            if before == "||" and not gives_up and all(each.effect == "look" for each in commands):
-                for command in previous:
-                    command.failure_ignored = True
-            previous = commands
-        return passed
 
-    def _pipeline(self, items: Script, scope: Scope, given: int) -> int:
+            if before == "||" and syntax.exits_with_failure(items[-1]):
+                in_any_case = if_success  # `check || exit 1`
+            elif before == "||":
+                if_success = in_any_case
+                _note_fallback(previous, commands)
+            elif after == "&":
+                if_success = in_any_case
+            else:
+                if_success = start if "!" in items else result
+            if before == after == ";" and "errexit" in scope.options:
+                in_any_case = if_success
+            previous = commands
+        return if_success
+
+    def _pipeline(self, items: Script, scope: Scope, given: Passed) -> Passed:
         stages = items.count("|")
         pipe = scope.subshell() if stages else scope
         passed = given
@@ -103,7 +107,7 @@ class _Reader:
                 pipe.feed_pipe(scope.commands[first:], item.stdin)
         return passed
 
-    def _group(self, group: Group, scope: Scope, given: int) -> int:
+    def _group(self, group: Group, scope: Scope, given: Passed) -> Passed:
         inside = scope.subshell() if group.kind in ("subshell", "substitution") else scope
         first = len(scope.commands)
         for name, words in group.variables.items():
@@ -121,7 +125,7 @@ class _Reader:
                 self._printed = files.listed_files(command, self._printed)
         return passed if group.kind in ("block", "subshell") else given
 
-    def _simple(self, simple: Simple, scope: Scope, given: int) -> int:
+    def _simple(self, simple: Simple, scope: Scope, given: Passed) -> Passed:
         words = self._expanded(simple.words, scope, is_command=True)
         first = len(scope.commands)
         if all(map(is_assignment, words)):
@@ -131,10 +135,10 @@ class _Reader:
         if len(scope.commands) > first:
             self._redirect(scope.commands[first], simple, scope)
             scope.follow(scope.commands[first])
-            self._branch = _branch_switched_to(scope.commands[first]) or self._branch
+            self._branch = _branch_after(scope.commands[first], self._branch)
         return passed
 
-    def _run(self, words: tuple[str, ...], simple: Simple, scope: Scope, given: int) -> int:
+    def _run(self, words: tuple[str, ...], simple: Simple, scope: Scope, given: Passed) -> Passed:
         """Read one command, and then what it runs."""
         assigned = next((position for position, word in enumerate(words) if not is_assignment(word)), len(words))
         if assigned == len(words) or not words[assigned]:
@@ -170,7 +174,7 @@ class _Reader:
             self._find(command, scope, given)
         return given if arguments.detaches else passed | command.bit
 
-    def _run_inner(self, command: Command, simple: Simple, scope: Scope, given: int) -> int:
+    def _run_inner(self, command: Command, simple: Simple, scope: Scope, given: Passed) -> Passed:
         arguments = command.arguments
         runs = arguments.program.runs
         script = arguments.script
@@ -189,7 +193,7 @@ class _Reader:
             command.files += [file for each in command.launched for file in each.files]
         return passed
 
-    def _guess_launched(self, command: Command, simple: Simple, scope: Scope, given: int) -> None:
+    def _guess_launched(self, command: Command, simple: Simple, scope: Scope, given: Passed) -> None:
         """Add what else the command may be running. That is for gates to see, and says nothing of its effect."""
         guesses = command.arguments.other_inners
         if command.arguments.program.arguments_from_stdin and (stdin := simple.stdin or scope.piped_text):
@@ -211,7 +215,7 @@ class _Reader:
             return (*inner, *fed)
         return tuple(word.replace(mark, fed[0]) for word in inner) if fed else inner
 
-    def _find(self, command: Command, scope: Scope, given: int) -> None:
+    def _find(self, command: Command, scope: Scope, given: Passed) -> None:
         from hardwon.matching.shell import find
 
         command.files += [("name", files.resolve(command.folder, path)) for path in find.starting_points(command.words)]
@@ -255,13 +259,23 @@ class _Reader:
         return words if self._words_left >= 0 else []
 
 
-def _branch_switched_to(command: Command) -> str:
-    """Name the branch that is checked out after this command, if it may be another than before."""
+def _note_fallback(commands: list[Command], fallback: list[Command]) -> None:
+    """Mark the commands whose failure is swallowed by a fallback that does nothing, as in `|| true`."""
+    if all(each.effect == "look" for each in fallback):
+        for command in commands:
+            command.failure_ignored = True
+
+
+def _branch_after(command: Command, before: str) -> str:
+    """Name the branch that the line has switched to, once this command has run. Empty for the one that it began on."""
     arguments = command.arguments
-    if not arguments.root.is_known and "/" not in command.words[0] and not command.purpose:
-        return UNKNOWN_BRANCH  # a tool such as `gt create`
-    if not arguments.program.switches_branch or arguments.dashes is not None or command.pretends:
-        return ""
-    names = arguments.values("branch") or arguments.own_operands
+    is_elsewhere = bool(arguments.values("folder"))
+    if not arguments.program.switches_branch or arguments.dashes is not None or command.pretends or is_elsewhere:
+        return before
+    if created := arguments.values("branch"):
+        return created[-1]
+    names = arguments.own_operands
+    if names == ["-"]:
+        return "" if before else UNKNOWN_BRANCH
     is_a_file = any(name == "." or name.partition(".")[2].isalpha() for name in names)  # `git checkout README.md`
-    return names[-1] if names and not is_a_file else ""
+    return names[-1] if names and not is_a_file else before

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
 
 from hardwon.matching.shell.command import Command
-from hardwon.matching.shell.compare import does_what, is_same_program, is_spelled_as, only_pretends
+from hardwon.matching.shell.compare import has_arguments_of, is_same_program, is_spelled_as, only_pretends
 from hardwon.matching.shell.reader import parse_trigger
 from hardwon.matching.shell.spellings import BranchOf
 
@@ -17,7 +17,7 @@ def as_spelled(commands: Sequence[Command], trigger: str, branch_of: BranchOf) -
     """
 
     def matches(command: Command, wanted: Command) -> bool:
-        if not is_spelled_as(command, wanted) or not does_what(command, wanted, branch_of):
+        if not is_spelled_as(command, wanted) or not has_arguments_of(command, wanted, branch_of):
             return False
         # A trigger that is only a name is about starting the program at all, which `pytest --help` does too.
         return len(wanted.words) == 1 or not only_pretends(command, wanted)
@@ -34,7 +34,7 @@ def by_any_name(commands: Sequence[Command], trigger: str, branch_of: BranchOf, 
         if not is_same_program(command, wanted) or only_pretends(command, wanted):
             return False
         other_names = not _mentions(rule, _subcommand_as_typed(command))
-        return does_what(command, wanted, branch_of, other_names) and not _is_asked_for(command, wanted, rule)
+        return has_arguments_of(command, wanted, branch_of, other_names) and not _is_asked_for(command, wanted, rule)
 
     # That a word is a program's name is too little to go on, without a subcommand or an option after it.
     wanted = parse_trigger(trigger)
@@ -69,7 +69,7 @@ def runs_of_check(commands: Sequence[Command], check: str) -> list[list[Command]
 def _is_run_of(command: Command, wanted: Command) -> bool:
     same_program = is_same_program(command, wanted) or command.arguments.root.name == wanted.words[0]
     is_real = wanted.pretends or not command.pretends
-    return same_program and is_real and does_what(command, wanted, lambda each: each.branch, other_names=True)
+    return same_program and is_real and has_arguments_of(command, wanted, lambda each: each.branch, other_names=True)
 
 
 def _find(

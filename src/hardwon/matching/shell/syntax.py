@@ -34,7 +34,8 @@ class Group:
         """A `for` loop's variable, with the values that it takes."""
 
 
-# The strings are operators: `&&`, `||`, `|`, `;`, `&` and `!`. A line break between two commands leaves none.
+# The strings are operators: `&&`, `||`, `|`, `;`, `&`, `!`, `then` and `else`.
+# A line break between two commands leaves none.
 Script = list[Simple | Group | str]
 
 
@@ -95,7 +96,7 @@ def pipelines(script: Script) -> list[tuple[str, Script, str]]:
     items: Script = []
     is_complete = False
     for item in [*script, ";"]:
-        is_separator = item in (";", "&", "&&", "||")
+        is_separator = item in (";", "&", "&&", "||", "then", "else")
         starts_line = is_complete and item != "|" and not is_substitution(item)
         if items and (is_separator or starts_line):
             found.append((before, items, str(item) if is_separator else ";"))

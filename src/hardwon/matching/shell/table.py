@@ -288,6 +288,8 @@ PROGRAMS: "dict[str, ProgramFields]" = {
     "git bisect": {"depth": 1},
     "git bisect run": {"runs": "wrapper"},
     "git worktree|remote": {"depth": 1, "aliases": "rm=remove"},
+    "gt": {"aliases": "co=checkout c=create"},
+    "gt create|checkout": {"operands": "text*", "switches_branch": True},
     "gh": {"depth": 2, "values": "-R --repo -t --title -b --body -F=use --body-file=read -q --jq --json"},
     "gh pr|run|issue": {"depth": 1, "aliases": "new=create ls=list"},
     "gh pr checkout": {"effect": "edit", "operands": "text*", "switches_branch": True},
@@ -613,6 +615,7 @@ PROGRAMS: "dict[str, ProgramFields]" = {
     "flyctl": {"same_as": "fly"},
     "fly|heroku": {"values": "-a --app", "aliases": "-a=--app"},
     "heroku run": {"runs": "remote"},
+    "shutdown": {"aliases": "-h=--halt -r=--reboot", "depth": 0},
     "systemctl": {"values": "-H -M"},
     "systemctl status": {"effect": "look", "purpose": "status"},
     # Databases
