@@ -7,7 +7,6 @@ from hardwon.core.lesson import Lesson
 from hardwon.core.settings import Settings
 from hardwon.core.step import Step, Tools
 from hardwon.guard import progress, validity
-from hardwon.guard.watch import Watch, is_about, plainly_recovered, recovered_in_the_end, stuck_call
 from hardwon.matching.actions import commands_in, name_words
 from hardwon.sanitize.storable import redact_and_clip
 from hardwon.state.call import CallRecord
@@ -17,6 +16,7 @@ from hardwon.text.words import clip, fingerprint
 
 if TYPE_CHECKING:
     from hardwon.guard.judge import Judge
+    from hardwon.guard.watch import Watch  # loaded only once there is a repair to watch
 
 _ASK_FOR_HELP = (
     "Two attempts to get you past this have not worked. Stop here: tell the user what you tried and what is in "
@@ -78,6 +78,8 @@ class Guard:
 
     def raise_alarm(self, diagnosis: Diagnosis) -> Repair | None:
         """Make a soft repair, unless one is still being given its chance or the run has had its share."""
+        from hardwon.guard.watch import Watch, is_about, stuck_call
+
         state = self.state
         watch = self._watch
         if watch and self._has_spoken:
@@ -125,8 +127,12 @@ class Guard:
                 announce(self.workspace, self.state.run, lesson)
 
     @property
-    def _watch(self) -> Watch | None:
-        return Watch(**self.state.guard.open_repair) if self.state.guard.open_repair else None
+    def _watch(self) -> "Watch | None":
+        if not self.state.guard.open_repair:
+            return None
+        from hardwon.guard.watch import Watch
+
+        return Watch(**self.state.guard.open_repair)
 
     def _start_afresh(self, step: Step) -> None:
         """Forget the trouble so far, because the person has spoken or the context was compacted.
@@ -161,6 +167,8 @@ class Guard:
         if diagnosis:
             return self.raise_alarm(diagnosis) or self._reject(problem, record)
         if watch := self._watch:
+            from hardwon.guard.watch import plainly_recovered
+
             if plainly_recovered(state, watch):
                 self.settle(recovered=True)
             elif state.actions - watch.at >= self.settings.horizon:
@@ -244,14 +252,16 @@ class Guard:
             self.judge.consider_stop()
         return None
 
-    def _conclude(self, watch: Watch, success: bool | None, full_horizon: bool = False) -> None:
+    def _conclude(self, watch: "Watch", success: bool | None, full_horizon: bool = False) -> None:
         """Settle a repair whose time is up, or have the judge verify it."""
+        from hardwon.guard.watch import recovered_in_the_end
+
         recovered = recovered_in_the_end(self.state, watch, success, full_horizon)
         # Rules cannot see whether a drift or a false belief is over, so the judge verifies what it diagnosed.
         if not (recovered and watch.source == "judge" and self.judge and self.judge.verify(watch)):
             self.settle(recovered and watch.source == "rules")
 
-    def _close(self, watch: Watch, outcome: str) -> None:
+    def _close(self, watch: "Watch", outcome: str) -> None:
         facts = self.state.guard
         facts.open_repair = {}
         facts.last_closed_repair = (watch.at, outcome)

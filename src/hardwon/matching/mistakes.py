@@ -15,6 +15,7 @@ _OF_THIS_TASK = (
     *("fail:", "failed ", "fail ", "--- fail", "expect(", "keyboardinterrupt"),
     *("(fail) ", "not ok ", "error: expect(", "assertion ", "assert.", "failure/error:", "expected: "),
 )
+_MISSING_NAME = r"([\w.+-]+): command not found|No module named '?([\w.]+)"
 _TEST_COUNT = r"(^|[,=:;] +)\d+ (fail|pass)(ed|ing)?\b"
 _GO_ASSERTION = r"\S+_test\.go:\d+: .*\b(expected|want|got|should)\b"
 
@@ -33,7 +34,8 @@ def identify(line: str) -> Mistake | None:
     if is_outage(words):
         return None
     # Whether the shell or Python noticed that something is missing, the mistake is the same.
-    if missing := re.search(r"([\w.+-]+): command not found|No module named '?([\w.]+)", masked(line)):
+    may_be_missing = "not found" in line or "No module" in line
+    if may_be_missing and (missing := re.search(_MISSING_NAME, masked(line))):
         closing_quote = "'" if "named '" in missing[0] else ""
         return Mistake(_MISSING + (missing[1] or missing[2]), missing[0] + closing_quote)
     error = _essence(line)
@@ -54,7 +56,10 @@ def title(key: str, error: str) -> str:
 def _is_of_this_task(lowered: str) -> bool:
     if lowered.startswith(_OF_THIS_TASK) or "assertionerror" in lowered:
         return True
-    return re.search(_TEST_COUNT, lowered) is not None or re.match(_GO_ASSERTION, lowered) is not None
+    # A hook pays for each pattern that it compiles, so a plain search comes first.
+    if "_test.go:" in lowered and re.match(_GO_ASSERTION, lowered):
+        return True
+    return (" fail" in lowered or " pass" in lowered) and re.search(_TEST_COUNT, lowered) is not None
 
 
 def _with_subject(error: str, line: str) -> Mistake | None:
