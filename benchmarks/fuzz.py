@@ -32,10 +32,11 @@ from hardwon.lessonfile.drafts import checked_trigger, sanitize_lesson
 from hardwon.lessonfile.entries.syntax import HEADER
 from hardwon.lessonfile.entries.writing import render
 from hardwon.lessonfile.reconcile import read_any_layout
-from hardwon.loop.events import LiveRun, combined, handle
+from hardwon.loop.events import LiveRun, handle
 from hardwon.matching.kinds import Stakes
 from hardwon.matching.situation import Situation
 from hardwon.matching.triggers import first_fired, kind_of, required_words
+from hardwon.recall.delivery import combined
 from hardwon.recordings.audit import audit
 from hardwon.recordings.learn import learn
 from hardwon.store.database import IN_MEMORY

@@ -2,7 +2,7 @@
 
 import os
 
-from hardwon.core.project import first_line
+from hardwon.core.project import first_line, own_git_dir
 
 
 def checked_out_branch(folder: str) -> str:
@@ -10,13 +10,11 @@ def checked_out_branch(folder: str) -> str:
     try:
         if not os.path.isdir(folder):
             return ""  # the line may be about to make it, as a worktree or a clone
-        while not os.path.exists(git_dir := os.path.join(folder, ".git")):
+        while not os.path.exists(os.path.join(folder, ".git")):
             if folder == os.path.dirname(folder):
                 return ""
             folder = os.path.dirname(folder)
-        if os.path.isfile(git_dir):  # a linked worktree or a submodule
-            git_dir = os.path.join(folder, first_line(git_dir).removeprefix("gitdir: "))
-        head = first_line(os.path.join(git_dir, "HEAD"))
+        head = first_line(os.path.join(own_git_dir(folder), "HEAD"))
     except (OSError, ValueError):
         return ""
     return head.removeprefix("ref: refs/heads/") if head.startswith("ref: refs/heads/") else ""

@@ -72,13 +72,17 @@ def make_private_folder(folder: str) -> None:
                 file.write("*\n")
 
 
+def own_git_dir(root: str) -> str:
+    """Name the checkout's own git directory. In a linked worktree or a submodule, `.git` only points to it."""
+    dot_git = os.path.join(root, ".git")
+    return os.path.join(root, first_line(dot_git).removeprefix("gitdir: ")) if os.path.isfile(dot_git) else dot_git
+
+
 def _common_git_dir(root: str) -> str:
-    git_dir = os.path.join(root, ".git")
-    if os.path.isfile(git_dir):  # a linked worktree or a submodule
-        git_dir = os.path.join(root, first_line(git_dir).removeprefix("gitdir: "))
-        pointer = os.path.join(git_dir, "commondir")
-        if os.path.isfile(pointer):
-            git_dir = os.path.join(git_dir, first_line(pointer))
+    git_dir = own_git_dir(root)
+    is_linked = git_dir != os.path.join(root, ".git")
+    if is_linked and os.path.isfile(pointer := os.path.join(git_dir, "commondir")):
+        git_dir = os.path.join(git_dir, first_line(pointer))
     return os.path.realpath(git_dir) if os.path.isfile(os.path.join(git_dir, "HEAD")) else ""
 
 

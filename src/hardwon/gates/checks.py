@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from hardwon.core.step import Step
-from hardwon.matching.results.reader import command_status
 from hardwon.matching.situation import Situation
 from hardwon.state.call import CallRecord
 
@@ -20,6 +19,8 @@ def result(check: str, step: Step, record: CallRecord, commands: "Sequence[Comma
         tool = step.tool.lower()
         is_the_check = check.lower() in (tool, tool.rpartition("__")[2])
         return record.passed if is_the_check and not record.unknown else None
+    from hardwon.matching.results.reader import command_status  # not for the hook before a call to load
+
     statuses = {command_status(step, run) for run in _last_runs(check, commands)}
     if "failed" in statuses:
         return False

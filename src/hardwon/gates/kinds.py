@@ -89,10 +89,9 @@ class Require(GateKind):
         check = self.gate.command
         for trigger in triggers.for_events(self.gate.triggers, "action"):
             gated = triggers.subjects(situation, trigger, *self._terms)
-            if not gated:
+            if not gated or self.progress.passed:
                 continue
-            is_chained = all(checks.comes_first(check, situation.commands, subject.command) for subject in gated)
-            if not is_chained and not self.progress.passed:
+            if not all(checks.comes_first(check, situation.commands, subject.command) for subject in gated):
                 return f"Denied for now: {code_span(check)} must succeed before {_described(trigger)}. {_HOW_TO_RUN}"
         return ""
 

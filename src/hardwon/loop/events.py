@@ -72,18 +72,3 @@ def add_waiting_time(state: RunState, since: int) -> int:
     now = time.perf_counter_ns()
     state.microseconds += (now - since) // 1000
     return now
-
-
-def combined(answers: list[Advice | None], notices: list[str]) -> Advice | None:
-    """Make one answer of those to an event's steps, and the notices for the person."""
-    given = [advice for advice in answers if advice]
-    if not given and not notices:
-        return None
-    return Advice(
-        text="\n".join(dict.fromkeys(advice.text for advice in given if advice.text)),
-        paused=any(advice.paused for advice in given),
-        denied=any(advice.denied for advice in given),
-        lessons=tuple(lesson for advice in given for lesson in advice.lessons),
-        notice="\n".join(notices),
-        diagnosis=next((advice.diagnosis for advice in given if advice.diagnosis), ""),
-    )

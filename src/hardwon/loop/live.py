@@ -15,9 +15,10 @@ from hardwon.core.errors import (
 )
 from hardwon.core.settings import known_programs
 from hardwon.core.step import Advice, Step
-from hardwon.loop.events import LiveRun, add_waiting_time, combined, handle
+from hardwon.loop.events import LiveRun, add_waiting_time, handle
 from hardwon.loop.loop import Loop
 from hardwon.recall import delivery
+from hardwon.recall.delivery import combined
 from hardwon.store.database import WAIT
 from hardwon.store.workspace import Workspace
 

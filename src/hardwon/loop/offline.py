@@ -6,8 +6,9 @@ from hardwon.core.settings import Settings, known_programs
 from hardwon.core.step import Advice, Step
 from hardwon.gates.kinds import kind_of
 from hardwon.loop.backlog import put_aside, waiting_steps
-from hardwon.loop.events import LiveRun, combined, handle
+from hardwon.loop.events import LiveRun, handle
 from hardwon.recall import wording
+from hardwon.recall.delivery import combined
 from hardwon.store.database import IN_MEMORY
 from hardwon.store.spool import Spool
 from hardwon.store.workspace import Workspace

@@ -61,12 +61,23 @@ def _joined(texts: list[str]) -> str:
     return "\n".join(text for text in texts if text)
 
 
-def as_one(answers: list[Advice]) -> Advice:
-    """Join several answers to one step into one message."""
-    bodies = [each.text.removeprefix(wording.OPENING).removesuffix(wording.CLOSING).strip("\n") for each in answers]
+def combined(answers: list[Advice | None], notices: list[str]) -> Advice | None:
+    """Make one answer of those to an event's steps, and the notices for the person."""
+    given = [advice for advice in answers if advice]
+    if not given and not notices:
+        return None
     return Advice(
-        wording.wrap(*bodies),
-        denied=any(each.denied for each in answers),
-        lessons=tuple(lesson for each in answers for lesson in each.lessons),
-        diagnosis=next((each.diagnosis for each in answers if each.diagnosis), ""),
+        text="\n".join(dict.fromkeys(advice.text for advice in given if advice.text)),
+        paused=any(advice.paused for advice in given),
+        denied=any(advice.denied for advice in given),
+        lessons=tuple(lesson for advice in given for lesson in advice.lessons),
+        notice="\n".join(notices),
+        diagnosis=next((advice.diagnosis for advice in given if advice.diagnosis), ""),
     )
+
+
+def as_one(answers: list[Advice]) -> Advice | None:
+    """Join several answers to one step into one message, inside one wrapper."""
+    bodies = [each.text.removeprefix(wording.OPENING).removesuffix(wording.CLOSING).strip("\n") for each in answers]
+    advice = combined([*answers], notices=[])
+    return advice._replace(text=wording.wrap(*bodies)) if advice else None

@@ -1,4 +1,4 @@
-"""All that hardwon knows of particular programs. `docs/shell.md` explains the fields, and a setting adds rows.
+"""What hardwon knows of programs. `docs/shell.md` explains the fields, and a setting adds rows.
 
 A key is a program or a subcommand, and `|` separates names that share a row. Lists are words in one string.
 """
