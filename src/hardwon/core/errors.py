@@ -17,6 +17,10 @@ class OutOfTimeError(HardwonError):
     """Patterns have used up the time that one event may spend on them."""
 
 
+class ModelError(HardwonError):
+    """A model gave no answer. The message says why, in a line that holds nothing of the request."""
+
+
 class StoreError(HardwonError):
     """The store cannot be opened or written."""
 

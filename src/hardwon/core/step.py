@@ -66,6 +66,14 @@ class Step(NamedTuple):
     """Whether it had to wait for the store, so that the files are no longer as it found them."""
     folder: str = ""
     """In a recording that shows it, the full path of the folder in which the call began."""
+    at: float = 0
+    """In a recording that shows it, when this happened, in seconds since the epoch. Later steps need not repeat it."""
+    branch: str = ""
+    """In a recording that shows it, the git branch on which the call began."""
+    created: bool | None = None
+    """On the recorded result of a call that writes a whole file, whether the file was new. None if it does not say."""
+    old_text: str | None = None
+    """On the recorded result of an edit, all that the file held before, if the recording has that."""
 
     @property
     def command(self) -> str:

@@ -33,7 +33,7 @@ class Spool:
 
     def put(self, event: Spooled) -> bool:
         """Keep an event for later. Returns False if there is no room for it, or no right to write."""
-        fields = vars(event) | {"steps": [_storable(step)._asdict() for step in event.steps]}
+        fields = vars(event) | {"steps": [_fields_in_use(_storable(step)) for step in event.steps]}
         name = f"{time.time_ns()}-{event.id}{_ending(event.run)}"
         return len(self.names()) < MAX_EVENTS and self._write(os.path.join(self.folder, name), fields)
 
@@ -93,6 +93,12 @@ class Spool:
 
 def _ending(run: str) -> str:
     return f"-{fingerprint(run):08x}.json"
+
+
+def _fields_in_use(step: Step) -> dict[str, Any]:
+    """Leave out the defaults, among which are the fields that an earlier release would refuse."""
+    defaults = Step._field_defaults
+    return {name: value for name, value in step._asdict().items() if name not in defaults or value != defaults[name]}
 
 
 def _storable(step: Step) -> Step:

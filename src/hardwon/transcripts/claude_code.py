@@ -5,7 +5,7 @@ from typing import Any
 
 from hardwon.core.step import Step
 from hardwon.hosts.claude_code.messages import persons_words, result_steps, text_of, typed_skill
-from hardwon.transcripts.conversation import Conversation, blocks, mapping, skill_started, string, thinking_in
+from hardwon.transcripts.conversation import Conversation, blocks, mapping, skill_started, string, thinking_in, time_of
 
 Row = dict[str, Any]
 
@@ -109,7 +109,8 @@ class _Agent:
         yield from self._talk.wrote(text_of(content), thinking_in(content))
         for block in blocks(content, "tool_use"):
             call = string(block, "id")
-            yield self._talk.called(string(block, "name"), block.get("input"), call, call, string(row, "cwd"))
+            action = self._talk.called(string(block, "name"), block.get("input"), call, call, string(row, "cwd"))
+            yield action._replace(at=time_of(row.get("timestamp")), branch=_branch_of(row))
 
     def _user(self, row: Row) -> Iterator[Step]:
         content = row["message"].get("content")
@@ -141,6 +142,8 @@ class _Agent:
             result = result._replace(ok=None, exit_code=None, ran=False)
         if is_error and not turn and (feedback := string(row, "userFeedback").strip()):
             turn = [Step("turn", feedback, agent=action.agent)]
+        if result.tool in ("Write", "Edit", "MultiEdit"):
+            result = _with_old_file(result, mapping(row.get("toolUseResult")))
         yield from (result, *turn, *skill_started(result))
 
     def _queued(self, command: Row) -> Iterator[Step]:
@@ -150,6 +153,20 @@ class _Agent:
         if words and is_typed and not command.get("isMeta") and not self._talk.agent:
             yield from self._talk.end_message()
             yield Step("turn", words)
+
+
+def _branch_of(row: Row) -> str:
+    branch = string(row, "gitBranch")
+    return "" if branch == "HEAD" else branch
+
+
+def _with_old_file(result: Step, details: Row) -> Step:
+    """Add what the row says of the file as the call found it."""
+    if details.get("type") == "create" or result.text.startswith("File created successfully"):
+        return result._replace(created=True)
+    old = details.get("originalFile")
+    existed = details.get("type") == "update" or result.text.startswith("The file ")
+    return result._replace(created=False if existed else None, old_text=old if isinstance(old, str) and old else None)
 
 
 def _may_be_typed(row: Row) -> bool:

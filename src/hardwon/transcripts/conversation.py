@@ -3,6 +3,7 @@
 import json
 from collections import deque
 from collections.abc import Iterator, Mapping
+from datetime import datetime
 from typing import Any, NamedTuple
 
 from hardwon.core.step import UNPARSED, Step
@@ -118,6 +119,14 @@ def string(fields: Mapping[str, Any], *keys: str) -> str:
         if type(value) is int or (value and isinstance(value, str)):
             return str(value)
     return ""
+
+
+def time_of(value: object) -> float:
+    """Read an ISO 8601 time as seconds since the epoch. 0 if it is none."""
+    try:
+        return datetime.fromisoformat(value).timestamp() if isinstance(value, str) else 0
+    except (ValueError, OverflowError, OSError):
+        return 0
 
 
 def mapping(value: object) -> dict[str, Any]:
