@@ -148,14 +148,14 @@ class _Messages(BaseHTTPRequestHandler):
         self.send_response(200)
         self.send_header("Content-Type", "text/event-stream")
         self.end_headers()
-        for event in _stream(reply, request["model"]):
+        for event in stream(reply, request["model"]):
             self.wfile.write(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n".encode())
 
     def log_message(self, *_):
         pass
 
 
-def _stream(reply, model):
+def stream(reply, model):
     usage = {"input_tokens": 1, "output_tokens": 1}
     message = {"id": f"msg_{uuid.uuid4().hex}", "type": "message", "role": "assistant", "model": model}
     yield {"type": "message_start", "message": message | {"content": [], "usage": usage}}

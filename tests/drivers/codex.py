@@ -95,7 +95,7 @@ class Driver:
     def _item(self, move):
         match move:
             case Say(text):
-                return _message(text)
+                return message(text)
             case Shell(command):
                 move = call("exec_command", cmd=command, yield_time_ms=30_000)
             case Remember(arguments):
@@ -107,9 +107,17 @@ class Driver:
         return move | {"call_id": f"call_{uuid.uuid4().hex}"}
 
 
-def _message(text):
+def message(text):
     content = [{"type": "output_text", "text": text}]
     return {"type": "message", "role": "assistant", "id": f"msg_{uuid.uuid4().hex}", "content": content}
+
+
+def stream(items):
+    usage = {"input_tokens": 1000, "output_tokens": 0, "total_tokens": 1000}
+    response = {"id": f"resp_{uuid.uuid4().hex}", "usage": usage}
+    yield {"type": "response.created", "response": response}
+    yield from ({"type": "response.output_item.done", "item": item} for item in items)
+    yield {"type": "response.completed", "response": response}
 
 
 def _scripted_model(replies, subagents_replies):
@@ -119,7 +127,7 @@ def _scripted_model(replies, subagents_replies):
 class _Responses(BaseHTTPRequestHandler):
     def do_POST(self):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        reply = [_message("Done.")]
+        reply = [message("Done.")]
         if SUBAGENTS_TASK in strings(request["input"]):
             reply = next(self.server.subagents_replies, reply)
         # A request that offers no tools is Codex's own errand, such as a summary.
@@ -129,11 +137,8 @@ class _Responses(BaseHTTPRequestHandler):
         self.send_response(200)
         self.send_header("Content-Type", "text/event-stream")
         self.end_headers()
-        usage = {"input_tokens": 1000, "output_tokens": 0, "total_tokens": 1000}
-        response = {"response": {"id": f"resp_{uuid.uuid4().hex}", "usage": usage}}
-        items = [("response.output_item.done", {"item": item}) for item in reply]
-        for kind, fields in [("response.created", response), *items, ("response.completed", response)]:
-            self.wfile.write(f"event: {kind}\ndata: {json.dumps({'type': kind} | fields)}\n\n".encode())
+        for event in stream(reply):
+            self.wfile.write(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n".encode())
 
     def log_message(self, *_):
         pass

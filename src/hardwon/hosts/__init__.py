@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from hardwon.hosts.protocols import Adapter, Events, Warm
 
 PLUGIN = "plugin"  # as a hook's host, it stands for whichever one has loaded the plugin
+AS_MODEL = "HARDWON_AS_MODEL"  # set for a host that is run as the model, and so for all that it starts
 
 
 class _Entry:

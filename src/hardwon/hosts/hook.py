@@ -10,7 +10,7 @@ from typing import Any
 from hardwon.core.errors import HardwonError, InvalidInputError
 from hardwon.core.project import Project
 from hardwon.core.step import Advice, Step
-from hardwon.hosts import HOST_FILES, NAMES, PLUGIN, events_of, named, sender, warm_path_of
+from hardwon.hosts import AS_MODEL, HOST_FILES, NAMES, PLUGIN, events_of, named, sender, warm_path_of
 from hardwon.hosts.event import MAX_PAYLOAD, Event, read_payload
 from hardwon.hosts.host import Host
 from hardwon.loop import live
@@ -50,6 +50,8 @@ def answer_to(name: str, payload: dict[str, Any], user: bool, consult: Consult) 
     """Translate a payload, get advice on its steps from `consult`, and translate that back."""
     if name not in (*NAMES, PLUGIN):
         raise HardwonError(f"{name!r} is not a host. Use one of: {', '.join(NAMES)}.")
+    if os.environ.get(AS_MODEL):  # an administrator's hooks cannot be switched off
+        return {}
     host = sender(name, payload)
     events = events_of(host)
     event = events.read(payload)

@@ -1,5 +1,7 @@
 """What each module of a host's package must provide. Hooks do not import this."""
 
+from pathlib import Path
+from subprocess import CompletedProcess
 from typing import Any, NamedTuple, Protocol
 
 from hardwon.core.host_files import HostFiles
@@ -66,6 +68,20 @@ class Warm(Protocol):
         """Remove the session's note."""
 
 
+class Headless(Protocol):
+    """`headless.py`, for a host that can be the model. It is given the prompt on stdin, and `--model=NAME`."""
+
+    CAVEAT: str
+    """What cannot be switched off, for the person to read before they agree."""
+    ARGUMENTS: tuple[str, ...]
+
+    def prepare(self, scratch: Path, schema: dict[str, Any]) -> tuple[list[str], dict[str, str]]:
+        """Return one call's further arguments, and its variables. It runs in an empty folder inside `scratch`."""
+
+    def reply(self, done: CompletedProcess[str]) -> str:
+        """Return the model's reply, or raise `ModelError` with the host's reason."""
+
+
 class Adapter(NamedTuple):
     """`ADAPTER` in `adapter.py`: all of a host's modules."""
 
@@ -74,3 +90,4 @@ class Adapter(NamedTuple):
     doctor: Doctor
     instructions: Instructions
     warm: Warm | None = None
+    headless: Headless | None = None
