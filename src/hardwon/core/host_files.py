@@ -23,6 +23,27 @@ class HostFiles(NamedTuple):
     """
     path_rule: str = ""
     """A file that it loads only for the paths in its front matter, with `{id}` for the lesson's id."""
+    extras: tuple[str, ...] = ()
+    """Instruction files that it may read too, and that hardwon never writes. Without `loads`, it reads them all."""
+    personal: tuple[str, ...] = ()
+    """Those of its files that are meant for one person, and not to be committed."""
+    loads: Callable[[str, str], list[str]] | None = None
+    """Lists all the instruction files that it loads from one folder. It is given the root, and that folder in full."""
+    reads_nested: bool = False
+    """Whether it loads a folder's own instructions and rules once it works there, wherever it was started."""
+    import_depth: int = 0
+    """How many `@path` imports in a row it follows."""
+    rules: str = ""
+    """A folder of rules, which may have folders in it, and their files' ending: `.claude/rules/*.md`."""
+    scope_key: str = ""
+    """The key in a rule's front matter that has its globs."""
+    always_key: str = ""
+    """The key that makes a rule hold everywhere. If there is one, a rule with neither is not loaded unasked."""
+    memory: Callable[[str], tuple[str, str]] | None = None
+    """Gives, for a root, the folder where the agent keeps its own notes, and the project's file that chose it, if any.
+
+    The folder is empty if the host's memory is off.
+    """
 
 
 def skills_in(*folders: str) -> tuple[str, ...]:

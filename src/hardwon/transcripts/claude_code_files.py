@@ -1,25 +1,23 @@
 """Find the transcripts that Claude Code keeps for one project."""
 
 import os
-import re
 import unicodedata
 from itertools import islice
 from pathlib import Path
 
 from hardwon.hosts.claude_code import HOST
+from hardwon.hosts.claude_code.memory import folder_name
 from hardwon.transcripts.conversation import mapping, string
 from hardwon.transcripts.files import read_text
 from hardwon.transcripts.json_stream import read_records
 
-# The host cuts a longer name here and adds a hash of the path.
-_MAX_NAME_CHARS = 200
 _ROWS_BEFORE_A_CWD = 1000
 
 
 def of_project(root: Path) -> list[Path]:
     """The transcripts of the sessions that were started in `root` or below it, and of their subagents."""
     roots = {_normalized(os.path.abspath(root)), _normalized(os.path.realpath(root))}
-    names = tuple(_folder_name(path) for path in roots)
+    names = tuple(folder_name(str(path)) for path in roots)
     found = []
     # A folder's name only narrows the search: `shop/old` and its sibling `shop-old` have the same one.
     for folder in Path(HOST.user_folder(), "projects").glob("*"):
@@ -34,11 +32,6 @@ def of_project(root: Path) -> list[Path]:
 
 def _normalized(path: str) -> Path:
     return Path(unicodedata.normalize("NFC", path))
-
-
-def _folder_name(path: Path) -> str:
-    # The host counts in UTF-16, where a character past the basic plane is two.
-    return re.sub("[^a-zA-Z0-9]", lambda match: "--" if match[0] > "\uffff" else "-", str(path))[:_MAX_NAME_CHARS]
 
 
 def _first_cwd(transcript: Path) -> str:

@@ -6,4 +6,9 @@ FILES = HostFiles(
     signs=(".cursor",),
     instructions=(AGENTS_FILE,),
     skills=skills_in(".claude", ".agents", ".cursor"),
+    extras=(".cursorrules",),
+    reads_nested=True,
+    rules=".cursor/rules/*.mdc",
+    scope_key="globs",
+    always_key="alwaysApply",
 )

@@ -15,4 +15,6 @@ FILES = HostFiles(
     instructions=("GEMINI.md", AGENTS_FILE),
     skills=skills_in(".agents", ".gemini"),
     choose=_choose,
+    reads_nested=True,
+    import_depth=5,
 )

@@ -6,4 +6,5 @@ FILES = HostFiles(
     signs=(".opencode", "opencode.json"),
     instructions=(AGENTS_FILE, "CLAUDE.md"),
     skills=skills_in(".claude", ".agents", ".opencode"),
+    reads_nested=True,
 )

@@ -1,0 +1,1 @@
+"""The files in which people have already written rules for their agents, and which host reads which."""

@@ -1,0 +1,34 @@
+"""The `@path` imports in an instruction file."""
+
+import os
+import re
+
+from hardwon.instructions.markup import prose
+
+_DOCUMENTS = (".md", ".mdc", ".mdx", ".markdown", ".txt", ".rst", ".adoc", ".org")
+_CLOSING_MARKS = ".,;:!?)*_"
+
+
+def imported_by(path: str, text: str) -> list[str]:
+    """List the full paths that a file's cleaned text imports.
+
+    A word that names neither a file nor a document, as `@alice` or `@types/node`, is no import.
+    """
+    if "@" not in text:
+        return []
+    found = []
+    words = (word for line in prose(text) for word in re.findall(r"(?<!\S)[*_]{0,3}@((?:\\ |\S)+)", line))
+    for word in dict.fromkeys(words):
+        typed = word.partition("#")[0].replace("\\ ", " ").rstrip(_CLOSING_MARKS)
+        target = os.path.expanduser(typed) if typed.startswith("~/") else typed
+        target = os.path.normpath(os.path.join(os.path.dirname(path), target))
+        # On Windows, even asking whether `//server/share` exists would sign in to that server.
+        if not typed.startswith(("//", "\\\\")) and (typed.lower().endswith(_DOCUMENTS) or os.path.isfile(target)):
+            found.append(target)
+    return list(dict.fromkeys(found))
+
+
+def is_a_document(path: str) -> bool:
+    """Whether the name is that of a text for people, as `style.md` or `README` are."""
+    name = os.path.basename(path)
+    return name.lower().endswith(_DOCUMENTS) or (name.isalpha() and name.isupper())
