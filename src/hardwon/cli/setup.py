@@ -24,6 +24,7 @@ MergeOnly = Annotated[bool, Option("--merge-only", help="Wire no agent: only hav
 
 def init(host: Hosts = None, user: ForUser = False, as_json: Json = False, merge_only: MergeOnly = False) -> None:
     """Set up the lessons file, and wire the coding agents to it: those named, or else those on this machine."""
+    from hardwon.cli.first_run import FirstRun
     from hardwon.hosts import install
     from hardwon.hosts.wiring import Site, merging, releases
 
@@ -38,11 +39,13 @@ def init(host: Hosts = None, user: ForUser = False, as_json: Json = False, merge
     with progress_bar("Setting up"):
         changes = install.init(project, [each.name for each in hosts], user)
         path, count = (user_lessons_path(), None) if user else install.lessons_kept(project)
+        found = None if user else FirstRun.of(project.root)
     steps = [step for each in hosts for step in (each.next_step, releases.doubt(each)) if step] + left_out
     steps += install.warnings(hosts, Site.of(project, user))
     if as_json:
         wired = {"hosts": [each.name for each in hosts], "next_steps": steps}
-        print_json({"changes": _as_json(changes), "lessons_file": path, "lessons": count} | wired)
+        lessons = {"lessons_file": path, "lessons": count}
+        print_json({"changes": _as_json(changes), **lessons, **wired, **(found.to_json() if found else {})})
         return
     _print_changes(changes, "Already set up; nothing changed.")
     console.print(f"Wired {'for every project' if user else 'here'}: {', '.join(each.title for each in hosts)}.")
@@ -52,6 +55,8 @@ def init(host: Hosts = None, user: ForUser = False, as_json: Json = False, merge
         console.print(step, style="yellow")
     undo = "hardwon uninstall --user" if user else "hardwon uninstall"
     console.print(f"Start a new session to use them. `hardwon doctor` checks, and `{undo}` undoes.")
+    if found:
+        found.show()
 
 
 def uninstall(host: Hosts = None, user: ForUser = False, as_json: Json = False) -> None:

@@ -31,8 +31,12 @@ def of_project(root: Path) -> list[Path]:
         for folder in folders
         for file in folder.rglob(pattern)
     }
-    ours = (file for file in files.values() if any(map(Path(_started_in(file)).is_relative_to, roots)))
+    ours = (file for file in files.values() if any(map(Path(text_at(_header(file), "cwd")).is_relative_to, roots)))
     return sorted(ours, key=lambda file: file.name)
+
+
+def count_sessions(root: Path) -> int:
+    return sum("subagent" not in object_at(_header(file), "source") for file in of_project(root))
 
 
 def recognizes(log: Log) -> bool:
@@ -102,10 +106,10 @@ class _Thread:
         return [*steps, *self._talk.end_message()] if payload.get("type") in OUTPUTS else steps
 
 
-def _started_in(rollout: Path) -> str:
-    """The folder that the thread was started in. Damage is left for the reader to report."""
+def _header(rollout: Path) -> Row:
+    """Where and by whom the thread was started. Damage is left for the reader to report."""
     first = next(read_records(read_text(rollout, lambda damage: None), lambda line, what: None), None)
-    return text_at(object_at(mapping(first.value), "payload"), "cwd") if first else ""
+    return object_at(mapping(first.value), "payload") if first else {}
 
 
 def _number(value: object) -> int:

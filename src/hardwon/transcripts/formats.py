@@ -41,6 +41,13 @@ def project_transcripts(root: Path) -> list[Path]:
     return [path for each in FORMATS for path in each.of_project(root)]
 
 
+def count_sessions(root: Path) -> int:
+    """How many sessions were started in `root` or below it, going by the first rows of their files."""
+    return sum(
+        each.count_sessions(root) if hasattr(each, "count_sessions") else len(each.of_project(root)) for each in FORMATS
+    )
+
+
 def find_files(paths: Iterable[Path]) -> list[Path]:
     """The files that are named, whatever they are called, and the logs under the folders: sorted, each once."""
     found: list[Path] = []

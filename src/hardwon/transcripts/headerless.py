@@ -32,6 +32,10 @@ def of_project(root: Path) -> list[Path]:
     return claude_code_files.of_project(root)
 
 
+def count_sessions(root: Path) -> int:
+    return sum(not file.name.startswith("agent-") for file in of_project(root))
+
+
 def recognizes(log: Log) -> bool:
     """Take any file. One in which no record has a known shape is reported once it has been read."""
     return True

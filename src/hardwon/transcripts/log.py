@@ -32,7 +32,10 @@ class RecordedRun(NamedTuple):
 
 
 class LogFormat(Protocol):
-    """A module that reads one format. `formats.py` lists them."""
+    """A module that reads one format. `formats.py` lists them.
+
+    If its files are not one to a session, it also has `count_sessions(root)`.
+    """
 
     ENDINGS: tuple[str, ...]
     """How its files' names end, in lower case, for finding them in a folder."""

@@ -3,7 +3,7 @@
 import os
 import sqlite3
 from collections.abc import Iterable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from itertools import groupby
 from pathlib import Path
 from typing import Any
@@ -42,6 +42,14 @@ def of_project(root: Path) -> list[Path]:
     folder = Path(os.environ.get("XDG_DATA_HOME") or os.path.expanduser("~/.local/share"), "opencode")
     paths = {*folder.glob("opencode*.db"), folder / os.environ.get("OPENCODE_DB", "")}
     return sorted(path for path in paths if is_database(path) and _may_hold_sessions(path, root))
+
+
+def count_sessions(root: Path) -> int:
+    runs: set[str] = set()
+    for path in of_project(root):
+        with suppress(InvalidInputError), _opened(path) as database:
+            runs.update(run for _, run in _sessions(database, root))
+    return len(runs)
 
 
 def recognizes(log: Log) -> bool:
