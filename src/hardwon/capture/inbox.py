@@ -9,15 +9,18 @@ from hardwon.store.workspace import Workspace
 from hardwon.text.category import infer_category
 from hardwon.text.corrections import lasts
 from hardwon.text.quotes import phrases
+from hardwon.text.words import terms
 
 OFFERED = 10
 IMPORTED_IN_DOUBT = "imported for review: "
-_CANDIDATE_LENGTH = 1_200
+CANDIDATE_LENGTH = 1_200
+_FROM_MEMORY = "the agent saved it in its own memory"
+_OFFER = "candidate"  # as a move that is declined, for a memory that has been filed
 
 
 def add_candidate(workspace: Workspace, run: str, words: str) -> str:
     """Keep a turn for review, and return its id. Words that are already a lesson's rule count as that recurring."""
-    draft = sanitize_lesson(Lesson(redact_and_clip(words, _CANDIDATE_LENGTH), status="candidate", reviewed=False))
+    draft = sanitize_lesson(Lesson(redact_and_clip(words, CANDIDATE_LENGTH), status="candidate", reviewed=False))
     lessons = workspace.lessons
     lessons.lock()
     known = lessons.by_rule(draft.rule)
@@ -31,13 +34,67 @@ def add_candidate(workspace: Workspace, run: str, words: str) -> str:
     return id
 
 
+def add_from_memory(workspace: Workspace, run: str, draft: Lesson) -> bool:
+    """Keep a correction as the agent worded it for its own memory, in place of the person's turn that it came from.
+
+    Returns False if it has been filed, or decided on.
+    """
+    lessons = workspace.lessons
+    lessons.lock()
+    earlier = lessons.get(draft.id)
+    if (earlier and not _is_from_memory(earlier)) or workspace.gates.is_declined(draft.id, _OFFER):
+        return False
+    if workspace.forgotten.has(draft.id):
+        return False
+    known = lessons.by_rule(draft.rule)
+    is_filed = not earlier and lessons.has_filing(run, since=workspace.runs.last_turn_at(run))
+    if is_filed or (known and known.status != "candidate"):
+        lessons.drop_candidate(draft.id)
+        workspace.gates.decline(draft.id, _OFFER)
+        return False
+    turns = [candidate for _, candidate in workspace.runs.turns(run)[:1]] + ([known.id] if known else [])
+    replaced = [each for each in lessons.by_ids(turns) if each.status == "candidate" and each.id != draft.id]
+    # With the person's words, so that `learn` does not offer their turn again.
+    occurrences = [each for lesson in replaced for each in lessons.occurrences(lesson.id)]
+    for lesson in replaced:
+        lessons.drop_candidate(lesson.id)
+    lessons.save(draft._replace(category=infer_category(draft.rule)), _FROM_MEMORY)
+    for each in occurrences:
+        lessons.add_occurrence(draft.id, each.run, each.words)
+    lessons.add_occurrence(draft.id, run)
+    return True
+
+
+def drop_from_memory(workspace: Workspace, run: str, rule: str) -> None:
+    """Take out the memory that the agent is now filing as this rule: the likest of this turn's, or one much like it."""
+    if not run:
+        return
+    lessons, wanted = workspace.lessons, set(terms(rule))
+    turn = workspace.runs.last_turn_at(run)
+    likeness = {}
+    for lesson in filter(_is_from_memory, lessons.unreviewed("candidate")):
+        if any(each.run == run for each in lessons.occurrences(lesson.id)):
+            share = len(wanted.intersection(terms(lesson.rule))) / (len(wanted) or 1)
+            if share >= 0.5 or lessons.history(lesson.id)[-1][0] >= turn:
+                likeness[lesson.id] = share
+    if likeness:
+        id = max(likeness, key=likeness.__getitem__)
+        lessons.drop_candidate(id)
+        workspace.gates.decline(id, _OFFER)
+
+
+def _is_from_memory(lesson: Lesson) -> bool:
+    return lesson.status == "candidate" and lesson.origin == "agent"
+
+
 def candidates(workspace: Workspace) -> list[Lesson]:
-    """What other tenants have offered or `import` was unsure of, and the likeliest few of the unexpired turns."""
+    """What tenants offered, `import` was unsure of or the agent saved, and the likeliest few unexpired turns."""
     waiting = workspace.lessons.unreviewed("candidate", since=time.time() - workspace.settings.keep_days * 86_400)
     offered = [lesson for lesson in workspace.lessons.unreviewed("candidate") if lesson.origin == "import"]
-    waiting = [lesson for lesson in waiting if lesson.origin != "import"]
+    saved = [lesson._replace(why=_FROM_MEMORY) for lesson in waiting if _is_from_memory(lesson)]
+    waiting = [lesson for lesson in waiting if lesson.origin != "import" and not _is_from_memory(lesson)]
     waiting.sort(key=lambda lesson: -lasts(lesson.rule) - 0.05 * min(lesson.occurrences, 4))
-    return [_with_doubt(workspace, lesson) for lesson in offered] + waiting[:OFFERED]
+    return [_with_doubt(workspace, lesson) for lesson in offered] + saved + waiting[:OFFERED]
 
 
 def _with_doubt(workspace: Workspace, lesson: Lesson) -> Lesson:

@@ -3,7 +3,7 @@
 import os
 from typing import NamedTuple
 
-from hardwon.capture.inbox import IMPORTED_IN_DOUBT
+from hardwon.capture.inbox import IMPORTED_IN_DOUBT, drop_from_memory
 from hardwon.core.errors import InvalidInputError
 from hardwon.core.lesson import Lesson, Status
 from hardwon.curate import describing
@@ -58,6 +58,7 @@ def remember(
         draft = draft._replace(replaces=lessons.require(replaces).id)
 
     known, similar = _find_repeated(workspace, draft, same_as)
+    drop_from_memory(workspace, run, known.rule if known else draft.rule)
     if known and known.status == "candidate":
         lessons.drop_candidate(known.id)
         known = None

@@ -103,7 +103,7 @@ class Loop:
 
         # Say one thing: the repair, or else the lessons that apply.
         advice = self._advise_repair(repair) if repair else self.advisor.noting_gaps(self._answer(step, record))
-        advice = self._with_nudge(step, advice)
+        advice = self._with_nudge(step, _together(advice, self._on_host_memory(step, record)))
         return delivery.with_ruling(ruling, advice) if ruling else advice
 
     def resume(self, question: "Question", answer: Any) -> Advice | None:
@@ -125,6 +125,18 @@ class Loop:
 
         nudge = turns.nudge_again(self.advisor, step, self.abilities)
         return _together(advice, nudge)
+
+    def _on_host_memory(self, step: Step, record: CallRecord | None) -> Advice | None:
+        """Look into a write of Markdown that may be the agent's memory. That is seldom inside the project."""
+        if not (record and self.live and self.host) or record.failed or record.effect not in ("note", "edit"):
+            return None
+        if ".md" not in (step.command or step.path):
+            return None
+        if any(what == "wrote" for what, *_ in record.trail) and "type: feedback" not in str(step.args):
+            return None
+        from hardwon.loop import host_memory
+
+        return host_memory.offer(self.advisor, step, self.can_file)
 
     def _by_meaning(self, step: Step) -> Advice | None:
         """As the server takes over, a hook process may have had the prompt first, and could match only its words."""

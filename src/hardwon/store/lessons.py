@@ -287,6 +287,14 @@ class LessonTable:
         """Return each occurrence's run and words, in order."""
         return self._database.rows("SELECT run, words FROM occurrences ORDER BY rowid")
 
+    def has_filing(self, run: str, since: float) -> bool:
+        """Return whether a lesson has been filed in this run since then. One that was mined does not count."""
+        sql = (
+            "SELECT 1 FROM occurrences JOIN lessons ON lessons.id = occurrences.lesson"
+            " WHERE run = ? AND at > ? AND status = 'active' AND origin IN ('operator', 'agent')"
+        )
+        return bool(self._database.rows(sql, run, since))
+
     def said_in(self, run: str) -> list[str]:
         """Return the words behind each occurrence in this run."""
         return self._database.column("SELECT words FROM occurrences WHERE run = ? AND words != ''", run)
