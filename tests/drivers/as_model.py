@@ -53,7 +53,8 @@ class _Model(BaseHTTPRequestHandler):
             self.send_error(404)
             return
         self.server.requests.append(request | {"path": self.path})
-        reply = self.server.reply(prompt)
+        is_valid = request.get("tools") != [{"functionDeclarations": []}]  # Google refuses this
+        reply = self.server.reply(prompt) if is_valid else Refuse(400, "tools[0].tool_type must be set")
         if isinstance(reply, Refuse):
             error = {"type": "invalid_request_error", "code": reply.status, "message": reply.message}
             status, kind, body = reply.status, "application/json", json.dumps({"type": "error", "error": error})

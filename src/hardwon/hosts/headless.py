@@ -63,15 +63,15 @@ class HostModel:
         self, prompt: str, schema: dict[str, Any], timeout: float, scratch: Path
     ) -> subprocess.CompletedProcess[str]:
         (folder := scratch / "empty").mkdir()
-        arguments, variables = self._headless.prepare(scratch, schema)
-        environment = _outside_any_session() | variables | {hosts.AS_MODEL: "1", "PWD": str(folder)}
+        call = self._headless.prepare(prompt, schema, scratch)
+        environment = _outside_any_session() | call.variables | {hosts.AS_MODEL: "1", "PWD": str(folder)}
         # Files, since something that the host leaves running could hold a pipe open.
         with tempfile.TemporaryFile() as stdout, tempfile.TemporaryFile() as stderr:
             with self._lock:
                 self._refuse_if_stopped()
                 # It stays in our process group, so that Ctrl-C and a closed terminal reach it whichever thread waits.
                 process = subprocess.Popen(
-                    [*self._command, *arguments],
+                    [*self._command, *call.arguments],
                     cwd=folder,
                     env=environment,
                     stdin=subprocess.PIPE,
@@ -80,7 +80,7 @@ class HostModel:
                 )
                 self._running.add(process)
             try:
-                process.communicate(prompt.encode(errors="replace"), timeout)
+                process.communicate(call.stdin.encode(errors="replace"), timeout)
             finally:
                 with self._lock, process:
                     self._running.remove(process)

@@ -68,15 +68,23 @@ class Warm(Protocol):
         """Remove the session's note."""
 
 
+class Call(NamedTuple):
+    """What differs between one question to a headless host and the next."""
+
+    stdin: str
+    arguments: list[str]
+    variables: dict[str, str]
+
+
 class Headless(Protocol):
-    """`headless.py`, for a host that can be the model. It is given the prompt on stdin, and `--model=NAME`."""
+    """`headless.py`, for a host that can be the model. It must take `--model=NAME`."""
 
     CAVEAT: str
     """What cannot be switched off, for the person to read before they agree."""
     ARGUMENTS: tuple[str, ...]
 
-    def prepare(self, scratch: Path, schema: dict[str, Any]) -> tuple[list[str], dict[str, str]]:
-        """Return one call's further arguments, and its variables. It runs in an empty folder inside `scratch`."""
+    def prepare(self, prompt: str, schema: dict[str, Any], scratch: Path) -> Call:
+        """Set one call up, so that the prompt stays text. The host runs in an empty folder inside `scratch`."""
 
     def reply(self, done: CompletedProcess[str]) -> str:
         """Return the model's reply, or raise `ModelError` with the host's reason."""

@@ -8,6 +8,7 @@ from typing import Any
 from hardwon.core.errors import ModelError
 from hardwon.hosts.event import text_at
 from hardwon.hosts.printed import failure, objects_in
+from hardwon.hosts.protocols import Call
 
 CAVEAT = ""
 # Not `--bare`, which never reads a subscription's sign-in.
@@ -32,8 +33,8 @@ _VARIABLES = {
 }
 
 
-def prepare(scratch: Path, schema: dict[str, Any]) -> tuple[list[str], dict[str, str]]:
-    return [f"--json-schema={json.dumps(schema, separators=(',', ':'))}"], _VARIABLES
+def prepare(prompt: str, schema: dict[str, Any], scratch: Path) -> Call:
+    return Call(prompt, [f"--json-schema={json.dumps(schema, separators=(',', ':'))}"], _VARIABLES)
 
 
 def reply(done: CompletedProcess[str]) -> str:

@@ -5,6 +5,7 @@ which shares only the sign-in and the choice of model with the real one.
 """
 
 import json
+import re
 import shutil
 from pathlib import Path
 from subprocess import CompletedProcess
@@ -14,10 +15,18 @@ from hardwon.core.errors import ModelError
 from hardwon.hosts.event import object_at, text_at
 from hardwon.hosts.gemini import HOST
 from hardwon.hosts.printed import failure, objects_in
+from hardwon.hosts.protocols import Call
 from hardwon.hosts.wiring.settings import SettingsFile
 
 CAVEAT = ""
-ARGUMENTS: tuple[str, ...] = ("--output-format=json", "--extensions=none", "--allowed-mcp-server-names=hardwon-none")
+ARGUMENTS: tuple[str, ...] = (
+    "--output-format=json",
+    "--extensions=none",
+    "--allowed-mcp-server-names=hardwon-none",
+    "--skip-trust",  # a release that is too old to be given another home folder refuses this, and so never starts
+)
+# The only `@path` that it can find is its own folder. Finding one makes it put a space before every `@` in the prompt.
+_NAMES_ITS_FOLDER = r'(?<!\\)@(?="?\.[./]*+(?!\w))'
 _SIGN_IN = ("oauth_creds.json", "google_accounts.json", "gemini-credentials.json", "installation_id")
 _KEPT = ("security", "model", "modelConfigs", "privacy", "telemetry", "billing")
 _SETTINGS = {
@@ -25,12 +34,13 @@ _SETTINGS = {
     "hooksConfig": {"enabled": False},
     "skills": {"enabled": False},
     "experimental": {"enableAgents": False},
-    "tools": {"core": [], "useRipgrep": False},
+    # With no tool at all it sends an empty list of them, which Google refuses. This one sees only the empty folder.
+    "tools": {"core": ["list_directory"], "useRipgrep": False},
     "context": {"includeDirectoryTree": False, "memoryBoundaryMarkers": []},
 }
 
 
-def prepare(scratch: Path, schema: dict[str, Any]) -> tuple[list[str], dict[str, str]]:
+def prepare(prompt: str, schema: dict[str, Any], scratch: Path) -> Call:
     real, own = Path(HOST.user_folder()), scratch / ".gemini"
     own.mkdir()
     theirs = SettingsFile(real / "settings.json", comments=True).object_at()
@@ -42,7 +52,7 @@ def prepare(scratch: Path, schema: dict[str, Any]) -> tuple[list[str], dict[str,
     # With none here, it would look for one in the folders above, where anybody may write.
     if not _share(own / ".env", real / ".env") and not _share(own / ".env", real.parent / ".env"):
         (own / ".env").touch()
-    return [], {
+    variables = {
         "GEMINI_CLI_HOME": str(scratch),
         "GEMINI_CLI_TRUST_WORKSPACE": "true",
         "GEMINI_SYSTEM_MD": str(own / "system.md"),
@@ -52,6 +62,7 @@ def prepare(scratch: Path, schema: dict[str, Any]) -> tuple[list[str], dict[str,
         # After an error it saves the whole request there.
         **dict.fromkeys(("TMPDIR", "TEMP"), str(scratch)),
     }
+    return Call(re.sub(_NAMES_ITS_FOLDER, r"\\@", prompt), [], variables)
 
 
 def reply(done: CompletedProcess[str]) -> str:
