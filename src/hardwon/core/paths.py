@@ -41,6 +41,12 @@ def joined(folder: str, path: str) -> str:
     return drive + posixpath.normpath(whole.removeprefix(drive))
 
 
+def followed(folder: str, path: object) -> str:
+    """The full path that a call's argument leads to from a folder, as either is written. Empty if that is not known."""
+    whole = joined(with_slashes(folder), with_slashes(path)) if path and isinstance(path, str) else folder
+    return whole if is_absolute(whole) else ""
+
+
 def is_same(path: str, other: str, root: str) -> bool:
     """Whether two paths in the project at `root` name one file."""
     return path.lower() == other.lower() if is_from_windows(root) else path == other

@@ -65,7 +65,10 @@ class Step(NamedTuple):
     is_late: bool = False
     """Whether it had to wait for the store, so that the files are no longer as it found them."""
     folder: str = ""
-    """In a recording that shows it, the full path of the folder in which the call began."""
+    """In a recording that shows it, the full path of the folder in which the call began.
+
+    A start has one only where the host's shell does not stay where a `cd` leaves it: the run's own folder.
+    """
     at: float = 0
     """In a recording that shows it, when this happened, in seconds since the epoch. Later steps need not repeat it."""
     branch: str = ""

@@ -1,6 +1,6 @@
 """Runs the loop over recorded runs, and reports what they have in common."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -9,6 +9,7 @@ from hardwon import transcripts
 from hardwon.capture import inbox, mining, rewording, traps
 from hardwon.capture.mined_checks import withdraw_if_refuted
 from hardwon.core.lesson import Lesson
+from hardwon.core.step import Step
 from hardwon.curate.remedies import remedy
 from hardwon.loop.consulting import consult
 from hardwon.loop.loop import Loop
@@ -81,7 +82,7 @@ def learn(
     known = {lesson.id for lesson in workspace.lessons.unreviewed("candidate")}
     past = SharedPast()
     kept = (run for run in reading if not workspace.forgotten.has(run.key))
-    wanted = ((run.key, past.own_steps(run.key, run.steps), run.is_a_hosts) for run in kept)
+    wanted = ((run.key, past.own_steps(run.key, _in_its_own_folder(run.steps)), run.is_a_hosts) for run in kept)
     mined = batches.mine_in_workers(workspace, wanted, executor) if executor else batches.mine(workspace, wanted)
     runs = steps = 0
     previous = ""
@@ -109,6 +110,15 @@ def learn(
     candidates = [lesson for lesson in workspace.lessons.unreviewed("candidate") if lesson.id not in known]
     mistakes = _repeated_mistakes(workspace)
     return Learned(runs, steps, workspace.lessons.by_ids(new), candidates, mistakes, reading.problems)
+
+
+def _in_its_own_folder(steps: Iterable[Step]) -> Iterator[Step]:
+    """A folder that one call chose is neither the project's root, nor where an earlier `cd` had left the shell."""
+    own = ""
+    for step in steps:
+        if step.kind == "start":
+            own = step.folder
+        yield step._replace(folder=own) if own and step.folder not in ("", own) else step
 
 
 def _admit_trap(workspace: Workspace, mistake: str, quiet: int) -> list[str]:

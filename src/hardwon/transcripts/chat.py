@@ -7,7 +7,17 @@ from typing import Any
 from hardwon.core.step import UNPARSED, Step
 from hardwon.hosts.claude_code.messages import persons_words, result_steps, text_of
 from hardwon.transcripts import mini_swe_agent as mini
-from hardwon.transcripts.conversation import Conversation, as_json, blocks, mapping, skill_started, string, thinking_in
+from hardwon.transcripts.conversation import (
+    Conversation,
+    as_json,
+    blocks,
+    dated,
+    mapping,
+    skill_started,
+    string,
+    thinking_in,
+    time_of,
+)
 
 Message = dict[str, Any]
 
@@ -28,10 +38,15 @@ def chat_steps(messages: Iterable[object], *, harnessed: bool = False) -> Iterat
     for position, message in enumerate(map(mapping, messages)):
         if message.get("object") == "response" and isinstance(message.get("output"), list):
             for item in message["output"]:
-                yield from chat.read(mapping(item), position)
+                yield from dated(chat.read(mapping(item), position), _time_of(message))
         else:
-            yield from chat.read(message, position)
+            yield from dated(chat.read(message, position), _time_of(message))
     yield from chat.finish()
+
+
+def _time_of(message: Message) -> float:
+    value = message.get("timestamp") or message.get("created_at") or mapping(message.get("extra")).get("timestamp")
+    return time_of(value) if value else 0
 
 
 class _Chat:

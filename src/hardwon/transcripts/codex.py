@@ -10,7 +10,7 @@ from hardwon.hosts.codex import HOST
 from hardwon.hosts.codex.calls import CALLS, OUTPUTS, Calls
 from hardwon.hosts.codex.messages import persons_words, text_of
 from hardwon.hosts.event import object_at, text_at
-from hardwon.transcripts.conversation import Conversation, mapping
+from hardwon.transcripts.conversation import Conversation, dated, mapping, time_of
 from hardwon.transcripts.files import read_text
 from hardwon.transcripts.json_stream import read_records
 from hardwon.transcripts.log import Log, RecordedRun
@@ -56,25 +56,35 @@ def translate(rows: Iterator[Row]) -> tuple[str, Iterator[Step]]:
     # A subagent's file may open with a copy of its parent's rows.
     own_from = _number(meta.get("subagent_history_start_ordinal"))
     own_rows = (row for row in rows if _number(row.get("ordinal", own_from)) >= own_from)
-    steps = _Thread(agent).steps(own_rows, text_at(meta, "forked_from_id"))
-    return text_at(meta, "session_id") or thread, (step._replace(agent=agent) for step in steps)
+    steps = _Thread(agent, text_at(meta, "cwd")).steps(own_rows, meta)
+    return text_at(meta, "session_id") or thread, (step._replace(agent=agent) for step in steps) if agent else steps
 
 
 class _Thread:
-    def __init__(self, agent: str) -> None:
+    def __init__(self, agent: str, folder: str) -> None:
         self._talk = Conversation(agent)
-        self._calls = Calls()
+        self._calls = Calls(folder)
         self._reasoning = ""
 
-    def steps(self, rows: Iterable[Row], forked_from: str) -> Iterator[Step]:
-        yield Step("start", forked_from)
+    def steps(self, rows: Iterable[Row], meta: Row) -> Iterator[Step]:
+        # The branch is written once, so it says nothing sure of a later call.
+        yield Step(
+            "start",
+            text_at(meta, "forked_from_id"),
+            folder=self._calls.folder,
+            at=time_of(meta.get("timestamp")),
+            branch=text_at(object_at(meta, "git"), "branch"),
+        )
         for row in rows:
             payload = object_at(row, "payload")
             if row.get("type") == "compacted":
                 yield from (*self._talk.end_message(), Step("compaction"))
-            elif row.get("type") in ("response_item", "event_msg"):
-                yield from self._messages(payload)
-                yield from self._tool_calls(payload)
+            elif row.get("type") == "turn_context":  # a thread may be resumed in another folder
+                self._calls.folder = text_at(payload, "cwd") or self._calls.folder
+            elif row.get("type") in ("response_item", "event_msg") and (
+                steps := self._messages(payload) + self._tool_calls(payload)
+            ):
+                yield from dated(steps, time_of(row.get("timestamp")))
         yield from self._talk.end_turn()
 
     def _messages(self, payload: Row) -> list[Step]:

@@ -2,7 +2,7 @@
 
 import json
 from collections import deque
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from datetime import datetime
 from typing import Any, NamedTuple
 
@@ -122,11 +122,18 @@ def string(fields: Mapping[str, Any], *keys: str) -> str:
 
 
 def time_of(value: object) -> float:
-    """Read an ISO 8601 time as seconds since the epoch. 0 if it is none."""
+    """Read an ISO 8601 time, or seconds or milliseconds since the epoch, as seconds since then. 0 if it is none."""
+    if isinstance(value, int | float):  # a number outside these ranges counts from some other start
+        return value if 1e9 <= value < 1e10 else value / 1000 if 1e12 <= value < 1e13 else 0
     try:
         return datetime.fromisoformat(value).timestamp() if isinstance(value, str) else 0
     except (ValueError, OverflowError, OSError):
         return 0
+
+
+def dated(steps: Iterable[Step], at: float) -> Iterable[Step]:
+    """Give a row's steps its time. Not a reply or a stop, which are from an earlier row and were only held back."""
+    return (step if step.kind in ("reply", "stop") else step._replace(at=at) for step in steps) if at else steps
 
 
 def mapping(value: object) -> dict[str, Any]:

@@ -7,17 +7,20 @@ but no results, so they yield corrections and no recoveries. A run's id is in th
 import os
 import re
 from collections.abc import Iterator
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
+from hardwon.core import paths
 from hardwon.core.step import Step
 from hardwon.recall.wording import without_ours
-from hardwon.transcripts.conversation import Conversation, blocks, mapping, string, thinking_in
+from hardwon.transcripts.conversation import Conversation, blocks, dated, mapping, string, thinking_in
 from hardwon.transcripts.log import Log, RecordedRun
 
 Row = dict[str, Any]
 
 ENDINGS: tuple[str, ...] = (".jsonl",)
+_TIME = r"\s*<timestamp>\w+, (\w{3})\w* (\d+, \d+, \d+:\d+)\s([AP]M) \(UTC(?:([+-]\d+)(?::(\d+))?)?\)"
 
 
 def of_project(root: Path) -> list[Path]:
@@ -35,25 +38,46 @@ def recognizes(log: Log) -> bool:
 
 
 def read(log: Log) -> Iterator[RecordedRun]:
-    yield log.run("", translate(log.rows()))
+    yield log.run("", translate(log.rows(), _workspace_of(log)))
 
 
-def translate(rows: Iterator[Row]) -> Iterator[Step]:
-    talk = Conversation()
-    yield Step("start")
+def translate(rows: Iterator[Row], folder: str = "") -> Iterator[Step]:
+    """Only a prompt has a time, which the calls of its turn are given too."""
+    talk, at = Conversation(), 0.0
+    yield Step("start", folder=folder)
     for row in rows:
         content = mapping(row.get("message")).get("content")
         text = content if isinstance(content, str) else "\n".join(string(b, "text") for b in blocks(content, "text"))
         if row.get("role") == "user":
-            yield from talk.heard(_persons_words(text))
+            at = _time_in(text) or at
+            yield from dated(talk.heard(_persons_words(text)), at)
         elif row.get("role") == "assistant":
             yield from talk.end_message()
             yield from talk.wrote(text, thinking_in(content))
             for block in blocks(content, "tool_use"):
-                yield talk.called(string(block, "name"), block.get("input"), "", "")
+                began_in = paths.followed(folder, mapping(block.get("input")).get("working_directory"))
+                yield talk.called(string(block, "name"), block.get("input"), "", "", began_in)._replace(at=at)
         elif row.get("type") == "turn_ended":
             yield from talk.end_turn()
     yield from talk.end_turn()
+
+
+def _workspace_of(log: Log) -> str:
+    """The project's folder, if the file is among its transcripts. The name that those are under cannot be undone."""
+    root = os.path.abspath(log.root) if log.root else ""
+    return root if root and _folder_name(root) in map(_folder_name, log.path.parts) else ""
+
+
+def _time_in(prompt: str) -> float:
+    """Read a time such as `Tuesday, Aug 4, 2026, 3:28 PM (UTC-7)`."""
+    if not (found := re.match(_TIME, prompt)):
+        return 0
+    month, rest, half, hours, minutes = found.groups("")
+    try:
+        written = f"{month} {rest} {half} {hours[:1] or '+'}{hours[1:]:0>2}{minutes:0>2}"
+        return datetime.strptime(written, "%b %d, %Y, %I:%M %p %z").timestamp()
+    except ValueError:
+        return 0
 
 
 def _persons_words(text: str) -> str:

@@ -8,11 +8,12 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any
 
+from hardwon.core import paths
 from hardwon.core.errors import InvalidInputError
 from hardwon.core.step import Step
 from hardwon.hosts.event import object_at, text_at
 from hardwon.hosts.opencode import parts
-from hardwon.transcripts.conversation import Conversation
+from hardwon.transcripts.conversation import Conversation, dated, time_of
 from hardwon.transcripts.json_stream import parse_object
 from hardwon.transcripts.log import Log, RecordedRun
 
@@ -78,9 +79,9 @@ def is_database(path: Path) -> bool:
 def database_runs(path: Path, root: Path | None) -> Iterator[tuple[str, Iterable[Step]]]:
     """Each session, or only this project's. A subagent's follows its parent's, under the parent's id."""
     with _opened(path) as database:
-        for session, run in _sessions(database, root):
+        for session, run, folder in _sessions(database, root):
             # Read whole, so that damage is raised here and not in the middle of a run.
-            yield run, list(_steps(database.execute(_PARTS, [session]), "" if session == run else session))
+            yield run, list(_steps(database.execute(_PARTS, [session]), "" if session == run else session, folder))
 
 
 @contextmanager
@@ -101,27 +102,30 @@ def _may_hold_sessions(path: Path, root: Path) -> bool:
         return True  # damage is left for the reader to report
 
 
-def _sessions(database: sqlite3.Connection, root: Path | None) -> list[tuple[str, str]]:
+def _sessions(database: sqlite3.Connection, root: Path | None) -> list[tuple[str, str, str]]:
     roots = {root.absolute(), root.resolve()} if root else set()
     return [
-        (str(session), str(run))
+        (str(session), str(run), str(directory))
         for session, run, directory in database.execute(_SESSIONS).fetchall()
         if not root or any(map(Path(str(directory)).is_relative_to, roots))
     ]
 
 
-def _steps(rows: Iterable[tuple[object, object, object]], agent: str) -> Iterator[Step]:
+def _steps(rows: Iterable[tuple[object, object, object]], agent: str, folder: str) -> Iterator[Step]:
     talk = Conversation(agent)
-    yield Step("start", agent=agent)
+    yield Step("start", agent=agent, folder=folder)
     by_the_person = False
     for (_, data), group in groupby(rows, lambda row: row[:2]):
         message, content = _object(data), [_object(row[2]) for row in group]
+        at = time_of(object_at(message, "time").get("created"))
         if message.get("role") == "user":
             # `!command` is stored as a call of the agent's, after a message that says whose it was.
             by_the_person = text_at(content[0], "text") == "The following tool was executed by the user"
-            yield from _user_steps(talk, content)
+            yield from dated(_user_steps(talk, content), at)
         elif not message.get("summary") and not by_the_person:
-            yield from (step._replace(agent=agent) for part in content for step in _agent_steps(talk, part))
+            folder = text_at(object_at(message, "path"), "cwd") or folder
+            for part in content:
+                yield from (step._replace(agent=agent) for step in _agent_steps(talk, part, folder, at))
             yield from talk.end_turn() if parts.ends_turn(message) else talk.end_message()
     yield from talk.end_turn()
 
@@ -136,7 +140,7 @@ def _user_steps(talk: Conversation, content: list[Fields]) -> list[Step]:
     return talk.heard(words)
 
 
-def _agent_steps(talk: Conversation, part: Fields) -> Iterator[Step]:
+def _agent_steps(talk: Conversation, part: Fields, folder: str, at: float) -> Iterator[Step]:
     match part.get("type"):
         case "text":
             yield from talk.wrote(text_at(part, "text"))
@@ -144,11 +148,17 @@ def _agent_steps(talk: Conversation, part: Fields) -> Iterator[Step]:
             yield from talk.wrote("", text_at(part, "text"))
         case "tool":
             tool, call = text_at(part, "tool"), text_at(part, "callID")
-            for action in parts.actions(tool, object_at(object_at(part, "state"), "input"), call):
+            state = object_at(part, "state")
+            args = object_at(state, "input")
+            folder = paths.followed(folder, args.get("workdir") if tool == "bash" else "")
+            existed = object_at(state, "metadata").get("exists") if tool == "write" else None
+            created = not existed if isinstance(existed, bool) else None
+            for action in parts.actions(tool, args, call):
                 reasoning = talk.called(tool, {}, call, call).reasoning
-                yield action._replace(reasoning=reasoning)
+                yield action._replace(reasoning=reasoning, folder=folder, at=at)
             for step in parts.results(part):
-                yield step._replace(reasoning=reasoning) if step.kind == "result" else step
+                is_result = step.kind == "result"
+                yield step._replace(reasoning=reasoning, folder=folder, at=at, created=created) if is_result else step
                 if step.ok:
                     yield from parts.skill_of(step)
 

@@ -6,6 +6,7 @@ In code mode the model calls `exec` with a script, and the calls that the script
 
 from typing import Any
 
+from hardwon.core import paths
 from hardwon.core.step import Step, read_arguments
 from hardwon.hosts import patches
 from hardwon.hosts.codex import messages
@@ -24,7 +25,9 @@ _MAX_WAITING = 1000
 class Calls:
     """Pairs results with calls. It takes the payloads of a rollout's rows, in order."""
 
-    def __init__(self) -> None:
+    def __init__(self, folder: str = "") -> None:
+        self.folder = folder
+        """The thread's. Without it, the steps are given none."""
         self._waiting: dict[str, Step] = {}
 
     def read(self, payload: dict[str, Any]) -> list[Step]:
@@ -41,6 +44,7 @@ class Calls:
         if tool == _POLL:
             return []
         args = dict(read_arguments(text_at(payload, "arguments")))
+        folder = self.folder and paths.followed(self.folder, args.get("workdir") if tool in _SHELLS else "")
         if "input" in payload:
             args = {"command" if tool == patches.TOOL else "script": text_at(payload, "input")}
         if namespace.startswith("mcp__"):
@@ -49,7 +53,7 @@ class Calls:
             # Codex takes a patch that is sent to the shell out of its here-document.
             tool = patches.TOOL if command.startswith(f"{patches.TOOL} <<") else SHELL
             args = {"command": command}
-        action = self._waiting[id] = Step("action", tool=tool, args=args, call=id)
+        action = self._waiting[id] = Step("action", tool=tool, args=args, call=id, folder=folder)
         if len(self._waiting) > _MAX_WAITING:
             del self._waiting[next(iter(self._waiting))]
         return [] if tool in SCRIPTS else messages.actions(action)
@@ -75,7 +79,7 @@ class Calls:
         if action := self._waiting.pop(id, None):
             return messages.results(finished(action, item))
         if item["type"] == "FileChange":
-            action = Step("action", call=id)
+            action = Step("action", call=id, folder=self.folder)
             files = _changed(object_at(item, "changes"))
             return patches.per_file(action, files) + patches.results(finished(action, item), files)
         if item["type"] == "McpToolCall":
@@ -84,7 +88,8 @@ class Calls:
         else:
             tool = SHELL
             args = {"command": _command(item.get("command"))}
-        action = Step("action", tool=tool, args=args, call=id)
+        folder = self.folder and paths.followed(self.folder, _path_of(text_at(item, "cwd")))
+        action = Step("action", tool=tool, args=args, call=id, folder=folder)
         return [action, *messages.results(finished(action, item))]
 
 
@@ -112,10 +117,30 @@ def _command(command: object) -> str:
     return Step("action", args={"command": words}).command
 
 
+def _path_of(place: str) -> str:
+    """Recent releases write a folder as a URL."""
+    if not place.startswith("file://"):
+        return place
+    from urllib.parse import unquote
+
+    path = unquote(place.removeprefix("file://"))
+    return path[1:] if paths.has_drive(path[1:]) else path if path.startswith("/") else f"//{path}"
+
+
 def _changed(changes: dict[str, Any]) -> dict[str, str]:
     files = {}
     for path in changes:
         change = object_at(changes, path)
         for name in filter(None, (path, text_at(change, "move_path"))):
-            files[name] = text_at(change, "unified_diff") or text_at(change, "content")
+            files[name] = _as_patch(path, change)
     return files
+
+
+def _as_patch(path: str, change: dict[str, Any]) -> str:
+    """Write a change as the model did. Its event has the bare text of a file that is added or deleted."""
+    if change.get("type") == "delete":
+        return f"*** Delete File: {path}"
+    if change.get("type") == "add":
+        lines = text_at(change, "content").removesuffix("\n").split("\n")
+        return "\n+".join([f"*** Add File: {path}", *lines])
+    return text_at(change, "unified_diff")
