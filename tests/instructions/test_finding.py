@@ -187,10 +187,11 @@ def test_each_host_reads_its_own_files(repo):
     assert readers(repo, "web/AGENTS.md") == {"claude-code", "opencode", "cursor"}
     assert readers(repo, ".cursorrules") == readers(repo, ".cursor/rules/on.mdc") == {"cursor"}
     assert readers(repo, ".cursor/rules/off.mdc") == readers(repo, "GEMINI.md") == set()
-    write(repo, {"CLAUDE.md": RULE, "AGENTS.override.md": RULE, "web/GEMINI.md": "@../docs/b.md"})
+    write(repo, {"CLAUDE.md": RULE, "AGENTS.override.md": RULE, "web/GEMINI.md": "@../docs/b.md or @../CLAUDE.md."})
     (repo / "GEMINI.md").symlink_to("docs/a.md")
     assert readers(repo, "AGENTS.md") == {"opencode", "cursor"}
     assert readers(repo, "docs/a.md") == readers(repo, "docs/b.md", "web/a.ts") == {"gemini"}
+    assert readers(repo, "CLAUDE.md", "web/a.ts") == {"claude-code"}
     assert readers(repo, "docs/b.md", "api/a.py") == set()
 
 

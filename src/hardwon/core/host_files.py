@@ -33,6 +33,8 @@ class HostFiles(NamedTuple):
     """Whether it loads a folder's own instructions and rules once it works there, wherever it was started."""
     import_depth: int = 0
     """How many `@path` imports in a row it follows."""
+    has_literal_imports: bool = False
+    """Whether it takes the punctuation after an import for part of the path."""
     rules: str = ""
     """A folder of rules, which may have folders in it, and their files' ending: `.claude/rules/*.md`."""
     scope_key: str = ""

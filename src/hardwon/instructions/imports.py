@@ -9,17 +9,19 @@ _DOCUMENTS = (".md", ".mdc", ".mdx", ".markdown", ".txt", ".rst", ".adoc", ".org
 _CLOSING_MARKS = ".,;:!?)*_"
 
 
-def imported_by(path: str, text: str) -> list[str]:
+def imported_by(path: str, text: str, is_literal: bool = False) -> list[str]:
     """List the full paths that a file's cleaned text imports.
 
-    A word that names neither a file nor a document, as `@alice` or `@types/node`, is no import.
+    A word that names neither a file nor a document, as `@alice` or `@types/node`, is no import. With `is_literal`, all
+    up to the next space is the path, so a full stop or emphasis spoils it.
     """
     if "@" not in text:
         return []
     found = []
-    words = (word for line in prose(text) for word in re.findall(r"(?<!\S)[*_]{0,3}@((?:\\ |\S)+)", line))
+    pattern = r"(?<!\S)@(\S+)" if is_literal else r"(?<!\S)[*_]{0,3}@((?:\\ |\S)+)"
+    words = (word for line in prose(text) for word in re.findall(pattern, line))
     for word in dict.fromkeys(words):
-        typed = word.partition("#")[0].replace("\\ ", " ").rstrip(_CLOSING_MARKS)
+        typed = word if is_literal else word.partition("#")[0].replace("\\ ", " ").rstrip(_CLOSING_MARKS)
         target = os.path.expanduser(typed) if typed.startswith("~/") else typed
         target = os.path.normpath(os.path.join(os.path.dirname(path), target))
         # On Windows, even asking whether `//server/share` exists would sign in to that server.

@@ -4,7 +4,7 @@ import json
 import os
 import re
 import tomllib
-from fnmatch import fnmatchcase
+from fnmatch import translate
 
 from hardwon.instructions import disk
 from hardwon.instructions.tree import Tree
@@ -39,6 +39,7 @@ _TABLES = {
     "package.json": _NODE_TOOLS.split(),
 }
 _WITH_SECTIONS = ("setup.cfg", "tox.ini")
+_NAMES = re.compile("|".join(map(translate, [*" ".join(_CONFIGURATIONS.values()).split(), *_TABLES, *_WITH_SECTIONS])))
 
 
 def configurations(root: str) -> dict[str, str]:
@@ -66,8 +67,7 @@ def _paths(tree: Tree) -> list[str]:
 
 
 def _is_configuration(name: str) -> bool:
-    patterns = (pattern for row in _CONFIGURATIONS.values() for pattern in row.split())
-    return name in _TABLES or name in _WITH_SECTIONS or any(fnmatchcase(name, pattern) for pattern in patterns)
+    return bool(_NAMES.match(name))
 
 
 def _relevant(name: str, text: str) -> str:

@@ -25,7 +25,8 @@ def is_read_by(root: str, host: HostFiles, name: str, path: str = "") -> bool:
     for _ in range(host.import_depth):
         if wanted in seen:
             break
-        imported = (each for file in level for each in imported_by(file, markup.cleaned(disk.content_or_nothing(file))))
+        texts = {file: markup.cleaned(disk.content_or_nothing(file)) for file in level}
+        imported = (each for file, text in texts.items() for each in imported_by(file, text, host.has_literal_imports))
         level = set(map(os.path.realpath, imported)) - seen
         seen |= level
     return wanted in seen

@@ -17,4 +17,5 @@ FILES = HostFiles(
     choose=_choose,
     reads_nested=True,
     import_depth=5,
+    has_literal_imports=True,
 )
