@@ -114,6 +114,20 @@ def test_a_chosen_folder_and_a_shell_write_count_and_the_nudge_can_be_off(host, 
     assert not answer.text
 
 
+def test_gates_hold_after_a_memory_is_saved_while_the_store_is_away(host, folder, repo, memory):
+    cli("promote", memory.remember("Never push.", when=["command:git push"]).id, "--to", "gate", "--yes")
+    memory.close()
+    assert host.before("git push").denied
+    store = repo / ".git/hardwon/store.db"
+    store.rename(repo / "aside")
+    store.mkdir()
+    save(host, folder / "pnpm.md", note())
+    assert host.before("git push").denied
+    store.rmdir()
+    (repo / "aside").rename(store)
+    assert RULE in [each["rule"] for each in cli_json("review")]
+
+
 def test_the_real_claude_code_saves_a_memory_is_nudged_and_files_it(repo, folder):
     cli("init", "--host", "claude-code")
     script = [

@@ -22,6 +22,8 @@ _NUDGE = (
 def offer(advisor: Advisor, step: Step, can_file: bool) -> Advice | None:
     """Keep for review each correction that this call wrote to the host's memory, and ask the agent to file it."""
     workspace, state = advisor.workspace, advisor.state
+    if not workspace.has_files:  # the stand-in for a store that is away
+        return None
     is_new = False
     for path in _memories_written(advisor, step):
         if not (draft := _correction_in(path)):
