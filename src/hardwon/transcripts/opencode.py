@@ -49,7 +49,7 @@ def count_sessions(root: Path) -> int:
     runs: set[str] = set()
     for path in of_project(root):
         with suppress(InvalidInputError), _opened(path) as database:
-            runs.update(run for _, run in _sessions(database, root))
+            runs.update(run for _, run, _ in _sessions(database, root))
     return len(runs)
 
 
