@@ -83,22 +83,22 @@ def tools_in(request):
 )
 def test_a_host_is_given_the_text_and_nothing_else(home, monkeypatch, name, release, tools):
     mentions = f"@{home}/notes.md @~/notes.md\n@../../notes.md a@b.c @generalist $of-codex $of-agents"
-    prompt = f"/help UNIQUE {mentions} [$it]({home}/.codex/skills/of-codex/SKILL.md) {'Règle. ' * 25_000}End."
+    prompt = f"/help Quokka {mentions} [$it]({home}/.codex/skills/of-codex/SKILL.md) {'Règle. ' * 25_000}End."
     rules = {"rules": [{"text": f"Règle {number}.", "example": {"n": number}} for number in range(1_400)]}
     prompts = []
     monkeypatch.setenv("CLAUDECODE", "1")  # as in an agent's shell
+    if name == "codex":
+        codex.Driver(home, home).prepare()  # it runs only the hooks that the person has approved
     program = release and client(release)
     with as_model(name, monkeypatch, home, lambda text: prompts.append(text) or json.dumps(rules), program) as requests:
         monkeypatch.delenv("GEMINI_MODEL", raising=False)
-        if name == "codex":
-            codex.Driver(home, home).prepare()  # it runs only the hooks that the person has approved
         assert json.loads(ask(name, prompt)) == rules
     assert prompts[0].endswith(prompt)
     assert tools_in(requests[0]) == tools
     assert "my-model" in requests[0].get("model", requests[0]["path"])
     assert not [text[:200] for text in strings(requests) if "PRIVATE" in text]
     assert not [*home.glob("ran-*"), *home.glob("hardwon-model-*")]
-    assert not [path for path in home.rglob("*") if path.is_file() and b"UNIQUE" in path.read_bytes()]
+    assert not [path for path in home.rglob("*") if path.is_file() and b"Quokka" in path.read_bytes()]
 
 
 def test_gemini_keeps_a_key_in_its_own_folder_and_the_spacing_of_a_prompt(home, monkeypatch):
