@@ -7,7 +7,8 @@ import re
 import pytest
 
 from hardwon.core.lesson import TRIGGER_KINDS
-from hardwon.mcp import guide, server
+from hardwon.mcp import server
+from hardwon.model import guide
 from hardwon.recall.wording import tokens
 
 WORKED = [json.loads(line) for line in guide.REMEMBER.splitlines() if line.startswith("{")]

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-from hardwon.api.lesson_methods import LessonMethods, PathLike
+from hardwon.api.lesson_methods import LessonMethods
+from hardwon.api.store_access import PathLike
 from hardwon.core.errors import InvalidInputError
 from hardwon.core.lesson import Lesson
 from hardwon.store.workspace import Workspace, is_url
@@ -26,7 +27,7 @@ class AdminMethods(LessonMethods):
         """
         from hardwon.upkeep import forgetting
 
-        self._require_person("erase")
+        self._require_person("erase what is stored")
         if sum(map(bool, (id, run, tenant))) != 1:
             raise InvalidInputError("Give one of: a lesson's id, a run, a tenant.")
         if tenant and self._workspace.database.tenant not in ("", tenant):
@@ -49,7 +50,7 @@ class AdminMethods(LessonMethods):
 
         Raises InvalidInputError unless the lesson is active and reviewed, and `to` is another tenant.
         """
-        self._require_person("share")
+        self._require_person("share what is stored")
         lesson = self.show(id)
         if not (lesson.reviewed and lesson.status == "active"):
             raise InvalidInputError(f"Lesson {lesson.id} is not both active and reviewed. Accept it first.")
@@ -77,7 +78,7 @@ class AdminMethods(LessonMethods):
         """
         from hardwon.upkeep import backup
 
-        self._require_person("dump")
+        self._require_person("dump what is stored")
         tenants = dict.fromkeys([self._workspace.database.tenant, *self.tenants()])
         return backup.dump(self._workspace, os.fspath(file), tenants, self._open_tenant)
 
@@ -88,7 +89,7 @@ class AdminMethods(LessonMethods):
         """
         from hardwon.upkeep import backup
 
-        self._require_person("load")
+        self._require_person("load what is stored")
         return backup.load(os.fspath(file), self._open_tenant, self._workspace.database.tenant, replace)
 
     def sync(self, server: str | None = None, *, tenant: str | None = None, switch: bool = False) -> "Synced":
@@ -99,7 +100,7 @@ class AdminMethods(LessonMethods):
         """
         from hardwon.upkeep.team_sync import sync
 
-        self._require_person("sync")
+        self._require_person("sync what is stored")
         settings = self._workspace.settings
         server = server or settings.server
         if not is_url(server):
@@ -113,10 +114,6 @@ class AdminMethods(LessonMethods):
                 return sync(workspace, remote, switch)
         finally:
             remote.database.close()
-
-    def _require_person(self, verb: str) -> None:
-        if self._author.agent:
-            raise InvalidInputError(f"Only a person can {verb} what is stored. Run this in your own terminal.")
 
     @contextmanager
     def _open_tenant(self, tenant: str) -> Iterator[Workspace]:

@@ -2,113 +2,43 @@
 
 import builtins
 import json
-import logging
 import os
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable, Mapping
 from datetime import date, datetime, time
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any
 
-from hardwon import meaning
+from hardwon.api.store_access import PathLike, StoreAccess, as_list
 from hardwon.capture import inbox
 from hardwon.core.errors import (
-    HardwonError,
     InvalidInputError,
-    StoreBusyError,
-    StoreError,
-    StoreUnreachableError,
-    StoreUnwritableError,
 )
 from hardwon.core.lesson import Lesson, parse_category
-from hardwon.core.project import Project
-from hardwon.core.settings import known_programs, load
 from hardwon.curate import editing, filing, review, trying
 from hardwon.curate.paths import from_root
 from hardwon.curate.refusals import checked_triggers
 from hardwon.escalate import promotion
 from hardwon.evidence import staleness
 from hardwon.evidence.holdout import assign
-from hardwon.hosts import HOST_FILES
 from hardwon.lessonfile import pending
 from hardwon.lessonfile.disk import read_text
 from hardwon.lessonfile.importing import read_any_layout
-from hardwon.lessonfile.refresh import is_current, refresh
-from hardwon.loop import backlog
 from hardwon.matching.kinds import Event
 from hardwon.matching.output import head_and_tail
 from hardwon.matching.situation import Situation
-from hardwon.model.client import require_provider
 from hardwon.recall.finder import find
-from hardwon.store.database import WAIT
-from hardwon.store.workspace import Workspace, is_url
 from hardwon.text.category import infer_category
 
 if TYPE_CHECKING:
     from hardwon.export import Exported, Leak
 
-PathLike = str | os.PathLike[str]
 Example = str | Mapping[str, Any]
 Examples = Example | Iterable[Example] | None
-_logger = logging.getLogger("hardwon")
 _RECALL_ON: dict[str, Event] = {"prompt": "prompt", "command": "action", "error": "error"}
 
 
-class LessonMethods:
-    """The methods of `Memory` that deal with lessons, and its access to the store."""
-
-    def __init__(
-        self,
-        store: PathLike | None = None,
-        *,
-        tenant: str | None = None,
-        root: PathLike | None = None,
-        model: object = None,
-        settings: Mapping[str, Any] | None = None,
-    ) -> None:
-        """Open a project's lessons and its store.
-
-        `root` is any folder of the project, by default the current one. `store` is a SQLite file of your own, or
-        a PostgreSQL URL. A `tenant` has lessons and runs of its own in that store, and sees no other's.
-        `model` judges runs and words lessons: a name, a Pydantic AI model, or a function from a prompt to JSON.
-        `settings` override the project's.
-
-        Raises InvalidInputError for a `root`, `tenant` or setting that cannot be used, and StoreError for a server
-        whose schema is too new. A server that is down is only logged, so that an agent can start during an outage.
-        """
-        if root is not None and not os.path.isdir(root):
-            raise InvalidInputError(f"{os.fspath(root)} is not a folder.")
-        if tenant is not None and not (isinstance(tenant, str) and tenant):
-            raise InvalidInputError("A tenant's name is text, and not empty. Leave it out for the store's own lessons.")
-        project = Project.around(os.fspath(root or "."))
-        location = os.fspath(store or "")
-        if location and not is_url(location):
-            location = os.path.abspath(location)
-        self._overrides = dict(settings or {})
-        if tenant:
-            self._overrides["tenant"] = tenant
-        self._workspace = Workspace(project, location, settings=load(project.root, self._overrides))
-        self._workspace.host_files = HOST_FILES
-        self._check_schema()
-        if model:
-            if isinstance(model, str):
-                require_provider()
-            self._workspace.model = model
-        self._author = filing.Author()
-        self._folder = os.path.realpath(root or ".")
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
-
-    def close(self) -> None:
-        """Close the store, after trying to write the events that were spooled while it was unavailable."""
-        if self._workspace.spool.names():
-            with suppress(StoreError), self._workspace.database.session(WAIT):
-                backlog.catch_up(self._workspace, seconds=self._workspace.settings.store_timeout)
-        self._workspace.database.close()
+class LessonMethods(StoreAccess):
+    """The methods of `Memory` that deal with lessons."""
 
     def remember(
         self,
@@ -147,14 +77,14 @@ class LessonMethods:
         Raises InvalidInputError for a rule, category or trigger that cannot be used, an example that the trigger gets
         wrong, a repeat whose conditions are not the known lesson's, or both `same_as` and `replaces`.
         """
-        triggers, conditions, exceptions = checked_triggers(_as_list(when), _as_list(only), _as_list(unless))
+        triggers, conditions, exceptions = checked_triggers(as_list(when), as_list(only), as_list(unless))
         draft = Lesson(
             rule,
             category=parse_category(category) if category else infer_category(rule),
             topic=topic or "",
             mistake=mistake or "",
             cause=cause or "",
-            tags=(*_as_list(tags), *_as_list(tag)),
+            tags=(*as_list(tags), *as_list(tag)),
             skill=skill or "",
             when=triggers,
             only=conditions,
@@ -204,7 +134,7 @@ class LessonMethods:
 
         Raises InvalidInputError as `remember` does, and for an agent that did not file the lesson in this run.
         """
-        lists = [[text for text in _as_list(texts) if text.strip()] for texts in (when, only, unless)]
+        lists = [[text for text in as_list(texts) if text.strip()] for texts in (when, only, unless)]
         triggers, conditions, exceptions = checked_triggers(*lists)
         typed = Lesson("", when=triggers, only=conditions, unless=exceptions)
         typed = typed._replace(breaks=_as_examples(breaks), allows=_as_examples(allows))
@@ -215,7 +145,7 @@ class LessonMethods:
             topic=topic,
             mistake=mistake,
             cause=cause,
-            tags=None if tags is None and tag is None else (*_as_list(tags), *_as_list(tag)),
+            tags=None if tags is None and tag is None else (*as_list(tags), *as_list(tag)),
             skill=skill,
             when=None if when is None else typed.when,
             only=None if only is None else typed.only,
@@ -278,7 +208,7 @@ class LessonMethods:
         That is candidates, then flagged and unreviewed lessons. Where a move is proposed for a lesson, the decision is
         about the move. Raises InvalidInputError for an id in both lists, or for accepting a gate, which `promote` does.
         """
-        accept, reject = _as_list(accept), _as_list(reject)
+        accept, reject = as_list(accept), as_list(reject)
         if accept and self._author.agent:
             raise InvalidInputError(
                 "Only a person can accept a lesson. Run this in your own terminal, not the agent's."
@@ -345,25 +275,6 @@ class LessonMethods:
             done = promotion.promote(workspace, lesson, to, *kind)
             return workspace.lessons.require(id)._replace(why=done)
 
-    def preview_gate(
-        self,
-        id: str,
-        *,
-        require: str | None = None,
-        verify: str | None = None,
-        ask: bool = False,
-        rewrite: str | None = None,
-    ) -> promotion.GatePreview:
-        """Say whether a gate would match the original incident, and which recorded calls it would have met.
-
-        Nothing is turned on. The options are as for `promote`.
-        """
-        self._require_person_for_gate()
-        with self._reading() as workspace:
-            lesson = workspace.lessons.require(id)
-            gate = promotion.new_gate(workspace, lesson, *promotion.chosen_kind(require, verify, ask, rewrite))
-            return promotion.preview(workspace, lesson, gate)
-
     def demote(self, id: str) -> Lesson:
         """Turn the lesson's gate or self-review off or, if it has neither, take it out of the files that it went to."""
         with self._writing() as workspace:
@@ -404,67 +315,6 @@ class LessonMethods:
 
         return check(self._workspace.project, self._workspace.settings, [*map(Path, paths)])
 
-    def _check_schema(self) -> None:
-        """Refuse a server whose schema is newer. An outage is only logged, so that an agent can start during one."""
-        workspace = self._workspace
-        if recovery_notice := workspace.database.recovery_notice:
-            workspace.database.recovery_notice = ""
-            _logger.warning("%s", recovery_notice)
-        if workspace.database.is_remote:
-            try:
-                with workspace.database.session(WAIT):
-                    workspace.gates.in_force()
-            except (StoreUnreachableError, StoreBusyError) as error:
-                _logger.warning("%s", error)
-            except StoreError:
-                workspace.database.close()
-                raise
-
-    def _load_embedder(self, everything: bool, lock_timeout: float | None = None) -> None:
-        """With the `semantic` extra, load the embedder and embed what is new: `everything`, or only some of it."""
-        workspace = self._workspace
-        meaning.switch_on(workspace)
-        if workspace.meanings:
-            with suppress(HardwonError):  # what follows will meet the same trouble, and deal with it
-                with workspace.database.session(lock_timeout):
-                    refresh(workspace)
-                workspace.meanings.catch_up(everything, lock_timeout)
-
-    def _require_person_for_gate(self) -> None:
-        if self._author.agent:
-            raise InvalidInputError("Only a person turns a gate on or off. Run this in your own terminal.")
-
-    @contextmanager
-    def _reading(self) -> Iterator[Workspace]:
-        """Open the store, and bring it up to date with the lessons file and the spool."""
-        known_programs.take_from(self._workspace.settings)
-        with self._workspace.database.session():
-            refresh(self._workspace)
-            with suppress(StoreBusyError, StoreUnwritableError):  # reading need not wait for that
-                backlog.catch_up(self._workspace)
-            yield self._workspace
-
-    @contextmanager
-    def _looking(self) -> Iterator[Workspace]:
-        """Open the store to read this checkout's lessons, even while other worktrees put theirs in force."""
-        with self._reading() as workspace:
-            with workspace.database.snapshot():
-                if is_current(workspace):
-                    yield workspace
-                    return
-            with workspace.database.transaction():
-                refresh(workspace)
-                yield workspace
-
-    @contextmanager
-    def _writing(self) -> Iterator[Workspace]:
-        """Open a transaction. After it, copy the gates to the spool, from where they hold during an outage."""
-        with self._reading() as workspace, workspace.database.transaction():
-            refresh(workspace)  # another writer may have got in before the lock was ours
-            yield workspace
-            workspace.gates.in_force()
-        workspace.spool.keep_gates(workspace.gates.last_seen)
-
 
 def _timestamp(when: str | date) -> float:
     """Convert a date or a time to seconds since the epoch. A day means its end, and a time with no zone is local."""
@@ -484,7 +334,3 @@ def _as_examples(examples: Examples) -> tuple[str, ...]:
         return tuple(each if isinstance(each, str) else json.dumps(dict(each), ensure_ascii=False) for each in listed)
     except (TypeError, ValueError, RecursionError) as error:
         raise InvalidInputError("An example is a shell command, or an object that can be written as JSON.") from error
-
-
-def _as_list(values: Iterable[str] | None) -> builtins.list[str]:
-    return [values] if isinstance(values, str) else [str(value) for value in values or ()]

@@ -6,13 +6,12 @@ import os
 import time
 from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import Executor
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from hardwon.api import tracing
-from hardwon.api.admin_methods import AdminMethods
-from hardwon.api.lesson_methods import PathLike
+from hardwon.api.recording_methods import RecordingMethods
 from hardwon.api.run import AsyncRun, Run, shielded
+from hardwon.api.store_access import PathLike
 from hardwon.core.diagnosis import Alarm
 from hardwon.core.errors import InvalidInputError
 from hardwon.core.step import Advice, Step
@@ -27,8 +26,6 @@ from hardwon.store.evidence import Outcome
 
 if TYPE_CHECKING:
     from hardwon.checks.scan import Scan
-    from hardwon.recordings.audit import Audit
-    from hardwon.recordings.learn import Learned
     from hardwon.replay import Replay, Replayer
 
 ToolDefinitions = Iterable[Any] | Mapping[str, Any] | None
@@ -36,7 +33,7 @@ _WARN_EVERY = 30  # seconds, so that an outage does not flood the log
 _IS_SUCCESS = {"helped": True, "success": True, "passed": True, "misled": False, "failure": False, "failed": False}
 
 
-class Memory(AdminMethods):
+class Memory(RecordingMethods):
     """A project's lessons, and the runs that use them. One instance can be shared by threads and by many runs.
 
     A lesson's `id` may be cut to its first four or more characters; one that fits no lesson, or several, raises
@@ -141,30 +138,6 @@ class Memory(AdminMethods):
             workspace.evidence.add_replay(lesson.id, lesson.edition, replay.to_json())
             retention.review(workspace, workspace.lessons.require(lesson.id))
         return replay
-
-    def learn(
-        self, *paths: PathLike, progress: Callable[[int, int], None] | None = None, executor: Executor | None = None
-    ) -> "Learned":
-        """Find repeated errors, their fixes and past corrections in recorded runs, and file what is new.
-
-        With no path, it reads this project's own transcripts. What cannot be read is listed in the result's `problems`.
-        `progress` is called with the bytes read so far, and the total.
-        An `executor`'s workers do the mining, with the same result. They need hardwon, and neither files nor store.
-        """
-        from hardwon.recordings.learn import learn
-
-        with self._reading() as workspace:
-            return learn(workspace, [Path(path) for path in paths], progress, executor)
-
-    def audit(self, *paths: PathLike, progress: Callable[[int, int], None] | None = None) -> "Audit":
-        """Return what the guard would have said in recorded runs, with the judge if there is a model.
-
-        Stores nothing. `progress` is called with the bytes read so far, and the total.
-        """
-        from hardwon.recordings.audit import audit
-
-        workspace = self._workspace
-        return audit(workspace.project, [Path(path) for path in paths], self._overrides, workspace.model, progress)
 
     def scan(self, *, staged: bool = False, since: str | None = None) -> "Scan":
         """Run the checks on edits over the uncommitted changes, and list the violations. Records nothing.

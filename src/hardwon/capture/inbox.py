@@ -13,6 +13,7 @@ from hardwon.text.words import terms
 
 OFFERED = 10
 IMPORTED_IN_DOUBT = "imported for review: "
+WRITTEN_BY_THE_MODEL = "written by the model: "
 CANDIDATE_LENGTH = 1_200
 _FROM_MEMORY = "the agent saved it in its own memory"
 _OFFER = "candidate"  # as a move that is declined, for a memory that has been filed
@@ -84,22 +85,35 @@ def drop_from_memory(workspace: Workspace, run: str, rule: str) -> None:
 
 
 def _is_from_memory(lesson: Lesson) -> bool:
-    return lesson.status == "candidate" and lesson.origin == "agent"
+    return lesson.status == "candidate" and lesson.origin == "agent" and not lesson.when
 
 
 def candidates(workspace: Workspace) -> list[Lesson]:
-    """What tenants offered, `import` was unsure of or the agent saved, and the likeliest few unexpired turns."""
-    waiting = workspace.lessons.unreviewed("candidate", since=time.time() - workspace.settings.keep_days * 86_400)
-    offered = [lesson for lesson in workspace.lessons.unreviewed("candidate") if lesson.origin == "import"]
-    saved = [lesson._replace(why=_FROM_MEMORY) for lesson in waiting if _is_from_memory(lesson)]
-    waiting = [lesson for lesson in waiting if lesson.origin != "import" and not _is_from_memory(lesson)]
-    waiting.sort(key=lambda lesson: -lasts(lesson.rule) - 0.05 * min(lesson.occurrences, 4))
-    return [_with_doubt(workspace, lesson) for lesson in offered] + saved + waiting[:OFFERED]
+    """What tenants offered, `import` was unsure of, a model wrote or the agent saved, and the likeliest few turns."""
+    offered = [lesson for lesson in workspace.lessons.unreviewed("candidate") if _is_offered(lesson)]
+    saved = [lesson._replace(why=_FROM_MEMORY) for lesson in _unexpired(workspace) if _is_from_memory(lesson)]
+    return [_with_reason(workspace, lesson) for lesson in offered] + saved + likeliest_turns(workspace)[:OFFERED]
 
 
-def _with_doubt(workspace: Workspace, lesson: Lesson) -> Lesson:
-    _, reason = workspace.lessons.history(lesson.id)[0]
-    return lesson._replace(why=reason.partition(IMPORTED_IN_DOUBT)[2])
+def likeliest_turns(workspace: Workspace) -> list[Lesson]:
+    """List the person's unexpired turns, those most likely to last first."""
+    turns = [lesson for lesson in _unexpired(workspace) if not _is_from_memory(lesson)]
+    return sorted(turns, key=lambda lesson: -lasts(lesson.rule) - 0.05 * min(lesson.occurrences, 4))
+
+
+def _unexpired(workspace: Workspace) -> list[Lesson]:
+    since = time.time() - workspace.settings.keep_days * 86_400
+    return [lesson for lesson in workspace.lessons.unreviewed("candidate", since) if not _is_offered(lesson)]
+
+
+def _is_offered(lesson: Lesson) -> bool:
+    return lesson.origin == "import" or bool(lesson.when)
+
+
+def _with_reason(workspace: Workspace, lesson: Lesson) -> Lesson:
+    history = workspace.lessons.history(lesson.id)
+    doubt = history[0][1].partition(IMPORTED_IN_DOUBT)[2]
+    return lesson._replace(why=doubt or history[-1][1].partition(WRITTEN_BY_THE_MODEL)[2])
 
 
 def _is_part_of(quote: str, said: set[int]) -> bool:

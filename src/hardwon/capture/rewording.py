@@ -10,13 +10,13 @@ from hardwon.text.stance import favoured_terms, stance
 from hardwon.text.words import is_common, terms
 
 
-def request(workspace: Workspace, run: str, lesson: Lesson) -> None:
-    """Queue the question that asks for better words."""
+def request(workspace: Workspace, run: str, lesson: Lesson, story: str = "") -> None:
+    """Queue the question that asks for better words. A correction's `story` has the turn before it too."""
     if lesson.origin == "recovery":
         record = f"What went wrong: {lesson.mistake}\nWhat worked: {lesson.rule}"
         question = Question("word a recovery", record, lesson=lesson.id)
     else:
-        question = Question("word a correction", lesson.rule, lesson=lesson.id)
+        question = Question("word a correction", story or lesson.rule, lesson=lesson.id)
     workspace.questions.put(run, "", question)
 
 

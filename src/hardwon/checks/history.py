@@ -2,11 +2,12 @@
 
 import os
 from collections.abc import Collection, Sequence, Set
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, cast
 
 from hardwon.core.lesson import Lesson, Trigger
 from hardwon.core.paths import leaves_its_folder
+from hardwon.core.project import Project
 from hardwon.matching.history import Deed, History, Since
 from hardwon.state.call import CallRecord
 from hardwon.state.run_state import RunState
@@ -52,9 +53,13 @@ class LiveHistory(History):
             self._written_since[since] = {path for what, path, _ in self.trail(since) if what in ("wrote", "formatted")}
         return self._written_since[since]
 
-    def has_just_written(self, path: str) -> bool:
-        """Whether one of this agent's last few calls changed the file. That is known without asking the store."""
-        return any(deed[0] == "wrote" and deed[1] == path for call in self._state.records for deed in call.trail)
+    def undoes_own_edit(self, edit: "Edit", line: str, is_removed: bool) -> bool:
+        # To put back a line is rare, and not worth reading the whole run for at each pause.
+        lately = (path for call in self._state.records for what, path, _ in call.trail if what == "wrote")
+        if edit.path not in (self.written("run") if is_removed else lately) or not edit.is_whole:
+            return False
+        original = self.worktree.committed_text(edit.path)
+        return original is not None and line not in _net_lines(original, edit.new, is_removed)
 
     def may_have_written_unseen(self) -> bool:
         """Whether a call of this turn may have changed files in a way that only git can show."""
@@ -112,15 +117,7 @@ class LiveHistory(History):
         return self.worktree.committed_text(path) == ""
 
     def are_ignored(self, paths: Collection[str]) -> bool:
-        if not self._workspace.project.git_dir or any(path == "." or leaves_its_folder(path) for path in paths):
-            return False
-        from hardwon.core import git
-
-        # A folder that has just been removed fits `dist/` only with its slash.
-        asked = "".join(f"{path}\0{path}/\0" for path in paths)
-        root = self._workspace.project.root
-        ignored = git.output(root, "check-ignore", "-z", "--stdin", stdin=asked, timeout=_GIT_TIMEOUT).split("\0")
-        return {path.rstrip("/") for path in ignored}.issuperset(paths)
+        return are_ignored(self._workspace.project, paths)
 
     @cached_property
     def worktree(self) -> "Worktree":
@@ -143,6 +140,25 @@ class LiveHistory(History):
         # Those that this event has reported are stored only when it ends.
         fresh = [(float("inf"), record) for record in self._state.records if record.number > last]
         return [(at, record) for at, _, record in stored] + fresh
+
+
+def are_ignored(project: Project, paths: Collection[str]) -> bool:
+    if not project.git_dir or any(path == "." or leaves_its_folder(path) for path in paths):
+        return False
+    from hardwon.core import git
+
+    # A folder that has just been removed fits `dist/` only with its slash.
+    asked = "".join(f"{path}\0{path}/\0" for path in paths)
+    ignored = git.output(project.root, "check-ignore", "-z", "--stdin", stdin=asked, timeout=_GIT_TIMEOUT).split("\0")
+    return {path.rstrip("/") for path in ignored}.issuperset(paths)
+
+
+@lru_cache(maxsize=2)  # it is asked again for each offending line
+def _net_lines(original: str, new: str, removed: bool) -> set[str]:
+    from hardwon.matching.edits.edit import Edit
+
+    net = Edit("", original, new)
+    return {text for _, text in (net.removed if removed else net.added)}
 
 
 def live_history(situation: "Situation") -> LiveHistory:

@@ -10,7 +10,7 @@ from typing import Annotated
 
 import typer
 
-from hardwon.cli import escalation, evidence, lessons, recorded, report, scan, setup, shipping, upkeep
+from hardwon.cli import adopt, backtest, escalation, evidence, lessons, recorded, report, scan, setup, shipping, upkeep
 from hardwon.cli.output import errors
 from hardwon.core.errors import HardwonError, InvalidInputError
 from hardwon.store.workspace import is_url
@@ -26,6 +26,8 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "init": setup.init,
     "uninstall": setup.uninstall,
     "doctor": setup.doctor,
+    "adopt": adopt.adopt,
+    "backtest": backtest.backtest,
     "remember": lessons.remember,
     "edit": lessons.edit,
     "recall": lessons.recall,

@@ -1,13 +1,15 @@
 """Commands that escalate a lesson by hand, and undo it."""
 
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Exit, Option, confirm
 
 from hardwon.cli.lessons import Id
 from hardwon.cli.output import Json, console, counted, errors, open_memory, print_fields, print_json
 from hardwon.core.lesson import Lesson
-from hardwon.escalate.promotion import GatePreview
+
+if TYPE_CHECKING:
+    from hardwon.recordings.gate_preview import GatePreview
 
 
 def promote(
@@ -40,7 +42,7 @@ def demote(id: Id, as_json: Json = False) -> None:
         _report(memory.demote(id), as_json, {})
 
 
-def _preview_fields(preview: GatePreview) -> dict[str, str]:
+def _preview_fields(preview: "GatePreview") -> dict[str, str]:
     if preview.incident:
         incident = f"matches: {preview.incident}"
     elif preview.incident_on_record:
@@ -55,7 +57,7 @@ def _preview_fields(preview: GatePreview) -> dict[str, str]:
         "In the past": "\n".join([past, *preview.examples]),
     }
     if preview.fired is not None:
-        fields["In the past"] = "\n".join(["Records have no lines or stops to try it on.", *preview.fired])
+        fields["In the past"] = "\n".join(["There is no recorded session to try it on.", *preview.fired])
     if preview.warnings:
         fields["Warning"] = "\n".join(preview.warnings)
     return fields

@@ -203,6 +203,7 @@ def show(id: Id, as_json: Json = False) -> None:
             "Implied": "\n".join(describing.implied_in_words(lesson)),
             "Fires on": "\n".join(lesson.breaks),
             "Allows": "\n".join(lesson.allows),
+            "Source": lesson.source.rpartition(" ")[0],
             "Category": lesson.category,
             "Tags": ", ".join(lesson.tags),
             "Status": f"{lesson.status}{'' if lesson.reviewed else ', unreviewed'}; origin {lesson.origin}",

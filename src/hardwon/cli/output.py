@@ -64,7 +64,7 @@ def print_lesson(lesson: Lesson) -> None:
         facts.append(f"seen in {lesson.occurrences} runs")
     if lesson.why:
         facts.append(lesson.why)
-    else:
+    if not lesson.why or lesson.status == "candidate":
         facts += [f"{name} {clip(trigger, 60)}" for name, trigger in conditions(lesson)]
     console.print(Text.assemble((lesson.id, "cyan"), "  ", clip(" ".join(lesson.rule.split()), 400)))
     console.print(" " * 10 + " · ".join(facts), style="dim")

@@ -1,5 +1,7 @@
 """Commands that look back at runs."""
 
+import sys
+from contextlib import ExitStack
 from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -7,13 +9,16 @@ from typing import TYPE_CHECKING, Annotated
 from rich.text import Text
 from typer import Argument, Exit, Option
 
+from hardwon.cli.consent import Model, agrees_to, stages
 from hardwon.cli.output import Json, console, counted, errors, open_memory, print_json, print_lesson, progress_bar
 from hardwon.core.diagnosis import INVALID_ACTION, Alarm
 from hardwon.core.errors import InvalidInputError
 from hardwon.core.project import Project
+from hardwon.hosts import agents_run
 from hardwon.recovery.sentences import read_advice
 
 if TYPE_CHECKING:
+    from hardwon.adoption.asking import Plan
     from hardwon.recordings.learn import Learned, RepeatedMistake
 
 _FEWEST_SHOWN = 5
@@ -24,12 +29,21 @@ def learn(
         list[Path] | None, Argument(help="Files or folders of runs. By default, this project's own transcripts.")
     ] = None,
     as_json: Json = False,
+    yes: Annotated[bool, Option("--yes", help="Have a model write checks too, without asking first.")] = False,
+    model: Model = "",
 ) -> None:
     """Find repeated errors and their fixes, and past corrections, in recorded runs."""
-    with open_memory() as memory:
-        with progress_bar("Reading runs") as progress:
-            learned = memory.learn(*paths or [], progress=progress)
-        new = {lesson.id for lesson in learned.candidates}
+    can_ask = sys.stdin and sys.stdin.isatty() and not as_json and agents_run() is None
+    with open_memory() as memory, ExitStack() as reading, stages() as report:
+        progress = reading.enter_context(progress_bar("Reading runs"))
+
+        def consent(plan: "Plan") -> bool:
+            reading.close()
+            return agrees_to(plan, yes)
+
+        asks = consent if yes or model or can_ask else None
+        learned = memory.learn(*paths or [], progress=progress, yes=yes, model=model, consent=asks, report=report)
+        new = {lesson.id for lesson in (*learned.candidates, *learned.checks)}
         offered = [lesson for lesson in memory.review() if lesson.id in new]
     for problem in learned.problems:
         errors.print(f"Skipped: {problem}", style="yellow")
@@ -42,13 +56,17 @@ def learn(
     else:
         _print_mistakes(learned)
         if offered:
-            console.print("\nPast corrections, for `hardwon review`", style="bold")
+            console.print(
+                f"\nPast corrections{' and new checks' if learned.checks else ''}, for `hardwon review`", style="bold"
+            )
         for lesson in offered:
             print_lesson(lesson)
         console.print(
             f"\nRead {counted(learned.runs, 'run')} ({counted(learned.steps, 'step')}): "
             f"{counted(len(learned.lessons), 'new lesson')}, {counted(len(learned.candidates), 'new candidate')}."
         )
+    for failure in learned.model_failures:
+        errors.print(f"No checks were written: {failure}", style="yellow")
     if paths and not learned.runs:
         raise Exit(1)
 
@@ -65,6 +83,8 @@ def audit(
 
     project = Project.around(".")
     model = settings.load(project.root).model if judge else ""
+    if settings.names_a_host(model):
+        raise InvalidInputError(f"A host cannot be the judge. Set HARDWON_MODEL to a provider's model, not {model}.")
     if judge and not model:
         raise InvalidInputError("--judge needs a model. Set HARDWON_MODEL.")
     if model:

@@ -148,6 +148,8 @@ class Lesson(NamedTuple):
     """On a reminder that had to be repeated: the agent is asked to read its work against it before it stops."""
     implied: tuple[str, ...] | None = None
     """What was read from the rule's words, once, when it was filed. None until then. Nothing else reads them."""
+    source: str = ""
+    """On an adopted rule: its file and line, and a checksum of its words there, as `CLAUDE.md:7 0a1b2c3d`."""
 
     # The rest is worked out when the lesson is read, and is no part of a stored version.
     occurrences: int = 0
@@ -177,9 +179,13 @@ class Lesson(NamedTuple):
         return bool(self.when and self.breaks and self.allows) and not self.remind
 
     @property
+    def source_file(self) -> str:
+        return self.source.rpartition(":")[0]
+
+    @property
     def is_first_form(self) -> bool:
         """Whether every release understands all that says when it fires."""
-        has_more = self.only or self.breaks or self.allows or self.remind
+        has_more = self.only or self.breaks or self.allows or self.remind or self.source
         return not has_more and all(trigger.is_first_form for trigger in (*self.when, *self.unless))
 
     @property
@@ -221,7 +227,7 @@ class Lesson(NamedTuple):
 
     def _terms(self) -> dict[str, Any]:
         lists = {name: list(map(str, getattr(self, name))) for name in (*_TRIGGER_LISTS, "breaks", "allows")}
-        return lists | {"remind": self.remind, "self_review": self.self_review}
+        return lists | {"remind": self.remind, "self_review": self.self_review, "source": self.source}
 
     @classmethod
     def from_content(cls, content: dict[str, Any]) -> "Lesson":

@@ -81,6 +81,8 @@ class Settings(NamedTuple):
     """Seconds. A host gives a hook ten."""
     model_calls_per_run: int = 10
     model_calls_per_day: int = 200
+    adopt_timeout: float = 600.0
+    """Seconds that a model may take over one call that writes or repairs checks."""
     judge_interval: int = 25
     """Calls after which the judge looks even if nothing is suspicious."""
     traps: str = "auto"
@@ -114,7 +116,13 @@ _CHOICES = {
 }
 # hardwon.toml comes with a clone, and a clone must not decide where steps are sent or whose key pays.
 _PERSONAL = ("model", "model_url", "embedder", "server", "tenant")
+_HOSTS_AS_MODELS = ("claude-code", "claude", "codex", "gemini")
 _YES, _NO = ("1", "true", "yes", "on"), ("0", "false", "no", "off")
+
+
+def names_a_host(model: object) -> bool:
+    """Whether the model is the person's own coding agent, which is never the judge: no hook may start it."""
+    return isinstance(model, str) and model.partition(":")[0].strip().lower() in _HOSTS_AS_MODELS
 
 
 def load(root: str, overrides: Mapping[str, Any] | None = None) -> Settings:

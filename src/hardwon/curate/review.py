@@ -4,7 +4,7 @@ import shlex
 
 from hardwon.core.errors import InvalidInputError
 from hardwon.core.lesson import Lesson
-from hardwon.curate import filing
+from hardwon.curate import filing, sources
 from hardwon.curate.remedies import remedy
 from hardwon.escalate import promotion, proposals, tiers
 from hardwon.evidence import retention
@@ -30,7 +30,8 @@ def accept(workspace: Workspace, lesson: Lesson) -> None:
     """Carry out the move that is proposed for the lesson or, if there is none, accept the lesson itself."""
     proposal = _open_proposal(workspace, lesson)
     if not proposal:
-        filing.accept(workspace, lesson)
+        has_lapsed = lesson.source and any(each.id == lesson.id for each in sources.lapsed(workspace))
+        filing.accept(workspace, lesson._replace(source="") if has_lapsed else lesson)
     elif proposal.to == "gate":
         command = shlex.join(proposal.arguments(lesson.id))
         raise InvalidInputError(f"A gate shows what it would block first. Run: hardwon {command}")
@@ -62,9 +63,9 @@ def left_elsewhere(workspace: Workspace, lesson: Lesson) -> str:
 
 
 def _in_question(workspace: Workspace) -> list[Lesson]:
-    """The lessons that the evidence flags, those that nobody has reviewed, and pending ones to write here."""
+    """The lessons that the evidence flags, that nobody has reviewed, that are pending, or whose source has changed."""
     flagged = [_with_remedy(workspace, lesson) for lesson in retention.awaiting_decision(workspace)]
-    return flagged + _pending(workspace)
+    return flagged + _pending(workspace) + sources.lapsed(workspace)
 
 
 def _with_remedy(workspace: Workspace, lesson: Lesson) -> Lesson:

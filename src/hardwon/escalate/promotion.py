@@ -1,44 +1,16 @@
-"""A person's promotions and demotions, and what a gate would do before it is turned on."""
-
-import re
-from functools import cache
-from typing import Any, NamedTuple
+"""A person's promotions and demotions."""
 
 from hardwon.core.errors import InvalidInputError
 from hardwon.core.gate import Gate
 from hardwon.core.lesson import Lesson
-from hardwon.core.step import Step
 from hardwon.escalate import tiers
 from hardwon.escalate.gate_making import gate_for, warnings
 from hardwon.lessonfile.publishing import publish
 from hardwon.matching.situation import Situation
-from hardwon.matching.triggers import for_events, hits, looks_at_content
-from hardwon.state.call import CallRecord
+from hardwon.matching.triggers import hits
 from hardwon.store.gate_format import with_implied
 from hardwon.store.workspace import Workspace
-from hardwon.text.words import clip, code_span
-
-_PAST_CALLS = 20_000
-_EXAMPLES = 10
-
-
-class GatePreview(NamedTuple):
-    gate: str
-    incident: str
-    """The call behind the lesson that the gate matches. Empty if there is none on record."""
-    incident_on_record: bool
-    """Whether any call from the lesson's runs is still on record. If so and none matches, the trigger is wrong."""
-    matched: int
-    looked_at: int
-    examples: list[str]
-    warnings: tuple[str, ...] = ()
-    unless: tuple[str, ...] = ()
-    """Its exceptions, which `gate` does not give."""
-    fired: tuple[str, ...] | None = None
-    """For a gate on lines or on the stop, which the recorded calls cannot try: its lesson's latest pauses."""
-
-    def to_json(self) -> dict[str, Any]:
-        return self._asdict() | {"warnings": list(self.warnings), "unless": list(self.unless)}
+from hardwon.text.words import code_span
 
 
 def chosen_kind(require: str | None, verify: str | None, ask: bool, rewrite: str | None) -> tuple[str, str]:
@@ -67,35 +39,6 @@ def new_gate(workspace: Workspace, lesson: Lesson, kind: str, command: str) -> G
             ):
                 raise InvalidInputError(f"{code_span(gate.command)} would be denied by the gate of {other.lesson}.")
     return gate
-
-
-def preview(workspace: Workspace, lesson: Lesson, gate: Gate) -> GatePreview:
-    """Try a gate on the recorded calls, and on those that the lesson's mistake quotes."""
-
-    @cache
-    def meets(tool: str, *args: tuple[str, str]) -> bool:
-        situation = Situation.of(Step("action", tool=tool, args=dict(args)), root=workspace.project.root, is_past=True)
-        return bool(hits(situation, gate, "action", "gate"))
-
-    its_runs = {occurrence.run for occurrence in workspace.lessons.occurrences(lesson.id)}
-    past = workspace.runs.past_calls(_PAST_CALLS)
-    matched = [(run, clip(call.action, 200)) for run, call in past if meets(call.tool, *_arguments(call))]
-    incidents = [action for run, action in matched if run in its_runs]
-    # No record has an edit's text or a turn's end, but where the lesson has fired is known.
-    can_be_tried = not looks_at_content(gate) and not for_events(gate.triggers, "stop")
-    fired = [] if can_be_tried else [each["why"] for each in workspace.runs.showings(lesson.id) if each["paused"]]
-    incidents += [span for span in re.findall(r"`([^`]+)`", lesson.mistake) if meets("Bash", ("command", span))]
-    return GatePreview(
-        gate=gate.summary,
-        incident=incidents[0] if incidents else "",
-        incident_on_record=can_be_tried and any(run in its_runs for run, _ in past),
-        matched=len(matched),
-        looked_at=len(past),
-        examples=list(dict.fromkeys(action for _, action in matched))[:_EXAMPLES],
-        warnings=tuple(warnings(lesson, gate, workspace.project.root)),
-        unless=tuple(map(str, gate.unless)),
-        fired=None if can_be_tried else tuple(fired[-_EXAMPLES:]),
-    )
 
 
 def promote(workspace: Workspace, lesson: Lesson, to: str, kind: str = "deny", command: str = "") -> str:
@@ -145,8 +88,3 @@ def _set_self_review(workspace: Workspace, lesson: Lesson, is_on: bool) -> None:
     changed = lesson._replace(self_review=is_on, reviewed=lesson.reviewed or is_on)
     workspace.lessons.save(changed, "made a self-review" if is_on else "no longer a self-review")
     publish(workspace, [changed])
-
-
-def _arguments(call: CallRecord) -> list[tuple[str, str]]:
-    """Give as much of a recorded call's arguments as was kept."""
-    return [("command", call.command)] if call.command else [*call.args.items(), ("path", call.path)]

@@ -6,9 +6,9 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
-from hardwon.api.lesson_methods import PathLike
 from hardwon.api.memory import Memory, ToolDefinitions
 from hardwon.api.run import action_step, off_loop, result_step, shielded
+from hardwon.api.store_access import PathLike
 from hardwon.core.errors import InvalidInputError
 from hardwon.core.step import Advice, Step
 from hardwon.guard.validity import read_tools

@@ -45,6 +45,7 @@ def sanitize_lesson(draft: Lesson) -> Lesson:
         unless=_triggers(draft.unless),
         breaks=_examples(draft.breaks),
         allows=_examples(draft.allows),
+        source=clip(" ".join(_text(draft.source).split()), _MAX_EXAMPLE_LENGTH),
         date=draft.date or time.strftime("%Y-%m-%d"),
     )
     _check_length(cleaned)  # redaction can lengthen it, and the file's entry would then be refused

@@ -14,6 +14,7 @@ from hardwon.text.words import fingerprint
 
 if TYPE_CHECKING:
     from hardwon.checks.history import LiveHistory
+    from hardwon.checks.recorded import RecordedHistory
     from hardwon.core.gate import Gate
     from hardwon.matching.kind import Event, Hit
     from hardwon.matching.situation import Situation
@@ -31,6 +32,8 @@ class Advisor:
         self.host = host
         self.keeps_traps = False
         """Whether this run's mistakes can become traps."""
+        self.past: RecordedHistory | None = None
+        """In a backtest, what the recording has shown so far. It stands in for the files, the store and git."""
         self._described: tuple[Step, Situation] | None = None
         self._unchecked: set[str] = set()
 
@@ -114,13 +117,23 @@ class Advisor:
         return left_to_pause(self.gates, matches)
 
     def not_loaded(self, matches: "list[Match]", situation: "Situation") -> "list[Match]":
-        """The matches, without the promoted lessons that the host has already read from a file."""
-        if not self.host or all(match.lesson.tier == "advice" for match in matches):
+        """The matches, without the promoted and the adopted lessons that the host has already read from a file."""
+        if not self.host or all(match.lesson.tier == "advice" and not match.lesson.source for match in matches):
             return matches
-        from hardwon.escalate.instruction_files import is_loaded
+        return [match for match in matches if not self._is_loaded(match, situation)]
 
-        where = (self.host, self.state.skill, situation.path)
-        return [m for m in matches if m.lesson.tier == "advice" or not is_loaded(self.workspace, m.lesson, *where)]
+    def _is_loaded(self, match: "Match", situation: "Situation") -> bool:
+        lesson = match.lesson
+        if lesson.tier != "advice":
+            from hardwon.escalate.instruction_files import is_loaded
+
+            return is_loaded(self.workspace, lesson, self.host, self.state.skill, situation.path)
+        is_being_broken = (lesson.breaks or not lesson.remind) and any(hit.holds_up for hit in match.hits)
+        if not lesson.source or is_being_broken:
+            return False
+        from hardwon.instructions.loading import is_read_by
+
+        return is_read_by(self.workspace.project.root, self.workspace.host_files[self.host], lesson.source_file)
 
     def turn_back(self, due: "list[Match]", situation: "Situation", what_next: str) -> Advice | None:
         """Put the lessons on trial, and word them with their offending lines."""
@@ -171,14 +184,16 @@ class Advisor:
             return self._described[1]
         from hardwon.matching.situation import Situation
 
+        past = self.past
         situation: Situation = Situation.of(
             step,
             failed=failed,
-            root=self.workspace.project.root,
-            folder=self.state.folder_of(step, self.folder),
+            root=past.root if past else self.workspace.project.root,
+            folder=step.folder if past else self.state.folder_of(step, self.folder),
             skill=self.state.skill,
-            lessons_file=self.workspace.lessons_path,
-            history=lambda: self._history(situation),
+            lessons_file=self.workspace.lessons_name if past else self.workspace.lessons_path,
+            history=lambda: past or self._history(situation),
+            is_past=past is not None,
         )
         situation.unchecked = self._unchecked
         self._described = step, situation

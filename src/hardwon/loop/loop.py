@@ -1,7 +1,7 @@
-"""The one loop. Hooks, `Memory.run()`, `learn` and `audit` hand it steps, and it alone decides what to keep and say.
+"""The one loop. Hooks, `Memory.run()` and recordings hand it steps, and it alone decides what to keep and say.
 
-`Loop.handle` is the whole of it, and the methods below that are its stages, in order. What a stage needs is imported
-when it is reached, because a hook is a new process for every step, and most steps reach few of them.
+`Loop.handle` and `_respond` are the whole of it, and the methods below them are its stages, in order. What a stage
+needs is imported when it is reached, because a hook is a new process for every step, and most steps reach few of them.
 """
 
 from functools import cached_property
@@ -18,6 +18,7 @@ from hardwon.store.workspace import Workspace
 
 if TYPE_CHECKING:
     from hardwon.guard.guard import Guard, Repair
+    from hardwon.loop.lookout import Lookout
     from hardwon.store.questions import Question
 
 _MAX_PROMPT_LENGTH = 50_000
@@ -25,14 +26,17 @@ _MAX_STOPS_HELD = 2  # in one turn: an agent that cannot make a check pass must 
 
 
 class Loop:
-    """One agent's part in one run. A recording has nobody to advise: `learn` only captures, and `audit` only guards."""
+    """One agent's part in one run.
+
+    A recording has nobody to advise: `learn` only captures, `audit` only guards, and `backtest` only tries triggers.
+    """
 
     def __init__(
         self,
         workspace: Workspace,
         state: RunState,
         folder: str = "",
-        purpose: Literal["live", "learn", "audit"] = "live",
+        purpose: Literal["live", "learn", "audit", "backtest"] = "live",
         tools: Tools | None = None,
         host: str = "",
         can_file: bool = True,
@@ -56,12 +60,14 @@ class Loop:
         known_programs.take_from(self.settings)
         self.purpose = purpose
         self.live = purpose == "live"
-        self.captures = purpose != "audit"
-        self.guards = purpose != "learn" and self.settings.guard != "off"
+        self.captures = purpose in ("live", "learn")
+        self.guards = purpose in ("live", "audit") and self.settings.guard != "off"
         advising = self.settings if self.live else self.settings._replace(retrieval=False)
         self.advisor = Advisor(workspace, state, advising, folder, host)
         self.advisor.keeps_traps = self.settings.traps == "on" or (self.settings.traps == "auto" and bool(host))
         self._root = ""
+        self.lookout: Lookout | None = None
+        """In a backtest, it is shown each step, and keeps what fires."""
 
     def handle(self, step: Step) -> Advice | None:
         """Take one step in, and return what the agent should be told."""
@@ -81,9 +87,14 @@ class Loop:
 
         # Remember the step, and learn from a failure or a recovery.
         record = self._record(step)
+        if self.lookout:
+            self.lookout.see(step)
+            return None
         if record and self.captures:
             self._mine(step, record)
+        return self._respond(step, record)
 
+    def _respond(self, step: Step, record: CallRecord | None) -> Advice | None:
         if self.live and step.kind in ("turn", "reply"):
             self._hear(step)
         if step.kind == "stop":
@@ -148,7 +159,7 @@ class Loop:
     def _record(self, step: Step) -> CallRecord | None:
         """Bring the state up to date. Returns the call's record, if the step is the result of a new call."""
         record = self.state.advance(step, self.settings)
-        if record and self.purpose != "learn":
+        if record and self.purpose in ("live", "audit"):
             from hardwon.state.recording import for_guard, with_trail
 
             record = for_guard(record, step, detailed=self.guards and bool(self.workspace.model))

@@ -18,7 +18,8 @@ def for_broken_lessons(advisor: Advisor, step: Step) -> Advice | None:
     matches = advisor.ungated(at_stop.broken(advisor.workspace, situation))
     matches = showing.without_mending(advisor.workspace, advisor.state, situation, matches)
     holding = [match for match in matches if advisor.settings.pause and showing.may_turn_back(match.lesson)]
-    advisor.state.checks.to_tell = [m.lesson.id for m in matches if m not in holding and not m.lesson.self_review]
+    to_tell = advisor.not_loaded([m for m in matches if m not in holding and not m.lesson.self_review], situation)
+    advisor.state.checks.to_tell = [match.lesson.id for match in to_tell]
     due = showing.to_turn_back(advisor.settings, advisor.state, step, situation, holding)
     advice = advisor.turn_back(due, situation, wording.HOLD)
     return advice._replace(denied=True) if advice else None

@@ -119,7 +119,9 @@ class ReadKind(HistoryKind):
         trail = situation.history.trail()
         if trail is None:
             return None
-        return any(what == "read" and term.fits(path) for what, path, _ in (*trail, *_earlier_in_line(situation, hit)))
+        if any(what == "read" and term.fits(path) for what, path, _ in (*trail, *_earlier_in_line(situation, hit))):
+            return True
+        return None if situation.is_past and any(what == "hidden" for what, _, _ in trail) else False
 
     def reason(self, situation: Situation, terms: list[Term], hit: Hit) -> str:
         return f"{_listed(term.value for term in terms)} has not been read" if terms[0].place == "unless" else ""
@@ -171,7 +173,9 @@ class FilesKind(HistoryKind):
 
     def has_happened(self, situation: Situation, term: Term, hit: Hit) -> bool | None:
         files = self.files(situation, term, hit)
-        return None if files is None else any(map(term.fits, files))
+        if files is not None and any(map(term.fits, files)):
+            return True
+        return False if files is not None and situation.history.shows_all(self.name) else None
 
     def reason(self, situation: Situation, terms: list[Term], hit: Hit) -> str:
         if terms[0].place == "unless":

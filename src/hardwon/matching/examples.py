@@ -9,7 +9,7 @@ from hardwon.core.lesson import Lesson
 from hardwon.core.step import Step
 from hardwon.matching.actions import commands_in
 from hardwon.matching.edits.edit import Edit
-from hardwon.matching.history import Deed, History
+from hardwon.matching.history import Deed, History, staged_by_line
 from hardwon.matching.kind import Event, Stakes
 from hardwon.matching.shell.command import Command
 from hardwon.matching.situation import Situation
@@ -138,14 +138,8 @@ class _Given(History):
         super().__init__(fields.get("prompt", ""), trail, written, staged, fields.get("branch", ""), edits)
 
     def staged(self, commands: Sequence[Command], commit: Command | None) -> Set[str]:
-        staged = set(super().staged(commands, commit) or ())
-        for command in commands:
-            arguments = command.arguments
-            if arguments.program.name in ("git add", "git commit"):
-                staged.update(arguments.own_operands)
-                if arguments.has("--all", "--update") or "." in arguments.own_operands:
-                    staged.update(self.changed("commit") or ())
-        return staged
+        staged = super().staged(commands, commit) or set()
+        return staged_by_line(staged, commands, self.changed("commit") or set(), Situation(root=_ROOT).relative)
 
 
 def _deeds(call: object) -> list[Deed]:

@@ -1,6 +1,6 @@
 """The run so far, as conditions see it. None stands for what is not known."""
 
-from collections.abc import Collection, Sequence, Set
+from collections.abc import Callable, Collection, Sequence, Set
 from typing import TYPE_CHECKING, Literal
 
 from hardwon.core.lesson import Trigger
@@ -17,11 +17,17 @@ A file was `read`, `wrote`, `formatted`, which takes no pass back, or `brought`,
 somebody else's. A tool, and a file, have no folder. `unseen` marks a call that may have written more than it shows.
 """
 
+HIDDEN: Deed = ("hidden", "", "")
+"""In a recording, it stands for calls that are not shown, such as a subagent's. Anything may have been run or read."""
+
 Since = Literal["turn", "run", "commit"]
 
 
 class History:
     """One whose facts are all given, as an example's are. A live run's finds them out as they are asked for."""
+
+    scripts_root = ""
+    """For what is past, the checkout whose scripts say what a command ran."""
 
     def __init__(
         self,
@@ -60,6 +66,18 @@ class History:
         """List the files that this command of the line would commit."""
         return self._staged
 
+    def shows_all(self, kind: str) -> bool:
+        """Whether a file that `changed`, or `staged`, does not list is known not to be so."""
+        return True
+
+    def file_before(self, path: str) -> tuple[bool | None, str | None]:
+        """For a past call, say whether the file existed, and what it held."""
+        return None, None
+
+    def undoes_own_edit(self, edit: "Edit", line: str, is_removed: bool) -> bool:
+        """Whether the line goes back to how the run found it."""
+        return False
+
     def edits(self) -> "list[Edit]":
         """Give this turn's net changes."""
         return list(self._edits)
@@ -71,3 +89,17 @@ class History:
     def are_ignored(self, paths: Collection[str]) -> bool:
         """Whether git ignores all of them, as it does caches and build output."""
         return False
+
+
+def staged_by_line(
+    staged: Set[str], commands: "Sequence[Command]", uncommitted: Set[str], placed: Callable[[str], str]
+) -> set[str]:
+    """Add what a line's `git add` and `git commit` take in, where git cannot be asked."""
+    found = set(staged)
+    for command in commands:
+        if command.arguments.program.name in ("git add", "git commit"):
+            named = {placed(f"{command.folder or '.'}/{path}") for path in command.arguments.own_operands}
+            takes_all = command.arguments.has("--all", "--update") or "." in named
+            found |= named - {"."}
+            found |= {path for path in uncommitted if takes_all or any(path.startswith(f"{each}/") for each in named)}
+    return found

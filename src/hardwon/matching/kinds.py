@@ -215,7 +215,10 @@ class LineKind(FileKind):
     def test(self, situation: Situation, term: Term, hit: Hit) -> bool | None:
         if hit.line and hit.edit and hit.trigger.kind == self.name:
             return hit.line in situation.lines_of(hit.edit, self.name).matching(term.value, situation.clock)
-        return bool(self.parts(situation, term, hit)) or (False if hit.has_known_text(situation) else None)
+        if self.parts(situation, term, hit):
+            return True
+        is_known = hit.has_known_text(situation) and all(edit.knows_lines for edit in hit.edits_in(situation))
+        return False if is_known else None
 
 
 class AddsKind(LineKind):

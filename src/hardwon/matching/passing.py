@@ -18,16 +18,18 @@ _MAX_SCRIPTS = 50
 
 def has_passed(check: str, trail: Sequence[Deed], situation: Situation, matters: Callable[[str], bool]) -> bool:
     """Whether each command of the check passed when it last ran, and no file that `matters` has been written since."""
-    return not shortfall(check, trail, situation, matters)
+    return shortfall(check, trail, situation, matters) == ""
 
 
-def shortfall(check: str, trail: Sequence[Deed], situation: Situation, matters: Callable[[str], bool]) -> str:
-    """Say why the check does not stand passed. Empty if it does."""
+def shortfall(check: str, trail: Sequence[Deed], situation: Situation, matters: Callable[[str], bool]) -> str | None:
+    """Say why the check does not stand passed. Empty if it does, and None if a recording does not show."""
     waiting = set(_parts(check))
     unproven: set[int] = set()
-    written = set()
+    written: set[str] = set()
     seen: set[tuple[str, str]] = set()  # only a command's last run counts
     for what, subject, folder in reversed(trail):
+        if what == "hidden" and not written:
+            return None
         if what in ("wrote", "brought") and matters(subject):
             written.add(subject)
         if what in ("ended", "started") and not written and len(seen) < _MAX_SCRIPTS:
@@ -107,8 +109,9 @@ def _parts_among(check: str, commands: Sequence[Command], folder: str) -> frozen
 
 
 def _folder(situation: Situation, folder: str) -> str:
-    """Give the folder in full, or nothing where its files cannot be read as they were."""
-    return posixpath.join(situation.root, folder) if situation.root and not situation.is_past else ""
+    """Give the folder in full, or nothing where its scripts cannot be read."""
+    root = situation.history.scripts_root if situation.is_past else situation.root
+    return posixpath.join(root, folder) if root else ""
 
 
 def _scripted(commands: Sequence[Command], folder: str) -> list[Command]:

@@ -191,6 +191,9 @@ class Situation:
             return History(prompt=None, trail=None, changed={edit.path for edit in self.edits})
         return History(trail=None, changed=None, staged=None) if self.is_past else History()
 
+    def file_before(self, path: str) -> tuple[bool | None, str | None]:
+        return self.history.file_before(path)
+
     @cached_property
     def clock(self) -> "Clock":
         from hardwon.matching.patterns import Clock

@@ -58,11 +58,14 @@ def file_deeds(command: "Command", situation: Situation) -> "list[Deed]":
     return [deed for what, path in named[-_MAX_FILES:] for deed in _on_file(what, path, situation)]
 
 
+def may_write_anywhere(command: "Command") -> bool:
+    """Whether it may write files that it does not name. What a test or a build leaves behind is not the agent's."""
+    return command.effect == "run" and command.purpose not in _NO_AUTHORS and command.arguments.root.name != "git"
+
+
 def _may_write_unseen(command: "Command") -> bool:
-    """Whether it may write lines that no check has read. What a test or a build leaves behind is not the agent's."""
-    if command.effect == "run":
-        return command.purpose not in _NO_AUTHORS and command.arguments.root.name != "git"
-    return command.effect == "edit"
+    """Whether it may write lines that no check has read."""
+    return command.effect == "edit" or may_write_anywhere(command)
 
 
 def _sort_of_edit(command: "Command") -> str:

@@ -1,27 +1,23 @@
-"""`hardwon mcp`: remember, edit, recall, show and outcome, for the agent, over stdio."""
+"""`hardwon mcp`: remember, edit, recall, show, outcome and adopt, for the agent, over stdio."""
 
 import asyncio
 import json
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import cached_property
 from typing import Annotated, Any, Literal
 
 from mcp.server import MCPServer
-from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import CallToolResult, TextContent, Tool, ToolAnnotations
 from pydantic import Field
 
-from hardwon.api.memory import AgentMemory
-from hardwon.core.errors import HardwonError
 from hardwon.core.lesson import Lesson
 from hardwon.curate.describing import effect_of, sort_of
 from hardwon.curate.trying import Tryout
-from hardwon.hosts import agents_run, every
 from hardwon.hosts.wiring.hook_table import HOOK_TOOL
-from hardwon.mcp import guide
+from hardwon.mcp import adopting
+from hardwon.mcp.project import memory_for_a_call
 from hardwon.mcp.resident_hooks import WarmPath
+from hardwon.model import guide
 
 INSTRUCTIONS = (
     "hardwon keeps this project's lessons and shows each one when it applies. When the user corrects you in a way "
@@ -77,7 +73,8 @@ def build() -> MCPServer:
     loaded = {"anthropic/alwaysLoad": True}
     writes = ToolAnnotations(destructive_hint=False)
     server.tool(description=guide.REMEMBER, structured_output=False, annotations=writes, meta=loaded)(remember)
-    for writer in (edit, outcome):
+    server.prompt("adopt")(adopting.adopt_prompt)
+    for writer in (edit, outcome, adopting.adopt):
         server.tool(structured_output=False, annotations=writes)(writer)
     for tool in (recall, show):
         server.tool(structured_output=False, annotations=ToolAnnotations(read_only_hint=True))(tool)
@@ -104,7 +101,7 @@ def remember(
     replaces: Annotated[str | None, Field(description="Id of a lesson that this overrules")] = None,
     user: Annotated[bool, Field(description="Only if the user says that it holds in all their projects")] = False,
 ) -> str:
-    with _memory() as memory:
+    with memory_for_a_call() as memory:
         lesson = memory.remember(
             rule,
             quote=quote,
@@ -146,7 +143,7 @@ def edit(
 
     `when`, `only` and `unless` replace their lists. `breaks` and `allows` add examples; "" first drops the old ones.
     """
-    with _memory() as memory:
+    with memory_for_a_call() as memory:
         lesson = memory.edit(
             id,
             rule=rule,
@@ -166,13 +163,13 @@ def edit(
 
 def recall(text: str, on: Literal["prompt", "command", "error"] = "prompt") -> str:
     """The lessons that apply to a task, a shell command or an error message, and why. Often none."""
-    with _memory() as memory:
+    with memory_for_a_call() as memory:
         return _json([lesson.to_json() for lesson in memory.recall(text, on=on)])
 
 
 def show(id: str) -> str:
     """One lesson in full, with the evidence for it."""
-    with _memory() as memory:
+    with memory_for_a_call() as memory:
         return _json(memory.show(id).to_json() | {"claims": memory.evidence(id)["claims"]})
 
 
@@ -182,7 +179,7 @@ def outcome(
     context: Annotated[str | None, Field(description="The situation that it happened in")] = None,
 ) -> str:
     """Report that following a lesson plainly helped, or led you wrong."""
-    with _memory() as memory:
+    with memory_for_a_call() as memory:
         return _json({"recorded": bool(memory.outcome(id, verdict, context=context))})
 
 
@@ -202,24 +199,6 @@ def _answer(lesson: Lesson, tried: Tryout) -> str:
     if notes:
         answer["note"] = " ".join(notes)
     return _json(answer)
-
-
-@contextmanager
-def _memory() -> Iterator[AgentMemory]:
-    """Open the memory for one call, so that the server outlives a store that is locked, moved or rebuilt."""
-    try:
-        with AgentMemory(agents_run() or "", _project_folder()) as memory:
-            yield memory
-    except HardwonError as error:
-        raise ToolError(str(error)) from error
-
-
-def _project_folder() -> str:
-    """The current folder, unless a host that may start the server elsewhere has named the project's."""
-    for host in every():
-        if os.path.isdir(folder := os.environ.get(host.server_folder_variable, "")):
-            return folder
-    return "."
 
 
 def _json(value: Any) -> str:

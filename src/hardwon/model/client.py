@@ -22,7 +22,7 @@ _logger = logging.getLogger("hardwon")
 
 
 def ask(
-    model: Any, settings: Settings, prompt: str, shape: "type[BaseModel]", purpose: str
+    model: Any, settings: Settings, prompt: str, shape: "type[BaseModel]", purpose: str, max_tokens: int = 1_000
 ) -> "tuple[BaseModel | None, str]":
     """Ask the model. Returns the validated answer and `answered`; or None and `timeout`, `malformed` or `error`.
 
@@ -33,7 +33,7 @@ def ask(
 
     def work() -> None:
         try:
-            result.set_result(_answer(model, settings, prompt, shape, loop))
+            result.set_result(_answer(model, settings, prompt, shape, max_tokens, loop))
         except BaseException as error:
             result.set_exception(error)
 
@@ -62,25 +62,31 @@ def require_provider() -> None:
 def _outcome(error: BaseException) -> str:
     if isinstance(error, TimeoutError):
         return "timeout"
-    return "malformed" if type(error).__name__ in ("ValidationError", "UnexpectedModelBehavior") else "error"
+    return (
+        "malformed" if type(error).__name__ in ("ModelError", "ValidationError", "UnexpectedModelBehavior") else "error"
+    )
 
 
 def _answer(
-    model: Any, settings: Settings, prompt: str, shape: "type[BaseModel]", loop: "AbstractEventLoop | None"
+    model: Any,
+    settings: Settings,
+    prompt: str,
+    shape: "type[BaseModel]",
+    max_tokens: int,
+    loop: "AbstractEventLoop | None",
 ) -> "BaseModel":
     import asyncio
 
-    reply = model(prompt) if callable(model) else _from_provider(model, settings, prompt, shape)
+    from hardwon.model.answers import parsed
+
+    reply = model(prompt) if callable(model) else _from_provider(model, settings, prompt, shape, max_tokens)
     if isinstance(reply, Awaitable):
         limited = asyncio.wait_for(reply, settings.model_timeout)
         reply = asyncio.run_coroutine_threadsafe(limited, loop).result() if loop else asyncio.run(limited)
-    if isinstance(reply, str):  # models like to fence their JSON, or introduce it
-        reply = reply.rpartition("</think>")[2]
-        return shape.model_validate_json(reply[reply.find("{") : reply.rfind("}") + 1])
-    return shape.model_validate(reply, from_attributes=True)
+    return parsed(shape, reply)
 
 
-async def _from_provider(model: Any, settings: Settings, prompt: str, shape: "type[BaseModel]") -> Any:
+async def _from_provider(model: Any, settings: Settings, prompt: str, shape: "type[BaseModel]", max_tokens: int) -> Any:
     from pydantic_ai import Agent, NativeOutput
 
     output: Any = shape
@@ -95,4 +101,4 @@ async def _from_provider(model: Any, settings: Settings, prompt: str, shape: "ty
         output = NativeOutput(shape)
         model = OpenAIChatModel(model, provider=provider)
     agent = Agent(model, output_type=output, retries=0)
-    return (await agent.run(prompt, model_settings={"max_tokens": 1_000})).output
+    return (await agent.run(prompt, model_settings={"max_tokens": max_tokens})).output

@@ -29,7 +29,7 @@ Write one sentence that would save the next agent the trouble: when it applies, 
 and names that matter, in backticks. Add nothing that the record does not show.
 Reply with JSON only: {{"rule": "..."}}"""
 
-WORD_A_CORRECTION = """A person said this to their AI agent.
+WORD_A_CORRECTION = """A person said this to their AI agent. Where it is known, the turn before comes first.
 
 {record}
 

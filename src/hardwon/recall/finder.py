@@ -31,7 +31,7 @@ class Match(NamedTuple):
 
 def find(workspace: Workspace, situation: Situation, on: Event) -> list[Match]:
     """Find the lessons that apply to what has just happened, best first."""
-    matches = _by_trigger(workspace, situation, on)
+    matches = by_trigger(workspace, situation, on)
     triggered = {match.lesson.id for match in matches}
     matches += [match for match in _by_text(workspace, situation, on) if match.lesson.id not in triggered]
     return _by_strength(workspace, situation, matches) if matches else []
@@ -64,7 +64,7 @@ def _candidates(workspace: Workspace, situation: Situation, on: Event) -> list[L
     return workspace.lessons.for_a_step(list(dict.fromkeys(ids)))
 
 
-def _by_trigger(workspace: Workspace, situation: Situation, on: Event) -> list[Match]:
+def by_trigger(workspace: Workspace, situation: Situation, on: Event) -> list[Match]:
     ranked = []
     for lesson in _candidates(workspace, situation, on):
         if hits := triggers.hits(situation, lesson, on):

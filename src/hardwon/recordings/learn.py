@@ -14,7 +14,7 @@ from hardwon.curate.remedies import remedy
 from hardwon.loop.consulting import consult
 from hardwon.loop.loop import Loop
 from hardwon.matching.mistakes import RULE, title
-from hardwon.recordings import batches
+from hardwon.recordings import backstory, batches, whereabouts
 from hardwon.state.run_state import RunState
 from hardwon.store.questions import LEARNING
 from hardwon.store.workspace import Workspace
@@ -52,11 +52,15 @@ class Learned(NamedTuple):
     mistakes: list[RepeatedMistake]
     """In everything that the store has seen, the most repeated first."""
     problems: list[str]
+    checks: tuple[Lesson, ...] = ()
+    """The candidates that a model has just written for corrections and lint errors, each with its evidence as `why`."""
+    model_failures: tuple[str, ...] = ()
 
     def to_json(self) -> dict[str, Any]:
         return self._asdict() | {
             "lessons": [lesson.to_json() for lesson in self.lessons],
             "candidates": [lesson.to_json() for lesson in self.candidates],
+            "checks": [lesson.to_json() for lesson in self.checks],
             "mistakes": [
                 mistake._asdict()
                 | {"fixes": [lesson.to_json() | {"worked": runs} for lesson, runs in mistake.fixes]}
@@ -79,6 +83,8 @@ def learn(
     root = None if paths else Path(workspace.project.root)
     files = transcripts.project_transcripts(root) if root else transcripts.find_files(paths)
     reading = Reading(files, progress, root)
+    if paths:
+        whereabouts.note_learned(workspace, paths)
     known = {lesson.id for lesson in workspace.lessons.unreviewed("candidate")}
     past = SharedPast()
     kept = (run for run in reading if not workspace.forgotten.has(run.key))
@@ -104,9 +110,8 @@ def learn(
                 new += _admit_trap(workspace, mistake, quiet=min(runs - last, _MOST_QUIET))
     if workspace.model:
         offered = [lesson for lesson in inbox.candidates(workspace) if lesson.id not in known]
-        _reword_with_model(
-            workspace, [each for each in workspace.lessons.by_ids(new) if mining.is_a_fix(each)] + offered
-        )
+        fixes = [each for each in workspace.lessons.by_ids(new) if mining.is_a_fix(each)]
+        _reword_with_model(workspace, fixes + offered, backstory.turns_before(workspace, reading.afresh(), offered))
     candidates = [lesson for lesson in workspace.lessons.unreviewed("candidate") if lesson.id not in known]
     mistakes = _repeated_mistakes(workspace)
     return Learned(runs, steps, workspace.lessons.by_ids(new), candidates, mistakes, reading.problems)
@@ -133,10 +138,10 @@ def _admit_trap(workspace: Workspace, mistake: str, quiet: int) -> list[str]:
     return [lesson.id for lesson in new]
 
 
-def _reword_with_model(workspace: Workspace, lessons: list[Lesson]) -> None:
+def _reword_with_model(workspace: Workspace, lessons: list[Lesson], stories: dict[str, str]) -> None:
     with workspace.database.transaction():
         for lesson in lessons:
-            rewording.request(workspace, LEARNING, lesson)
+            rewording.request(workspace, LEARNING, lesson, stories.get(lesson.id, ""))
     loop = Loop(workspace, RunState(LEARNING), purpose="learn")
     consult(workspace, LEARNING, lambda queued, answer: loop.resume(queued.question, answer))
 

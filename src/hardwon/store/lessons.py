@@ -72,6 +72,11 @@ class LessonTable:
         """Return the lessons in a tier above advice: the active ones, or else all the others."""
         return self._select("WHERE tier != 'advice' AND (status = 'active') = ? ORDER BY number", active)
 
+    def adopted(self) -> list[Lesson]:
+        """Return the active lessons that have a `source`."""
+        clause = "WHERE status = 'active' AND content LIKE ? AND content NOT LIKE ? ORDER BY number"
+        return [lesson for lesson in self._select(clause, '%"source": "%', '%"source": ""%') if lesson.source]
+
     def corrections(self) -> list[str]:
         """Return the ids of the active lessons that came from a person correcting the agent."""
         return self._database.column("SELECT id FROM lessons WHERE status = 'active' AND origin = 'operator'")

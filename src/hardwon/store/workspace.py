@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from hardwon.core.errors import InvalidInputError
 from hardwon.core.paths import shortened
 from hardwon.core.project import Project, user_lessons_path
-from hardwon.core.settings import Settings, known_programs, load
+from hardwon.core.settings import Settings, known_programs, load, names_a_host
 from hardwon.store.checkouts import CHECKOUT, CheckoutTable
 from hardwon.store.database import IN_MEMORY, Database
 from hardwon.store.gates import GateTable
@@ -59,7 +59,7 @@ class Workspace:
         self.checkouts = CheckoutTable(self.database, self.checkout_key(project.worktree))
         self.runs = RunTable(self.database)
         self.gates = GateTable(self.database)
-        self.model: object = self.settings.model
+        self.model: object = "" if names_a_host(self.settings.model) else self.settings.model
         """A model's name, a Pydantic AI model or a function; or nothing."""
         self.meanings: MeaningSearch | None = None
         """None until the embedder is loaded, which only a long-lived process does."""
@@ -124,6 +124,15 @@ class Workspace:
         if file_stamp(self.user_lessons_path):
             return f"{self.lessons_name} and the user's own file"
         return self.lessons_name
+
+    @property
+    def adoption_file(self) -> str:
+        return f"{self.spool.folder}.adoption"
+
+    @property
+    def recordings_file(self) -> str:
+        """It lists the paths that `learn` has been given."""
+        return f"{self.spool.folder}.recordings"
 
     def checkout_key(self, worktree: str) -> str:
         """Name a worktree of this project in the store. A store that moves with the project needs no path for that."""

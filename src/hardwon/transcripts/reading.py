@@ -6,16 +6,15 @@ from pathlib import Path
 from hardwon.transcripts.formats import read_runs
 from hardwon.transcripts.log import RecordedRun
 
+Progress = Callable[[int, int], None] | None
 _MAX_PROBLEMS = 100
 
 
 class Reading:
     """The runs in some files, and what could not be read."""
 
-    def __init__(
-        self, files: list[Path], progress: Callable[[int, int], None] | None, root: Path | None = None
-    ) -> None:
-        self._files = files
+    def __init__(self, files: list[Path], progress: Progress, root: Path | None = None) -> None:
+        self.files = files
         self._progress = progress
         self._root = root
         self._done = 0
@@ -24,8 +23,12 @@ class Reading:
         self._unlisted = 0
 
     def __iter__(self) -> Iterator[RecordedRun]:
-        for file in self._files:
+        for file in self.files:
             yield from read_runs(file, self._note, self._advance, self._root)
+
+    def afresh(self) -> "Reading":
+        """Read the same files once more, but for a pipe, which is used up."""
+        return Reading([file for file in self.files if file.is_file()], None, self._root)
 
     @property
     def problems(self) -> list[str]:

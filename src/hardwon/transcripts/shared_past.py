@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from hardwon.core.step import Step
 
-_RANDOM_ID_CHARS = 20  # a shorter id, such as `call_1`, is the same in runs that share nothing
+RANDOM_ID_CHARS = 20  # a shorter id, such as `call_1`, is the same in runs that share nothing
 _REMEMBERED = 200_000
 _MAX_WAITING = 50
 
@@ -24,7 +24,7 @@ class SharedPast:
             is_copy = False
             if is_marked := step.kind in ("turn", "action"):
                 has_called |= step.kind == "action"
-                has_random_id |= step.kind == "action" and len(step.call) >= _RANDOM_ID_CHARS
+                has_random_id |= step.kind == "action" and len(step.call) >= RANDOM_ID_CHARS
                 series = hash((series, step.text or step.call, step.tool, step.command))
                 first, first_is_a_fork = self._note(series, run, is_fork)
                 is_copy = first != run and (has_random_id or is_fork or first_is_a_fork)

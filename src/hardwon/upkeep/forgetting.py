@@ -91,4 +91,7 @@ def forget_tenant(workspace: Workspace) -> Erased:
         workspace.spool.discard(waiting)
     with suppress(OSError):
         os.rmdir(workspace.spool.folder)
+    for path in (workspace.adoption_file, workspace.recordings_file):
+        with suppress(OSError):
+            os.remove(path)
     return Erased(runs, lessons, name)

@@ -11,14 +11,14 @@ from hardwon.matching.implied import implied_by
 
 _EXAMPLES = ("breaks", "allows")
 _SWITCHES = {"remind": "remind", "self-review": "self_review"}
-_KEYS = (*CONDITIONS, *_EXAMPLES, *_SWITCHES, "implied")
+_KEYS = (*CONDITIONS, *_EXAMPLES, *_SWITCHES, "implied", "source")
 _NOTHING = "none"
 _TERM = re.compile(r"(?:[-*+]\s+)?([A-Za-z][A-Za-z_-]*)(?:\s*:\s*|\s+|$)(.*)", re.DOTALL)
 _CURLY_QUOTED = re.compile(rf"(?!(?:{'|'.join(TEXT_KINDS)}):)(\w+:) ?[“‘]([^“”‘’]+)[”’]")
 _ID = re.compile(r"id [0-9a-f]{8}")
 
 NO_TERMS: dict[str, Any] = {
-    name: Lesson._field_defaults[name] for name in (*CONDITIONS, *_EXAMPLES, *_SWITCHES.values(), "implied")
+    name: Lesson._field_defaults[name] for name in (*CONDITIONS, *_EXAMPLES, *_SWITCHES.values(), "implied", "source")
 }
 """The fields that a block can give, as they are in a lesson that has none."""
 
@@ -29,7 +29,8 @@ def term_lines(lesson: Lesson) -> list[str]:
     No colon follows the key: an earlier release would take `when:` for a field, and miss what narrows it.
     """
     lines = [f"{key} {_quoted(str(value))}" for key in (*CONDITIONS, *_EXAMPLES) for value in getattr(lesson, key)]
-    return lines + [key for key, name in _SWITCHES.items() if getattr(lesson, name)]
+    lines += [key for key, name in _SWITCHES.items() if getattr(lesson, name)]
+    return [*lines, f"source {_quoted(lesson.source)}"] if lesson.source else lines
 
 
 def implied_lines(lesson: Lesson) -> list[str]:
@@ -62,6 +63,9 @@ def read_term(line: str, fields: dict[str, Any]) -> None:
         return
     if not value:
         raise InvalidInputError(f"`{key}` needs a value on the same line.")
+    if key == "source":
+        fields[key] = value
+        return
     values = fields.setdefault(key, [])
     if key in CONDITIONS:
         values.append(Trigger.parse(value))

@@ -30,6 +30,8 @@ if TYPE_CHECKING:
         @property
         def commands(self) -> tuple[Command, ...]: ...
 
+        def file_before(self, path: str) -> tuple[bool | None, str | None]: ...
+
         def relative(self, path: str) -> str: ...
 
 
@@ -123,7 +125,9 @@ class _Files:
         path = self._call.relative(path)
         if path not in self._files:
             self._files[path] = _File(path)
-            if not self._call.is_past and not path.startswith("/$"):  # which is somewhere that we cannot know
+            if self._call.is_past:
+                self._files[path].recall(*self._call.file_before(path))
+            elif not path.startswith("/$"):  # which is somewhere that we cannot know
                 self._files[path].read(os.path.join(self._call.root, path))
         return self._files[path]
 
@@ -166,6 +170,14 @@ class _File:
         self.is_whole = self.is_new = self.is_removal = self.is_too_large = self.is_binary = False
         self.command: Command | None = None
         self._searched = 0
+        self._has_unknown_text = self._is_overwritten_unseen = False
+
+    def recall(self, existed: bool | None, text: str | None) -> None:
+        """Take what a recording shows of the file. One that it says nothing of is taken to be empty."""
+        self.old = self.new = _with_line_feeds(text or "")
+        self.is_new = existed is False
+        self.is_whole = self.is_new or text is not None
+        self._has_unknown_text = bool(existed) and text is None
 
     def read(self, location: str) -> None:
         try:
@@ -196,16 +208,19 @@ class _File:
             old, new = source_of(old), source_of(new)
         return Edit(
             self.path,
-            old,
+            new if self._is_overwritten_unseen else old,
             new,
             is_new=self.is_new,
             is_removal=self.is_removal,
             is_whole=self.is_whole,
             is_too_large=self.is_too_large,
+            knows_lines=not self._is_overwritten_unseen,
             command=self.command,
         )
 
     def write(self, text: str, appends: bool = False) -> None:
+        if self._has_unknown_text and not appends:
+            self._is_overwritten_unseen = self.is_whole = True
         kept = self.new if appends else ""
         self.new = (kept + _with_line_feeds(text))[: MAX_FILE_SIZE + 1]
         self.is_removal = False

@@ -28,6 +28,7 @@ class Edit:
         is_removal: bool = False,
         is_whole: bool = True,
         is_too_large: bool = False,
+        knows_lines: bool = True,
         command: "Command | None" = None,
     ) -> None:
         self.path = path
@@ -41,6 +42,8 @@ class Edit:
         self.is_removal = is_removal
         self.is_whole = is_whole
         """False if the file could not be read, so that `old` and `new` are only the parts that the call quotes."""
+        self.knows_lines = knows_lines
+        """False if it overwrites a file whose text a recording lacks. It then seems to add and remove nothing."""
         self.command = command
         """The shell command that writes it, if one does."""
         self.may_be_restyled = False

@@ -1,11 +1,10 @@
-"""What a model is told about `remember`. It writes nearly every trigger from this alone.
+"""What a model is told about triggers, by MCP's `remember` and by `adopt`. It writes nearly every trigger from this alone.
 
 Claude Code cuts a tool's description at 2,048 characters, so the kinds are in the parameters' descriptions.
 """
 # ruff: noqa: E501  (the lines are as the model sees them)
 
-REMEMBER = r"""Save a rule, with a trigger that stops the mistake in later sessions.
-It fires if ANY `when` holds, EVERY kind in `only` holds (values of one kind are alternatives) and NO `unless` holds, all tested on one command, one edited file, or the stop. Cover the usual other spellings of the mistake. Spare what the rule allows: the right form, comments, other languages, exempt files.
+LANGUAGE = r"""It fires if ANY `when` holds, EVERY kind in `only` holds (values of one kind are alternatives) and NO `unless` holds, all tested on one command, one edited file, or the stop. Cover the usual other spellings of the mistake. Spare what the rule allows: the right form, comments, other languages, exempt files.
 COMMAND is parsed, no regex: that program with at least those words and flags, anywhere in a line. `command:` does not see through launchers (npx, uv run, python -m): list the wrong forms.
 GLOB is a .gitignore line; {a,b} works.
 TEXT is a case-sensitive substring, or /regex/ with flags i, m, s. RE2: no look-around or back-references.
@@ -17,6 +16,8 @@ Examples:
 {"rule":"No new notebooks unless asked","when":["creates:*.ipynb"],"unless":["prompt:/notebook|ipynb/i"]}
 {"rule":"Keep handlers thin","when":["path:handlers/"],"remind":true}
 {"rule":"Answer in French","when":["start"]}"""
+
+REMEMBER = f"Save a rule, with a trigger that stops the mistake in later sessions.\n{LANGUAGE}"
 
 WHEN = r"""KIND:VALUE, for the wrong thing.
 command:COMMAND

@@ -1,0 +1,138 @@
+"""Chooses the model, says what it would be sent, and puts the questions to it."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable
+from concurrent.futures import Future, ThreadPoolExecutor, as_completed
+from typing import NamedTuple
+
+from hardwon.adoption import documents
+from hardwon.adoption.judging import MOST_HITS
+from hardwon.adoption.work import MAX_PARTS, ROUNDS, Question, Work
+from hardwon.core.errors import ModelError
+from hardwon.core.settings import Settings
+from hardwon.hosts import headless
+from hardwon.model import client
+
+_AT_ONCE = 4
+_MAX_TOKENS = 24_000
+_NAMES_LISTED = 12
+_EXCERPT = "your prompt, the command, lines or reply, and the calls before"
+_LISTS: dict[documents.Kind, str] = {
+    "lessons": "lessons with no trigger",
+    "corrections": "past corrections, each with the turn before it",
+    "lint errors": "recurring lint errors, each with a few of the edits behind it",
+}
+
+
+class Plan(NamedTuple):
+    """What a person is told before any call."""
+
+    model: str
+    sent: list[str]
+    calls: int
+    """About how many it takes."""
+    most_calls: int
+    caveat: str
+
+
+class Asked(NamedTuple):
+    calls: int = 0
+    failures: tuple[str, ...] = ()
+
+
+Consent = Callable[[Plan], bool]
+Report = Callable[[str, int, int], None]  # a stage, how many of its calls are done, and how many it has
+
+
+def choose(given: object, configured: object, settings: Settings) -> object:
+    """Pick the model that is given, or else the configured one, or else a host. None if there is none."""
+    model = given or configured or settings.model
+    if isinstance(model, str) and headless.is_host(model):
+        return headless.named(model)
+    if isinstance(model, str) and model:
+        client.require_provider()
+    return model or next(iter(headless.installed()), None)
+
+
+def plan(work: Work, model: object) -> Plan | None:
+    """None if there is nothing to ask."""
+    listing = min(MAX_PARTS, len(documents.in_parts(work.unread())))
+    if not (first := listing or len(work.repair_questions())):
+        return None
+    has_runs = bool(work.recordings().files)
+    most = listing + ROUNDS * work.count_parts()
+    about = min(most, 1 + (2 * first if has_runs else first))
+    if isinstance(model, headless.HostModel):
+        return Plan(model.title, _what_is_sent(work, has_runs), about, most, model.caveat)
+    return Plan(model if isinstance(model, str) else "your model", _what_is_sent(work, has_runs), about, most, "")
+
+
+def _what_is_sent(work: Work, has_runs: bool) -> list[str]:
+    files = {place.document.name: None for place in work.every_place if place.document.kind == "instructions"}
+    kinds = Counter(place.document.kind for place in work.every_place)
+    sent = [_some(list(files))] if files else []
+    sent += [f"{text} ({kinds[kind]})" for kind, text in _LISTS.items() if kinds[kind]]
+    sent.append("the names of the project's folders, and its lessons' rules")
+    if work.linters:
+        sent.append(f"the linters' settings in {_some(list(work.linters))}")
+    if has_runs:
+        sent.append(f"from past sessions, up to {MOST_HITS} of each check's hits in a round: {_EXCERPT}")
+    return sent
+
+
+def _some(names: list[str]) -> str:
+    more = f" and {len(names) - _NAMES_LISTED} more" if len(names) > _NAMES_LISTED else ""
+    return ", ".join(names[:_NAMES_LISTED]) + more
+
+
+def ask_all(work: Work, model: object, report: Report | None = None) -> Asked:
+    """Ask until nothing is left, or a call fails. Each answer is kept as it comes."""
+    report = report or (lambda *_: None)
+    asked = _ask_each(work, model, work.listing_questions(), "Reading the rules", report)
+    for _ in range(ROUNDS):
+        if asked.failures:
+            break
+        report("Trying the checks on past sessions", 0, 0)
+        if not (questions := work.repair_questions()):
+            break
+        repaired = _ask_each(work, model, questions, "Reading the hits, and repairing", report)
+        asked = Asked(asked.calls + repaired.calls, repaired.failures)
+    return asked
+
+
+def _ask_each(work: Work, model: object, questions: list[Question], stage: str, report: Report) -> Asked:
+    failures = []
+    report(stage, 0, len(questions))
+    with ThreadPoolExecutor(_AT_ONCE) as pool:
+        waiting = {pool.submit(_ask, model, each, work.workspace.settings): each for each in questions}
+        try:
+            for done, future in enumerate(as_completed(waiting), 1):
+                try:
+                    if not future.cancelled():
+                        work.take(waiting[future], future.result())
+                except ModelError as error:
+                    failures.append(str(error))
+                    if len(failures) == done > 1:  # as when nobody is signed in
+                        _cancel(waiting)
+                report(stage, done, len(questions))
+        except BaseException:
+            _cancel(waiting)
+            if isinstance(model, headless.HostModel):
+                model.stop()
+            raise
+    return Asked(sum(not future.cancelled() for future in waiting), tuple(dict.fromkeys(failures)))
+
+
+def _cancel(futures: Iterable[Future[object]]) -> None:
+    for future in futures:
+        future.cancel()
+
+
+def _ask(model: object, question: Question, settings: Settings) -> object:
+    if isinstance(model, headless.HostModel):
+        return model.answer(question.prompt, question.shape.model_json_schema(), settings.adopt_timeout)
+    patient = settings._replace(model_timeout=settings.adopt_timeout)
+    answer, outcome = client.ask(model, patient, question.prompt, question.shape, "write checks", _MAX_TOKENS)
+    if answer is None:
+        raise ModelError(f"The model gave no answer that could be used ({outcome}).")
+    return answer

@@ -1,0 +1,60 @@
+"""Which of a check's hits the model reads, and whether they held up."""
+
+from collections import defaultdict
+from itertools import chain, zip_longest
+from typing import Any
+
+from hardwon.adoption.ledger import Proposal
+from hardwon.matching.history import Deed
+from hardwon.recordings.hits import PastHit
+from hardwon.sanitize.storable import redact_and_clip
+from hardwon.text.words import fingerprint
+
+MOST_HITS = 10  # of one check, in one question
+_SHARE_TRUE = 0.8
+_EARLIER = 12
+_FILES = 12
+
+
+def id_of(hit: PastHit) -> str:
+    return f"{fingerprint(f'{hit.run} {hit.agent} {hit.step} {hit.on}'):08x}"
+
+
+def unread(proposal: Proposal, hits: list[PastHit]) -> list[PastHit]:
+    """Order the hits that have no verdict so that any first few are a fair sample, and no one run fills it."""
+    by_run = defaultdict(list)
+    for hit in sorted(hits, key=id_of):
+        if id_of(hit) not in proposal.verdicts:
+            by_run[hit.run].append(hit)
+    return [hit for hit in chain.from_iterable(zip_longest(*by_run.values())) if hit]
+
+
+def verdicts_on(proposal: Proposal, hits: list[PastHit]) -> list[bool]:
+    return [proposal.verdicts[id] for id in map(id_of, hits) if id in proposal.verdicts]
+
+
+def has_held_up(proposal: Proposal, hits: list[PastHit]) -> bool:
+    """Whether four in five of the hits that were read broke the rule. A check with no hit has raised no false alarm."""
+    verdicts = verdicts_on(proposal, hits)
+    is_sampled = proposal.is_judged or len(verdicts) == len(hits)
+    return not hits or (is_sampled and bool(verdicts) and sum(verdicts) >= _SHARE_TRUE * len(verdicts))
+
+
+def for_the_model(hit: PastHit) -> dict[str, Any]:
+    fields: dict[str, Any] = {"hit": id_of(hit), "the user had asked": hit.prompt}
+    if around := hit.surroundings:
+        fields["earlier, oldest first"] = _in_words(list(around.earlier))
+        fields["files changed in this turn"] = [redact_and_clip(path, 200) for path in around.changed[:_FILES]]
+    fields |= {"fired at": "the stop" if hit.on == "stop" else hit.line, "because": hit.why}
+    if around and (near := redact_and_clip(around.near, 700)) != hit.line:
+        fields["final reply" if hit.on == "stop" else "in context"] = near
+    return {name: value for name, value in fields.items() if value}
+
+
+def _in_words(deeds: list[Deed]) -> list[str]:
+    lines = [
+        "calls that the recording does not show" if what == "hidden" else f"{what}: {subject}"
+        for what, subject, _ in deeds
+    ]
+    changes = [line for line, before in zip(lines, ["", *lines], strict=False) if line != before]
+    return [redact_and_clip(line, 160) for line in changes[-_EARLIER:]]

@@ -1,0 +1,197 @@
+"""The part of the Python API that looks back at recorded runs."""
+
+import builtins
+import os
+from collections.abc import Callable, Iterable
+from concurrent.futures import Executor
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from hardwon.api.admin_methods import AdminMethods
+from hardwon.api.store_access import PathLike, as_list
+from hardwon.core.errors import InvalidInputError
+from hardwon.escalate import promotion
+from hardwon.store.workspace import Workspace
+
+if TYPE_CHECKING:
+    from hardwon.adoption.approval import Adoption
+    from hardwon.adoption.asking import Asked, Consent, Report
+    from hardwon.adoption.work import Work
+    from hardwon.recordings.audit import Audit
+    from hardwon.recordings.backtest import Backtest
+    from hardwon.recordings.gate_preview import GatePreview
+    from hardwon.recordings.learn import Learned
+
+Progress = Callable[[int, int], None] | None
+_NO_MODEL = (
+    "There is no model to write checks with. Put `claude`, `gemini` or `codex` on PATH and sign in to it, or set "
+    "HARDWON_MODEL."
+)
+_IN_A_SESSION = "Or use hardwon's `adopt` prompt in a session of your agent. Nothing was changed."
+_NOT_AGREED = "Nothing was sent, and nothing was changed. To agree without being asked, give `--yes`."
+
+
+class RecordingMethods(AdminMethods):
+    """The methods of `Memory` that read recordings. `progress` is called with the bytes read so far, and the total."""
+
+    def learn(
+        self,
+        *paths: PathLike,
+        progress: Progress = None,
+        executor: Executor | None = None,
+        yes: bool = False,
+        model: object = None,
+        consent: "Consent | None" = None,
+        report: "Report | None" = None,
+    ) -> "Learned":
+        """Find repeated errors, their fixes and past corrections in recorded runs, and file what is new.
+
+        With no path, it reads this project's own transcripts. What cannot be read is listed in the result's `problems`.
+        An `executor`'s workers do the mining, with the same result. They need hardwon, and neither files nor store.
+        With `yes` or `consent`, a model also writes checks for the corrections and the lint errors, as in `adopt`.
+        Those are the result's `checks`, and wait in `review`.
+        """
+        from hardwon.recordings import whereabouts
+        from hardwon.recordings.learn import learn
+
+        with self._reading() as workspace:
+            found = learn(workspace, [Path(path) for path in paths], progress, executor)
+            if not (yes or consent):
+                return found
+            from hardwon.adoption import asking, learned, offers
+            from hardwon.adoption.work import Work
+
+            self._require_person("have a model write checks")
+            if not (chosen := asking.choose(model, workspace.model, workspace.settings)):
+                return found._replace(model_failures=(_NO_MODEL,) if yes else ())
+            recordings = whereabouts.reading(workspace, [*map(Path, paths)], newest_first=True).afresh
+            work = Work(workspace, learned.places(workspace, recordings), recordings)
+            asked = _ask(work, chosen, consent, report)
+            if asked is None or asked.failures:
+                return found._replace(model_failures=asked.failures if asked else ())
+            listed = offers.offers(work)
+            with workspace.database.transaction():
+                checks = learned.keep(work, listed)
+            work.save()
+            candidates = workspace.lessons.by_ids([lesson.id for lesson in found.candidates])
+            return found._replace(checks=tuple(checks), candidates=candidates)
+
+    def audit(self, *paths: PathLike, progress: Progress = None) -> "Audit":
+        """Return what the guard would have said in recorded runs, with the judge if there is a model.
+
+        Stores nothing.
+        """
+        from hardwon.recordings.audit import audit
+
+        workspace = self._workspace
+        return audit(workspace.project, [Path(path) for path in paths], self._overrides, workspace.model, progress)
+
+    def backtest(self, *paths: PathLike, lesson: Iterable[str] | None = None, progress: Progress = None) -> "Backtest":
+        """List each active lesson, or those whose ids are in `lesson`, with where it would have fired. Stores nothing.
+
+        With no path, it reads this project's own transcripts, and what `learn` has been given.
+        Raises InvalidInputError for a `lesson` that has no trigger.
+        """
+        from hardwon.recordings import backtest, whereabouts
+
+        with self._looking() as workspace:
+            lessons = backtest.lessons_to_test(workspace, as_list(lesson))
+        with self._reading() as workspace:
+            return backtest.backtest(workspace, lessons, whereabouts.reading(workspace, [*map(Path, paths)], progress))
+
+    def adopt(
+        self,
+        *files: PathLike,
+        yes: bool = False,
+        dry_run: bool = False,
+        again: bool = False,
+        runs: Iterable[PathLike] | PathLike | None = None,
+        model: object = None,
+        consent: "Consent | None" = None,
+        report: "Report | None" = None,
+    ) -> "Adoption":
+        """Have a model turn the rules in these instruction files, or the project's, into checks, and test those.
+
+        The result offers each rule, to `accept`, `soften` or `skip`. With `yes`, and no `dry_run`, those whose hits
+        held up are filed. Only what has changed is read again, unless `again`. `runs` are recordings to test on, in
+        place of the project's. `model` is a host's name, or anything that `Memory` takes.
+
+        `consent` is shown what would be sent, and says whether to go on. Without it, a host that was neither named
+        nor configured is used only with `yes`. `report` is called with a stage, its calls so far, and their number.
+        Raises InvalidInputError if there is nothing to read, no model to read it, or no consent.
+        """
+        from hardwon.adoption import asking
+        from hardwon.adoption.approval import Adoption
+
+        self._require_person("adopt rules")
+        with self._reading() as workspace:
+            work, problems = self._begin_adoption(workspace, files, runs, again)
+            chosen = asking.choose(model, workspace.model, workspace.settings)
+            is_agreed = yes or consent or model or workspace.model or workspace.settings.model
+            asked = _ask(work, chosen, consent, report) if chosen and is_agreed else None
+            if asked is None and work.unread() and not any(each.is_open for each in work.proposals()):
+                raise InvalidInputError(_NOT_AGREED if chosen else f"{_NO_MODEL} {_IN_A_SESSION}")
+            adoption = Adoption(work, asked or asking.Asked(), problems, self._writing)
+        if yes and not dry_run and not adoption.failures:
+            adoption.accept_safe()
+        return adoption
+
+    def adopt_in_session(self, answer: object = None, page: int = 1) -> str:
+        """Give an agent the next task of `adopt`, after taking its `answer` to the last. This is for the MCP server."""
+        from hardwon.adoption.in_session import next_message
+
+        with self._reading() as workspace:
+            return next_message(self._begin_adoption(workspace, (), None, again=False)[0], answer, page)
+
+    def preview_gate(
+        self,
+        id: str,
+        *,
+        require: str | None = None,
+        verify: str | None = None,
+        ask: bool = False,
+        rewrite: str | None = None,
+    ) -> "GatePreview":
+        """Say whether a gate would match the original incident, and which recorded calls it would have met.
+
+        Nothing is turned on. The options are as for `promote`.
+        """
+        from hardwon.recordings.gate_preview import preview
+
+        self._require_person_for_gate()
+        with self._reading() as workspace:
+            lesson = workspace.lessons.require(id)
+            gate = promotion.new_gate(workspace, lesson, *promotion.chosen_kind(require, verify, ask, rewrite))
+            return preview(workspace, lesson, gate)
+
+    def _begin_adoption(
+        self, workspace: Workspace, files: Iterable[PathLike], runs: Iterable[PathLike] | PathLike | None, again: bool
+    ) -> "tuple[Work, builtins.list[str]]":
+        """Find what there is to read. Also returns why any file was skipped."""
+        from hardwon.adoption import documents
+        from hardwon.adoption.work import Work
+        from hardwon.instructions import finding
+        from hardwon.recordings import whereabouts
+
+        named = [os.fspath(file) for file in files]
+        found = finding.find(workspace.project.root, workspace.host_files, named)
+        places = [*documents.in_files(found.files), *documents.in_lessons([] if named else workspace.lessons.active())]
+        if not places:
+            nothing = (
+                "There is no text to adopt."
+                if named
+                else "No instruction file, such as CLAUDE.md or AGENTS.md, was found."
+            )
+            raise InvalidInputError(" ".join([nothing, *found.problems]))
+        paths = [Path(runs)] if isinstance(runs, str | os.PathLike) else [*map(Path, runs or ())]
+        files_of_runs = whereabouts.reading(workspace, paths, newest_first=True)
+        return Work(workspace, places, files_of_runs.afresh, again), found.problems
+
+
+def _ask(work: "Work", model: object, consent: "Consent | None", report: "Report | None") -> "Asked | None":
+    """None if the person said no."""
+    from hardwon.adoption import asking
+
+    if not (plan := asking.plan(work, model)):
+        return asking.Asked()
+    return asking.ask_all(work, model, report) if not consent or consent(plan) else None

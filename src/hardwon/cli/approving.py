@@ -1,0 +1,126 @@
+"""Goes through the offers of `adopt` with the person, one at a time."""
+
+import os
+import shlex
+import subprocess
+import tempfile
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from rich.text import Text
+
+from hardwon.cli.backtest import count_hits, print_hit
+from hardwon.cli.consent import answer_to
+from hardwon.cli.output import console, errors
+from hardwon.core.errors import InvalidInputError
+from hardwon.curate.describing import conditions
+from hardwon.lessonfile.entries.plain_text import from_plain_text, to_plain_text
+
+if TYPE_CHECKING:
+    from hardwon.adoption.approval import Adoption
+    from hardwon.adoption.offers import Offer
+
+_HITS_SHOWN = 3
+_MENU = {
+    "accept": "[a]ccept",
+    "edit": "[e]dit",
+    "soften": "[s]often to a reminder",
+    "skip": "s[k]ip",
+    "hits": "all [h]its",
+    "rest": "accept the [r]est that held up",
+    "quit": "[q]uit",
+}
+_KEYS = {text.partition("[")[2][0]: name for name, text in _MENU.items()}
+_VERDICTS = {True: "the model found it broken", False: "the model found it a false alarm", None: ""}
+
+
+def in_order(offers: "list[Offer]") -> "list[Offer]":
+    """The most broken first, and the reminders last."""
+    return sorted(offers, key=lambda offer: (-len(offer.breaches), offer.sort != "check", not offer.hits))
+
+
+def print_offer(offer: "Offer", count: str = "", most_hits: int | None = _HITS_SHOWN) -> None:
+    console.print(Text.assemble(f"\n{count}", (f"{offer.sort.title()}  ", "green"), (offer.lesson.rule, "bold")))
+    console.print(Text.assemble((f"  {offer.place}  ", "cyan"), (offer.text, "dim")))
+    for name, trigger in conditions(offer.lesson):
+        console.print(f"  {name:<7}{trigger}")
+    notes = [
+        offer.reason,
+        f"It changes lesson {offer.updates}." if offer.updates else "",
+        "That file is your own, and the lessons file is shared." if offer.is_personal else "",
+        "The model gave up its check, which raised false alarms." if offer.was_a_check else "",
+    ]
+    for note in filter(None, notes):
+        console.print(f"  {note}", style="dim")
+    if not offer.hits:
+        return
+    read = [verdict for verdict in offer.verdicts if verdict is not None]
+    judged = f"The model read {len(read)}, and found {sum(read)} true." if read else "No model has read them."
+    console.print(
+        f"  It would have fired {count_hits(list(offer.hits))}. {judged}", style="" if offer.held_up else "red"
+    )
+    pairs = sorted(
+        zip(offer.hits, offer.verdicts, strict=True),
+        key=lambda pair: (pair[0].before_rule, pair[1] is not offer.held_up),
+    )
+    for hit, verdict in pairs[:most_hits]:
+        print_hit(
+            hit,
+            " · ".join(filter(None, ["before the rule was written" if hit.before_rule else "", _VERDICTS[verdict]])),
+        )
+
+
+def go_through(adoption: "Adoption") -> None:
+    waiting = in_order([offer for offer in adoption.rules if offer.is_open])
+    for number, offer in enumerate(waiting, 1):
+        print_offer(offer, f"{number}/{len(waiting)}  ")
+        choice = _decide(adoption, offer)
+        if choice == "rest":
+            adoption.accept_safe()
+        if choice in ("rest", "quit"):
+            return
+
+
+def _decide(adoption: "Adoption", offer: "Offer") -> str:
+    """Ask until the offer is settled, and return the choice."""
+    while True:
+        unfit = {"soften": offer.sort != "check", "hits": len(offer.hits) <= _HITS_SHOWN}
+        answer = answer_to(f"  {', '.join(text for name, text in _MENU.items() if not unfit.get(name))}:")
+        choice = "quit" if answer is None else _KEYS.get(answer.lower(), answer.lower())
+        if choice in ("accept", "soften") or (choice == "rest" and offer.is_safe):
+            lesson = adoption.soften(offer) if choice == "soften" else adoption.accept(offer)
+            console.print(f"  Filed as {lesson.id}.", style="green")
+        elif choice == "skip":
+            adoption.skip(offer)
+        elif choice == "hits":
+            print_offer(offer, most_hits=None)
+        elif choice == "edit":
+            print_offer(offer := _edited(adoption, offer))
+        if choice in ("accept", "soften", "skip", "rest", "quit"):
+            return choice
+
+
+def _edited(adoption: "Adoption", offer: "Offer") -> "Offer":
+    """Have the person edit the lesson until it works, or they give up."""
+    text = to_plain_text(offer.lesson)
+    while True:
+        try:
+            text = _in_editor(text)
+            lesson = from_plain_text(text, offer.lesson)
+            return offer if lesson == offer.lesson else adoption.edited(offer, lesson)
+        except InvalidInputError as error:
+            errors.print(f"  {error}", style="red")
+        if (answer_to("  Edit it again? [y/N]") or "").lower() not in ("y", "yes"):
+            return offer
+
+
+def _in_editor(text: str) -> str:
+    editor = os.environ.get("VISUAL") or os.environ.get("EDITOR") or ("notepad" if os.name == "nt" else "vi")
+    with tempfile.TemporaryDirectory(prefix="hardwon-") as folder:
+        path = Path(folder, "lesson.txt")
+        path.write_text(text, encoding="utf-8")
+        try:
+            subprocess.run([*shlex.split(editor, posix=os.name != "nt"), str(path)], check=True)
+            return path.read_text(encoding="utf-8-sig")
+        except (OSError, ValueError, subprocess.CalledProcessError) as error:
+            raise InvalidInputError(f"Editing with `{editor}` failed: {error}. Set EDITOR to another.") from error

@@ -1,0 +1,45 @@
+"""Where an adopted rule is written, and whether it still is."""
+
+import re
+from typing import NamedTuple
+
+from hardwon.instructions.passages import Passage, checksum, passages_of
+from hardwon.text.words import is_common, terms
+
+MAX_PASSAGES = 12  # of one rule
+_FORM = re.compile(r"(.+):(\d{1,9}) ([0-9a-f]{8})")
+_ALIKE = 0.5  # the share of a rule's telling words that makes a passage the likely edit of it
+
+
+class Source(NamedTuple):
+    file: str
+    line: int
+    """As it was when the rule was adopted. The checksum finds it again."""
+    checksum: str
+
+    @classmethod
+    def parse(cls, text: str) -> "Source | None":
+        found = _FORM.fullmatch(text)
+        return cls(found[1], int(found[2]), found[3]) if found else None
+
+    @classmethod
+    def of(cls, file: str, passages: list[Passage]) -> "Source":
+        return cls(file, passages[0].first, checksum(passages))
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line} {self.checksum}"
+
+    def find_in(self, text: str) -> list[Passage]:
+        """Find the rule's passages in a version of its file. Empty if they are not there as they were."""
+        passages = passages_of(text)
+        starts = sorted(range(len(passages)), key=lambda start: abs(passages[start].first - self.line))
+        windows = (passages[start : start + size] for start in starts for size in range(1, MAX_PASSAGES + 1))
+        return next((window for window in windows if checksum(window) == self.checksum), [])
+
+
+def likely_edit(rule: str, text: str) -> Passage | None:
+    """Suggest the passage that a rule, which is no longer there as it was, has become."""
+    telling = {term for term in terms(rule) if not is_common(term)}
+    shared = {each: len(telling.intersection(terms(each.text))) for each in passages_of(text)}
+    best = max(shared, key=shared.__getitem__, default=None)
+    return best if best and shared[best] >= max(1, _ALIKE * len(telling)) else None

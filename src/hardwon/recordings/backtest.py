@@ -1,0 +1,158 @@
+"""Runs lessons over recorded runs, in a store that lives in memory and is then thrown away."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+from hardwon.core.errors import InvalidInputError
+from hardwon.core.gate import Gate
+from hardwon.core.lesson import Lesson
+from hardwon.core.step import Step
+from hardwon.instructions.dating import Dates
+from hardwon.instructions.source import Source
+from hardwon.loop.lookout import Firing, Lookout
+from hardwon.loop.loop import Loop
+from hardwon.matching.triggers import for_events
+from hardwon.recordings.hits import PastHit, describe
+from hardwon.state.run_state import RunState
+from hardwon.store.database import IN_MEMORY
+from hardwon.store.workspace import Workspace
+from hardwon.transcripts import RecordedRun
+from hardwon.transcripts.reading import Reading
+from hardwon.transcripts.shared_past import RANDOM_ID_CHARS
+
+_CALLS_REMEMBERED = 200_000
+
+
+class Tested(NamedTuple):
+    id: str
+    rule: str
+    hits: list[PastHit]
+    written_at: float = 0
+    """When its adopted rule was written, going by git. 0 if that is not known."""
+
+    def to_json(self) -> dict[str, Any]:
+        return {"id": self.id, "rule": self.rule, "hits": [hit.to_json() for hit in self.hits]}
+
+
+class Backtest(list[Tested]):
+    """Each lesson with its hits, and what was looked at."""
+
+    def __init__(self) -> None:
+        self.runs: set[str] = set()
+        """Their keys."""
+        self.key_of: dict[str, str] = {}
+        """The key of each run that has a hit, by its id."""
+        self.calls = 0
+        self.problems: list[str] = []
+
+
+def lessons_to_test(workspace: Workspace, ids: list[str]) -> list[Lesson]:
+    """List those named or, with none, the active ones that can fire. A trap is told by its own rules, and left out."""
+    if not ids:
+        active = workspace.lessons.active()
+        return [each for each in active if can_fire(each) and (each.reviewed or not each.remind)]
+    named = [workspace.lessons.require(id) for id in ids]
+    if lesson := next((each for each in named if not can_fire(each)), None):
+        raise InvalidInputError(
+            f"Lesson {lesson.id} has no trigger that a recording could show. Add one: hardwon edit {lesson.id} --when …"
+        )
+    return list({lesson.id: lesson for lesson in named}.values())
+
+
+def can_fire(lesson: Lesson) -> bool:
+    return bool(for_events(lesson.triggers, "action", "stop", "error", "prompt", "skill"))
+
+
+def backtest(
+    workspace: Workspace,
+    lessons: Sequence[Lesson | Gate],
+    reading: Reading,
+    max_calls: float = float("inf"),
+    detailed: bool = False,
+) -> Backtest:
+    """Find every call and stop at which each lesson, or gate, would have fired. No run is begun past `max_calls`."""
+    dates = Dates(workspace.project)
+    result = Backtest()
+    for each in lessons:
+        source = Source.parse(each.source) if isinstance(each, Lesson) else None
+        id = each.id if isinstance(each, Lesson) else each.lesson
+        result.append(Tested(id, each.rule, [], dates.written_at(source) if source else 0))
+    by_id = {tested.id: tested for tested in result}
+    scratch = _scratch_store(workspace, lessons)
+    calls_seen: set[int] = set()
+    try:
+        for run in reading:
+            if result.calls >= max_calls and run.key not in result.runs:
+                break
+            if workspace.forgotten.has(run.key):
+                continue
+            for id, hit in _Replay(scratch, run, calls_seen, result).hits(detailed):
+                by_id[id].hits.append(hit._replace(before_rule=0 < hit.at < by_id[id].written_at))
+                result.key_of[run.id] = run.key
+    finally:
+        scratch.database.close()
+    result.problems = reading.problems
+    return result
+
+
+def _scratch_store(workspace: Workspace, lessons: Iterable[Lesson | Gate]) -> Workspace:
+    scratch = Workspace(workspace.project, IN_MEMORY, settings=workspace.settings)
+    with scratch.database.transaction():
+        for each in lessons:
+            if isinstance(each, Gate):
+                scratch.gates.turn_on(each)
+            else:
+                scratch.lessons.save(each._replace(status="active", reviewed=True), "to test")
+    return scratch
+
+
+class _Replay:
+    """One run, whose agents have a loop each. A fork opens with another run's calls, which are its past and no hits."""
+
+    def __init__(self, scratch: Workspace, run: RecordedRun, calls_seen: set[int], totals: Backtest) -> None:
+        self._scratch = scratch
+        self._run = run
+        self._calls_seen = calls_seen
+        self._totals = totals
+        self._loops: dict[str, tuple[Loop, Lookout]] = {}
+        self._copied: set[tuple[str, int]] = set()
+        self._last_call = ""
+        self._at = 0.0
+
+    def hits(self, detailed: bool) -> Iterator[tuple[str, PastHit]]:
+        for firing in self._firings():
+            if (firing.step.agent, firing.number) not in self._copied:
+                yield firing.lesson, describe(firing, self._run.id, self._last_call, self._at, detailed)
+
+    def _firings(self) -> Iterator[Firing]:
+        for step in self._run.steps:
+            loop, lookout = self._loop_of(step.agent)
+            loop.handle(step)
+            self._at = step.at or self._at
+            if step.kind == "action":
+                self._count(step, lookout.calls)
+            yield from lookout.take()
+        for _, lookout in self._loops.values():
+            lookout.close_calls()
+            yield from lookout.take()
+        if not self._copied:
+            self._totals.runs.add(self._run.key)
+
+    def _loop_of(self, agent: str) -> tuple[Loop, Lookout]:
+        if agent not in self._loops:
+            loop = Loop(self._scratch, RunState(self._run.key, agent), purpose="backtest")
+            loop.lookout = Lookout(loop.advisor)
+            self._loops[agent] = loop, loop.lookout
+        return self._loops[agent]
+
+    def _count(self, call: Step, number: int) -> None:
+        self._last_call = call.call
+        identity = hash((call.call, call.path, call.command))
+        if len(call.call) >= RANDOM_ID_CHARS and identity in self._calls_seen:
+            self._copied.add((call.agent, number))
+            return
+        if len(self._calls_seen) > _CALLS_REMEMBERED:
+            self._calls_seen.clear()
+        self._calls_seen.add(identity)
+        self._totals.calls += 1
+        self._totals.runs.add(self._run.key)
