@@ -69,6 +69,7 @@ def main() -> None:
     match sys.argv[1:]:
         case ["demo"]:
             install(".")
+            run("examples/adopt_a_project.py")
             run("examples/correct_once.py")
         case ["clients"]:
             install_clients()

@@ -8,6 +8,7 @@ A prompt that has no reply in written_adoptions/, and anything that has no label
 PROMPTS (by default a temporary one). Give each to a model that sees nothing else, save its reply under the name that
 the file has, and run this again.
 """
+# ruff: noqa: E501  (the prompts are as the model sees them)
 
 import json
 import os
@@ -23,7 +24,7 @@ from pathlib import Path
 from subprocess import CompletedProcess
 
 from hardwon import InvalidInputError, Memory
-from hardwon.adoption.judging import for_the_model
+from hardwon.adoption.judging import for_the_model, id_of
 from hardwon.hosts.hook import respond
 from hardwon.recordings import backtest, whereabouts
 
@@ -32,7 +33,8 @@ RULES, HISTORIES = SHARED / "data/rules", SHARED / "data/histories"
 REPLIES = Path(__file__).with_name("written_adoptions")
 PROMPTS = Path(os.environ.get("PROMPTS") or tempfile.mkdtemp(prefix="prompts-"))
 HARDWON = Path(sys.executable).with_name("hardwon")
-HITS_IN_A_PROMPT = 60
+HITS_OF_A_CHECK = 20  # that are labelled, as a sample of the rest
+HITS_IN_A_PROMPT = 40
 
 MATCH = """Below are rules that were sampled from instruction files, and the rules that a tool listed from the same files.
 For each sampled rule, give the ids of the listed rules of its file that state it, wholly or its main point, and say whether any
@@ -186,7 +188,7 @@ def history(folder):
         tested = backtest.backtest(workspace, checks, whereabouts.reading(workspace, later), detailed=True)
     hits = {}
     for check in tested:
-        for hit in check.hits:
+        for hit in sorted(check.hits, key=id_of)[:HITS_OF_A_CHECK]:
             shown = for_the_model(hit)
             hits[f"{check.id}-{shown.pop('hit')}"] = {"rule": check.rule} | shown
     verdicts = {}
@@ -200,8 +202,12 @@ def history(folder):
     matched = match(folder.name, {folder.name: both}) if wanted else {}
     if len(verdicts) < len(hits) or len(matched) < len(sampled):
         return None
-    count = Counter(calls=tested.calls, checks=len(checks), hits=len(hits), violations=len(wanted))
-    count.update(true=sum(each["true"] for each in verdicts.values()), model_calls=adoption.model_calls)
+    count = Counter(calls=tested.calls, checks=len(checks), violations=len(wanted), model_calls=adoption.model_calls)
+    for check in (check for check in tested if check.hits):
+        own = [each["true"] for id, each in verdicts.items() if id.startswith(check.id)]
+        count.update(hits=len(check.hits), true=len(check.hits) * sum(own) / len(own))
+        count.update(labelled=len(own), labelled_true=sum(own))
+        print(f"  {len(check.hits):4} hits, {sum(own)} of {len(own)} true: {check.rule}")
     for each in wanted:
         own = [hit for check in tested if check.id in matched[each["check"]]["listed"] for hit in check.hits]
         count["found"] += any(hit.call == each["call"] for hit in own)
@@ -214,8 +220,10 @@ def histories():
     counts = [history(folder) for folder in sorted(HISTORIES.iterdir()) if folder.is_dir()]
     if all(counts):
         n = sum(counts, Counter())
-        print(f"true hits {n['true']}/{n['hits']}; false alarms in 100 calls {100 * (n['hits'] - n['true']) / n['calls']:.2f}")
-        print(f"labelled violations found {n['found']}/{n['violations']}, and {n['found_in_its_session']} in their session")
+        print(f"true hits, with each sample standing for its check's hits: {n['true']:.0f}/{n['hits']}")
+        print(f"true among the labelled: {n['labelled_true']}/{n['labelled']}")
+        print(f"false alarms in 100 calls: {100 * (n['hits'] - n['true']) / n['calls']:.2f}")
+        print(f"violations found: {n['found']}/{n['violations']}, and {n['found_in_its_session']} in their session")
 
 
 def speed():

@@ -40,7 +40,7 @@ def test_commands(repo, tmp_path, page, monkeypatch):
         (tmp_path / program).write_text("#!/bin/sh\n")
         (tmp_path / program).chmod(0o755)
     monkeypatch.setenv("PATH", f"{tmp_path}{os.pathsep}{os.environ['PATH']}")
-    for command in commands(page):
+    for command in (each for each in commands(page) if not each.startswith("hardwon adopt")):  # it needs a model
         asks = command.startswith(("hardwon promote", "hardwon verify"))
         done = subprocess.run(command + " --yes" * asks, shell=True, capture_output=True, text=True)
         awaits_a_person = command.startswith("hardwon doctor") and done.stdout.count("FAIL") == done.stdout.count(

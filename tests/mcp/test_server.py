@@ -22,7 +22,7 @@ def test_the_tools_over_stdio(repo):
                 return result.content[0].text if result.is_error else json.loads(result.content[0].text)
 
             tools = {tool.name for tool in (await mcp.list_tools()).tools}
-            assert tools == {"remember", "edit", "recall", "show", "outcome"}
+            assert tools == {"remember", "edit", "recall", "show", "outcome", "adopt"}
             quote = "No, we use pnpm here, not npm."
             lesson = await call("remember", rule="Use pnpm.", when=["command:npm install"], quote=quote)
             assert lesson["origin"] == "operator"

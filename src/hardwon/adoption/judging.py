@@ -5,7 +5,6 @@ from itertools import chain, zip_longest
 from typing import Any
 
 from hardwon.adoption.ledger import Proposal
-from hardwon.matching.history import Deed
 from hardwon.recordings.hits import PastHit
 from hardwon.sanitize.storable import redact_and_clip
 from hardwon.text.words import fingerprint
@@ -43,18 +42,11 @@ def has_held_up(proposal: Proposal, hits: list[PastHit]) -> bool:
 def for_the_model(hit: PastHit) -> dict[str, Any]:
     fields: dict[str, Any] = {"hit": id_of(hit), "the user had asked": hit.prompt}
     if around := hit.surroundings:
-        fields["earlier, oldest first"] = _in_words(list(around.earlier))
+        fields["earlier calls, oldest first"] = [redact_and_clip(call, 200) for call in around.earlier[-_EARLIER:]]
         fields["files changed in this turn"] = [redact_and_clip(path, 200) for path in around.changed[:_FILES]]
     fields |= {"fired at": "the stop" if hit.on == "stop" else hit.line, "because": hit.why}
+    if around and around.folder:
+        fields["in the folder"] = redact_and_clip(around.folder, 200)
     if around and (near := redact_and_clip(around.near, 700)) != hit.line:
         fields["final reply" if hit.on == "stop" else "in context"] = near
     return {name: value for name, value in fields.items() if value}
-
-
-def _in_words(deeds: list[Deed]) -> list[str]:
-    lines = [
-        "calls that the recording does not show" if what == "hidden" else f"{what}: {subject}"
-        for what, subject, _ in deeds
-    ]
-    changes = [line for line, before in zip(lines, ["", *lines], strict=False) if line != before]
-    return [redact_and_clip(line, 160) for line in changes[-_EARLIER:]]

@@ -166,8 +166,8 @@ class Work:
         adopted = self._replaceable(part)
         known = [each for each in self.active if each.reviewed and each.when and each not in adopted]
         given = self._project | material.for_listing(part, self.every_place, adopted, known)
-        prompt = prompts.for_listing(given, {place.document.kind for place in part})
-        return Question(prompt, part, {})
+        subjects = {place.document.kind for place in part} | ({"past sessions"} if self.recordings().files else set())
+        return Question(prompts.for_listing(given, subjects), part, {})
 
     def _repair_question(self, proposals: list[Proposal], hits: dict[str, list[PastHit]]) -> Question:
         size = max(3, min(judging.MOST_HITS, _HITS_IN_A_QUESTION // len(proposals)))

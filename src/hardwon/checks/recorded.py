@@ -73,7 +73,7 @@ class RecordedHistory(History):
         deeds = deeds_of(result, situation) if result.ran else []
         if is_in_background(result):
             deeds.append(HIDDEN)
-        if _hands_work_over(result):
+        if hands_work_over(result):
             deeds.append(HIDDEN)
             self._is_whole_run_shown &= result.args.get("subagent_type") in _READ_ONLY_AGENTS
         self._deeds.extend(deeds)
@@ -88,6 +88,8 @@ class RecordedHistory(History):
                 self._note_git(command, result, situation)
 
     def _note_files(self, deeds: list[Deed], situation: Situation) -> None:
+        has_written = any(what == "wrote" for what, _, _ in deeds)
+        edits = situation.edits if has_written else []  # now, since they depend on what is known of the files
         for what, path, _ in deeds:
             if what in ("wrote", "formatted", "brought"):
                 self._texts.pop(path, None)
@@ -98,11 +100,9 @@ class RecordedHistory(History):
                     changed.add(path)
             if what in ("wrote", "read"):
                 self._exists[path] = True
-        if not any(what == "wrote" for what, _, _ in deeds):
-            return
-        for edit in situation.edits:
+        for edit in edits:
             self._note_edit(edit)
-        for role, path in situation.files:
+        for role, path in situation.files if has_written else ():
             if role == "remove":
                 self._exists[path] = False
                 self._unchange([each for each in self._created if paths.below(each, path) is not None])
@@ -173,7 +173,7 @@ class RecordedHistory(History):
         return all(_is_ignored(self._project, path) for path in sorted(paths))
 
 
-def _hands_work_over(call: Step) -> bool:
+def hands_work_over(call: Step) -> bool:
     name = list(name_words(call.tool))
     return call.ran and (name in (["task"], ["task", "output"]) or name[-1:] == ["agent"])
 

@@ -83,10 +83,11 @@ def _print_headline(adoption: "Adoption", offered: "list[Offer]") -> None:
         console.print("There are no past sessions to try them on, so only their examples have been run.")
         return
     sessions = f"your last {counted(adoption.sessions, 'session')}"
-    broken = {offer: hits for offer in offered if (hits := [hit for hit in offer.breaches if not hit.before_rule])}
-    earlier = {offer: offer.breaches for offer in offered if offer.breaches and offer not in broken}
+    since = [(offer, [hit for hit in offer.breaches if not hit.before_rule]) for offer in offered]
+    broken = [(offer, hits) for offer, hits in since if hits]
+    earlier = [(offer, offer.breaches) for offer, hits in since if offer.breaches and not hits]
     if broken:
-        runs = len({hit.run for hits in broken.values() for hit in hits})
+        runs = len({hit.run for _, hits in broken for hit in hits})
         console.print(f"Your agent broke {len(broken)} of your {total}, in {runs} of {sessions}:", style="bold red")
         _print_counts(broken)
     elif all(offer.held_up for offer in offered):
@@ -100,8 +101,8 @@ def _print_headline(adoption: "Adoption", offered: "list[Offer]") -> None:
         )
 
 
-def _print_counts(hits_of: "dict[Offer, list[PastHit]]") -> None:
-    for offer, hits in sorted(hits_of.items(), key=lambda pair: -len(pair[1])):
+def _print_counts(pairs: "list[tuple[Offer, list[PastHit]]]") -> None:
+    for offer, hits in sorted(pairs, key=lambda pair: -len(pair[1])):
         console.print(
             Text.assemble(
                 (f"  {offer.place}  ", "cyan"), clip(offer.lesson.rule, 160), (f"  {count_hits(hits)}", "dim")

@@ -3,16 +3,15 @@
 A call is tried at its result, since only that says whether its file was new.
 """
 
+from collections import deque
 from collections.abc import Iterator
-from itertools import islice
 from typing import NamedTuple
 
-from hardwon.checks.recorded import RecordedHistory
+from hardwon.checks.recorded import RecordedHistory, hands_work_over
 from hardwon.core.step import Step
 from hardwon.loop.advisor import Advisor
 from hardwon.matching import triggers
 from hardwon.matching.actions import effect
-from hardwon.matching.history import Deed
 from hardwon.matching.kind import Event, Hit
 from hardwon.matching.results.reader import has_failed
 from hardwon.matching.situation import Situation
@@ -20,7 +19,7 @@ from hardwon.recall import showing
 from hardwon.recall.finder import by_trigger
 from hardwon.text.speakers import own_words
 
-_EARLIER_DEEDS = 40
+_EARLIER_CALLS = 30
 _MAX_OPEN_CALLS = 100
 _MAX_PROMPT_LENGTH = 50_000
 
@@ -33,8 +32,8 @@ class Firing(NamedTuple):
     """Which of the agent's calls it is, from 1. For any other step, how many came before."""
     situation: Situation
     prompt: str
-    earlier: list[Deed]
-    """The latest things that the agent had done."""
+    earlier: list[Step]
+    """The results of the latest calls that ran a command, worked on a file or started a subagent."""
     changed: list[str]
     """In its turn."""
 
@@ -46,10 +45,13 @@ class Lookout:
         self.calls = 0
         self._fired: list[Firing] = []
         self._open: list[tuple[int, Step]] = []
+        self._earlier: deque[Step] = deque(maxlen=_EARLIER_CALLS)
         self._reply = ""
         self._is_in_turn = False
 
     def see(self, step: Step) -> None:
+        if step.kind != "result":  # a call's record is for the store, and slow to redact
+            self._advisor.state.advance(step, self._advisor.settings)
         if step.kind in ("turn", "stop"):
             self.close_calls()
         match step.kind:
@@ -63,6 +65,7 @@ class Lookout:
                     self.past.begin_turn(None)
                 self._try(step, self.calls, "skill")
             case "action":
+                self.past.locate(step)
                 self.calls += 1
                 self._open.append((self.calls, step))
                 self.close_calls(keep=_MAX_OPEN_CALLS)
@@ -82,7 +85,6 @@ class Lookout:
         """Try the calls that got no result."""
         while len(self._open) > keep:
             number, call = self._open.pop(0)
-            self.past.locate(call)
             self._try(call, number, "action")
 
     def _on_result(self, result: Step) -> None:
@@ -90,7 +92,6 @@ class Lookout:
         if opened := next(same, None):
             self._open.remove(opened)
         number = opened[0] if opened else self.calls
-        self.past.locate(result)
         failed = result.ran and has_failed(result)
         situation = self._advisor.situation(result, failed)
         self.past.note_earlier_file(result, situation)
@@ -100,6 +101,8 @@ class Lookout:
         if failed:
             self._try(result, number, "error")
         self.past.take_in(result, situation)
+        if result.command or result.path or hands_work_over(result):
+            self._earlier.append(result)
 
     def _on_stop(self, stop: Step) -> None:
         """A turn that ends with no reply was interrupted, or its end was not recorded."""
@@ -112,8 +115,7 @@ class Lookout:
         situation = self._advisor.situation(step)
         for lesson, hits in self._matches(situation, event):
             if held := [hit for hit in hits if hit.holds_up]:
-                earlier = list(islice(reversed(self.past.trail()), _EARLIER_DEEDS))[::-1]
-                so_far = self.past.prompt() or "", earlier, sorted(self.past.changed("turn"))
+                so_far = self.past.prompt() or "", list(self._earlier), sorted(self.past.changed("turn"))
                 self._fired.append(Firing(lesson, held, step, number, situation, *so_far))
 
     def _matches(self, situation: Situation, event: Event) -> Iterator[tuple[str, list[Hit]]]:

@@ -80,6 +80,9 @@ class Loop:
             step = step._replace(text=wording.without_ours(step.text))
         if step.kind == "turn" and not self._is_from_a_person(step):
             return None
+        if self.lookout:
+            self.lookout.see(step)
+            return None
         if lesson := delivery.rewritten_by(self.state, step):
             from hardwon.gates.enforce import as_it_ran
 
@@ -87,9 +90,6 @@ class Loop:
 
         # Remember the step, and learn from a failure or a recovery.
         record = self._record(step)
-        if self.lookout:
-            self.lookout.see(step)
-            return None
         if record and self.captures:
             self._mine(step, record)
         return self._respond(step, record)
@@ -159,7 +159,7 @@ class Loop:
     def _record(self, step: Step) -> CallRecord | None:
         """Bring the state up to date. Returns the call's record, if the step is the result of a new call."""
         record = self.state.advance(step, self.settings)
-        if record and self.purpose in ("live", "audit"):
+        if record and self.purpose != "learn":
             from hardwon.state.recording import for_guard, with_trail
 
             record = for_guard(record, step, detailed=self.guards and bool(self.workspace.model))

@@ -43,6 +43,8 @@ class History:
         self._changed = changed
         self._staged = staged
         self._edits = edits
+        self.scripted: dict[tuple[str, str], list[Command]] = {}
+        """What the project's scripts run for a line in a folder, once that has been looked up."""
         self.branch = branch
         """The branch, where it is not to be read from the checkout."""
 

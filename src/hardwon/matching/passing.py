@@ -25,13 +25,16 @@ def shortfall(check: str, trail: Sequence[Deed], situation: Situation, matters: 
     """Say why the check does not stand passed. Empty if it does, and None if a recording does not show."""
     waiting = set(_parts(check))
     unproven: set[int] = set()
+    touched: set[str] = set()
     written: set[str] = set()
     seen: set[tuple[str, str]] = set()  # only a command's last run counts
     for what, subject, folder in reversed(trail):
         if what == "hidden" and not written:
             return None
-        if what in ("wrote", "brought") and matters(subject):
-            written.add(subject)
+        if what in ("wrote", "brought") and subject not in touched:
+            touched.add(subject)
+            if matters(subject):
+                written.add(subject)
         if what in ("ended", "started") and not written and len(seen) < _MAX_SCRIPTS:
             unproven |= _parts_run(check, subject, folder)
         if what not in ("passed", "failed") or (subject, folder) in seen or len(seen) >= _MAX_COMMANDS:
@@ -41,7 +44,7 @@ def shortfall(check: str, trail: Sequence[Deed], situation: Situation, matters: 
         if ran and what == "failed":
             return f"{_named(check, ran)} failed when it last ran"
         if what == "passed" and ran != waiting and folder and len(seen) <= _MAX_SCRIPTS:
-            ran |= _parts_among(check, _scripted(parse(subject), _folder(situation, folder)), folder)
+            ran |= _parts_scripted(check, subject, folder, situation)
         if not waiting - ran:
             if not written or situation.history.are_ignored(written):
                 return ""
@@ -86,6 +89,7 @@ def run_first_by(command: Command, situation: Situation) -> list[Deed]:
     return [command_deed("passed", each, situation) for each in _scripted([command], folder)]
 
 
+@lru_cache(maxsize=500)
 def _parts(check: str) -> dict[int, str]:
     """Number the check's commands, each with the folder that it must run in. `cd web && npm test` has one."""
     commands = parse_trigger(check)
@@ -94,9 +98,16 @@ def _parts(check: str) -> dict[int, str]:
     return {n: each.folder if names_folders and each.folder[:1] not in "/~$." else "" for n, each in working}
 
 
-@lru_cache(maxsize=2_000)
+@lru_cache(maxsize=20_000)
 def _parts_run(check: str, line: str, folder: str) -> frozenset[int]:
     return _parts_among(check, parse(line), folder)
+
+
+def _parts_scripted(check: str, line: str, folder: str, situation: Situation) -> frozenset[int]:
+    known = situation.history.scripted
+    if (line, folder) not in known:
+        known[line, folder] = _scripted(parse(line), _folder(situation, folder))
+    return _parts_among(check, known[line, folder], folder) if known[line, folder] else frozenset()
 
 
 def _parts_among(check: str, commands: Sequence[Command], folder: str) -> frozenset[int]:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from hardwon.core.errors import InvalidInputError, OutOfTimeError
 from hardwon.core.lesson import Trigger
-from hardwon.matching.kind import CHEAP, Event, Hit, Kind, Stakes, Term, terms_of
+from hardwon.matching.kind import CHEAP, GIT, PATTERN, Event, Hit, Kind, Stakes, Term, terms_of
 from hardwon.matching.kinds import KINDS
 from hardwon.matching.situation import Situation
 from hardwon.text.words import is_common, stem
@@ -81,7 +81,12 @@ def _conditions(situation: Situation, owner: "Conditional", stakes: Stakes) -> l
     groups: dict[tuple[str, str], list[Term]] = {}
     for term in (*terms_of(situation, owner, "only", stakes), *terms_of(situation, owner, "unless", stakes)):
         groups.setdefault((term.place, term.trigger.kind), []).append(term)
-    return sorted(groups.values(), key=lambda group: kind_of(group[0].trigger).cost)
+    return sorted(groups.values(), key=lambda group: _cost(kind_of(group[0].trigger), situation))
+
+
+def _cost(kind: Kind, situation: Situation) -> int:
+    """Git is not run for what is past, so there its kinds cost little."""
+    return PATTERN if situation.is_past and kind.cost == GIT else kind.cost
 
 
 def _hits_of(situation: Situation, term: Term, conditions: list[list[Term]]) -> Iterator[Hit]:

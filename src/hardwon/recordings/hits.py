@@ -3,12 +3,14 @@
 import time
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import groupby
 from typing import Any, NamedTuple
 
 from hardwon.checks.places import where
+from hardwon.checks.recorded import hands_work_over
 from hardwon.loop.lookout import Firing
+from hardwon.matching.actions import effect
 from hardwon.matching.edits.edit import lines_of
-from hardwon.matching.history import Deed
 from hardwon.matching.kind import Hit
 from hardwon.matching.results.errors import error_line
 from hardwon.matching.results.reader import command_status
@@ -16,7 +18,8 @@ from hardwon.sanitize.storable import redact_and_clip
 
 _LINE_LENGTH = 200
 _PROMPT_LENGTH = 400
-_NEIGHBOURS = 3
+_NEIGHBOURS = 4
+_RAW_LENGTH = 3_000  # enough past what is shown for a secret at the cut to be recognized
 
 
 class PastHit(NamedTuple):
@@ -58,9 +61,12 @@ class Surroundings(NamedTuple):
 
     near: str
     """The whole command, the lines round an offending one, or the reply."""
-    earlier: Sequence[Deed]
+    earlier: Sequence[str]
+    """The latest calls that did more than look, in words."""
     changed: Sequence[str]
     """In its turn."""
+    folder: str
+    """Where the command ran, from the project's root. Empty for anything else."""
 
 
 def describe(firing: Firing, run: str, last_call: str, at: float, detailed: bool) -> PastHit:
@@ -80,11 +86,10 @@ def describe(firing: Firing, run: str, last_call: str, at: float, detailed: bool
         status=status,
         error=_safe(error_line(step.text), _LINE_LENGTH) if status == "failed" else "",
     )
-    return (
-        found._replace(surroundings=Surroundings(_near(firing, hit), firing.earlier, firing.changed))
-        if detailed
-        else found
-    )
+    if not detailed:
+        return found
+    folder = firing.situation.relative(hit.command.folder or ".") if hit.command else ""
+    return found._replace(surroundings=Surroundings(_near(firing, hit), _earlier(firing), firing.changed, folder))
 
 
 def _line(firing: Firing, hit: Hit) -> str:
@@ -104,9 +109,22 @@ def _near(firing: Firing, hit: Hit) -> str:
     if not edit:
         return firing.step.command or ("" if firing.step.tool else firing.step.text)
     if not hit.line:
-        return "\n".join(text for _, text in edit.added[: 4 * _NEIGHBOURS])
+        return "\n".join(text for _, text in edit.added)[:_RAW_LENGTH] or edit.new[:_RAW_LENGTH]
     lines = lines_of(edit.old if hit.is_removed else edit.new)
     return "\n".join(lines[max(0, hit.line - 1 - _NEIGHBOURS) : hit.line + _NEIGHBOURS])
+
+
+def _earlier(firing: Firing) -> list[str]:
+    said = []
+    for call in firing.earlier:
+        if hands_work_over(call):
+            said.append("started a subagent, whose calls are not shown")
+        elif call.command and effect(call) != "look":
+            ending = "did not finish" if not call.ran else "failed" if call.ok is False else "ran"
+            said.append(f"{ending}: {call.command[:_RAW_LENGTH]}")
+        elif effect(call) == "edit" and call.ran and call.ok is not False:
+            said.append(f"edited {firing.situation.relative(call.path)}")
+    return [line for line, _ in groupby(said)]
 
 
 @lru_cache(maxsize=256)  # a turn's hits share its prompt
