@@ -28,8 +28,13 @@ def draft(rule: str, topic: str, terms: Terms, document: Document) -> Lesson:
         if not (terms.breaks and terms.allows and for_events(when, "action", "stop")):
             raise InvalidInputError("A check fires on a call or at the stop, and has both `breaks` and `allows`.")
         lesson = lesson._replace(breaks=_as_texts(terms.breaks), allows=_as_texts(terms.allows))
-    lesson = sanitize_lesson(_within(document.scope, lesson))
-    require_working(lesson)
+    scoped = _within(document.scope, lesson)
+    try:
+        require_working(sanitize_lesson(scoped))
+    except InvalidInputError as error:
+        note = "" if scoped == lesson else f" Its file's scope was added to its terms: {', '.join(document.scope)}."
+        raise InvalidInputError(f"{error}{note}") from error
+    lesson = sanitize_lesson(scoped)
     return lesson._replace(topic=lesson.topic or default_topic(lesson))
 
 
@@ -54,7 +59,8 @@ def _within(scope: tuple[str, ...], lesson: Lesson) -> Lesson:
         return lesson
     globs = [each.value for each in (*lesson.when, *lesson.only) if each.kind in ("path", "creates")]
     folders = tuple(folder for each in scope if (folder := each.lstrip("/").partition("*")[0]))
-    if globs and all(each in scope or each.lstrip("/!").startswith(folders) for each in globs):
+    # A scope such as `*.test.ts` says when a host loads the file. Its rule may well be about `*.test.js`.
+    if globs and (not folders or all(each.lstrip("/!").startswith(folders) for each in globs)):
         return lesson
     if all(each.kind != "path" for each in lesson.only):
         return lesson._replace(only=(*lesson.only, *(Trigger("path", each) for each in scope)))
