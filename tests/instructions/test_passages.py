@@ -13,7 +13,7 @@ BLOCKS = st.tuples(st.sampled_from(["", "* ", "1) ", "## ", "> "]), WORDS.map(" 
 def test_a_formatter_changes_no_passage(blocks, wrap):
     text = "\n\n".join(blocks)
     formatted = mdformat.text(text, options={"wrap": wrap})
-    assert [each.key for each in passages_of(formatted)] == [each.key for each in passages_of(text)]
+    assert [each.key() for each in passages_of(formatted)] == [each.key() for each in passages_of(text)]
 
 
 @given(st.text("ab #|-`>\n*1.:", max_size=60))
@@ -25,7 +25,7 @@ def test_any_passage_is_found_again_by_its_source(text):
 
 def test_a_lead_in_that_turns_a_rule_round_makes_it_new():
     always, never = (passages_of(f"{lead}:\n\n- Run the tests\n")[1] for lead in ("Always", "Never"))
-    assert always.key != never.key
+    assert always.key() != never.key()
 
 
 def test_rows_and_lines_of_code_are_passages_of_their_own():

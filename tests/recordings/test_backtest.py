@@ -123,7 +123,7 @@ def test_hits_from_before_an_adopted_rule_was_written_are_told_apart(repo):
         "2026-01-15": True,
         "2026-03-01": False,
     }
-    assert "1 time in 1 session before the rule was written, on 2026-02-01" in cli("backtest")
+    assert "1 time in 1 session before the rule was written in these words, on 2026-02-01" in cli("backtest")
 
 
 def test_secrets_and_control_codes_are_not_shown(memory):
@@ -183,3 +183,20 @@ def test_it_agrees_with_the_live_hook(new_folder, monkeypatch, moves):
                 recorded.append(PASSED if move == "pass" else ran("pytest", "1 failed in 0.1s", ok=False))
                 host.after("pytest", PASSED[2]) if move == "pass" else host.fail("pytest", "1 failed in 0.1s")
         assert [hit.step for hit in memory.backtest(session("Go.", *recorded))[0].hits] == denied
+
+
+def test_a_call_in_another_worktree_or_above_the_project_keeps_its_own_root(memory, repo):
+    memory.remember("Generated.", when="path:/src/gen/**")
+    git("worktree", "add", "-q", other := repo.with_name("other"))
+    places = (repo, repo.parent, repo, repo / ".claude/worktrees/gone", other)
+    files = [session(edited("src/gen/a.py", "x"), root=each, name="one").read_text() for each in places]
+    (path := repo.with_name("joined.jsonl")).write_text("".join(files))
+    assert [hit.step for hit in memory.backtest(path)[0].hits] == [1, 3, 4, 5]
+
+
+def test_a_linked_worktree_has_the_sessions_of_the_others(repo):
+    session("Go.", ran("npm i"))
+    git("worktree", "add", "-q", repo.with_name("other"))
+    with Memory(root=repo.with_name("other")) as memory:
+        memory.remember("No npm.", when="command:npm")
+        assert len(memory.backtest()[0].hits) == 1

@@ -27,21 +27,25 @@ class Adoption:
         self._writing = writing
         self.troubles = offers.troubles(work)
         self.rules = offers.offers(work)
-        self.lapsed = sources.lapsed(work.workspace)
+        with work.workspace.database.session():
+            self.lapsed = sources.lapsed(work.workspace)
         """The adopted lessons whose rule has been edited or deleted, each with its `why`."""
+        accepted = [work.lessons.get(offer.lesson.id) for offer in self.rules if offer.decision == "accepted"]
+        self.missing = sum(lesson is None or lesson.status != "active" for lesson in accepted)
+        """How many rules were adopted earlier, and are since retired, or not in this checkout's lessons file."""
         self.sessions = len(work.looked_at.runs)
         self.model_calls = asked.calls
         self.failures = list(asked.failures)
         """Why calls to the model failed. To run it again goes on from there."""
         self.unread = len(work.unread())
         """How many passages the model has yet to read."""
-        self.problems = [*problems, *work.looked_at.problems]
+        self.problems = [*problems, *work.problems, *work.looked_at.problems]
 
     def accept(self, offer: Offer) -> Lesson:
         """File the offer's lesson, or bring the one that it `updates` up to date."""
         with self._writing() as workspace:
             lesson = _as_filed(workspace, offer)
-            filing.save(workspace, lesson, "adopted")
+            filing.save(workspace, lesson, offers.ADOPTED)
             if not workspace.lessons.occurrences(lesson.id):
                 workspace.lessons.add_occurrence(lesson.id, IMPORTED)
         self.lapsed = [each for each in self.lapsed if each.id != lesson.id]
@@ -65,22 +69,30 @@ class Adoption:
         lesson = sanitize_lesson(lesson._replace(implied=None))
         require_working(lesson)
         offer = offer._replace(lesson=lesson, sort="reminder" if lesson.remind else "check", reason="As you edited it.")
-        unjudged = self._proposal(offer).model_copy(update={"is_judged": False})
-        return offers.with_hits(offer, unjudged, [] if lesson.remind else self._work.hits_of([lesson])[0])
+        unjudged = self._proposal(offer).model_copy(update={"judged": []})
+        offer = offers.with_hits(offer, unjudged, [] if lesson.remind else self._work.hits_of([lesson])[lesson.id])
+        self._replace(offer)
+        return offer
 
     def to_json(self) -> dict[str, Any]:
         return {
             "rules": [offer.to_json() for offer in self.rules],
             "troubles": [each._asdict() for each in self.troubles],
             "lapsed": [lesson.to_json() for lesson in self.lapsed],
-            **{name: getattr(self, name) for name in ("sessions", "model_calls", "failures", "unread", "problems")},
+            **{
+                name: getattr(self, name)
+                for name in ("sessions", "model_calls", "failures", "unread", "missing", "problems")
+            },
         }
 
     def _proposal(self, offer: Offer) -> Proposal:
         return next(each for each in self._work.ledger.proposals if each.id == offer.id)
 
-    def _decide(self, offer: Offer) -> None:
+    def _replace(self, offer: Offer) -> None:
         self.rules = [offer if each.id == offer.id else each for each in self.rules]
+
+    def _decide(self, offer: Offer) -> None:
+        self._replace(offer)
         proposal = self._proposal(offer)
         proposal.decision, proposal.lesson = offer.decision, offer.lesson.id if offer.decision == "accepted" else ""
         self._work.save()
@@ -89,9 +101,7 @@ class Adoption:
 def _as_filed(workspace: Workspace, offer: Offer) -> Lesson:
     """A lesson that is there already keeps its id, its tier and its story."""
     new = offer.lesson
-    old = workspace.lessons.get(offer.updates) or workspace.lessons.by_rule(new.rule)
-    is_another = old and old.id != offer.updates and (old.scope == "user" or (old.status == "active" and old.triggers))
-    if not old or is_another:
+    if not (old := workspace.lessons.get(offer.updates)):
         return new._replace(id=workspace.lessons.new_id(new.rule))
     terms = {name: getattr(new, name) for name in ("when", "only", "unless", "breaks", "allows", "remind", "source")}
     category = old.category if new.rule == old.rule else new.category

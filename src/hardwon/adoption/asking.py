@@ -68,9 +68,9 @@ def plan(work: Work, model: object) -> Plan | None:
 
 
 def _what_is_sent(work: Work, has_runs: bool) -> list[str]:
-    files = {place.document.name: None for place in work.every_place if place.document.kind == "instructions"}
-    kinds = Counter(place.document.kind for place in work.every_place)
-    sent = [_some(list(files))] if files else []
+    files = [document.name for document in work.corpus.documents if document.kind == "instructions"]
+    kinds = Counter(place.document.kind for place in work.corpus.places)
+    sent = [_some(files)] if files else []
     sent += [f"{text} ({kinds[kind]})" for kind, text in _LISTS.items() if kinds[kind]]
     sent.append("the names of the project's folders, and its lessons' rules")
     if work.linters:
@@ -89,6 +89,10 @@ def ask_all(work: Work, model: object, report: Report | None = None) -> Asked:
     """Ask until nothing is left, or a call fails. Each answer is kept as it comes."""
     report = report or (lambda *_: None)
     asked = _ask_each(work, model, work.listing_questions(), "Reading the rules", report)
+    if asked.calls and not asked.failures and _has_found_nothing(work):
+        work.forget_reading()
+        work.save()
+        return asked._replace(failures=("The model found no rule at all. That may have been a refusal.",))
     for _ in range(ROUNDS):
         if asked.failures:
             break
@@ -98,6 +102,11 @@ def ask_all(work: Work, model: object, report: Report | None = None) -> Asked:
         repaired = _ask_each(work, model, questions, "Reading the hits, and repairing", report)
         asked = Asked(asked.calls + repaired.calls, repaired.failures)
     return asked
+
+
+def _has_found_nothing(work: Work) -> bool:
+    has_files = any(document.kind == "instructions" for document in work.corpus.documents)
+    return has_files and not (work.proposals() or work.corpus.adopted or work.unread())
 
 
 def _ask_each(work: Work, model: object, questions: list[Question], stage: str, report: Report) -> Asked:

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 from hardwon.core.lesson import Lesson
 from hardwon.instructions.finding import InstructionFile
 from hardwon.instructions.passages import Passage, passages_of
-from hardwon.text.words import clip, fingerprint
+from hardwon.text.words import clip
 
 Kind = Literal["instructions", "lessons", "corrections", "lint errors"]
 
@@ -46,7 +46,7 @@ def in_files(files: Iterable[InstructionFile]) -> Iterator[Place]:
     for file in files:
         document = Document(file.name, "instructions", file.text, file.scope, file.is_personal)
         for passage in passages_of(file.text):
-            yield Place(f"{passage.key}{fingerprint(' '.join(file.scope)):x}", document, passage)
+            yield Place(passage.key(file.scope), document, passage)
 
 
 def in_list(kind: Kind, lines: Mapping[str, str], versions: Mapping[str, str] | None = None) -> Iterator[Place]:

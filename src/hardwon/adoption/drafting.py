@@ -58,7 +58,7 @@ def _within(scope: tuple[str, ...], lesson: Lesson) -> Lesson:
     if not scope or any(each.kind not in _ON_A_FILE for each in lesson.when):
         return lesson
     globs = [each.value for each in (*lesson.when, *lesson.only) if each.kind in ("path", "creates")]
-    folders = tuple(folder for each in scope if (folder := each.lstrip("/").partition("*")[0]))
+    folders = tuple(folder for each in scope if (folder := each.lstrip("/").partition("*")[0].rpartition("/")[0]))
     # A scope such as `*.test.ts` says when a host loads the file. Its rule may well be about `*.test.js`.
     if globs and (not folders or all(each.lstrip("/!").startswith(folders) for each in globs)):
         return lesson

@@ -32,11 +32,23 @@ def verdicts_on(proposal: Proposal, hits: list[PastHit]) -> list[bool]:
     return [proposal.verdicts[id] for id in map(id_of, hits) if id in proposal.verdicts]
 
 
+def is_sampled(proposal: Proposal, hits: list[PastHit]) -> bool:
+    """Whether enough of these hits have been read. A few verdicts do not speak for the many that have come since."""
+    read = len(verdicts_on(proposal, hits))
+    return read == len(hits) or (
+        bool(proposal.judged) and (read >= MOST_HITS or len(hits) <= 2 * proposal.judged_among)
+    )
+
+
 def has_held_up(proposal: Proposal, hits: list[PastHit]) -> bool:
-    """Whether four in five of the hits that were read broke the rule. A check with no hit has raised no false alarm."""
-    verdicts = verdicts_on(proposal, hits)
-    is_sampled = proposal.is_judged or len(verdicts) == len(hits)
-    return not hits or (is_sampled and bool(verdicts) and sum(verdicts) >= _SHARE_TRUE * len(verdicts))
+    """Whether four in five of the hits that were read broke the rule.
+
+    With no hit, a check has raised no false alarm. But a repair that has lost all the true ones has not mended it.
+    """
+    verdicts = verdicts_on(proposal, hits) or proposal.judged
+    if not verdicts:
+        return not hits and not any(proposal.verdicts.values())
+    return is_sampled(proposal, hits) and sum(verdicts) >= _SHARE_TRUE * len(verdicts)
 
 
 def for_the_model(hit: PastHit) -> dict[str, Any]:
@@ -45,8 +57,7 @@ def for_the_model(hit: PastHit) -> dict[str, Any]:
         fields["earlier calls, oldest first"] = [redact_and_clip(call, 200) for call in around.earlier[-_EARLIER:]]
         fields["files changed in this turn"] = [redact_and_clip(path, 200) for path in around.changed[:_FILES]]
     fields |= {"fired at": "the stop" if hit.on == "stop" else hit.line, "because": hit.why}
-    if around and around.folder:
-        fields["in the folder"] = redact_and_clip(around.folder, 200)
+    fields |= {"in the folder": hit.folder, "turned down before it ran, so judge the attempt": hit.turned_down}
     if around and (near := redact_and_clip(around.near, 700)) != hit.line:
         fields["final reply" if hit.on == "stop" else "in context"] = near
     return {name: value for name, value in fields.items() if value}

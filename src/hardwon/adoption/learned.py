@@ -49,6 +49,7 @@ def keep(work: Work, listed: list[Offer]) -> list[Lesson]:
     for proposal, offer in zip(work.proposals(), listed, strict=True):
         if not offer.decision and (lesson := _as_candidate(work.workspace, offer)):
             work.workspace.lessons.save(lesson, inbox.WRITTEN_BY_THE_MODEL + _evidence(offer))
+            proposal.lesson = lesson.id
             kept.append(lesson._replace(why=_evidence(offer)))
         proposal.decision = proposal.decision or "skipped"
     return kept

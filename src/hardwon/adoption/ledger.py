@@ -4,6 +4,8 @@ It is a file beside the store, shared by a clone's worktrees. It quotes no recor
 """
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Literal
 
@@ -32,14 +34,20 @@ class Proposal(BaseModel):
     refused: Terms | None = None
     """A revision that could not work, while `terms` are the last that did."""
     rounds: int = 0
-    is_judged: bool = False
-    """Whether the model has read a sample of the hits of these very terms."""
+    judged: list[bool] = []
+    """The verdicts on a sample of the hits of these very terms, once it has been read."""
+    judged_among: int = 0
+    """How many hits there were then."""
     verdicts: dict[str, bool] = {}
     """Whether each hit that it has read, under any terms, broke the rule."""
     was_a_check: bool = False
     decision: Literal["", "accepted", "skipped"] = ""
     lesson: str = ""
     """The one that it was filed as."""
+
+    @property
+    def has_never_worked(self) -> bool:
+        return bool(self.refusal) and not self.refused
 
     @property
     def is_open(self) -> bool:
@@ -60,18 +68,45 @@ class Ledger(BaseModel):
     commands: list[Remark] = []
 
 
-def load(workspace: Workspace) -> Ledger:
+def load(workspace: Workspace, may_be_damaged: bool = False) -> Ledger:
     try:
         return Ledger.model_validate_json(Path(workspace.adoption_file).read_bytes())
     except FileNotFoundError:
         return Ledger()
     except ValidationError as error:
+        if may_be_damaged:
+            return Ledger()
         raise InvalidInputError(
             f"{workspace.adoption_file} is damaged. It only saves model calls: `hardwon adopt --again` replaces it."
         ) from error
 
 
-def save(workspace: Workspace, ledger: Ledger) -> None:
+def save(workspace: Workspace, before: Ledger, after: Ledger) -> None:
+    """Write what has changed between the two, and keep what another run has written meanwhile."""
+    with _changing(workspace) as ledger:
+        ledger.read = (ledger.read | after.read - before.read) - (before.read - after.read)
+        for name in ("contradictions", "commands"):
+            old, new = getattr(before, name), getattr(after, name)
+            kept = [each for each in getattr(ledger, name) if each in new or each not in old]
+            setattr(ledger, name, kept + [each for each in new if each not in old and each not in kept])
+        was, now = ({each.id: each for each in side.proposals} for side in (before, after))
+        stored = {each.id: each for each in ledger.proposals if each.id in now or each.id not in was}
+        ledger.proposals = [*(stored | {id: each for id, each in now.items() if each != was.get(id)}).values()]
+
+
+def forget(workspace: Workspace, lessons: list[str]) -> None:
+    """Erase the proposals that became these lessons, or were made from them. Their passages stay read."""
+    with _changing(workspace) as ledger:
+        ledger.proposals = [
+            each
+            for each in ledger.proposals
+            if {each.lesson, each.replaces, *each.places[0].split()}.isdisjoint(lessons)
+        ]
+
+
+@contextmanager
+def _changing(workspace: Workspace) -> Iterator[Ledger]:
     make_private_folder(os.path.dirname(workspace.adoption_file))
     with locked(workspace.adoption_file):
+        yield (ledger := load(workspace, may_be_damaged=True))
         write_text(workspace.adoption_file, ledger.model_dump_json(exclude_defaults=True))

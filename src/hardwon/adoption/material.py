@@ -1,7 +1,7 @@
-"""The data that goes with a question. This is all of the project that is sent, and it is redacted here."""
+"""The data that goes with a question. This is all of the project that is sent, and all of it is redacted."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from difflib import SequenceMatcher
 from functools import lru_cache
 from itertools import groupby
@@ -31,16 +31,13 @@ def of_project(root: str, linters: Mapping[str, str]) -> dict[str, Any]:
         "folders": redact(" ".join(sorted(name for name, _ in folders.most_common(_FOLDERS)))),
         "file endings": " ".join(name for name, _ in endings.most_common(12)),
     }
-    listed = {name: redact(text) for name, text in linters.items()} or "none"
-    return {name: value for name, value in facts.items() if value} | {"linter configurations": listed}
+    return {name: value for name, value in facts.items() if value} | {"linter configurations": linters or "none"}
 
 
-def for_listing(
-    part: list[Place], every: Iterable[Place], adopted: list[Lesson], known: list[Lesson]
-) -> dict[str, Any]:
+def for_listing(part: list[Place], every: list[Document], adopted: list[Lesson], known: list[Lesson]) -> dict[str, Any]:
     """`adopted` are the lessons that the part may replace, and `known` the others that have a trigger."""
     asked = {document: list(places) for document, places in groupby(part, lambda place: place.document)}
-    files = {place.document: None for place in every if place.document.kind == "instructions"}
+    files = {document: None for document in every if document.kind == "instructions"}
     shown_whole = files if sum(len(each.text) for each in files) <= _CONTEXT else {}
     documents = [_document(each, asked.get(each, []), each in shown_whole) for each in {**shown_whole, **asked}]
     others = {

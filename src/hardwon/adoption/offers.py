@@ -10,11 +10,14 @@ from hardwon.adoption.ledger import Proposal
 from hardwon.adoption.work import Work
 from hardwon.core.errors import InvalidInputError
 from hardwon.core.lesson import Lesson
+from hardwon.curate.describing import changes
 from hardwon.curate.refusals import checked_triggers
 from hardwon.matching import mistakes
 from hardwon.recordings.hits import PastHit
 from hardwon.sanitize.storable import redact_and_clip
 
+ADOPTED = "adopted"  # in a lesson's history
+_GIVEN_UP = "The model gave up its check, which raised false alarms."
 _FAILURES = 3  # that make "always", unless the error says that the command is not there
 
 
@@ -34,8 +37,10 @@ class Offer(NamedTuple):
     updates: str
     """The id of the lesson that it changes, if it is no new one."""
     decision: Literal["", "accepted", "skipped"]
-    was_a_check: bool = False
-    """Whether the model gave the check up, after reading its hits."""
+    cautions: tuple[str, ...] = ()
+    """Why a person must see it before it is filed."""
+    changes: str = ""
+    """How its terms differ from those of the lesson that it updates."""
     hits: tuple[PastHit, ...] = ()
     verdicts: tuple[bool | None, ...] = ()
     """For each hit, whether the model found that it broke the rule. None if it did not read it."""
@@ -48,13 +53,13 @@ class Offer(NamedTuple):
     @property
     def is_safe(self) -> bool:
         """Whether it may be accepted unseen."""
-        return self.is_open and self.held_up and not self.was_a_check
+        return self.is_open and self.held_up and not self.cautions
 
     @property
     def breaches(self) -> list[PastHit]:
-        """Its hits, if they held up, less those that the model found to be false alarms."""
+        """Its hits, if they held up, less the false alarms that the model found and the calls that never ran."""
         pairs = zip(self.hits, self.verdicts, strict=True)
-        return [hit for hit, verdict in pairs if self.held_up and verdict is not False]
+        return [hit for hit, verdict in pairs if self.held_up and verdict is not False and not hit.turned_down]
 
     @property
     def place(self) -> str:
@@ -65,7 +70,9 @@ class Offer(NamedTuple):
         fields = {"rule": self.lesson.rule} | {
             name: lesson[name] for name in ("when", "only", "unless", "breaks", "allows")
         }
-        fields |= {name: getattr(self, name) for name in ("sort", "reason", "file", "line", "text", "held_up")}
+        fields |= {
+            name: getattr(self, name) for name in ("sort", "reason", "file", "line", "text", "held_up", "cautions")
+        }
         fields["decision"] = self.decision or None
         fields["id"] = self.lesson.id if self.decision == "accepted" else None
         fields["hits"] = [hit.to_json() | {"broken": each} for hit, each in zip(self.hits, self.verdicts, strict=True)]
@@ -81,19 +88,14 @@ class Trouble(NamedTuple):
 
 
 def offers(work: Work) -> list[Offer]:
-    """List every rule. Only the checks that await a decision are backtested."""
+    """List every rule. While any awaits a decision, all the checks are backtested, so that the totals stay the same."""
     proposals = work.proposals()
-    listed = list(_without_repeats(work, [_offer(work, each) for each in proposals]))
-    tested = [
-        work.lesson_of(each)
-        for each, offer in zip(proposals, listed, strict=True)
-        if offer.is_open and offer.sort == "check"
-    ]
-    hits = dict(zip([each.id for each in tested], work.hits_of(tested), strict=True))
-    return [
-        with_hits(offer, each, hits[each.id]) if each.id in hits else offer
-        for each, offer in zip(proposals, listed, strict=True)
-    ]
+    with work.workspace.database.session():
+        listed = list(_without_repeats(work, [_offer(work, each) for each in proposals]))
+    pairs = list(zip(proposals, listed, strict=True))
+    checks = [work.lesson_of(each) for each, offer in pairs if offer.sort == "check"]
+    hits = work.hits_of(checks if any(offer.is_open for offer in listed) else [])
+    return [with_hits(offer, each, hits[each.id]) if each.id in hits else offer for each, offer in pairs]
 
 
 def with_hits(offer: Offer, proposal: Proposal, hits: list[PastHit]) -> Offer:
@@ -103,52 +105,68 @@ def with_hits(offer: Offer, proposal: Proposal, hits: list[PastHit]) -> Offer:
 
 
 def _offer(work: Work, proposal: Proposal) -> Offer:
-    places = work.places_of(proposal)
+    places = work.corpus.places_of(proposal)
     first, lesson = places[0], work.lesson_of(proposal)
     sort, reason = proposal.terms.sort, proposal.terms.reason
-    if proposal.refusal and not proposal.refused:
-        sort, reason = "left", f"The model wrote no check for it that works. {redact_and_clip(proposal.refusal, 300)}"
+    if proposal.has_never_worked:
+        sort, reason = "left", "The model wrote no check for it that passes its own examples."
     elif sort == "left" and (linter := proposal.terms.linter):
         reason = redact_and_clip(f"A linter enforces it: {' '.join(linter.setting.split())}, in {linter.file}.", 300)
-    return Offer(
+    under = first.passage.under.strip()
+    offer = Offer(
         proposal.id,
         sort,
         reason,
         lesson._replace(id=proposal.lesson or lesson.id),
         first.document.name,
         first.passage.first,
-        redact_and_clip(" ".join(place.passage.text for place in places), 400),
+        redact_and_clip(" ".join([*([f"({under})"] if under else []), *(each.passage.text for each in places)]), 500),
         first.document.is_personal,
-        updates=first.lesson or proposal.replaces,
+        updates="",
         decision=proposal.decision,
-        was_a_check=proposal.was_a_check and sort == "reminder",
+        cautions=(_GIVEN_UP,) if proposal.was_a_check and sort == "reminder" else (),
+    )
+    old = work.lessons.get(first.lesson or proposal.replaces) or work.workspace.lessons.by_rule(lesson.rule)
+    return _as_an_update(work, offer, old) if old and old.scope == "project" else offer
+
+
+def _as_an_update(work: Work, offer: Offer, old: Lesson) -> Offer:
+    """Have the offer change a lesson that is there. What a person has decided about that is theirs to undo."""
+    offer = offer._replace(updates=old.id)
+    if not offer.is_open:
+        return offer
+    if old.status == "active" and _gist(old) == _gist(offer.lesson):
+        return offer._replace(decision="accepted", lesson=old)
+    was_changed = any(reason != ADOPTED for _, reason in work.workspace.lessons.history(old.id)[1:])
+    is_a_persons = was_changed or not old.source or (old.remind and bool(old.breaks))
+    cautions = {
+        f"Lesson {old.id} was retired, and this brings it back.": bool(old.closed_at) and not old.is_missing,
+        f"Lesson {old.id} has a gate, which stays as it is.": bool(old.gate),
+        f"Lesson {old.id} has terms that a person chose, and this replaces them.": bool(old.when) and is_a_persons,
+    }
+    cautions_given = tuple(text for text, holds in cautions.items() if holds)[:1]
+    return offer._replace(
+        cautions=offer.cautions + cautions_given, changes=changes(old, offer.lesson) if old.when else ""
     )
 
 
 def _without_repeats(work: Work, listed: list[Offer]) -> Iterator[Offer]:
-    """Leave to the file a check that another one has the terms of, since both would fire together."""
-    replaced = {offer.updates for offer in listed}
-    owners = {
-        _terms(each): f"Lesson {each.id}"
-        for each in work.active
-        if each.is_check and each.reviewed and each.id not in replaced
-    }
-    known = {each.id: each for each in work.active}
+    """Leave to the file a check that another one has the terms or the words of."""
+    replaced = {offer.updates for offer in listed if offer.is_open}
+    checks = [each for each in work.lessons.values() if each.is_check and each.reviewed and each.status == "active"]
+    owners: dict[object, str] = {_terms(each): f"Lesson {each.id}" for each in checks if each.id not in replaced}
     for offer in listed:
-        old = known.get(offer.updates)
-        if (
-            offer.is_open
-            and old
-            and (old.rule, old.source[-8:], _terms(old))
-            == (offer.lesson.rule, offer.lesson.source[-8:], _terms(offer.lesson))
-        ):
-            yield offer._replace(decision="accepted", lesson=old)
-        elif offer.is_open and offer.sort == "check" and (owner := owners.get(_terms(offer.lesson))):
-            yield offer._replace(sort="left", reason=f"{owner} has the same check.")
-        else:
-            if offer.is_open and offer.sort == "check":
-                owners[_terms(offer.lesson)] = f"The rule at {offer.place}"
-            yield offer
+        marks = [offer.updates or offer.lesson.rule, *([_terms(offer.lesson)] if offer.sort == "check" else [])]
+        if offer.is_open and (owner := next(filter(None, map(owners.get, marks)), "")):
+            yield offer._replace(sort="left", reason=f"{owner} covers it.")
+            continue
+        if offer.is_open:
+            owners |= dict.fromkeys(marks, f"The rule at {offer.place}")
+        yield offer
+
+
+def _gist(lesson: Lesson) -> tuple[object, ...]:
+    return lesson.rule, lesson.source.rpartition(" ")[2], _terms(lesson)
 
 
 def _terms(lesson: Lesson) -> tuple[object, ...]:
@@ -159,15 +177,16 @@ def troubles(work: Work) -> list[Trouble]:
     found = [
         Trouble("contradiction", [*map(_name, places)], each.text)
         for each in work.ledger.contradictions
-        if (places := work.places_of(each))
+        if (places := work.corpus.places_in(each))
     ]
     prescribed: dict[str, dict[str, None]] = {}
     for each in work.ledger.commands:
-        for place in work.places_of(each):
+        for place in work.corpus.places_in(each):
             prescribed.setdefault(each.text, {})[_name(place)] = None
     probes = {command: probe for number, command in enumerate(prescribed) if (probe := _probe(command, number))}
-    for command, hits in zip(probes, work.hits_of(list(probes.values())), strict=True):
-        if text := _always_fails(command, hits):
+    hits = work.hits_of(list(probes.values()))
+    for command, probe in probes.items():
+        if text := _always_fails(command, hits[probe.id]):
             found.append(Trouble("failing command", list(prescribed[command]), text))
     return found
 

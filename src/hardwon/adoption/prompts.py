@@ -51,7 +51,8 @@ Reply with one JSON object and nothing else. Always give `rules`, even with none
  "commands": [{{"file": NAME, "line": N, "command": TEXT}}]}}"""
 
 _NOTES = {
-    "past sessions": """Every check will be run over the user's past sessions, and its hits judged, before it is used. A noisy one is then repaired or given up. So where a firm rule has a likely pattern and you doubt only how noisy it is, write the check.""",
+    "scope": """A scope is added for you to a check on edits, but not to one on a command or the stop. There, use `only changed:`, or `only path:`, which also holds for the folder that a command runs in; the example for that is `cd FOLDER && COMMAND`.""",
+    "past sessions": """Every check will be run over the user's past sessions, and its hits judged, before it is used. A noisy one is then repaired or given up. So where a firm rule has a likely pattern and you doubt only how noisy it is, write the check. Before you leave a firm rule for needing judgement, look for a telltale that one common way of breaking it leaves in a line, a command or a missing step, and check that.""",
     "lessons": """Each line of "lessons" is a lesson that is found only by its words. Make one entry for each. "left" keeps it so.""",
     "corrections": """Each line of "corrections" is something that the user said to the agent, with the turn before it. Make an entry only if it is meant to hold in later sessions, and word the rule so that it makes sense without that turn. Most are about that moment only, and get no entry. A lasting one that no trigger fits is "left".""",
     "lint errors": """Each line of "lint errors" is a linter's or a compiler's rule that the agent keeps breaking, with real edits that broke it. Write a check that fires at such an edit, with an offending line from those edits under `breaks`, and a `rule` that says what to write instead. The linter is no reason to leave it, since it speaks too late. It is "left" if no pattern on the added lines can tell.""",
@@ -61,7 +62,7 @@ _REPAIR = """# Your task
 
 Each entry below is a check that was written from a user's rule. It was either refused, or run over the user's past sessions.
 
-For one that has "refused", give `revised`: all of its terms again, with the fault put right.
+For one that has "refused", give `revised`: all of its terms again, with the fault put right. `args:` sees one command of a line, and never its pipes, its redirects or the variables in front. If the language cannot say what the rule needs, revise it to a "reminder" or "left".
 
 For one that has "hits", first judge each hit against the rule as it is written, taking the rule to have been in force. The check's terms are known to have held, also where an excerpt is too short to show that. `broken` is true only if the excerpt shows that the agent did what the rule forbids, or left out what it requires, even if little harm came of it. It is false if the rule is not about this case, an exception applies, the user asked for it, the agent did the equivalent in another way, or the work was plainly not yet at the point where the rule applies. Be strict: the user will read these.
 

@@ -7,14 +7,15 @@ Whoever is the model, this is all that drives it: `questions` until there are no
 """
 
 import math
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from functools import cached_property
 from typing import NamedTuple
 
 from hardwon.adoption import documents, drafting, judging, ledger, material, prompts
 from hardwon.adoption.answers import Listing, Repair, Repairs, Rule, Terms
+from hardwon.adoption.corpus import Corpus
 from hardwon.adoption.documents import Place
-from hardwon.adoption.ledger import Ledger, Proposal, Remark
+from hardwon.adoption.ledger import Proposal, Remark
 from hardwon.core.errors import InvalidInputError, ModelError
 from hardwon.core.lesson import Lesson
 from hardwon.instructions import linters
@@ -22,7 +23,6 @@ from hardwon.instructions.source import MAX_PASSAGES, Source
 from hardwon.model.answers import parsed
 from hardwon.recordings.backtest import Backtest, backtest
 from hardwon.recordings.hits import PastHit
-from hardwon.sanitize.secrets import redact
 from hardwon.sanitize.storable import redact_and_clip
 from hardwon.store.workspace import Workspace
 from hardwon.text.words import fingerprint
@@ -33,7 +33,7 @@ MAX_PARTS = 20  # in one sitting
 MAX_CALLS = 30_000  # of the latest recordings
 _CHECKS_IN_A_QUESTION = 5  # where the count of calls allows
 _HITS_IN_A_QUESTION = 70
-_REASON_LENGTH = 300
+_RULE_LENGTH = 1_000
 
 
 class Question(NamedTuple):
@@ -49,18 +49,24 @@ class Question(NamedTuple):
 
 
 class Work:
+    """Only making one needs the store open, so nothing waits for it while a model thinks."""
+
     def __init__(
         self, workspace: Workspace, places: Iterable[Place], recordings: Callable[[], Reading], again: bool = False
     ) -> None:
         self.workspace = workspace
-        self.every_place = list(places)
-        self.places = {place.key: place for place in reversed(self.every_place)}
-        """By key. Of the same words in two files, the first."""
-        self.ledger = Ledger() if again else ledger.load(workspace)
-        self.active = workspace.lessons.active()
         self.recordings = recordings
+        self.lessons = {lesson.id: lesson for lesson in workspace.lessons.every()}
+        # A rule that a person has retired is not offered again unasked.
+        adopted = [each for each in self.lessons.values() if each.source and (each.status == "active" or not again)]
+        self.corpus = Corpus(places, adopted)
+        self.ledger = ledger.load(workspace, may_be_damaged=again)
+        self._saved = self.ledger.model_copy(deep=True)
+        if again:
+            self.forget_reading()
         self.looked_at = Backtest()
         """The latest backtest, for its totals."""
+        self.problems: list[str] = []
         self._hits: dict[Lesson, list[PastHit]] = {}
         self._drafts: dict[str, Lesson] = {}
 
@@ -68,40 +74,38 @@ class Work:
     def linters(self) -> dict[str, str]:
         return linters.configurations(self.workspace.project.root)
 
+    def forget_reading(self) -> None:
+        keys = {place.key for place in self.corpus.places}
+        self.ledger.read -= keys
+        self.ledger.proposals = [each for each in self.ledger.proposals if keys.isdisjoint(each.places)]
+        self.ledger.contradictions = [each for each in self.ledger.contradictions if keys.isdisjoint(each.places)]
+        self.ledger.commands = [each for each in self.ledger.commands if keys.isdisjoint(each.places)]
+
     def proposals(self) -> list[Proposal]:
         """List those whose passages are as the model read them, in the order of their files and lines."""
-        order = {place.key: number for number, place in reversed(list(enumerate(self.every_place)))}
-        return sorted(filter(self._is_current, self.ledger.proposals), key=lambda each: order[each.places[0]])
-
-    def places_of(self, said: Proposal | Remark) -> list[Place]:
-        """Empty if one of them is gone."""
-        return [self.places[key] for key in said.places] if self._is_current(said) else []
+        placed = [(self.corpus.position_of(each), each) for each in self.ledger.proposals]
+        return [each for position, each in sorted(placed, key=lambda pair: pair[0] or 0) if position is not None]
 
     def lesson_of(self, proposal: Proposal) -> Lesson:
         """Draft the lesson. One that never came to work has no terms."""
-        places = self.places_of(proposal)
+        places = self.corpus.places_of(proposal)
         document = places[0].document
         key = f"{proposal.id} {proposal.terms!r}"
         if key not in self._drafts:
-            is_unusable = proposal.refusal and not proposal.refused
-            terms = Terms(sort="left") if is_unusable else proposal.terms
+            terms = Terms(sort="left") if proposal.has_never_worked else proposal.terms
             self._drafts[key] = drafting.draft(proposal.rule, proposal.topic, terms, document)
-        source = Source.of(document.name, [each.passage for each in places]) if document.kind == "instructions" else ""
-        return self._drafts[key]._replace(id=proposal.id, source=str(source))
+        source = Source.of(document.name, [each.passage for each in places], document.scope)
+        return self._drafts[key]._replace(id=proposal.id, source=str(source) if document.kind == "instructions" else "")
 
-    def hits_of(self, lessons: list[Lesson]) -> list[list[PastHit]]:
-        """Backtest those of the lessons that have not been, all in one reading."""
-        if new := [each for each in dict.fromkeys(lessons) if each not in self._hits]:
+    def hits_of(self, lessons: list[Lesson]) -> dict[str, list[PastHit]]:
+        """Give each lesson's hits, by its id. Those that are new are backtested, all in one reading."""
+        if new := [each for each in lessons if each not in self._hits]:
             self.looked_at = backtest(self.workspace, new, self.recordings(), MAX_CALLS, detailed=True)
             self._hits |= {lesson: tested.hits for lesson, tested in zip(new, self.looked_at, strict=True)}
-        return [self._hits[each] for each in lessons]
+        return {each.id: self._hits[each] for each in lessons}
 
     def unread(self) -> list[Place]:
-        """List the passages that are new, and what is left of a rule of which one passage has changed."""
-        lapsed = {key for each in self.ledger.proposals if not self._is_current(each) for key in each.places}
-        current = {key for each in self.proposals() for key in each.places}
-        done = (self.ledger.read - (lapsed - current)) | self._adopted_elsewhere
-        return [place for place in self.every_place if place.key not in done and self.places[place.key] is place]
+        return self.corpus.unread(self.ledger)
 
     def listing_questions(self) -> list[Question]:
         return [self._listing_question(part) for part in documents.in_parts(self.unread())[:MAX_PARTS]]
@@ -109,14 +113,14 @@ class Work:
     def repair_questions(self) -> list[Question]:
         """Ask about each check that was refused, or that has hits which the model has yet to read."""
         undecided = [each for each in self.proposals() if not each.decision and each.rounds < ROUNDS]
-        checks = [each for each in undecided if each.terms.sort == "check" and not (each.refusal or each.is_judged)]
-        hits = dict(zip([each.id for each in checks], self.hits_of([*map(self.lesson_of, checks)]), strict=True))
-        due = [each for each in undecided if each.refusal or judging.unread(each, hits.get(each.id, []))]
+        checks = [each for each in undecided if each.terms.sort == "check" and not each.refusal]
+        hits = self.hits_of([*map(self.lesson_of, checks)])
+        due = [each for each in undecided if each.refusal or not judging.is_sampled(each, hits.get(each.id, []))]
         count = min(self.count_parts(), math.ceil(len(due) / _CHECKS_IN_A_QUESTION))
         return [self._repair_question(due[start::count], hits) for start in range(count)]
 
     def count_parts(self) -> int:
-        return min(MAX_PARTS, documents.count_parts(self.places.values()))
+        return min(MAX_PARTS, documents.count_parts(self.corpus.distinct))
 
     def take(self, question: Question, reply: object) -> None:
         """Keep an answer. One that is of no use raises ModelError, and changes nothing."""
@@ -127,46 +131,21 @@ class Work:
         self.save()
 
     def save(self) -> None:
-        ledger.save(self.workspace, self.ledger)
-
-    def _is_current(self, said: Proposal | Remark) -> bool:
-        return all(key in self.places for key in said.places)
-
-    @cached_property
-    def _adopted_elsewhere(self) -> set[str]:
-        """The passages of the lessons that the ledger does not know, as when a teammate adopted them."""
-        known = {each.lesson for each in self.ledger.proposals}
-        return {place.key for lesson, places in self.adopted if lesson.id not in known for place in places}
-
-    @cached_property
-    def adopted(self) -> list[tuple[Lesson, list[Place]]]:
-        """Each lesson that was adopted from one of these files, with its passages if they are still there."""
-        found = []
-        for lesson in self.active:
-            source = Source.parse(lesson.source)
-            places = [place for place in self.every_place if source and place.document.name == source.file]
-            if source and places:
-                passages = source.find_in(places[0].document.text)
-                found.append((lesson, [place for place in places if place.passage in passages]))
-        return found
+        ledger.save(self.workspace, self._saved, self.ledger)
+        self._saved = self.ledger.model_copy(deep=True)
 
     @cached_property
     def _project(self) -> dict[str, object]:
         return material.of_project(self.workspace.project.root, self.linters)
 
-    def _replaceable(self, part: list[Place]) -> list[Lesson]:
-        names = {place.document.name for place in part}
-        return [
-            lesson
-            for lesson, places in self.adopted
-            if lesson.source_file in names and (not places or any(place in part for place in places))
-        ]
-
     def _listing_question(self, part: list[Place]) -> Question:
-        adopted = self._replaceable(part)
-        known = [each for each in self.active if each.reviewed and each.when and each not in adopted]
-        given = self._project | material.for_listing(part, self.every_place, adopted, known)
-        subjects = {place.document.kind for place in part} | ({"past sessions"} if self.recordings().files else set())
+        adopted = self.corpus.replaceable(part)
+        active = [each for each in self.lessons.values() if each.status == "active" and each.reviewed]
+        known = [each for each in active if each.when and each not in adopted]
+        given = self._project | material.for_listing(part, self.corpus.documents, adopted, known)
+        subjects: set[str] = {place.document.kind for place in part}
+        subjects |= {"scope" for place in part if place.document.scope}
+        subjects |= {"past sessions"} if self.recordings().files else set()
         return Question(prompts.for_listing(given, subjects), part, {})
 
     def _repair_question(self, proposals: list[Proposal], hits: dict[str, list[PastHit]]) -> Question:
@@ -176,56 +155,57 @@ class Work:
             own = hits.get(each.id, [])
             sample = judging.unread(each, own)[:size]
             samples[each.id] = [judging.id_of(hit) for hit in sample]
-            entry = material.for_repair(each, self.places_of(each), own, sample, len(self.looked_at.runs))
+            entry = material.for_repair(each, self.corpus.places_of(each), own, sample, len(self.looked_at.runs))
             entries.append(entry | {"last round": True} if each.rounds == ROUNDS - 1 else entry)
         prompt = prompts.for_repair(self._project | {"entries": entries}, any("last round" in each for each in entries))
         return Question(prompt, [], samples)
 
     def _take_listing(self, part: list[Place], listing: Listing) -> None:
         asked = {place.key for place in part}
-        replaceable = {lesson.id for lesson in self._replaceable(part)}
-        new = {each.id: each for rule in listing.rules for each in self._proposed(rule, asked, replaceable)}
-        if listing.rules and not new:
-            raise ModelError("None of the rules in its answer is in the lines that it was asked about.")
-        kept = [each for each in self.ledger.proposals if self._is_current(each) or asked.isdisjoint(each.places)]
-        self.ledger.proposals = [*{**new, **{each.id: each for each in kept}}.values()]
+        located = [(rule, self.corpus.at(rule.file, min(rule.lines), max(rule.lines))) for rule in listing.rules]
+        if located and not any(places for _, places in located):
+            raise ModelError("None of the rules in its answer is at a line of the files.")
+        lost = [_one_line(rule.rule) for rule, places in located if not places]
+        self.problems += [f'"{rule}", which the model put at a line that is not there' for rule in lost]
+        replaceable = {lesson.id for lesson in self.corpus.replaceable(part)}
+        new = [
+            self._proposed(rule, places[: 1 if places[0].lesson else MAX_PASSAGES], replaceable)
+            for rule, places in located
+            if any(place.key in asked for place in places[:MAX_PASSAGES]) and _one_line(rule.rule)
+        ]
+        for each in [each for each in self.ledger.proposals if self.corpus.position_of(each) is None]:
+            if not asked.isdisjoint(each.places):
+                self.ledger.proposals.remove(each)
+                self.ledger.read -= set(each.places)  # should the file change back, as it does between branches
+        self.ledger.proposals = [*{each.id: each for each in (*new, *self.ledger.proposals)}.values()]
         self.ledger.read |= asked
+        self._take_remarks(listing, asked)
+
+    def _take_remarks(self, listing: Listing, asked: set[str]) -> None:
         for clash in listing.contradictions:
-            one, other = (
-                self._at(clash.file, clash.line, clash.line),
-                self._at(clash.other_file, clash.other_line, clash.other_line),
-            )
-            keys = sorted(place.key for place in one + other)
+            sides = (clash.file, clash.line), (clash.other_file, clash.other_line)
+            keys = sorted(place.key for file, line in sides for place in self.corpus.at(file, line, line))
             if len(keys) == 2 and all(each.places != keys for each in self.ledger.contradictions):
-                self.ledger.contradictions.append(Remark(places=keys, text=_reason(clash.why)))
+                self.ledger.contradictions.append(Remark(places=keys, text=_one_line(clash.why)))
         for each in listing.commands:
-            for place in self._at(each.file, each.line, each.line):
+            for place in self.corpus.at(each.file, each.line, each.line):
                 if place.key in asked:
-                    self.ledger.commands.append(Remark(places=[place.key], text=_reason(each.command)))
+                    self.ledger.commands.append(Remark(places=[place.key], text=_one_line(each.command)))
 
-    def _at(self, name: str, first: int, last: int) -> list[Place]:
-        in_file = (place for place in self.every_place if place.document.name == name)
-        return [place for place in in_file if place.passage.first <= last and first <= place.passage.last]
-
-    def _proposed(self, rule: Rule, asked: set[str], replaceable: set[str]) -> Iterator[Proposal]:
-        """Give the rule as a proposal, unless it is not where the model says."""
-        places = self._at(rule.file, min(rule.lines), max(rule.lines))[:MAX_PASSAGES]
-        keys = [place.key for place in (places[:1] if places and places[0].lesson else places)]
-        words = redact_and_clip(" ".join(rule.rule.split()), 1_000)
-        if asked.isdisjoint(keys) or not words.isprintable() or not words:
-            return
-        if places[0].document.kind == "lessons":  # a person's words stay theirs
-            words = self.workspace.lessons.require(places[0].lesson).rule
+    def _proposed(self, rule: Rule, places: list[Place], replaceable: set[str]) -> Proposal:
+        keys = [place.key for place in places]
+        is_a_persons = places[0].document.kind == "lessons"  # whose words stay theirs
+        words = self.lessons[places[0].lesson].rule if is_a_persons else _one_line(rule.rule, _RULE_LENGTH)
         proposal = Proposal(
             id=f"{fingerprint(f'{keys} {words}'):08x}",
             places=keys,
             rule=words,
-            topic=_reason(rule.topic),
+            topic=_one_line(rule.topic),
             terms=Terms(sort="left"),
             replaces=rule.replaces if rule.replaces in replaceable else "",
         )
         self._revise(proposal, Terms(**rule.model_dump(include=set(Terms.model_fields))), is_first=True)
-        yield proposal
+        return proposal
 
     def _take_repairs(self, samples: dict[str, list[str]], answer: Repairs) -> None:
         repairs = {each.id: each for each in answer.checks}
@@ -234,32 +214,36 @@ class Work:
         for proposal in (each for each in self.proposals() if each.id in samples):
             proposal.rounds += 1
             repair = repairs.get(proposal.id, Repair(id=""))
-            verdicts = {each.hit: each.broken for each in repair.hits if each.hit in samples[proposal.id]}
-            proposal.verdicts |= verdicts
-            proposal.is_judged |= bool(verdicts) and len(verdicts) == len(samples[proposal.id])
-            if repair.revised and self._needs_revising(proposal, repair.revised):
-                self._revise(proposal, repair.revised, is_first=bool(proposal.refusal and not proposal.refused))
+            if not proposal.refusal:
+                self._take_verdicts(proposal, repair, samples[proposal.id])
+            if repair.revised and _may_be_revised(proposal, repair.revised):
+                self._revise(proposal, repair.revised, is_first=proposal.has_never_worked)
 
-    def _needs_revising(self, proposal: Proposal, terms: Terms) -> bool:
-        """A check with no false alarm stays as it is. So does one whose new hits there would be no round to read."""
-        if proposal.refusal:
-            return True
-        has_erred = False in judging.verdicts_on(proposal, self.hits_of([self.lesson_of(proposal)])[0])
-        return has_erred and (proposal.rounds < ROUNDS or terms.sort != "check")
+    def _take_verdicts(self, proposal: Proposal, repair: Repair, sample: list[str]) -> None:
+        proposal.verdicts |= {each.hit: each.broken for each in repair.hits if each.hit in sample}
+        if all(id in proposal.verdicts for id in sample):
+            hits = self.hits_of([self.lesson_of(proposal)])[proposal.id]
+            proposal.judged, proposal.judged_among = judging.verdicts_on(proposal, hits), len(hits)
 
     def _revise(self, proposal: Proposal, terms: Terms, is_first: bool) -> None:
         """Give the proposal these terms. If they cannot work, it keeps the last that did, and notes why."""
-        terms = terms.model_copy(update={"reason": _reason(terms.reason)})
+        terms = terms.model_copy(update={"reason": _one_line(terms.reason)})
         try:
-            drafting.require_linter(terms, {name: redact(text) for name, text in self.linters.items()})
-            drafting.draft(proposal.rule, proposal.topic, terms, self.places[proposal.places[0]].document)
+            drafting.require_linter(terms, self.linters)
+            drafting.draft(proposal.rule, proposal.topic, terms, self.corpus.places_of(proposal)[0].document)
         except InvalidInputError as error:
             proposal.refusal = redact_and_clip(str(error), 2_000)
             proposal.terms, proposal.refused = (terms, None) if is_first else (proposal.terms, terms)
             return
         proposal.was_a_check |= not is_first and proposal.terms.sort == "check"
-        proposal.terms, proposal.refusal, proposal.refused, proposal.is_judged = terms, "", None, False
+        proposal.terms, proposal.refusal, proposal.refused, proposal.judged = terms, "", None, []
 
 
-def _reason(text: str) -> str:
-    return " ".join("".join(filter(str.isprintable, redact_and_clip(" ".join(text.split()), _REASON_LENGTH))).split())
+def _may_be_revised(proposal: Proposal, terms: Terms) -> bool:
+    """A check with no false alarm stays as it is. So does one whose new hits there would be no round to read."""
+    return bool(proposal.refusal) or (False in proposal.judged and (proposal.rounds < ROUNDS or terms.sort != "check"))
+
+
+def _one_line(text: str, length: int = 300) -> str:
+    """Make the model's words fit to store and to print."""
+    return "".join(filter(str.isprintable, redact_and_clip(" ".join(text.split()), length))).strip()

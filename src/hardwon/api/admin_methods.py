@@ -43,6 +43,10 @@ class AdminMethods(LessonMethods):
                 workspace.gates.in_force()
             workspace.spool.keep_gates(workspace.gates.last_seen)
             workspace.database.scrub()
+            if erased.lessons and os.path.exists(workspace.adoption_file):
+                from hardwon.adoption import ledger
+
+                ledger.forget(workspace, erased.lessons)
         return erased
 
     def share(self, id: str, to: str) -> Lesson:
@@ -59,7 +63,7 @@ class AdminMethods(LessonMethods):
         with self._open_tenant(to) as workspace, workspace.database.transaction():
             if not workspace.lessons.by_rule(lesson.rule):
                 copy = lesson._replace(origin="import", status="candidate", reviewed=False, tier="advice", replaces="")
-                copy = copy._replace(id=workspace.lessons.new_id(lesson.rule), scope="project")
+                copy = copy._replace(id=workspace.lessons.new_id(lesson.rule), scope="project", source="")
                 workspace.lessons.save(copy, "offered by another tenant")
         return lesson  # not their copy, which would show what they have made of it
 

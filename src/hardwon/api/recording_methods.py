@@ -51,30 +51,15 @@ class RecordingMethods(AdminMethods):
         With `yes` or `consent`, a model also writes checks for the corrections and the lint errors, as in `adopt`.
         Those are the result's `checks`, and wait in `review`.
         """
-        from hardwon.recordings import whereabouts
         from hardwon.recordings.learn import learn
 
-        with self._reading() as workspace:
-            found = learn(workspace, [Path(path) for path in paths], progress, executor)
-            if not (yes or consent):
-                return found
-            from hardwon.adoption import asking, learned, offers
-            from hardwon.adoption.work import Work
-
+        given = [Path(path) for path in paths]
+        writes_checks = bool(yes or consent)
+        if writes_checks:
             self._require_person("have a model write checks")
-            if not (chosen := asking.choose(model, workspace.model, workspace.settings)):
-                return found._replace(model_failures=(_NO_MODEL,) if yes else ())
-            recordings = whereabouts.reading(workspace, [*map(Path, paths)], newest_first=True).afresh
-            work = Work(workspace, learned.places(workspace, recordings), recordings)
-            asked = _ask(work, chosen, consent, report)
-            if asked is None or asked.failures:
-                return found._replace(model_failures=asked.failures if asked else ())
-            listed = offers.offers(work)
-            with workspace.database.transaction():
-                checks = learned.keep(work, listed)
-            work.save()
-            candidates = workspace.lessons.by_ids([lesson.id for lesson in found.candidates])
-            return found._replace(checks=tuple(checks), candidates=candidates)
+        with self._reading() as workspace:
+            found = learn(workspace, given, progress, executor, words_corrections=not writes_checks)
+        return self._with_checks(found, given, yes, model, consent, report) if writes_checks else found
 
     def audit(self, *paths: PathLike, progress: Progress = None) -> "Audit":
         """Return what the guard would have said in recorded runs, with the judge if there is a model.
@@ -96,8 +81,7 @@ class RecordingMethods(AdminMethods):
 
         with self._looking() as workspace:
             lessons = backtest.lessons_to_test(workspace, as_list(lesson))
-        with self._reading() as workspace:
-            return backtest.backtest(workspace, lessons, whereabouts.reading(workspace, [*map(Path, paths)], progress))
+        return backtest.backtest(workspace, lessons, whereabouts.reading(workspace, [*map(Path, paths)], progress))
 
     def adopt(
         self,
@@ -126,12 +110,12 @@ class RecordingMethods(AdminMethods):
         self._require_person("adopt rules")
         with self._reading() as workspace:
             work, problems = self._begin_adoption(workspace, files, runs, again)
-            chosen = asking.choose(model, workspace.model, workspace.settings)
-            is_agreed = yes or consent or model or workspace.model or workspace.settings.model
-            asked = _ask(work, chosen, consent, report) if chosen and is_agreed else None
-            if asked is None and work.unread() and not any(each.is_open for each in work.proposals()):
-                raise InvalidInputError(_NOT_AGREED if chosen else f"{_NO_MODEL} {_IN_A_SESSION}")
-            adoption = Adoption(work, asked or asking.Asked(), problems, self._writing)
+        chosen = asking.choose(model, workspace.model, workspace.settings)
+        is_agreed = yes or consent or model or workspace.model or workspace.settings.model
+        asked = _ask(work, chosen, consent, report) if chosen and is_agreed else None
+        if asked is None and work.unread() and not any(each.is_open for each in work.proposals()):
+            raise InvalidInputError(_NOT_AGREED if chosen else f"{_NO_MODEL} {_IN_A_SESSION}")
+        adoption = Adoption(work, asked or asking.Asked(), problems, self._writing)
         if yes and not dry_run and not adoption.failures:
             adoption.accept_safe()
         return adoption
@@ -163,6 +147,34 @@ class RecordingMethods(AdminMethods):
             lesson = workspace.lessons.require(id)
             gate = promotion.new_gate(workspace, lesson, *promotion.chosen_kind(require, verify, ask, rewrite))
             return preview(workspace, lesson, gate)
+
+    def _with_checks(
+        self,
+        found: "Learned",
+        paths: builtins.list[Path],
+        yes: bool,
+        model: object,
+        consent: "Consent | None",
+        report: "Report | None",
+    ) -> "Learned":
+        from hardwon.adoption import asking, learned, offers
+        from hardwon.adoption.work import Work
+        from hardwon.recordings import whereabouts
+
+        if not (chosen := asking.choose(model, self._workspace.model, self._workspace.settings)):
+            return found._replace(model_failures=(_NO_MODEL,) if yes else ())
+        with self._reading() as workspace:
+            recordings = whereabouts.reading(workspace, paths, newest_first=True).afresh
+            work = Work(workspace, learned.places(workspace, recordings), recordings)
+        asked = _ask(work, chosen, consent, report)
+        if asked is None or asked.failures:
+            return found._replace(model_failures=asked.failures if asked else ())
+        listed = offers.offers(work)
+        with self._writing() as workspace:
+            checks = learned.keep(work, listed)
+            candidates = workspace.lessons.by_ids([lesson.id for lesson in found.candidates])
+        work.save()
+        return found._replace(checks=tuple(checks), candidates=candidates)
 
     def _begin_adoption(
         self, workspace: Workspace, files: Iterable[PathLike], runs: Iterable[PathLike] | PathLike | None, again: bool

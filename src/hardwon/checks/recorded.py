@@ -19,6 +19,7 @@ from hardwon.matching.situation import Situation
 from hardwon.matching.trail import deeds_of, may_write_anywhere
 
 _FILES_KEPT = 200  # whose whole text is known
+_HOSTS_WORKTREES = "/.claude/worktrees/"  # which are mostly gone by the time that they are looked at
 _READ_ONLY_AGENTS = ("Explore", "Plan", "explore")
 
 
@@ -31,7 +32,7 @@ class RecordedHistory(History):
         """Where the project was when the run was recorded."""
         self.scripts_root = self.root
         self._project = project
-        self._knows_root = False
+        self._has_begun = self._is_root_seen = False
         self._deeds: deque[Deed] = deque([HIDDEN] if is_subagent else [], maxlen=2 * MAX_CALLS)
         self._turns_deeds: list[Deed] = []
         self._turns_edits: list[Edit] = []
@@ -51,11 +52,15 @@ class RecordedHistory(History):
         self._turns_deeds, self._turns_edits, self._changes["turn"] = [], [], set()
 
     def locate(self, call: Step) -> None:
-        """Note where a call began. The root is the checkout of the first, or a later folder above that."""
+        """Note where a call began. Where its checkout cannot be seen, that is the highest folder so far."""
         self.branch = call.branch or self.branch
-        folder = paths.with_slashes(call.folder)
-        if folder and (not self._knows_root or paths.below(self.root, folder) not in (None, ".")):
-            self.root, self._knows_root = _checkout_of(folder), True
+        if not (folder := paths.with_slashes(call.folder)):
+            return
+        if checkout := _checkout_of(folder, self._project):
+            self.root, self._is_root_seen = checkout, True
+        elif not self._has_begun or (not self._is_root_seen and paths.below(self.root, folder)):
+            self.root = folder
+        self._has_begun = True
 
     def note_earlier_file(self, result: Step, situation: Situation) -> None:
         """Take in what a result says of its file as the call found it."""
@@ -183,9 +188,11 @@ def _is_ignored(project: Project, path: str) -> bool:
     return are_ignored(project, [path])
 
 
-def _checkout_of(folder: str) -> str:
-    """A run may have begun in a subfolder. One from another machine is taken to have begun at the top."""
-    if os.path.isdir(folder) and (around := Project.around(folder)).git_dir:
+@lru_cache(maxsize=256)
+def _checkout_of(folder: str, project: Project) -> str:
+    """Find the project's checkout that holds a folder, as it is spelled there, which may be by a link."""
+    if os.path.isdir(folder) and project.git_dir and (around := Project.around(folder)).git_dir == project.git_dir:
         inside = os.path.relpath(os.path.realpath(folder), around.root)
-        return folder.removesuffix(f"/{paths.with_slashes(inside)}")  # as it is spelled there, which may be by a link
-    return folder
+        return folder.removesuffix(f"/{paths.with_slashes(inside)}")
+    parent, found, rest = folder.partition(_HOSTS_WORKTREES)
+    return f"{parent}{found}{rest.partition('/')[0]}" if found else ""

@@ -77,25 +77,27 @@ def _print_headline(adoption: "Adoption", offered: "list[Offer]") -> None:
     total = counted(len(adoption.rules), "rule")
     proposed = f"{counted(checks, 'check')} and {counted(len(offered) - checks, 'reminder')}"
     console.print(f"\nFound {total}. Proposed: {proposed}.")
-    if not checks:
+    if not any(offer.sort == "check" for offer in adoption.rules):
         return
     if not adoption.sessions:
         console.print("There are no past sessions to try them on, so only their examples have been run.")
         return
     sessions = f"your last {counted(adoption.sessions, 'session')}"
-    since = [(offer, [hit for hit in offer.breaches if not hit.before_rule]) for offer in offered]
+    since = [(offer, [hit for hit in offer.breaches if not hit.before_rule]) for offer in adoption.rules]
     broken = [(offer, hits) for offer, hits in since if hits]
     earlier = [(offer, offer.breaches) for offer, hits in since if offer.breaches and not hits]
     if broken:
         runs = len({hit.run for _, hits in broken for hit in hits})
         console.print(f"Your agent broke {len(broken)} of your {total}, in {runs} of {sessions}:", style="bold red")
         _print_counts(broken)
-    elif all(offer.held_up for offer in offered):
+    elif not earlier and all(offer.held_up for offer in adoption.rules):
         console.print(f"None of the checks shows a rule being broken in {sessions}.", style="bold")
     if earlier:
-        console.print(f"It went against {counted(len(earlier), 'rule')} only before you wrote that down, going by git:")
+        console.print(
+            f"It went against {counted(len(earlier), 'rule')} only before the files had those words, going by git:"
+        )
         _print_counts(earlier)
-    if doubtful := sum(not offer.held_up for offer in offered):
+    if doubtful := sum(not offer.held_up for offer in adoption.rules):
         console.print(
             f"Not counted: {counted(doubtful, 'check')} whose hits were false alarms too often, or were not read."
         )
@@ -127,5 +129,8 @@ def _print_ending(adoption: "Adoption", offered: "list[Offer]") -> None:
         console.print(f"\nUndecided: {counted(waiting, 'rule')}. `hardwon adopt` goes through them with you.")
     if adoption.unread and not adoption.failures:
         console.print(f"Yet to be read by a model: {counted(adoption.unread, 'passage')}. Run `hardwon adopt` again.")
-    elif not offered and not adoption.failures:
+    elif adoption.missing:
+        missing = counted(adoption.missing, "rule")
+        console.print(f"Adopted earlier, and not in force here: {missing}. `hardwon adopt --again` offers those anew.")
+    elif not (offered or adoption.failures or adoption.lapsed):
         console.print("\nNothing new to adopt." if adoption.model_calls else "Nothing has changed since the last time.")

@@ -46,13 +46,17 @@ def print_offer(offer: "Offer", count: str = "", most_hits: int | None = _HITS_S
         console.print(f"  {name:<7}{trigger}")
     notes = [
         offer.reason,
-        f"It changes lesson {offer.updates}." if offer.updates else "",
+        f"It changes lesson {offer.updates}: {offer.changes}." if offer.changes else "",
+        f"It updates lesson {offer.updates}." if offer.updates and not offer.changes else "",
         "That file is your own, and the lessons file is shared." if offer.is_personal else "",
-        "The model gave up its check, which raised false alarms." if offer.was_a_check else "",
     ]
     for note in filter(None, notes):
         console.print(f"  {note}", style="dim")
+    for caution in offer.cautions:
+        console.print(f"  {caution}", style="yellow")
     if not offer.hits:
+        if not offer.held_up:
+            console.print("  It has no hit here, but did not hold up when its hits were read.", style="red")
         return
     read = [verdict for verdict in offer.verdicts if verdict is not None]
     judged = f"The model read {len(read)}, and found {sum(read)} true." if read else "No model has read them."
@@ -66,7 +70,9 @@ def print_offer(offer: "Offer", count: str = "", most_hits: int | None = _HITS_S
     for hit, verdict in pairs[:most_hits]:
         print_hit(
             hit,
-            " · ".join(filter(None, ["before the rule was written" if hit.before_rule else "", _VERDICTS[verdict]])),
+            " · ".join(
+                filter(None, ["before the rule had these words" if hit.before_rule else "", _VERDICTS[verdict]])
+            ),
         )
 
 

@@ -51,8 +51,13 @@ def backtest(
 
 def print_hit(hit: "PastHit", remark: str = "") -> None:
     place = "at the stop" if hit.on == "stop" else f"call {hit.step}" if hit.on == "call" else f"at a {hit.on}"
-    facts = [hit.date, f"run {clip(hit.run, 40)}", f"{place} of a subagent" if hit.agent else place, remark]
-    console.print("    " + " · ".join(filter(None, facts)), style="dim")
+    facts = [hit.date, f"run {clip(hit.run, 40)}", f"{place} of a subagent" if hit.agent else place]
+    facts += [
+        f"in {hit.folder}" if hit.folder not in ("", ".") else "",
+        "turned down" if hit.turned_down else "",
+        remark,
+    ]
+    console.print(_printable("    " + " · ".join(filter(None, facts))), style="dim")
     what = hit.why if hit.on == "stop" and hit.why else f"{hit.line}  ({hit.why})" if hit.why else hit.line
     console.print(Text.assemble("      ", (_printable(what), "yellow")))
     if hit.prompt and hit.on != "turn":
@@ -66,8 +71,8 @@ def count_hits(hits: "list[PastHit]") -> str:
 def _print_tested(tested: "Tested", limit: int | None) -> None:
     console.print(Text.assemble((tested.id, "cyan"), "  ", (clip(" ".join(tested.rule.split()), 300), "bold")))
     written = time.strftime("%Y-%m-%d", time.localtime(tested.written_at))
-    since = f" since the rule was written, on {written}" if tested.written_at else ""
-    for is_before, when in ((False, since), (True, f" before the rule was written, on {written}")):
+    since = f" since the rule has had these words, from {written}" if tested.written_at else ""
+    for is_before, when in ((False, since), (True, f" before the rule was written in these words, on {written}")):
         hits = sorted((hit for hit in tested.hits if hit.before_rule == is_before), key=lambda hit: -hit.at)
         if hits:
             console.print(f"  {count_hits(hits)}{when}:")

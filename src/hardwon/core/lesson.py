@@ -149,7 +149,7 @@ class Lesson(NamedTuple):
     implied: tuple[str, ...] | None = None
     """What was read from the rule's words, once, when it was filed. None until then. Nothing else reads them."""
     source: str = ""
-    """On an adopted rule: its file and line, and a checksum of its words there, as `CLAUDE.md:7 0a1b2c3d`."""
+    """On an adopted rule: its file and line, and a checksum of what stands there: `CLAUDE.md:7 0a1b2c3d4e5f6a7b`."""
 
     # The rest is worked out when the lesson is read, and is no part of a stored version.
     occurrences: int = 0

@@ -71,7 +71,7 @@ def edit_options(before: Lesson, after: Lesson) -> str:
     return shlex.join(words)
 
 
-def _changes(before: Lesson, after: Lesson) -> str:
+def changes(before: Lesson, after: Lesson) -> str:
     """Say how the two differ in when they fire, if they do."""
     old, new = conditions(before), conditions(after)
     parts = [f"added {name} {trigger}" for name, trigger in new if (name, trigger) not in old]
@@ -84,7 +84,7 @@ def _changes(before: Lesson, after: Lesson) -> str:
 def news(before: Lesson, after: Lesson) -> str:
     """Tell whoever changed a lesson what is different in when it fires, and that its gate is not."""
     sentences = []
-    if changed := _changes(before, after):
+    if changed := changes(before, after):
         sentences.append(f"Changed: {changed}.")
     if before.gate and (changed or before.rule != after.rule):
         sentences.append(

@@ -107,7 +107,7 @@ def import_lessons(workspace: Workspace, drafts: list[Lesson]) -> list[Lesson]:
             continue
         id = draft.id or workspace.lessons.new_id(draft.rule)
         # It starts as advice again, because the files that it was promoted to are not here.
-        lesson = draft._replace(id=id, topic=draft.topic or default_topic(draft), tier="advice")
+        lesson = draft._replace(id=id, topic=draft.topic or default_topic(draft), tier="advice", source="")
         workspace.lessons.save(lesson, IMPORTED_IN_DOUBT + lesson.why if lesson.why else "imported")
         workspace.lessons.add_occurrence(id, IMPORTED)
         added.append(lesson)
@@ -175,7 +175,7 @@ def copy_to_user(workspace: Workspace, lesson: Lesson) -> None:
     """Copy a project's lesson to the person's own file. The team's entry stays, and is the one that counts here."""
     _require_user_file(workspace)
     if lesson.scope == "project":
-        publish(workspace, [lesson._replace(scope="user", tier="advice")])
+        publish(workspace, [lesson._replace(scope="user", tier="advice", source="")])
 
 
 def is_own(workspace: Workspace, lesson: Lesson, run: str) -> bool:

@@ -1,12 +1,18 @@
 """Finds the adopted lessons whose rule is no longer in its instruction file as it was."""
 
-from functools import cache
+from contextlib import suppress
+from typing import TYPE_CHECKING
 
 from hardwon.core.errors import InvalidInputError
 from hardwon.core.lesson import Lesson
 from hardwon.sanitize.storable import redact_and_clip
 from hardwon.store.workspace import Workspace
 
+if TYPE_CHECKING:
+    from hardwon.instructions.finding import InstructionFile
+    from hardwon.instructions.source import Source
+
+_UPDATE = "`hardwon adopt` brings the lesson up to date"
 _REMEDY = "Accept keeps the lesson as it is, and reject retires it"
 
 
@@ -15,37 +21,39 @@ def lapsed(workspace: Workspace) -> list[Lesson]:
     if not workspace.has_files or not (adopted := workspace.lessons.adopted()):
         return []
     from hardwon.instructions import finding
-    from hardwon.instructions.source import Source, likely_edit
+    from hardwon.instructions.source import Source
 
     root, hosts = workspace.project.root, workspace.host_files
-
-    @cache
-    def text_of(name: str) -> str | None:
-        return finding.read(root, hosts, name)
-
-    @cache
-    def every_text() -> list[str]:
-        try:
-            return [file.text for file in finding.find(root, hosts).files]
-        except InvalidInputError:
-            return []
-
+    files: dict[str, InstructionFile] = {}
+    with suppress(InvalidInputError):
+        files = {file.name: file for file in finding.find(root, hosts).files}
+    for name in {lesson.source_file for lesson in adopted} - files.keys():  # it was named, or is now blank
+        if (text := finding.read(root, hosts, name)) is not None:
+            files[name] = finding.InstructionFile(name, text, (), is_personal=False)
     found = []
     for lesson in adopted:
-        if not (source := Source.parse(lesson.source)):
-            continue
-        text = text_of(source.file)
-        if text is None and not _was_shared(workspace, source.file):
-            continue
-        if source.find_in(text or "") or any(map(source.find_in, every_text())):
-            continue
-        if edit := likely_edit(lesson.rule, text or ""):
-            now = f'{source.file}:{edit.first} now says "{redact_and_clip(edit.text, 160)}"'
-            why = f"its rule was edited: {now}. `hardwon adopt` brings the lesson up to date"
-        else:
-            why = f"its rule was deleted from {source.file}, or rewritten, near line {source.line}"
-        found.append(lesson._replace(why=f"{why}. {_REMEDY}"))
+        source = Source.parse(lesson.source)
+        if source and (news := _what_became_of(workspace, lesson, source, files)):
+            found.append(lesson._replace(why=f"{news}. {_REMEDY}"))
     return found
+
+
+def _what_became_of(workspace: Workspace, lesson: Lesson, source: "Source", files: "dict[str, InstructionFile]") -> str:
+    from hardwon.instructions.source import likely_edit
+
+    own = files.get(source.file)
+    own_first = sorted(files.values(), key=lambda file: file is not own)
+    if any(source.intact_in(file.text, file.scope) for file in own_first):
+        return ""
+    for file in own_first:
+        for passage in source.find_in(file.text)[:1]:
+            changed = "a heading above it, an item in it, or the files that it is about have changed"
+            return f"its rule is at {file.name}:{passage.first}, but {changed}. {_UPDATE}"
+    if not own and not _was_shared(workspace, source.file):
+        return ""
+    if own and (edit := likely_edit(lesson.rule, own.text)):
+        return f'its rule was edited: {own.name}:{edit.first} now says "{redact_and_clip(edit.text, 160)}". {_UPDATE}'
+    return f"its rule was deleted from {source.file}, or rewritten, near line {source.line}"
 
 
 def _was_shared(workspace: Workspace, name: str) -> bool:

@@ -1,4 +1,4 @@
-"""Notices an agent that is about to turn a gate on or off from its shell.
+"""Notices an agent that is about to turn a gate on or off, or to adopt rules, from its shell.
 
 The CLI refuses an agent too, but it knows one only by a variable that the agent can unset.
 """
@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from hardwon.core.gate import Gate
 from hardwon.matching.shell.command import Command
 
-ONLY_A_PERSON = "Only a person turns a gate on or off, in their own terminal. Ask them, if you think it should change."
+ONLY_A_PERSON = "Only a person turns a gate on or off, or adopts rules, in their own terminal. Ask them to."
 _MAKES_A_GATE = ("gate", "--to=gate", "--require", "--verify", "--ask", "--rewrite")
 
 
@@ -24,6 +24,8 @@ def changes_a_gate(commands: Sequence[Command], gates: Sequence[Gate]) -> bool:
 
 
 def _touches_a_gate(verb: str, words: list[str], gates: Sequence[Gate]) -> bool:
+    if verb == "adopt":
+        return not {"--help", "-h"} & set(words)
     if verb == "promote":
         return any(word.startswith(_MAKES_A_GATE) for word in words)
     if verb in ("demote", "retire", "review", "forget") and gates:

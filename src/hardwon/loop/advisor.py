@@ -133,7 +133,8 @@ class Advisor:
             return False
         from hardwon.instructions.loading import is_read_by
 
-        return is_read_by(self.workspace.project.root, self.workspace.host_files[self.host], lesson.source_file)
+        host = self.workspace.host_files[self.host]
+        return is_read_by(self.workspace.project.root, host, lesson.source_file, situation.path)
 
     def turn_back(self, due: "list[Match]", situation: "Situation", what_next: str) -> Advice | None:
         """Put the lessons on trial, and word them with their offending lines."""

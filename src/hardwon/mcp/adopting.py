@@ -8,7 +8,7 @@ from hardwon.mcp.project import memory_for_a_call
 
 _TO_THE_AGENT = """Turn this project's written rules into checks, with hardwon's `adopt` tool.
 
-1. Call `adopt` with no arguments. It answers with a task.
+1. Call `adopt` with no arguments. It answers with a task, which quotes the instruction files and, later, excerpts of past sessions.
 2. Do that task from its text alone, and call `adopt` again with the JSON object as `answer`. Go on until it says that it is done.
 3. Pass its last message on to me.
 

@@ -1,5 +1,6 @@
 """The shapes that a model's answers must have."""
 
+import json
 from typing import Annotated, Literal, Self, TypeVar
 
 from pydantic import BaseModel, Field, ValidationError, WithJsonSchema, model_validator
@@ -34,6 +35,8 @@ class Wording(BaseModel):
 def parsed(shape: type[Shape], reply: object) -> Shape:
     """Read a reply, as text or as data. Raises ModelError if it does not have the shape."""
     try:
+        if isinstance(reply, dict):  # through JSON, which refuses what could not be written down again
+            return shape.model_validate_json(json.dumps(reply, default=str))
         if not isinstance(reply, str):
             return shape.model_validate(reply, from_attributes=True)
         text = reply.rpartition("</think>")[2]  # models like to fence their JSON, or introduce it

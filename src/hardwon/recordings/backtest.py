@@ -85,8 +85,9 @@ def backtest(
         for run in reading:
             if result.calls >= max_calls and run.key not in result.runs:
                 break
-            if workspace.forgotten.has(run.key):
-                continue
+            with workspace.database.session():  # only for this, so that other threads have the store meanwhile
+                if workspace.forgotten.has(run.key):
+                    continue
             for id, hit in _Replay(scratch, run, calls_seen, result).hits(detailed):
                 by_id[id].hits.append(hit._replace(before_rule=0 < hit.at < by_id[id].written_at))
                 result.key_of[run.id] = run.key

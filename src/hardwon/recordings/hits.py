@@ -13,7 +13,7 @@ from hardwon.matching.actions import effect
 from hardwon.matching.edits.edit import lines_of
 from hardwon.matching.kind import Hit
 from hardwon.matching.results.errors import error_line
-from hardwon.matching.results.reader import command_status
+from hardwon.matching.results.reader import command_status, is_in_background
 from hardwon.sanitize.storable import redact_and_clip
 
 _LINE_LENGTH = 200
@@ -40,6 +40,10 @@ class PastHit(NamedTuple):
     why: str
     """How the lesson's conditions stood, where the line does not show that."""
     prompt: str
+    folder: str = ""
+    """Where a command ran, from the project's root."""
+    turned_down: bool = False
+    """Whether the person, a hook or a permission rule kept the call from running."""
     status: str = ""
     """For a command: `passed`, `failed` or `unknown`."""
     error: str = ""
@@ -65,8 +69,6 @@ class Surroundings(NamedTuple):
     """The latest calls that did more than look, in words."""
     changed: Sequence[str]
     """In its turn."""
-    folder: str
-    """Where the command ran, from the project's root. Empty for anything else."""
 
 
 def describe(firing: Firing, run: str, last_call: str, at: float, detailed: bool) -> PastHit:
@@ -83,13 +85,14 @@ def describe(firing: Firing, run: str, last_call: str, at: float, detailed: bool
         line=_line(firing, hit),
         why=_safe("; ".join(hit.reasons), _PROMPT_LENGTH),
         prompt=_safe(firing.prompt, _PROMPT_LENGTH),
+        folder=_safe(firing.situation.relative(hit.command.folder or "."), _LINE_LENGTH) if hit.command else "",
+        turned_down=not step.ran and not is_in_background(step),
         status=status,
         error=_safe(error_line(step.text), _LINE_LENGTH) if status == "failed" else "",
     )
     if not detailed:
         return found
-    folder = firing.situation.relative(hit.command.folder or ".") if hit.command else ""
-    return found._replace(surroundings=Surroundings(_near(firing, hit), _earlier(firing), firing.changed, folder))
+    return found._replace(surroundings=Surroundings(_near(firing, hit), _earlier(firing), firing.changed))
 
 
 def _line(firing: Firing, hit: Hit) -> str:

@@ -75,10 +75,12 @@ def learn(
     paths: list[Path],
     progress: Callable[[int, int], None] | None,
     executor: Executor | None = None,
+    words_corrections: bool = True,
 ) -> Learned:
     """Mine the runs at `paths` or, with none, the project's own transcripts, and file what they teach.
 
     Everything is stored under its run and step, so reading a run again adds nothing.
+    A configured model words the new fixes and, with `words_corrections`, the new corrections.
     """
     root = None if paths else Path(workspace.project.root)
     files = transcripts.project_transcripts(root) if root else transcripts.find_files(paths)
@@ -109,7 +111,7 @@ def learn(
                 last = max(position.get(failure.run, 0) for failure in workspace.mistakes.latest(mistake))
                 new += _admit_trap(workspace, mistake, quiet=min(runs - last, _MOST_QUIET))
     if workspace.model:
-        offered = [lesson for lesson in inbox.candidates(workspace) if lesson.id not in known]
+        offered = [lesson for lesson in inbox.candidates(workspace) if words_corrections and lesson.id not in known]
         fixes = [each for each in workspace.lessons.by_ids(new) if mining.is_a_fix(each)]
         _reword_with_model(workspace, fixes + offered, backstory.turns_before(workspace, reading.afresh(), offered))
     candidates = [lesson for lesson in workspace.lessons.unreviewed("candidate") if lesson.id not in known]

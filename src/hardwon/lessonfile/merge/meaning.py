@@ -124,4 +124,6 @@ def _implied(meaning: Meaning) -> tuple[str, ...]:
 def _same(name: str, one: Meaning, other: Meaning) -> bool:
     if name in _LISTS:
         return set(one.get(name, ())) == set(other.get(name, ()))
+    if name == "source":  # its line is only a hint, and differs with what stood above the rule on each branch
+        return str(one.get(name)).rpartition(" ")[2] == str(other.get(name)).rpartition(" ")[2]
     return one.get(name) == other.get(name)
