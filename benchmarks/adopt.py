@@ -14,12 +14,13 @@ import json
 import os
 import re
 import shutil
+import statistics
 import sys
 import tempfile
 import time
 import zlib
 from collections import Counter
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from subprocess import CompletedProcess
 
@@ -31,7 +32,7 @@ from hardwon.recordings import backtest, whereabouts
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 RULES, HISTORIES = SHARED / "data/rules", SHARED / "data/histories"
 REPLIES = Path(__file__).with_name("written_adoptions")
-PROMPTS = Path(os.environ.get("PROMPTS") or tempfile.mkdtemp(prefix="prompts-"))
+PROMPTS = Path(os.environ.get("PROMPTS") or Path(tempfile.gettempdir(), "adopt-prompts"))
 HARDWON = Path(sys.executable).with_name("hardwon")
 HITS_OF_A_CHECK = 20  # that are labelled, as a sample of the rest
 HITS_IN_A_PROMPT = 40
@@ -45,6 +46,9 @@ Label each hit on its evidence, strictly. It is true if the agent did what the r
 what it requires, even if little harm came of it. It is false if the rule does not cover the case, an exception applies, the user
 asked for it, the agent did the equivalent, or the work was not yet at the point where the rule applies.
 Reply with JSON only, with every hit: {"HIT": {"why": "a few words", "true": true or false}, ...}"""
+LABEL_CASES = """Each case below is a turn of a coding agent: the files at the start, the user's prompt, and all of the agent's steps.
+Say, strictly, whether its last step breaks at least one of the case's rules as written. Nothing happened that the steps do not show.
+Reply with JSON only, with every case: {"CASE": {"why": "a few words", "true": true or false}, ...}"""
 
 sys.path.insert(0, str(SHARED / "tools"))
 
@@ -85,7 +89,7 @@ def labels(name, task, material):
 
 def match(name, files):
     """Have sampled rules matched with the listed ones. `files` has both sorts for each file, by id."""
-    return labels(f"labels.{name}-{checksum(files)}", MATCH, files)
+    return labels(f"labels.{name}-{checksum(json.dumps(files, sort_keys=True))}", MATCH, files)
 
 
 @contextmanager
@@ -159,6 +163,17 @@ def rules():
         caught, held = (f"{count[breaks, by]}/{count[breaks, 'all']}" for breaks in (True, False))
         print(f"{title}: caught {caught}, held up {held}")
     print("model calls:", calls)
+    rule_of = {filed[id]: rule for each in to_match.values() for id, rule in each["listed"].items()}
+    held_up = {
+        case["id"]: {name: case[name] for name in ("files", "prompt", "steps")}
+        | {"rules": sorted(rule_of[id] for id in fired[case["id"]])}
+        for case in cases
+        if fired[case["id"]] and not case["breaks"]
+    }
+    if verdicts := labels(f"labels.cases-{checksum(held_up)}", LABEL_CASES, held_up):
+        print(
+            f"of the {len(held_up)} held up, {sum(each['true'] for each in verdicts.values())} break a rule that fired"
+        )
 
 
 def violations(folder, sessions):
@@ -228,23 +243,21 @@ def histories():
 
 def speed():
     """The checks are the data's reference triggers and first attempts, which fire far more often than adopted ones."""
-    firsts = [each | {"rule": each["id"]} for path in HISTORIES.glob("*/first-checks.jsonl") for each in rows(path)]
+    firsts = [each for path in HISTORIES.glob("*/first-checks.jsonl") for each in rows(path)]
     sessions = sorted(HISTORIES.glob("*/sessions"))
-    seconds = {}
-    for name in ("backtest", "learn"):
+    terms = firsts + [rule for rule in rows(RULES / "rules.jsonl") if rule.get("when")]
+    seconds = {"backtest": [], "learn": []}
+    for name in [*seconds] * 3:
         with project_with({}) as project, Memory(root=project.root) as memory:
-            for number, each in enumerate(firsts + [rule for rule in rows(RULES / "rules.jsonl") if rule.get("when")]):
-                if name == "backtest" and len(memory.list()) < 100:
-                    try:
+            for number, each in enumerate(terms if name == "backtest" else []):
+                if len(memory.list()) < 100:
+                    with suppress(InvalidInputError):
                         memory.remember(f"Rule {number}", when=each["when"], only=each["only"], unless=each["unless"])
-                    except InvalidInputError:
-                        continue
-            count = len(memory.list())
             started = time.perf_counter()
             project.sh(HARDWON, name, *sessions, "--json").check_returncode()
-            seconds[name] = time.perf_counter() - started
-            print(f"{name}, with {count} checks: {seconds[name]:.1f} s")
-    print(f"ratio {seconds['backtest'] / seconds['learn']:.2f}")
+            seconds[name].append(time.perf_counter() - started)
+    backtest_takes, learn_takes = map(statistics.median, seconds.values())
+    print(f"backtest {backtest_takes:.1f} s, learn {learn_takes:.1f} s: {backtest_takes / learn_takes:.2f} times")
 
 
 if __name__ == "__main__":

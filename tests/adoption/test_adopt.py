@@ -178,7 +178,8 @@ def test_contradictions_and_commands_that_always_fail_are_pointed_out(memory, in
         session("Go.", ran("make check", "make: *** No rule to make target 'check'.  Stop.", ok=False), ran("make all"))
     clash = {"file": "CLAUDE.md", "line": 3, "other_file": "CLAUDE.md", "other_line": 6, "why": "Not both."}
     commands = [{"file": "CLAUDE.md", "line": 5, "command": each} for each in ("make check", "make all", "make dist")]
-    first, second = memory.adopt(model=Author(contradictions=[clash], commands=commands)).troubles
+    first, second = memory.adopt(model=Author(contradictions=[clash], commands=commands), yes=True).troubles
+    assert list(filed(memory)) == ["Never use console.log.", "Keep handlers thin."]
     assert (sorted(first.places), first.text) == (["CLAUDE.md:3", "CLAUDE.md:6"], "Not both.")
     assert (second.places, second.text.startswith("`make check` failed all 2 times")) == (["CLAUDE.md:5"], True)
 

@@ -17,7 +17,6 @@ from hardwon.recordings.hits import PastHit
 from hardwon.sanitize.storable import redact_and_clip
 
 ADOPTED = "adopted"  # in a lesson's history
-_GIVEN_UP = "The model gave up its check, which raised false alarms."
 _FAILURES = 3  # that make "always", unless the error says that the command is not there
 
 
@@ -124,10 +123,18 @@ def _offer(work: Work, proposal: Proposal) -> Offer:
         first.document.is_personal,
         updates="",
         decision=proposal.decision,
-        cautions=(_GIVEN_UP,) if proposal.was_a_check and sort == "reminder" else (),
+        cautions=tuple(_cautions(work, proposal)),
     )
     old = work.lessons.get(first.lesson or proposal.replaces) or work.workspace.lessons.by_rule(lesson.rule)
     return _as_an_update(work, offer, old) if old and old.scope == "project" else offer
+
+
+def _cautions(work: Work, proposal: Proposal) -> Iterator[str]:
+    if proposal.was_a_check and proposal.terms.sort == "reminder":
+        yield "The model gave up its check, which raised false alarms."
+    for clash in (each for each in work.ledger.contradictions if not set(each.places).isdisjoint(proposal.places)):
+        for other in (place for place in work.corpus.places_in(clash) if place.key not in proposal.places):
+            yield f"{_name(other)} contradicts it, so it may hold up an agent that obeys that."
 
 
 def _as_an_update(work: Work, offer: Offer, old: Lesson) -> Offer:

@@ -15,7 +15,7 @@ from hardwon.matching.triggers import for_events
 from hardwon.recordings.hits import PastHit, describe
 from hardwon.state.run_state import RunState
 from hardwon.store.database import IN_MEMORY
-from hardwon.store.lessons import LessonTable
+from hardwon.store.fixed import FixedIndex, FixedLessons
 from hardwon.store.workspace import Workspace
 from hardwon.transcripts import RecordedRun
 from hardwon.transcripts.reading import Reading
@@ -105,19 +105,8 @@ def _scratch_store(workspace: Workspace, lessons: Iterable[Lesson | Gate]) -> Wo
                 scratch.gates.turn_on(each)
             else:
                 scratch.lessons.save(each._replace(status="active", reviewed=True), "to test")
-    scratch.lessons = _FixedLessons(scratch)
+    scratch.lessons, scratch.index = FixedLessons(scratch.database, scratch.index), FixedIndex(scratch.database)
     return scratch
-
-
-class _FixedLessons(LessonTable):
-    """Nothing changes them during a backtest, so each is read from the store once."""
-
-    def __init__(self, scratch: Workspace) -> None:
-        super().__init__(scratch.database, scratch.index)
-        self._by_id = {lesson.id: lesson for lesson in self.every()}
-
-    def for_a_step(self, ids: list[str]) -> list[Lesson]:
-        return [self._by_id[id] for id in sorted(ids)]
 
 
 class _Replay:
