@@ -146,11 +146,15 @@ def test_ignored_advice_and_a_broken_standing_rule_lead_to_a_gate_proposal(memor
     standing = memory.remember("Never force push to a shared branch.", when="command:git push --force")
     ignored = memory.remember("Never use npm.", when="command:npm install")
     assert [(each.id, "already stands" in each.why) for each in memory.review()] == [(standing.id, True)]
-    for _ in range(2):
+    for _ in range(3):
+        assert ignored.id not in [each.id for each in memory.review()]
         with memory.run() as run:
             run.before("bash", {"command": "npm install"})
             run.after("bash", {"command": "npm install"}, "added", True)
-    assert f"broken in 3 runs: hardwon promote {ignored.id} --to gate" in [each.why[7:] for each in memory.review()]
+    assert {each.id: each.why for each in memory.review()}[ignored.id] == (
+        "the agent went ahead of it in 3 runs. If those calls were fine, narrow its trigger: "
+        f"hardwon edit {ignored.id} --unless KIND:VALUE. If not, gate it: hardwon promote {ignored.id} --to gate"
+    )
 
 
 def test_a_full_block_stops_growing_and_review_proposes_what_to_move_down(repo):

@@ -114,11 +114,11 @@ def test_live_runs_go_by_date(repo, page, monkeypatch, apart, width):
     assert ">1 Mar<" in page.read_text()
 
 
-def test_a_correction_given_again_is_a_repeat_and_a_new_lesson_is_not(memory):
+def test_a_correction_given_again_has_come_back_and_a_new_lesson_has_not(memory):
     lesson = [memory.remember(rule) for rule in ("Sign commits.", "Use tabs.", "Use tabs.")][-1]
     report = memory.report()
     assert report["corrections"] == [{"lesson": lesson.id, "runs": 2}]
-    assert [each["repeated"] for each in report["repeats"]] == [1]
+    assert (report["repeats"], report["totals"]["live_runs"]) == ([], 0)  # filing it is no run
 
 
 def test_a_long_run_keeps_what_hardwon_did_and_counts_the_rest(memory):

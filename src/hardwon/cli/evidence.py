@@ -104,9 +104,16 @@ def status(as_json: Json = False) -> None:
     untested = "on, with no trials yet" if holdout["share"] else "off, so no lesson's effect is measured"
     print_fields(
         {
-            f"Last {found['days']} days": counted(found["runs"], "run"),
+            f"Last {found['days']} days": counted(found["runs"], "live run"),
             "Lessons": f"{found['lessons']:,} active",
-            "Repeats": "\n".join([f"{counted(found['repeats'], 'time')} a known mistake came back", *worst]),
+            "Broken": _in_runs(found["broken"], "the agent did what a check forbids"),
+            "Repeated": f"{counted(found['repeated'], 'run')} made a mistake that was known from before",
+            "Came back": "\n".join(worst),
+            "Prevented": _in_runs(found["prevented"], "a check or a gate kept the agent from a mistake"),
+            "Went ahead": _in_runs(
+                found["went_ahead"], "the agent went on after the pause of a trigger with no examples"
+            ),
+            "Not known": _in_runs(found["unfollowed"], "an earlier release did not record what came of a pause"),
             "Shown": f"{counted(found['shown'], 'time')}, with {counted(found['paused'], 'pause')}",
             "Outcomes": _tally(found["outcomes"]),
             "Repairs": _tally(found["repairs"]),
@@ -115,6 +122,10 @@ def status(as_json: Json = False) -> None:
             "To decide": "\n".join(_decisions(found["decisions"])) or "nothing",
         }
     )
+
+
+def _in_runs(count: int, what: str) -> str:
+    return f"in {counted(count, 'run')}, {what}" if count else ""
 
 
 def _short(text: str) -> str:

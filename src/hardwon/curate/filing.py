@@ -16,13 +16,14 @@ from hardwon.lessonfile.drafts import default_topic, sanitize_lesson
 from hardwon.lessonfile.duplicates import find_known
 from hardwon.lessonfile.publishing import is_published, publish
 from hardwon.sanitize.storable import redact_and_clip
-from hardwon.store.lessons import IMPORTED, plain_wording
+from hardwon.store.lessons import BY_HAND, IMPORTED, plain_wording
 from hardwon.store.workspace import Workspace
 from hardwon.text import quotes
 from hardwon.text.words import clip, fingerprint
 
 MENDED = "mended by the agent"
 _SAME_AS = "the same as "
+_TERMS = ("when", "only", "unless", "breaks", "allows")
 _RECENT = 3_600  # seconds within which a run can be the one that an agent is filing from
 
 
@@ -44,10 +45,7 @@ def remember(
     The result's `why` says what a repeat changed, and `similar` has the lessons close to it. Nothing is written
     before all that could refuse it has been asked.
     """
-    if same_as and replaces:
-        raise InvalidInputError("A lesson cannot both repeat one lesson and replace one. Give same-as or replaces.")
-    if draft.scope == "user":
-        _require_user_file(workspace)
+    _require_possible(workspace, draft, same_as, replaces)
     lessons = workspace.lessons
     run = _filing_run(workspace, draft.rule, quote, author.run) if author.agent else author.run
     candidate = _quoted_turn(workspace, run, quote)
@@ -67,11 +65,15 @@ def remember(
     is_a_persons = known and known.reviewed and author.agent and not is_own(workspace, known, run)
     lesson = without_narrowing(known, wanted) if known and is_a_persons else wanted
     require_working(lesson, known)
-    if known and trusted and _earns_self_review(workspace, known, lesson, run):
+    # Naming a lesson to give it terms, or to fold an earlier filing into it, does not say that the mistake is back.
+    is_upkeep = bool(known and same_as and not quote and (duplicate or _brings_terms(known, draft)))
+    is_counted = bool(duplicate) or not is_upkeep
+    if known and trusted and is_counted and _earns_self_review(workspace, known, lesson, run):
         lesson = lesson._replace(self_review=True)
 
     if duplicate:
         set_status(workspace, duplicate, "superseded", _SAME_AS + lesson.id)
+        lessons.copy_occurrences(duplicate.id, lesson.id)
     if trusted and draft.scope == "user":
         copy_to_user(workspace, lesson)
     if lesson != known or (trusted and _is_pending(workspace, lesson)):
@@ -82,10 +84,11 @@ def remember(
         lessons.drop_candidate(candidate)
     words = redact_and_clip(quote, 2_000) if quote and trusted else draft.rule
     skill = draft.skill or (duplicate.skill if duplicate else "") or _latest_skill(workspace, run)
-    lessons.add_occurrence(lesson.id, run or f"filed {os.urandom(6).hex()}", words, skill)
-    news = _after_repeat(workspace, known, draft, lesson, wanted) if known else ""
+    if not is_upkeep:
+        lessons.add_occurrence(lesson.id, run or BY_HAND + os.urandom(6).hex(), words, skill)
+    news = _after_repeat(workspace, known, draft, lesson, wanted, is_counted) if known else ""
     if author.agent and author.notify_person:
-        notice = _notice(lesson, known)
+        notice = _notice(lesson, known, is_counted)
         workspace.runs.add_notice(run, f"{notice}. {news}" if news and trusted else notice)
     near = tuple(other for other in similar if other.id != lesson.replaces)
     return lessons.require(lesson.id)._replace(why=news, similar=near)
@@ -194,6 +197,13 @@ def tell_of_retiring(workspace: Workspace, lesson: Lesson, author: Author) -> No
         workspace.runs.add_notice(author.run, notice)
 
 
+def _require_possible(workspace: Workspace, draft: Lesson, same_as: str, replaces: str) -> None:
+    if same_as and replaces:
+        raise InvalidInputError("A lesson cannot both repeat one lesson and replace one. Give same-as or replaces.")
+    if draft.scope == "user":
+        _require_user_file(workspace)
+
+
 def _require_user_file(workspace: Workspace) -> None:
     if not workspace.user_lessons_path:
         raise InvalidInputError("Lessons for every project are not used here (see the user_lessons setting).")
@@ -219,6 +229,11 @@ def _as_repeated(known: Lesson, draft: Lesson, duplicate: Lesson | None) -> Less
     return lesson
 
 
+def _brings_terms(known: Lesson, draft: Lesson) -> bool:
+    """Whether the draft has a trigger, a condition or an example that the lesson lacks. A skill says where it was."""
+    return any(set(getattr(draft, name)) - set(getattr(known, name)) for name in _TERMS)
+
+
 def _earns_self_review(workspace: Workspace, known: Lesson, lesson: Lesson, run: str) -> bool:
     """Whether a person has had to repeat a reminder, in another run or by hand."""
     if not (known.reviewed and known.status == "active" and known.remind and lesson.remind and lesson.when):
@@ -228,7 +243,9 @@ def _earns_self_review(workspace: Workspace, known: Lesson, lesson: Lesson, run:
     return all(occurrence.run != run for occurrence in workspace.lessons.occurrences(known.id))
 
 
-def _after_repeat(workspace: Workspace, known: Lesson, draft: Lesson, lesson: Lesson, wanted: Lesson) -> str:
+def _after_repeat(
+    workspace: Workspace, known: Lesson, draft: Lesson, lesson: Lesson, wanted: Lesson, is_counted: bool
+) -> str:
     """Move a repeated lesson up a tier if that is due, and say all that the repeat did and did not change.
 
     `wanted` is what the lesson would be if a person had filed the repeat.
@@ -245,6 +262,8 @@ def _after_repeat(workspace: Workspace, known: Lesson, draft: Lesson, lesson: Le
         sentences.append(f"It keeps its own terms, which `hardwon edit {lesson.id}` changes.")
     elif sentences[0]:
         sentences.append(f"`hardwon edit {lesson.id}` changes a lesson without counting a repeat.")
+    if not is_counted:
+        return " ".join(filter(None, [*sentences, "This was not counted as a repeat."]))
     if lesson.self_review and not known.self_review:
         sentences.append(
             "It had to be repeated, so the agent will now be asked to read its work against it before it stops. "
@@ -323,10 +342,11 @@ def _quoted_turn(workspace: Workspace, run: str, quote: str) -> str | None:
     return next((candidate for said, candidate in turns if said & phrases), None)
 
 
-def _notice(lesson: Lesson, known: Lesson | None) -> str:
+def _notice(lesson: Lesson, known: Lesson | None, is_counted: bool) -> str:
     rule = clip(" ".join(lesson.rule.split()), 100)
     if known and (known.status, known.reviewed) == (lesson.status, lesson.reviewed):
-        change = "counted a repeat" if lesson.content() == known.content() else f"added to it: hardwon show {lesson.id}"
+        unchanged = "counted a repeat" if is_counted else "left it as it is"
+        change = unchanged if lesson.content() == known.content() else f"added to it: hardwon show {lesson.id}"
         return f'hardwon already had lesson {lesson.id} ({lesson.status}), "{rule}", and {change}'
     kept = "lesson" if lesson.reviewed else "unreviewed lesson"
     where = " for all your projects" if lesson.scope == "user" else ""

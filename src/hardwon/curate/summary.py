@@ -7,6 +7,7 @@ from hardwon.capture import inbox
 from hardwon.core.lesson import Lesson
 from hardwon.curate import review
 from hardwon.evidence import staleness
+from hardwon.evidence.account import Account, CameUp
 from hardwon.evidence.effect import Effect, estimate
 from hardwon.evidence.strength import strength
 from hardwon.store.workspace import Workspace
@@ -15,17 +16,20 @@ UNTESTED = "untested"
 _REPEATS_SHOWN = 5
 
 
-def of_lesson(workspace: Workspace, lesson: Lesson) -> dict[str, Any]:
-    """Gather a lesson's three claims, and the records behind them."""
+def of_lesson(workspace: Workspace, lesson: Lesson, account: Account | None = None) -> dict[str, Any]:
+    """Gather a lesson's figures and its three claims, and the records behind them."""
+    account = account or Account(workspace)
+    figures = account.of_lesson(lesson)
     evidence = workspace.evidence
     outcomes = evidence.counts(lesson.id)
     effect = estimate(evidence.tallies(lesson.id, lesson.edition))
     replays = evidence.replays(lesson.id, lesson.edition)
     recoveries = workspace.mistakes.evidence(lesson.id)
     return {
+        **figures,
         "claims": {
-            "failed": _failed(lesson),
-            "cause": _cause(replays, len(recoveries)),
+            "failed": _failed(lesson, CameUp(**figures["came_up"])),
+            "cause": _cause(replays, account.split({each["run"] for each in recoveries})),
             "transfer": _transfer(effect, outcomes),
         },
         "strength": round(strength(workspace, lesson).value, 3),
@@ -43,22 +47,19 @@ def of_project(workspace: Workspace) -> dict[str, Any]:
     """Sum up the project over the last `keep_days` days."""
     days = workspace.settings.keep_days
     since = time.time() - days * 86_400
-    runs, tokens = workspace.runs.totals(since)
-    shown, paused = workspace.runs.showing_totals(since)
-    repeats = workspace.lessons.repeats(since)
+    account = Account(workspace)
+    live = account.runs(since)
+    in_all, repeats = account.repeats(live, since)
     worst = [workspace.lessons.require(id) for id in list(repeats)[:_REPEATS_SHOWN]]
     waiting = review.waiting(workspace)
     overall = estimate(workspace.evidence.overall_tallies())
     return {
         "days": days,
-        "runs": runs,
+        **account.of_live_runs(live, since),
         "lessons": workspace.lessons.count_active(),
-        "repeats": sum(repeats.values()),
+        "repeats": in_all,
         "most_repeated": [{"id": each.id, "rule": each.rule, "repeats": repeats[each.id]} for each in worst],
-        "shown": shown,
-        "paused": paused,
         "outcomes": workspace.evidence.counts(since=since),
-        "tokens": tokens,
         "repairs": workspace.alarms.outcomes(since),
         "holdout": overall.to_json() | {"share": workspace.settings.holdout, "summary": str(overall)},
         "decisions": {
@@ -74,29 +75,26 @@ def _claim(verdict: str, evidence: str = "") -> dict[str, str]:
     return {"verdict": verdict, "evidence": evidence}
 
 
-def _runs(count: int) -> str:
-    return "1 run" if count == 1 else f"{count} runs"
-
-
-def _failed(lesson: Lesson) -> dict[str, str]:
+def _failed(lesson: Lesson, came_up: CameUp) -> dict[str, str]:
     """The claim that something went wrong."""
-    runs = _runs(lesson.occurrences)
     match lesson.origin:
         case "recovery":
-            return _claim("observed", f"an error or a diagnosis in {runs}")
+            return _claim("observed", f"an error or a diagnosis {came_up}")
+        case "operator" if lesson.occurrences == came_up.filed == 1:  # the released wording of a first report
+            return _claim("reported", "by a person, in 1 run")
         case "operator":
-            return _claim("reported", f"by a person, in {runs}")
+            return _claim("reported", f"by a person, {came_up}")
     return _claim(UNTESTED, "only the agent says so" if lesson.origin == "agent" else "it came from a file")
 
 
-def _cause(replays: list[dict[str, Any]], recoveries: int) -> dict[str, str]:
+def _cause(replays: list[dict[str, Any]], recoveries: CameUp) -> dict[str, str]:
     """The claim that the lesson names the cause, which only a replay tests."""
     if replays:
         conclusive = [replay for replay in replays if replay["verdict"] != "inconclusive"]
         latest = (conclusive or replays)[-1]
         return _claim(latest["verdict"], "in a replay, " + latest["summary"].partition(": ")[2])
-    if recoveries:
-        return _claim(UNTESTED, f"a recovery followed the fix in {_runs(recoveries)}, but there was no control")
+    if any(recoveries):
+        return _claim(UNTESTED, f"a recovery followed the fix {recoveries}, but there was no control")
     return _claim(UNTESTED)
 
 

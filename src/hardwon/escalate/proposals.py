@@ -10,8 +10,10 @@ from hardwon.core.lesson import Lesson
 from hardwon.escalate import instruction_files, items, tiers
 from hardwon.escalate.gate_making import bare_paths
 from hardwon.evidence import retention
+from hardwon.evidence.account import Account
 from hardwon.gates.kinds import KINDS, Deny
 from hardwon.recall.wording import tokens
+from hardwon.store.lessons import Occurrence
 from hardwon.store.workspace import Workspace
 from hardwon.text.words import fingerprint, terms
 
@@ -29,6 +31,8 @@ class Proposal(NamedTuple):
     """The arguments that carry it out, where they are more than a move to `to`."""
     occasion: str = ""
     """Set where turning it down says nothing of the next such proposal."""
+    has_both_remedies: bool = False
+    """Whether the agent keeps going ahead, so that it takes a person to say if it or the trigger is wrong."""
 
     @property
     def move(self) -> str:
@@ -40,30 +44,135 @@ class Proposal(NamedTuple):
             return list(self.command)
         return ["demote", id] if self.to == "advice" else ["promote", id, "--to", self.to]
 
+    def commands(self, id: str) -> list[list[str]]:
+        """The arguments of each command that would settle it."""
+        if self.has_both_remedies:
+            return [["edit", id, "--unless", "KIND:VALUE"], ["promote", id, "--to", "gate"]]
+        return [self.arguments(id)]
+
     def describe(self, id: str) -> str:
-        return f"{self.reason}: hardwon {shlex.join(self.arguments(id))}"
+        first, *others = (f"hardwon {shlex.join(command)}" for command in self.commands(id))
+        if others:
+            return f"{self.reason}. If those calls were fine, narrow its trigger: {first}. If not, gate it: {others[0]}"
+        return f"{self.reason}: {first}"
 
 
 def pending(workspace: Workspace) -> dict[str, Proposal]:
     """List the proposals by lesson id: at most one each, and none that a person has turned down."""
-    since = time.time() - workspace.settings.keep_days * 86_400
-    runs, _ = workspace.runs.totals(since)
-    fired, ignored = workspace.evidence.runs_fired(since), workspace.evidence.runs_ignored()
-    written = _written_rules(workspace)
-    of_note = {*fired, *ignored, *workspace.lessons.repeats(0), *(workspace.lessons.corrections() if written else ())}
-    found = {}
-    for lesson in workspace.lessons.by_ids(sorted(of_note)):
-        share = fired.get(lesson.id, 0) / runs if runs >= _ENOUGH_RUNS else 0
-        options = (
-            _upward(workspace, lesson, ignored.get(lesson.id, []), share, written) if lesson.status == "active" else []
-        )
-        if open_options := [each for each in options if not workspace.gates.is_declined(lesson.id, each.move)]:
-            found[lesson.id] = open_options[0]
-    # A block holds few, and a backlog of recorded runs can make dozens due at once.
-    due = [each for each in workspace.lessons.by_ids(list(found)) if found[each.id].to == "instructions"]
-    for lesson in sorted(due, key=lambda each: (not each.reviewed, -each.occurrences))[_INSTRUCTIONS_AT_ONCE:]:
-        del found[lesson.id]
-    return found | _downward(workspace, fired, found) | _left_behind(workspace)
+    upward = _Upward(workspace)
+    found = upward.proposals()
+    return found | _downward(workspace, upward.fired, found) | _left_behind(workspace)
+
+
+class _Upward:
+    """Finds the lessons that are due to move up or be gated. It reads in bulk, since thousands may have recurred."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self._account = Account(workspace)
+        since = time.time() - workspace.settings.keep_days * 86_400
+        self._runs = len(self._account.tables.runs(since))
+        self.fired = workspace.evidence.runs_fired(since)
+        self._written = _written_rules(workspace)
+        self._declined = workspace.gates.all_declined()
+        self._tested = set(workspace.evidence.tested())
+        self._mistakes = self._account.tables.mistakes_by_lesson()
+        self._fixed = self._account.runs_fixed
+
+    def proposals(self) -> dict[str, Proposal]:
+        lessons = self._workspace.lessons
+        of_note = {
+            *self._account.tables.recurring(_BREACHES_FOR_A_GATE),
+            *(id for id, runs in self._account.outcomes.items() if set(runs.values()) != {"prevented"}),
+            *(id for id in self.fired if self._share(id) >= _MOST_RUNS),
+            *(lesson.id for lesson in lessons.promoted()),
+            *(lessons.corrections() if self._written else ()),
+        }
+        occurrences = lessons.occurrences_of(sorted(of_note))
+        found, due = {}, []
+        for lesson in lessons.by_ids(sorted(of_note)):
+            options = self._options(lesson, occurrences[lesson.id]) if lesson.status == "active" else []
+            if proposal := next((each for each in options if (lesson.id, each.move) not in self._declined), None):
+                if proposal.to == "instructions":
+                    due.append((lesson, proposal))
+                else:
+                    found[lesson.id] = proposal
+        return found | self._for_the_block(due)
+
+    def _for_the_block(self, due: list[tuple[Lesson, Proposal]]) -> dict[str, Proposal]:
+        """Pick a few, since a block holds few, and a backlog of recorded runs can make dozens due at once.
+
+        Of the fixes for one error only the one that has worked most may stand: two would contradict each other.
+        """
+        standing = [each.id for each in self._workspace.lessons.promoted() if each.tier == "instructions"]
+        taken = {self._mistakes.get(id) for id in standing}
+        picked: dict[str, Proposal] = {}
+        due.sort(key=lambda pair: (not pair[0].reviewed, -pair[0].occurrences, -len(self._fixed.get(pair[0].id, ()))))
+        for lesson, proposal in due:
+            mistake = self._mistakes.get(lesson.id, lesson.id)
+            if mistake not in taken and len(picked) < _INSTRUCTIONS_AT_ONCE:
+                taken.add(mistake)
+                picked[lesson.id] = proposal
+        return picked
+
+    def _options(self, lesson: Lesson, occurrences: list[Occurrence]) -> list[Proposal]:
+        """List what could be done about the lesson, the most fitting first."""
+        workspace = self._workspace
+        if lesson.id in self._tested and retention.finding(workspace, lesson)[0] == "bad":
+            return []
+        overruled = self._account.overruled_runs(lesson)
+        # A broken check is the mistake again, whether or not anyone filed it. Going ahead of a trigger need not be.
+        unfiled = overruled - {each.run for each in occurrences} if lesson.is_check else set()
+        runs = [*(each.run for each in occurrences), *unfiled]
+        options = []
+        if Deny.usable(lesson.when) and not lesson.gate and not lesson.remind:
+            options = self._to_enforce(lesson, occurrences, runs, len(overruled))
+        skills = tiers.skills_in(lesson, occurrences) + [lesson.skill] * len(unfiled)
+        if due := tiers.earned(workspace, lesson, skills):
+            reason = f"it has come up {self._account.split(runs)}"
+            if fixed := self._fixed.get(lesson.id):
+                reason = f"its fix worked {self._account.split(fixed)}"
+            options.insert(len(options) if overruled else 0, Proposal(due, reason))
+        elif self._share(lesson.id) >= _MOST_RUNS and (lesson.tier, lesson.scope) == ("advice", "project"):
+            options.append(Proposal("instructions", f"it applies in {self._share(lesson.id):.0%} of runs"))
+        return options
+
+    def _to_enforce(
+        self, lesson: Lesson, occurrences: list[Occurrence], runs: list[str], overruled: int
+    ) -> list[Proposal]:
+        """Propose a gate, or a trigger that could bear one."""
+        is_promoted = lesson.tier != "advice"
+        if overruled >= _BREACHES_FOR_A_GATE:
+            what = "it was broken" if lesson.is_check else "the agent went ahead of it"
+            proposal = Proposal("gate", f"{what} in {overruled} runs", has_both_remedies=True)
+        elif is_promoted and overruled and lesson.is_check:
+            proposal = Proposal("gate", "it was broken, and it already stands in the instructions")
+        elif self._has_recurred_since_promoted(lesson, occurrences) if is_promoted else self._is_written(lesson):
+            proposal = Proposal("gate", "it had to be said although it already stands in the instructions")
+        elif len(runs) >= _BREACHES_FOR_A_GATE:
+            proposal = Proposal("gate", f"it has come up {self._account.split(runs)}")
+        else:
+            return []
+        if not bare_paths(lesson):
+            return [proposal]
+        # A gate would deny the clean edits too.
+        reason = "its trigger fits any change to those files, clean or not. Narrow it, or show that any is a breach"
+        if proposal.has_both_remedies:
+            reason = f"{proposal.reason}, but {reason}"
+        return [Proposal("check", reason, ("edit", lesson.id, "--breaks", "EXAMPLE", "--allows", "EXAMPLE"))]
+
+    def _has_recurred_since_promoted(self, lesson: Lesson, occurrences: list[Occurrence]) -> bool:
+        history = self._workspace.lessons.history(lesson.id)
+        promoted_at = max((at for at, what in history if what.startswith("moved")), default=0)
+        return any(each.at > promoted_at for each in occurrences[1:])
+
+    def _is_written(self, lesson: Lesson) -> bool:
+        """Whether a person's correction looks like a line of the instruction files."""
+        ours = terms(lesson.rule).keys() if self._written and lesson.origin == "operator" else set[str]()
+        return bool(ours) and any(len(ours & rule) >= max(2, 0.7 * len(ours)) for rule in self._written)
+
+    def _share(self, id: str) -> float:
+        return min(1, self.fired.get(id, 0) / self._runs) if self._runs >= _ENOUGH_RUNS else 0
 
 
 def _left_behind(workspace: Workspace) -> dict[str, Proposal]:
@@ -107,39 +216,6 @@ def _about_changed_terms(lesson: Lesson, gate: Gate) -> Proposal | None:
         reason = "its triggers or conditions have changed, and its gate's have not"
     options = [] if gate.kind == "deny" else [f"--{gate.kind}", *filter(None, [gate.command])]
     return Proposal("gate", reason, ("promote", lesson.id, "--to", "gate", *options), occasion)
-
-
-def _upward(
-    workspace: Workspace, lesson: Lesson, ignored: list[str], share: float, written: list[set[str]]
-) -> list[Proposal]:
-    if retention.finding(workspace, lesson)[0] == "bad":
-        return []
-    occurrences = workspace.lessons.occurrences(lesson.id)
-    # Advice that came in time and was ignored is the mistake again, whether or not anyone filed it.
-    unfiled = set(ignored) - {occurrence.run for occurrence in occurrences}
-    skills = tiers.skills_of(workspace, lesson) + [lesson.skill] * len(unfiled)
-    options = []
-    if Deny.usable(lesson.when) and not lesson.gate and not lesson.remind:
-        ours = terms(lesson.rule).keys()
-        stands = lesson.tier == "advice" and any(len(ours & rule) >= max(2, 0.7 * len(ours)) for rule in written)
-        promoted_at = max(
-            (at for at, what in workspace.lessons.history(lesson.id) if what.startswith("moved")), default=0
-        )
-        broken = lesson.tier != "advice" and (bool(unfiled) or any(each.at > promoted_at for each in occurrences[1:]))
-        if (stands and lesson.origin == "operator") or broken:
-            options.append(Proposal("gate", "it was broken although it already stands in the instructions"))
-        elif len(skills) >= _BREACHES_FOR_A_GATE:
-            options.append(Proposal("gate", f"it was broken in {len(skills)} runs"))
-        if options and bare_paths(lesson):
-            # Clean edits met its trigger too, and were counted as ignoring it. A gate would deny them all.
-            reason = "its trigger fits any change to those files, clean or not. Narrow it, or show that any is a breach"
-            edit = ("edit", lesson.id, "--breaks", "EXAMPLE", "--allows", "EXAMPLE")
-            options = [Proposal("check", reason, edit)]
-    if due := tiers.earned(workspace, lesson, skills):
-        options.insert(len(options) if unfiled else 0, Proposal(due, f"it has come up in {len(skills)} runs"))
-    elif share >= _MOST_RUNS and (lesson.tier, lesson.scope) == ("advice", "project"):
-        options.append(Proposal("instructions", f"it applies in {share:.0%} of runs"))
-    return options
 
 
 def _downward(workspace: Workspace, fired: dict[str, int], upward: dict[str, Proposal]) -> dict[str, Proposal]:

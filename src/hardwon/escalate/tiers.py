@@ -16,18 +16,19 @@ from hardwon.lessonfile.publishing import publish
 from hardwon.matching.triggers import kind_of
 from hardwon.recall.wording import tokens
 from hardwon.store.files import write_text
-from hardwon.store.lessons import IMPORTED
+from hardwon.store.lessons import IMPORTED, Occurrence
 from hardwon.store.workspace import Workspace
 
 _HEADINGS = {"skill": "Mandatory steps: do each before this skill is done", "instructions": "Standing instructions"}
 
 
 def skills_of(workspace: Workspace, lesson: Lesson) -> list[str]:
+    return skills_in(lesson, workspace.lessons.occurrences(lesson.id))
+
+
+def skills_in(lesson: Lesson, occurrences: list[Occurrence]) -> list[str]:
     """List the skill that each occurrence was in, or an empty string. An imported one was in the lesson's own."""
-    return [
-        occurrence.skill or (lesson.skill if occurrence.run == IMPORTED else "")
-        for occurrence in workspace.lessons.occurrences(lesson.id)
-    ]
+    return [each.skill or (lesson.skill if each.run == IMPORTED else "") for each in occurrences]
 
 
 def earned(workspace: Workspace, lesson: Lesson, skills: list[str]) -> Tier | None:

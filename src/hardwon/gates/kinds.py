@@ -102,6 +102,8 @@ class GateKind:
         if can_hold:
             return reason
         self._workspace.runs.add_notice(self._run, f"hardwon: the agent stopped although {although}.")
+        for lesson in self._workspace.lessons.for_a_step([self.gate.lesson]):
+            self._workspace.runs.add_overruled(self._run, lesson, f"the end of a turn, although {although}")
         return ""
 
     @cached_property

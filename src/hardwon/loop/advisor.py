@@ -1,5 +1,6 @@
 """The loop's means of bringing lessons to the agent: finding them, putting them on trial, and wording them."""
 
+import os
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -34,12 +35,21 @@ class Advisor:
         """Whether this run's mistakes can become traps."""
         self.past: RecordedHistory | None = None
         """In a backtest, what the recording has shown so far. It stands in for the files, the store and git."""
+        self.met: list[tuple[Step, Match]] = []
+        """The lessons that have fired on this event's call or stop. `tally` records what came of these and the next."""
+        self.held: list[tuple[Step, Lesson]] = []
+        """The lessons that have turned it back, or whose gates have."""
         self._described: tuple[Step, Situation] | None = None
         self._unchecked: set[str] = set()
 
     @cached_property
     def gates(self) -> "list[Gate]":
         return self.workspace.gates.in_force()
+
+    @cached_property
+    def pause(self) -> int:
+        """A number for this event's call or stop, so that it is one pause however many lessons turn it back."""
+        return 1 + int.from_bytes(os.urandom(6))
 
     @property
     def tells_traps(self) -> bool:
@@ -59,8 +69,10 @@ class Advisor:
 
         matches = [match for match in matches if self._is_borne_out(match.lesson, situation)]
         matches = showing.without_mending(self.workspace, self.state, situation, matches)
+        self.met += [(step, match) for match in matches]
         due = showing.to_turn_back(self.settings, self.state, step, situation, matches)
         if advice := self.turn_back(due, situation, wording.PAUSE):
+            self.held += [(step, lesson) for lesson in advice.lessons]
             delivery.note_pause(self.state, step, advice.text)
             return advice._replace(paused=True)
         if due:
@@ -153,8 +165,8 @@ class Advisor:
         shown = trials.begin(self.workspace, self.state, lessons, kind, context)
         for lesson in lessons:
             self.state.showings.add(lesson.id, self.state.actions)
-            is_paused = kind == "action" and lesson in shown
-            self.workspace.runs.add_showing(self.state, wording.with_place(lesson, hits or {}), paused=is_paused)
+            pause = self.pause if kind == "action" and lesson in shown else 0
+            self.workspace.runs.add_showing(self.state, wording.with_place(lesson, hits or {}), pause)
         return shown
 
     def advise(

@@ -52,7 +52,12 @@ def handle(
     answers = _answers(loops, steps)
     marks_activity = any(step.kind in ("start", "turn") for step in steps)
     for agent, (actions, stored) in before.items():
-        state = loops[agent].state
+        state, advisor = loops[agent].state, loops[agent].advisor
+        if advisor.met or advisor.held or state.checks.open_calls or state.checks.open_stops:
+            from hardwon.loop import tally
+
+            is_turned_back = any(advice and (advice.paused or advice.denied) for advice in answers)
+            tally.record(advisor, [step for step in steps if step.agent == agent], is_turned_back)
         # Most actions change nothing, and then nothing is written.
         if marks_activity or state.actions > actions or state.to_json() != stored:
             state.last_event = event

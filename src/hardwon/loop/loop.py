@@ -207,7 +207,11 @@ class Loop:
             return None
         lessons = tuple(lesson._replace(why="its gate") for lesson in self.workspace.lessons.by_ids(ruling.lessons))
         for lesson in lessons:
-            self.workspace.runs.add_showing(self.state, lesson, paused=ruling.denies)
+            self.workspace.runs.add_showing(self.state, lesson, self.advisor.pause if ruling.denies else 0)
+            if ruling.denies:
+                self.advisor.held.append((step, lesson))
+            elif ruling.rewritten and lesson.id == ruling.lessons[0]:
+                self.workspace.runs.add_prevented(self.state.run, lesson)
         if ruling.rewritten:
             delivery.note_rewrite(self.state, step, ruling.lessons[0])
         decided = advice._replace(denied=ruling.denies, question=ruling.question, rewritten=ruling.rewritten)
@@ -215,10 +219,11 @@ class Loop:
 
     def _on_stop(self, step: Step) -> Advice | None:
         """Put the stop to each check. All that holds it is one message, with one budget, so it can trap no agent."""
-        if self.state.stops_held >= _MAX_STOPS_HELD:
-            step = step._replace(ran=False)  # the checks are told that the agent cannot be sent back
         from hardwon.loop import stopping
 
+        if self.state.stops_held >= _MAX_STOPS_HELD:
+            stopping.unmended(self.advisor, step)  # for the tally alone
+            step = step._replace(ran=False)  # the checks are told that the agent cannot be sent back
         answers = [
             self._enforce(step, None),
             stopping.for_broken_lessons(self.advisor, step),

@@ -15,6 +15,7 @@ from hardwon.loop.consulting import consult
 from hardwon.loop.loop import Loop
 from hardwon.matching.mistakes import RULE, title
 from hardwon.recordings import backstory, batches, whereabouts
+from hardwon.recordings.register import Register
 from hardwon.state.run_state import RunState
 from hardwon.store.questions import LEARNING
 from hardwon.store.workspace import Workspace
@@ -90,7 +91,11 @@ def learn(
     known = {lesson.id for lesson in workspace.lessons.unreviewed("candidate")}
     past = SharedPast()
     kept = (run for run in reading if not workspace.forgotten.has(run.key))
-    wanted = ((run.key, past.own_steps(run.key, _in_its_own_folder(run.steps)), run.is_a_hosts) for run in kept)
+    register = Register(workspace)
+    wanted = (
+        (run.key, register.watch(run.key, past.own_steps(run.key, _in_its_own_folder(run.steps))), run.is_a_hosts)
+        for run in kept
+    )
     mined = batches.mine_in_workers(workspace, wanted, executor) if executor else batches.mine(workspace, wanted)
     runs = steps = 0
     previous = ""
@@ -103,6 +108,7 @@ def learn(
         position[key] = runs
         if len(position) > _MOST_QUIET:
             del position[next(iter(position))]
+    register.store()
     new = []
     for mistake, _, _ in workspace.mistakes.repeated():
         with workspace.database.transaction():

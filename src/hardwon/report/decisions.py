@@ -35,9 +35,10 @@ def suggest(workspace: Workspace) -> tuple[list[dict[str, Any]], dict[str, Any]]
     proposed = proposals.pending(workspace)
     for lesson in workspace.lessons.by_ids(list(proposed)):
         proposal = proposed[lesson.id]
-        command = proposal.arguments(lesson.id)
-        move = "gate" if proposal.to == "gate" else command[0]
-        found[lesson.id] = _Decision(lesson, move, proposal.reason, [command])
+        commands = proposal.commands(lesson.id)
+        move = "gate" if proposal.to == "gate" else commands[0][0]
+        why = proposal.reason + (". Narrow its trigger if those calls were fine, or else gate it" * (len(commands) > 1))
+        found[lesson.id] = _Decision(lesson, move, why, commands)
     for lesson in awaiting:
         if lesson.why:
             found[lesson.id] = _flagged(workspace, lesson)

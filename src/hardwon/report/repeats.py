@@ -1,41 +1,42 @@
 """How many runs repeated a mistake: by date where that is known, and by order where it is not."""
 
-from datetime import date, datetime, timedelta
+from datetime import date, timedelta
 from math import ceil
 from typing import Any
 
-_FILED_BY_HAND = "filed "  # how the run of an occurrence that was filed outside any run starts
+from hardwon.evidence.account import Run
+from hardwon.evidence.trend import compare
+
 _MIN_DAYS = 3  # runs over fewer days are charted in order
 _MAX_DATE_COLUMNS = 45
 _MAX_ORDER_COLUMNS = 20
 
 
-def series(
-    dates: dict[str, float], errors: dict[str, bool], recurrences: list[tuple[str, str, float]]
-) -> list[dict[str, Any]]:
-    """Make a chart's series for the runs that have a date and one for the rest, each if there are any."""
-    repeated = errors | {run: True for _, run, _ in recurrences}
-    dates = dates | {run: at for _, run, at in recurrences if run.startswith(_FILED_BY_HAND)}
-    dated = [(_day(dates[run]), repeated.get(run, False)) for run in sorted(dates, key=dates.__getitem__)]
-    found = []
-    if dated:
-        flags = [again for _, again in dated]
-        days = (dated[-1][0] - dated[0][0]).days + 1
-        columns = _by_date(dated, days) if days >= _MIN_DAYS else _by_order(flags)
-        found.append(_totals(flags) | columns | {"dated": True, "days": days})
-    if undated := [again for run, again in repeated.items() if run not in dates]:
-        found.append(_totals(undated) | _by_order(undated) | {"dated": False})
-    return found
+def series(runs: list[Run]) -> list[dict[str, Any]]:
+    """Make a chart's series for the live runs, the recorded ones with a date, and the rest, each if there are any."""
+    live = [run for run in runs if run.is_live]
+    recorded = [run for run in runs if not run.is_live]
+    groups = live, [run for run in recorded if run.at], [run for run in recorded if not run.at]
+    return [_of(group) for group in groups if group]
 
 
-def _day(moment: float) -> date:
-    return datetime.fromtimestamp(moment).astimezone().date()
-
-
-def _totals(flags: list[bool]) -> dict[str, Any]:
+def _of(runs: list[Run]) -> dict[str, Any]:
+    flags = [run.repeated for run in runs]
     half = len(flags) // 2
-    halves = [sum(part) / len(part) for part in (flags[:half], flags[half:])] if half else []
-    return {"runs": len(flags), "repeated": sum(flags), "halves": halves}
+    parts = flags[:half], flags[half:]
+    found = {
+        "recorded": not runs[0].is_live,
+        "dated": bool(runs[0].at),
+        "runs": len(flags),
+        "repeated": sum(flags),
+        "halves": [sum(part) / len(part) for part in parts] if half else [],
+        "trend": compare(*parts) if runs[0].at else None,
+    }
+    if not runs[0].at:
+        return found | _by_order(flags)
+    days = (runs[-1].day - runs[0].day).days + 1
+    columns = _by_date([(run.day, run.repeated) for run in runs], days) if days >= _MIN_DAYS else _by_order(flags)
+    return found | columns | {"days": days}
 
 
 def _by_date(runs: list[tuple[date, bool]], days: int) -> dict[str, Any]:

@@ -7,7 +7,8 @@ from typing import Any
 
 from hardwon.core.errors import InvalidInputError
 from hardwon.state.call import CallRecord
-from hardwon.store.overview import GATE, Overview, Showing
+from hardwon.store.account import GATE
+from hardwon.store.overview import Overview, Showing
 from hardwon.store.workspace import Workspace
 from hardwon.text.words import clip
 
@@ -17,12 +18,14 @@ MAX_EVENTS = 60
 _AROUND = 2  # calls kept on each side of what hardwon did, in a run that is too long to give whole
 
 
-def chosen(workspace: Workspace, overview: Overview, dates: dict[str, float], asked: str) -> list[dict[str, Any]]:
+def chosen(workspace: Workspace, overview: Overview, began: dict[str, float], asked: str) -> list[dict[str, Any]]:
     """Choose the runs for the page, and return their timelines.
 
     First comes the one asked for, then the latest in which hardwon did something, other live ones, and recorded ones.
+    `began` has the date of each run in the account.
     """
-    if asked and asked not in dates and not overview.errors([asked]):
+    dates = overview.run_dates()
+    if asked and asked not in dates and asked not in began and not overview.errors([asked]):
         raise InvalidInputError(f"Nothing is stored about the run {asked[:80]!r}.")
     wanted = overview.eventful_runs(MAX_RUNS) + overview.latest_runs(MAX_RUNS) + overview.recovered_runs(MAX_RUNS)
     if asked:
@@ -38,7 +41,8 @@ def chosen(workspace: Workspace, overview: Overview, dates: dict[str, float], as
             events = _live_events(workspace, overview, run, [each for each in showings if each.run == run])
         tokens, microseconds = spent.get(run, (None, 0))
         timelines.append(
-            {"run": run, "at": dates.get(run), "tokens": tokens, "seconds": microseconds / 1e6 or None}
+            {"run": run, "at": dates.get(run) or began.get(run) or None, "recorded": run in recorded}
+            | {"tokens": tokens, "seconds": microseconds / 1e6 or None}
             | {"counts": dict(Counter(event["kind"] for event in events)), "events": _abridged(events)}
         )
     return timelines
@@ -65,11 +69,16 @@ def _live_events(workspace: Workspace, overview: Overview, run: str, showings: l
             | {"lesson": each.lesson, "text": clip(rules[each.version], 240), "why": clip(each.why, 160)}
             | {"outcome": verdicts.get(each.lesson, "") if kind in ("shown", "paused") else ""}
         )
+    events += [
+        {"kind": outcome, "at": at, "lesson": lesson, "text": text}
+        for lesson, at, outcome, text in overview.overruled(run)
+        if lesson not in withheld
+    ]
     return sorted(events, key=lambda event: event["at"])
 
 
 def _kind_of_showing(showing: Showing, withheld: set[str]) -> str:
-    if showing.why == GATE:
+    if showing.why == GATE and showing.paused:
         return "denied"
     if showing.paused:
         return "paused"

@@ -64,6 +64,12 @@ class ChecksState:
         """For a checksum of each violation that the agent went ahead with, how many of it there were."""
         self.went_ahead: list[str] = []
         """The lessons whose pause the agent has overruled."""
+        self.overruled: dict[str, list[int]] = {}
+        """For each lesson that has turned the agent back, checksums of the calls that are on record as going ahead."""
+        self.open_calls: dict[str, list[str]] = {}
+        """The lessons that have just turned back each call, where the application may run it all the same."""
+        self.open_stops: list[str] = []
+        """The lessons that have held a stop in this turn, until a later one shows what came of that."""
         self.reviews_asked: list[str] = []
         """The self-reviews that this turn has had."""
         self.to_tell: list[str] = []
@@ -75,6 +81,8 @@ class ChecksState:
             self.exempt = []
             self.turned_back = []
             self.reviews_asked = []
+            self.open_calls = {}
+            self.open_stops = []
         if step.kind in ("turn", "result"):
             self.reply_meets = []
 
@@ -300,6 +308,7 @@ class RunState:
     def drop(self, lesson: str) -> None:
         """Let go of a lesson that has been erased, and of the advice that quotes it."""
         self.trials.pop(lesson, None)
+        self.checks.overruled.pop(lesson, None)
         self.delivery.drop(lesson)
 
     def to_json(self) -> str:

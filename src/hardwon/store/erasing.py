@@ -70,5 +70,6 @@ def known_ids(database: Database, kind: str) -> list[str]:
     """Return the id of every `run` or `lesson` that has left a trace."""
     if kind == "lesson":
         return database.column("SELECT id FROM lessons")
-    selects = [f"SELECT run FROM {table}" for table in ("runs", "occurrences", "trials", "failures", "alarms")]
+    traced_in = ("runs", "past_runs", "occurrences", "trials", "failures", "alarms")
+    selects = [f"SELECT run FROM {table}" for table in traced_in]
     return database.column(" UNION ".join(["SELECT key FROM outcomes", *selects]))

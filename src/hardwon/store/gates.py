@@ -59,5 +59,8 @@ class GateTable:
     def decline(self, lesson: str, move: str) -> None:
         self._database.write("INSERT INTO declined (lesson, move) VALUES (?, ?) ON CONFLICT DO NOTHING", lesson, move)
 
+    def all_declined(self) -> set[tuple[str, str]]:
+        return set(self._database.rows("SELECT lesson, move FROM declined"))
+
     def is_declined(self, lesson: str, move: str) -> bool:
         return bool(self._database.rows("SELECT 1 FROM declined WHERE lesson = ? AND move = ?", lesson, move))

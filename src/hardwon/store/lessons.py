@@ -12,6 +12,7 @@ from hardwon.store.database import LESSONS, Database
 from hardwon.store.index import Index
 from hardwon.text.words import fingerprint, plain_case
 
+BY_HAND = "filed "  # starts what stands for the run of an occurrence that was filed outside any
 IMPORTED = "import"  # stands for the run in which an imported lesson's mistake happened
 _MISSING = "missing"  # in place of `active`, for a lesson that is in another checkout's file and not in this one's
 _SELECT = """
@@ -114,17 +115,6 @@ class LessonTable:
                 "SELECT id FROM lessons WHERE filed_at < ? EXCEPT SELECT lesson FROM trials WHERE at > ?"
                 " EXCEPT SELECT lesson FROM occurrences WHERE at > ?",
                 *(moment, moment, moment),
-            )
-        )
-
-    def repeats(self, since: float) -> dict[str, int]:
-        """Count, for each active lesson, the runs in which its mistake came back after it was filed; most first."""
-        return dict(
-            self._database.rows(
-                "SELECT id, count(*) FROM lessons JOIN occurrences ON lesson = id WHERE status = 'active' AND at > ?"
-                " AND occurrences.rowid > (SELECT min(rowid) FROM occurrences WHERE lesson = id)"
-                " GROUP BY id ORDER BY 2 DESC, id",
-                since,
             )
         )
 
@@ -278,11 +268,27 @@ class LessonTable:
             *(id, run, time.time(), skill, words),
         )
 
+    def copy_occurrences(self, source: str, target: str) -> None:
+        """Give one lesson the occurrences of another that has turned out to be the same."""
+        self._database.write(
+            "INSERT INTO occurrences (lesson, run, at, skill, words) SELECT ?, run, at, skill, words FROM occurrences"
+            " WHERE lesson = ? ORDER BY rowid ON CONFLICT DO NOTHING",
+            *(target, source),
+        )
+
     def occurrences(self, id: str) -> list[Occurrence]:
         rows = self._database.rows(
             "SELECT run, at, skill, words FROM occurrences WHERE lesson = ? ORDER BY at, rowid", id
         )
         return [Occurrence(*row) for row in rows]
+
+    def occurrences_of(self, ids: list[str]) -> dict[str, list[Occurrence]]:
+        """Return the occurrences of many lessons at once, without their words."""
+        found = defaultdict(list)
+        sql = "SELECT lesson, run, at, skill FROM occurrences WHERE lesson IN (?*) ORDER BY at, rowid"
+        for id, run, at, skill in self._database.rows(sql, ids):
+            found[id].append(Occurrence(run, at, skill, ""))
+        return found
 
     def occurred_at(self, id: str, run: str) -> float:
         """Return when the lesson's mistake was noted in this run, or 0."""

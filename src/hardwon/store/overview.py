@@ -5,8 +5,6 @@ from typing import Any, NamedTuple
 
 from hardwon.store.database import Database
 
-GATE = "its gate"  # a showing's `why`, when a gate turned the step back
-
 
 class Showing(NamedTuple):
     run: str
@@ -51,34 +49,9 @@ class Overview:
         return dict(
             self._database.rows(
                 "SELECT run, min(at) FROM (SELECT run, started_at AS at FROM runs UNION ALL SELECT run, at FROM trials"
-                " UNION ALL SELECT run, at FROM showings UNION ALL SELECT run, at FROM alarms) AS seen GROUP BY run"
+                " UNION ALL SELECT run, at FROM showings UNION ALL SELECT run, at FROM alarms"
+                " UNION ALL SELECT run, at FROM past_runs WHERE live = 1) AS seen GROUP BY run"
             )
-        )
-
-    def runs_with_errors(self) -> dict[str, bool]:
-        """Return the runs that hit errors, in order, each with whether an earlier run had hit one of them."""
-        rows = self._database.rows(
-            "SELECT run, count(*) FILTER (WHERE run != first_run) FROM failures JOIN (SELECT mistake, run AS first_run"
-            " FROM failures WHERE rowid IN (SELECT min(rowid) FROM failures GROUP BY mistake)) AS firsts"
-            " USING (mistake) GROUP BY run ORDER BY min(failures.rowid)"
-        )
-        return {run: bool(repeats) for run, repeats in rows}
-
-    def recurrences(self) -> list[tuple[str, str, float]]:
-        """Return the lesson, run and time of each occurrence but a lesson's first, less those counted as errors."""
-        return self._database.rows(
-            "SELECT lesson, run, at FROM occurrences JOIN (SELECT lesson, min(rowid) AS earliest FROM occurrences"
-            " GROUP BY lesson HAVING count(*) > 1) AS firsts USING (lesson) JOIN lessons ON id = lesson"
-            " WHERE occurrences.rowid > earliest AND status != 'candidate' AND NOT EXISTS"
-            " (SELECT 1 FROM fixes JOIN failures USING (mistake) WHERE fixes.lesson = id) ORDER BY occurrences.rowid"
-        )
-
-    def turned_back(self) -> list[tuple[str, int, int, int, float]]:
-        """Return each lesson with its pauses, its gate's refusals, their runs and their latest time; most first."""
-        return self._database.rows(
-            "SELECT lesson, count(*) FILTER (WHERE why != ?), count(*) FILTER (WHERE why = ?), count(DISTINCT run),"
-            " max(at) FROM showings WHERE paused GROUP BY lesson ORDER BY count(*) DESC, lesson",
-            *(GATE, GATE),
         )
 
     def repairs(self) -> list[tuple[str, int, int, int]]:
@@ -129,6 +102,11 @@ class Overview:
 
     def alarms(self, run: str) -> list[tuple[str, int, float, str, str, bool, str]]:
         sql = "SELECT agent, step, at, label, evidence, delivered, outcome FROM alarms WHERE run = ? ORDER BY number"
+        return self._database.rows(sql, run)
+
+    def overruled(self, run: str) -> list[tuple[str, float, str, str]]:
+        """Return the lesson, time, outcome and text of each call with which the agent went ahead."""
+        sql = "SELECT lesson, at, outcome, text FROM rulings WHERE run = ? AND outcome != 'prevented' ORDER BY rowid"
         return self._database.rows(sql, run)
 
     def errors(self, runs: list[str]) -> list[tuple[str, str, str, int]]:

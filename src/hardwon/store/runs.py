@@ -10,6 +10,15 @@ from hardwon.state.run_state import RunState
 from hardwon.store.database import Database
 
 RUN_TABLES = ("steps", "turns", "notices", "gate_progress", "runs")
+ACTED = "CASE WHEN EXISTS (SELECT 1 FROM steps WHERE steps.run = runs.run) THEN 1 ELSE 0 END"
+# A run that was resumed after it was pruned is pruned a second time.
+_KEEP_TOTALS = f"""
+    INSERT INTO past_runs (run, live, at, seen_at, acted, tokens)
+    SELECT run, 1, min(started_at), max(seen_at), {ACTED}, sum(tokens) FROM runs WHERE run IN (?*) GROUP BY run
+    ON CONFLICT (run) DO UPDATE SET live = 1, at = CASE WHEN past_runs.live = 1 THEN past_runs.at ELSE excluded.at END,
+        seen_at = excluded.seen_at, acted = past_runs.acted | excluded.acted,
+        tokens = past_runs.tokens + excluded.tokens
+"""
 _KEPT_IN_MEMORY = 256
 _SEEN_EVERY = 10  # seconds
 _ENCODER = json.JSONEncoder(ensure_ascii=False)
@@ -116,11 +125,33 @@ class RunTable:
         rows = self._database.rows("SELECT phrases, candidate FROM turns WHERE run = ? ORDER BY at DESC", run)
         return [(set(json.loads(phrases)), candidate) for phrases, candidate in rows]
 
-    def add_showing(self, state: RunState, lesson: Lesson, paused: bool) -> None:
+    def add_showing(self, state: RunState, lesson: Lesson, pause: int = 0) -> None:
+        """Record that a lesson was told. `pause` numbers the call or the stop that it turned back, if it did."""
         self._database.write(
-            "INSERT INTO showings (lesson, version, run, agent, step, at, paused, why)"
-            " SELECT id, version, ?, ?, ?, ?, ?, ? FROM lessons WHERE id = ?",
-            *(state.run, state.agent, state.actions, time.time(), paused, lesson.why, lesson.id),
+            "INSERT INTO showings (lesson, version, run, agent, step, at, paused, pause, why)"
+            " SELECT id, version, ?, ?, ?, ?, ?, ?, ? FROM lessons WHERE id = ?",
+            *(state.run, state.agent, state.actions, time.time(), bool(pause), pause, lesson.why, lesson.id),
+        )
+
+    def add_prevented(self, run: str, lesson: Lesson) -> None:
+        self._add_ruling(run, lesson, "prevented", "")
+
+    def add_overruled(self, run: str, lesson: Lesson, text: str) -> None:
+        """Record that the agent did what the lesson fires on. Only a check can say that its rule was broken."""
+        self._add_ruling(run, lesson, "broken" if lesson.is_check else "went_ahead", text)
+
+    def _add_ruling(self, run: str, lesson: Lesson, outcome: str, text: str) -> None:
+        sql = "INSERT INTO rulings (lesson, edition, run, at, outcome, text) VALUES (?, ?, ?, ?, ?, ?)"
+        self._database.write(sql, lesson.id, lesson.edition, run, time.time(), outcome, text)
+
+    def add_recorded(self, run: str, at: float, has_acted: bool) -> None:
+        """Record that `learn` has read a run, or one more file of it. A run that is known as live stays so."""
+        self._database.write(
+            "INSERT INTO past_runs (run, live, at, seen_at, acted, tokens) VALUES (?, 0, ?, 0, ?, 0)"
+            " ON CONFLICT (run) DO UPDATE SET acted = past_runs.acted | excluded.acted, at = CASE"
+            " WHEN past_runs.at = 0 OR (excluded.at > 0 AND excluded.at < past_runs.at) THEN excluded.at"
+            " ELSE past_runs.at END WHERE past_runs.live = 0",
+            *(run, at, int(has_acted)),
         )
 
     def showings(self, lesson: str) -> list[dict[str, Any]]:
@@ -138,21 +169,6 @@ class RunTable:
             | {"propensity": propensity, "outcome": None if withheld else verdict or "unknown", "source": source}
             for at, run, paused, why, withheld, propensity, verdict, source in rows
         ]
-
-    def showing_totals(self, since: float) -> tuple[int, int]:
-        """How many times a lesson was shown, and how many of those paused an action."""
-        ((shown, paused),) = self._database.rows(
-            "SELECT count(*), count(*) FILTER (WHERE paused) FROM showings WHERE at > ? AND NOT EXISTS"
-            " (SELECT 1 FROM trials WHERE trials.lesson = showings.lesson AND trials.run = showings.run AND withheld)",
-            since,
-        )
-        return shown, int(paused)
-
-    def totals(self, since: float) -> tuple[int, int]:
-        """How many runs there were, and the tokens that were added to them."""
-        sql = "SELECT count(DISTINCT run), coalesce(sum(tokens), 0) FROM runs WHERE seen_at > ?"
-        ((runs, tokens),) = self._database.rows(sql, since)
-        return runs, int(tokens)
 
     def exists(self, run: str) -> bool:
         return bool(self._database.rows("SELECT 1 FROM runs WHERE run = ?", run))
@@ -173,7 +189,7 @@ class RunTable:
         return bool(self._database.write(sql, event, time.time()))
 
     def prune(self, days: int) -> None:
-        """Forget the steps of runs that have long been quiet. Lessons and their evidence stay."""
+        """Forget the steps of runs that have long been quiet. Lessons, their evidence and the totals stay."""
         before = time.time() - days * 86_400
         quiet = self._database.column(
             "SELECT run FROM runs AS old WHERE seen_at < ?"
@@ -182,6 +198,8 @@ class RunTable:
             before,
         )
         if quiet and self._database.lock("pruning", wait=False):
+            self._database.write(_KEEP_TOTALS, quiet)
+            self._database.write("UPDATE rulings SET text = '' WHERE run IN (?*)", quiet)
             for table in RUN_TABLES:
                 self._database.write(f"DELETE FROM {table} WHERE run IN (?*)", quiet)
             self._database.write("DELETE FROM deliveries WHERE at < ?", before)

@@ -179,4 +179,20 @@ MIGRATIONS = [
     -- Checksums of each shape of command that has worked, and of the set-up steps that always came before it.
     CREATE TABLE worked (shape INTEGER NOT NULL UNIQUE, steps TEXT NOT NULL);
     """,
+    """
+    -- The showings that turned back one call or stop share a `pause`. It is 0 in those of earlier releases.
+    ALTER TABLE showings ADD COLUMN pause INTEGER NOT NULL DEFAULT 0;
+    -- What came of a lesson's firing: `prevented`, `broken` or `went_ahead`. `text` goes when the run is pruned.
+    CREATE TABLE rulings (
+        lesson TEXT NOT NULL, edition INTEGER NOT NULL, run TEXT NOT NULL, at REAL NOT NULL, outcome TEXT NOT NULL,
+        text TEXT NOT NULL
+    );
+    CREATE INDEX rulings_by_lesson ON rulings (lesson);
+    CREATE INDEX rulings_by_run ON rulings (run);
+    -- All that stays of a live run once it is pruned, and of one that `learn` has read. `at` is 0 if it is not known.
+    CREATE TABLE past_runs (
+        run TEXT PRIMARY KEY, live INTEGER NOT NULL, at REAL NOT NULL, seen_at REAL NOT NULL, acted INTEGER NOT NULL,
+        tokens INTEGER NOT NULL
+    );
+    """,
 ]

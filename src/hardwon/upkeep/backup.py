@@ -109,7 +109,7 @@ def _dumped_tables() -> dict[str, list[str]]:
 def _require_empty(database: Database) -> None:
     """Refuse a store that holds more than was read from the lessons file, which can be read again."""
     not_in_file = "id NOT IN (SELECT lesson FROM entries WHERE state = 'present')"
-    used = (f"lessons WHERE {not_in_file}", "runs", "failures", "trials", "outcomes", "gates")
+    used = (f"lessons WHERE {not_in_file}", "runs", "past_runs", "failures", "trials", "outcomes", "gates")
     if any(database.rows(f"SELECT 1 FROM {table} LIMIT 1") for table in used):
         name = f"Tenant {database.tenant!r} in {database.location}" if database.tenant else database.location
         raise InvalidInputError(f"{name} is not empty. Load with --replace to overwrite it.")

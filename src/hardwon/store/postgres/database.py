@@ -147,7 +147,8 @@ class Postgres(Database):
             pass
 
     def tenants(self) -> list[str]:
-        found = " UNION ".join(f"SELECT tenant FROM hardwon_data.{name}" for name in ("lessons", "runs", "failures"))
+        tables = ("lessons", "runs", "past_runs", "failures")
+        found = " UNION ".join(f"SELECT tenant FROM hardwon_data.{name}" for name in tables)
         return sorted(filter(None, self.column(found)))
 
     def check(self) -> None:

@@ -130,4 +130,8 @@ MIGRATIONS = [
     )
     + _table("worked", "shape:int steps", "shape")
     + _granted_like_the_rest("traps", "worked"),
+    add_column("showings", "pause:int=0")
+    + _table("rulings", "lesson edition:int run at:real outcome text", "rowid", "lesson", "run")
+    + _table("past_runs", "run live:int at:real seen_at:real acted:int tokens:int", "run")
+    + _granted_like_the_rest("rulings", "past_runs"),
 ]
