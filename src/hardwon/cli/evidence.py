@@ -100,6 +100,7 @@ def status(as_json: Json = False) -> None:
         return
     worst = [f"{each['repeats']}x {each['id']}  {_short(each['rule'])}" for each in found["most_repeated"]]
     per_run = f", about {found['tokens'] // found['runs']} a run" if found["runs"] else ""
+    repeated = f"{found['repeated']:,} of {counted(found['runs'], 'run')} made a mistake that was known from before"
     holdout = found["holdout"]
     untested = "on, with no trials yet" if holdout["share"] else "off, so no lesson's effect is measured"
     print_fields(
@@ -107,7 +108,7 @@ def status(as_json: Json = False) -> None:
             f"Last {found['days']} days": counted(found["runs"], "live run"),
             "Lessons": f"{found['lessons']:,} active",
             "Broken": _in_runs(found["broken"], "the agent did what a check forbids"),
-            "Repeated": f"{counted(found['repeated'], 'run')} made a mistake that was known from before",
+            "Repeated": repeated if found["runs"] else "",
             "Came back": "\n".join(worst),
             "Prevented": _in_runs(found["prevented"], "a check or a gate kept the agent from a mistake"),
             "Went ahead": _in_runs(

@@ -232,7 +232,7 @@ class Lesson(NamedTuple):
     @classmethod
     def from_content(cls, content: dict[str, Any]) -> "Lesson":
         given = content | content.get("check", {})
-        fields = {name: value for name, value in given.items() if name in cls._fields}
+        fields = {name: value for name, value in given.items() if name in _FIELDS}
         for name in ("tags", "breaks", "allows", "implied"):
             if fields.get(name) is not None:
                 fields[name] = tuple(fields[name])
@@ -252,6 +252,9 @@ class Lesson(NamedTuple):
         if self.similar:
             fields["similar"] = [lesson.to_json() for lesson in self.similar]
         return fields
+
+
+_FIELDS = frozenset(Lesson._fields)
 
 
 def parse_category(text: str) -> Category:

@@ -20,6 +20,8 @@ from hardwon.text.words import fingerprint, terms
 _MOST_RUNS, _ENOUGH_RUNS = 0.6, 10
 _BREACHES_FOR_A_GATE = 3
 _INSTRUCTIONS_AT_ONCE = 5
+_ONLY_TOLD = ["prompt", "error", "diagnosis"]  # kinds of trigger that lead to neither a gate nor a skill
+_PAGE = 100
 _NEARLY_FULL = 0.85
 
 
@@ -81,23 +83,32 @@ class _Upward:
 
     def proposals(self) -> dict[str, Proposal]:
         lessons = self._workspace.lessons
+        recurring = self._account.tables.recurring(_BREACHES_FOR_A_GATE)
+        triggered = set(self._account.tables.triggered(_ONLY_TOLD))
         of_note = {
-            *self._account.tables.recurring(_BREACHES_FOR_A_GATE),
+            *(id for id, has_skill in recurring if has_skill or id in triggered or id in self._mistakes),
             *(id for id, runs in self._account.outcomes.items() if set(runs.values()) != {"prevented"}),
             *(id for id in self.fired if self._share(id) >= _MOST_RUNS),
             *(lesson.id for lesson in lessons.promoted()),
-            *(lessons.corrections() if self._written else ()),
+            *triggered.intersection(lessons.corrections() if self._written else ()),
         }
-        occurrences = lessons.occurrences_of(sorted(of_note))
-        found, due = {}, []
-        for lesson in lessons.by_ids(sorted(of_note)):
+        found = self._best_for(sorted(of_note))
+        # The rest can only become instructions, and come in the order that those are picked in.
+        rest = [id for id, _ in recurring if id not in of_note]
+        enough = len(found) + _INSTRUCTIONS_AT_ONCE
+        while rest and len(found) < enough:
+            found += self._best_for(rest[:_PAGE])
+            rest = rest[_PAGE:]
+        due = [(lesson, proposal) for lesson, proposal in found if proposal.to == "instructions"]
+        return {lesson.id: each for lesson, each in found if each.to != "instructions"} | self._for_the_block(due)
+
+    def _best_for(self, ids: list[str]) -> list[tuple[Lesson, Proposal]]:
+        occurrences = self._workspace.lessons.occurrences_of(ids)
+        found = []
+        for lesson in self._workspace.lessons.by_ids(ids):
             options = self._options(lesson, occurrences[lesson.id]) if lesson.status == "active" else []
-            if proposal := next((each for each in options if (lesson.id, each.move) not in self._declined), None):
-                if proposal.to == "instructions":
-                    due.append((lesson, proposal))
-                else:
-                    found[lesson.id] = proposal
-        return found | self._for_the_block(due)
+            found += [(lesson, each) for each in options if (lesson.id, each.move) not in self._declined][:1]
+        return found
 
     def _for_the_block(self, due: list[tuple[Lesson, Proposal]]) -> dict[str, Proposal]:
         """Pick a few, since a block holds few, and a backlog of recorded runs can make dozens due at once.

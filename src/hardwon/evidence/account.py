@@ -13,7 +13,7 @@ Filing a lesson is no run. A run is live or recorded, never both, and no total m
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection
 from datetime import date, datetime
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -120,12 +120,13 @@ class Account:
         return totals([run for run in runs if run.is_live]) | figures
 
     def came_up(self, lesson: Lesson) -> CameUp:
-        return self.split(occurrence.run for occurrence in self._workspace.lessons.occurrences(lesson.id))
+        return self.split([occurrence.run for occurrence in self._workspace.lessons.occurrences(lesson.id)])
 
-    def split(self, runs: Iterable[str]) -> CameUp:
+    def split(self, runs: Collection[str]) -> CameUp:
         """Count the runs that occurrences name, each kind apart."""
-        kinds = Counter("filed" if _is_no_run(run) else "recorded" if run in self._recorded else "runs" for run in runs)
-        return CameUp(*(kinds[name] for name in CameUp._fields))
+        real = [run for run in runs if run != IMPORTED and not run.startswith(BY_HAND)]
+        recorded = len(self._recorded.intersection(real))
+        return CameUp(len(real) - recorded, recorded, len(runs) - len(real))
 
     def repeats(self, live: list[Run], since: float) -> tuple[int, dict[str, int]]:
         """Count the times that an active lesson's mistake came back: in all, and by lesson with the most first.
@@ -229,10 +230,6 @@ def _settled(rulings: list[tuple[str, int, str, str]]) -> dict[str, dict[str, st
     for lesson, _, run, outcome in sorted(rulings, key=lambda ruling: OUTCOMES.index(ruling[3])):
         outcomes[lesson][run] = outcome
     return outcomes
-
-
-def _is_no_run(run: str) -> bool:
-    return run == IMPORTED or run.startswith(BY_HAND)
 
 
 def _counted(count: int, noun: str) -> str:

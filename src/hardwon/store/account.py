@@ -118,13 +118,22 @@ class AccountTables:
         )
         return {lesson: dict(zip(("paused", "denied", "runs", "last"), rest, strict=True)) for lesson, *rest in rows}
 
-    def recurring(self, times: int) -> list[str]:
-        """Return the ids of the lessons that have come up so often, or twice where a skill is involved."""
-        return self._database.column(
-            "SELECT lesson FROM occurrences GROUP BY lesson"
-            " HAVING count(*) >= ? OR (count(*) > 1 AND max(skill) != '')",
+    def recurring(self, times: int) -> list[tuple[str, bool]]:
+        """Return the active lessons that have come up so often, or twice with a skill: the reviewed first, by count.
+
+        Each comes with whether it has come up in a skill.
+        """
+        return self._database.rows(
+            "SELECT id, skill != '' FROM lessons"
+            " JOIN (SELECT lesson, count(*) AS times, max(skill) AS skill FROM occurrences GROUP BY lesson)"
+            " AS counted ON counted.lesson = id WHERE status = 'active' AND (times >= ? OR (times > 1 AND skill != ''))"
+            " ORDER BY reviewed DESC, times DESC, id",
             times,
         )
+
+    def triggered(self, but_for: list[str]) -> list[str]:
+        """Return the ids of the active lessons that have a trigger of another kind than these."""
+        return self._database.column("SELECT DISTINCT lesson FROM triggers WHERE NOT (kind IN (?*))", but_for)
 
     def runs_fixed(self) -> dict[str, set[str]]:
         """Return, for each mined lesson, the runs in which its own fix worked."""
