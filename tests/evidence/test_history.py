@@ -2,7 +2,7 @@ import time
 from datetime import UTC, date, datetime
 
 import pytest
-from support import Host, cli, cli_json
+from support import Host, cli, cli_json, commit, git
 
 from hardwon import Memory
 from hardwon.core.lesson import Lesson, Trigger
@@ -90,7 +90,8 @@ def test_a_contradiction_that_arrives_by_pull_is_raised(memory, repo):
     assert rules(memory.review()) == ["Never use npm."]
 
 
-def test_lessons_whose_files_or_commands_are_gone_are_listed_as_stale(memory, repo):
+@pytest.mark.parametrize("is_committed", [True, False])
+def test_lessons_whose_files_or_commands_are_gone_are_listed_as_stale(memory, repo, is_committed):
     files = {
         "db/a.sql": "",
         "tools/seed.sh": "",
@@ -104,18 +105,48 @@ def test_lessons_whose_files_or_commands_are_gone_are_listed_as_stale(memory, re
     for rule in ("Seed with `tools/seed.sh`.", "Run `make lint`.", "Finish with `npm run e2e`.", "Pass `a/b` to `it`."):
         memory.remember(rule)
     memory.remember("Sign off.", when="command:git commit")
+    commit()
     assert memory.list(stale=True) == []
     for name in files:
         (repo / name).unlink()
-    memory.remember("Go slowly.", when="command:no-such-program deploy")
+    if is_committed:
+        commit()
     assert [lesson["why"] for lesson in cli_json("list", "--stale")] == [
         "stale: no file matches db/*.sql",
         "stale: tools/seed.sh is gone",
         "stale: make lint is gone",
         "stale: the script e2e is gone",
-        "stale: no-such-program is gone",
     ]
-    assert len(memory.list()) == 7
+    assert len(memory.list()) == 6
+
+
+def test_what_was_never_there_or_is_banned_is_not_stale(memory, repo):
+    (repo / ".env").touch()
+    (repo / "package.json").write_text('{"scripts": {"jest": "jest"}}')
+    git("add", "-f", ".env")
+    commit()
+    (repo / ".env").unlink()
+    (repo / "package.json").write_text('{"scripts": {"test": "vitest"}}')
+    memory.remember("Never commit .env", when="path:.env")
+    memory.remember("Never use `npm run jest`.", when="command:npm run jest")
+    memory.remember("Use uv, not `poetry add`.", when="command:poetry add")
+    memory.remember("Use vitest.", when="command:jest")
+    memory.remember("Keep keys in the vault.", when="path:*.pem")
+    memory.remember("Run `make docs` and `tools/seed.sh` in the other repository.")
+    assert memory.list(stale=True) == []
+
+
+def test_a_person_can_keep_a_stale_lesson_until_there_is_a_new_reason(memory, repo, monkeypatch):
+    (repo / "a.sql").touch()
+    lesson = memory.remember("Mind the order.", when="path:*.sql")
+    commit()
+    (repo / "a.sql").unlink()
+    assert rules(memory.list(stale=True)) == ["Mind the order."]
+    memory.review(accept=lesson.id)
+    assert memory.list(stale=True) == []
+    later = time.time() + 100 * 86_400
+    monkeypatch.setattr("time.time", lambda: later)
+    assert [each.why for each in memory.list(stale=True)] == ["stale: it has not applied in 90 days"]
 
 
 def test_a_check_outlives_what_it_bans(memory):
@@ -154,7 +185,10 @@ def test_show_says_untested_and_status_fits_a_screen(repo):
 
 
 def test_a_check_is_stale_only_when_its_whole_scope_is_gone(memory, repo):
-    (repo / "a.ts").touch()
+    for name in ("a.ts", "b.tsx", "c.kt", "d.css", "e.pem"):
+        (repo / name).touch()
+    commit()
+    git("rm", "b.tsx", "c.kt", "d.css", "e.pem")
     memory.remember("Use modules.", when="creates:*.css")
     memory.remember("Never commit .env.", when="path:.env")
     memory.remember("Keep keys private.", when="opens:*.pem")

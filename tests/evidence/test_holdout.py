@@ -94,7 +94,7 @@ def test_a_proven_one_is_proposed_and_then_seldom_withheld(memory, repo):
     assert "proposed for lessons.md" in memory.review()[0].why
     assert not (repo / "lessons.md").exists()
     assert sum(episodes(memory, 60, bool, start=25)) > 45
-    assert "helps: in a holdout, +" in cli("show", lesson.id)
+    assert "Does it help? Yes. It was kept from some runs at random" in " ".join(cli("show", lesson.id).split())
 
 
 def test_a_persons_harmful_lesson_is_only_flagged_and_a_rewording_starts_afresh(repo):

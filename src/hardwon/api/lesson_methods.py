@@ -17,6 +17,7 @@ from hardwon.core.lesson import Lesson, parse_category
 from hardwon.curate import editing, filing, review, trying
 from hardwon.curate.paths import from_root
 from hardwon.curate.refusals import checked_triggers
+from hardwon.curate.review import Question
 from hardwon.escalate import promotion
 from hardwon.evidence import staleness
 from hardwon.evidence.holdout import assign
@@ -226,6 +227,11 @@ class LessonMethods(StoreAccess):
                 review.reject(workspace, lesson)
                 filing.tell_of_retiring(workspace, lesson, self._author)
             return inbox.candidates(workspace) + review.waiting(workspace)
+
+    def questions(self) -> builtins.list[Question]:
+        """Return what `review` asks in a terminal: each lesson that waits or is stale, with the reason and any move."""
+        with self._reading() as workspace:
+            return review.questions(workspace)
 
     def retire(self, id: str) -> Lesson:
         """Stop showing a lesson, and turn its gate off. Nothing is erased, and `restore` brings the lesson back."""

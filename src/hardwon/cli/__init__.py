@@ -10,7 +10,20 @@ from typing import Annotated
 
 import typer
 
-from hardwon.cli import adopt, backtest, escalation, evidence, lessons, recorded, report, scan, setup, shipping, upkeep
+from hardwon.cli import (
+    adopt,
+    backtest,
+    escalation,
+    evidence,
+    lessons,
+    recorded,
+    report,
+    review,
+    scan,
+    setup,
+    shipping,
+    upkeep,
+)
 from hardwon.cli.output import errors
 from hardwon.core.errors import HardwonError, InvalidInputError
 from hardwon.store.workspace import is_url
@@ -33,7 +46,7 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "recall": lessons.recall,
     "list": lessons.list_,
     "show": lessons.show,
-    "review": lessons.review,
+    "review": review.review,
     "retire": lessons.retire,
     "restore": lessons.restore,
     "import": lessons.import_,

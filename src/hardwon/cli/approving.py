@@ -1,20 +1,15 @@
 """Goes through the offers of `adopt` with the person, one at a time."""
 
-import os
-import shlex
-import subprocess
-import tempfile
-from pathlib import Path
+from functools import partial
 from typing import TYPE_CHECKING
 
 from rich.text import Text
 
 from hardwon.cli.backtest import count_hits, print_hit
 from hardwon.cli.consent import answer_to
-from hardwon.cli.output import console, errors
-from hardwon.core.errors import InvalidInputError
+from hardwon.cli.editor import edit_until_it_works
+from hardwon.cli.output import console
 from hardwon.curate.describing import conditions
-from hardwon.lessonfile.entries.plain_text import from_plain_text, to_plain_text
 
 if TYPE_CHECKING:
     from hardwon.adoption.approval import Adoption
@@ -101,32 +96,7 @@ def _decide(adoption: "Adoption", offer: "Offer") -> str:
         elif choice == "hits":
             print_offer(offer, most_hits=None)
         elif choice == "edit":
-            print_offer(offer := _edited(adoption, offer))
+            offer = edit_until_it_works(offer.lesson, partial(adoption.edited, offer)) or offer
+            print_offer(offer)
         if choice in ("accept", "soften", "skip", "rest", "quit"):
             return choice
-
-
-def _edited(adoption: "Adoption", offer: "Offer") -> "Offer":
-    """Have the person edit the lesson until it works, or they give up."""
-    text = to_plain_text(offer.lesson)
-    while True:
-        try:
-            text = _in_editor(text)
-            lesson = from_plain_text(text, offer.lesson)
-            return offer if lesson == offer.lesson else adoption.edited(offer, lesson)
-        except InvalidInputError as error:
-            errors.print(f"  {error}", style="red")
-        if (answer_to("  Edit it again? [y/N]") or "").lower() not in ("y", "yes"):
-            return offer
-
-
-def _in_editor(text: str) -> str:
-    editor = os.environ.get("VISUAL") or os.environ.get("EDITOR") or ("notepad" if os.name == "nt" else "vi")
-    with tempfile.TemporaryDirectory(prefix="hardwon-") as folder:
-        path = Path(folder, "lesson.txt")
-        path.write_text(text, encoding="utf-8")
-        try:
-            subprocess.run([*shlex.split(editor, posix=os.name != "nt"), str(path)], check=True)
-            return path.read_text(encoding="utf-8-sig")
-        except (OSError, ValueError, subprocess.CalledProcessError) as error:
-            raise InvalidInputError(f"Editing with `{editor}` failed: {error}. Set EDITOR to another.") from error

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 from rich.text import Text
 from typer import Argument, Exit, Option
 
-from hardwon.cli.output import Json, console, counted, errors, open_memory, print_json, progress_bar
+from hardwon.cli.output import Json, console, counted, errors, open_memory, print_json, printable, progress_bar
 from hardwon.text.words import clip
 
 if TYPE_CHECKING:
@@ -57,11 +57,11 @@ def print_hit(hit: "PastHit", remark: str = "") -> None:
         "turned down" if hit.turned_down else "",
         remark,
     ]
-    console.print(_printable("    " + " · ".join(filter(None, facts))), style="dim")
+    console.print(printable("    " + " · ".join(filter(None, facts))), style="dim")
     what = hit.why if hit.on == "stop" and hit.why else f"{hit.line}  ({hit.why})" if hit.why else hit.line
-    console.print(Text.assemble("      ", (_printable(what), "yellow")))
+    console.print(Text.assemble("      ", (printable(what), "yellow")))
     if hit.prompt and hit.on != "turn":
-        console.print(f"      You had asked: {_printable(clip(hit.prompt, 110))}", style="dim")
+        console.print(f"      You had asked: {printable(clip(hit.prompt, 110))}", style="dim")
 
 
 def count_hits(hits: "list[PastHit]") -> str:
@@ -81,8 +81,3 @@ def _print_tested(tested: "Tested", limit: int | None) -> None:
         if limit and len(hits) > limit:
             console.print(f"    and {len(hits) - limit:,} more: hardwon backtest --lesson {tested.id}", style="dim")
     console.print()
-
-
-def _printable(text: str) -> str:
-    """A recording may hold a terminal's control codes."""
-    return "".join(letter if letter.isprintable() else " " for letter in text)

@@ -1,9 +1,11 @@
 """Commands that escalate a lesson by hand, and undo it."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
+from rich.console import Console
 from typer import Exit, Option, confirm
 
+from hardwon.api.memory import Memory
 from hardwon.cli.lessons import Id
 from hardwon.cli.output import Json, console, counted, errors, open_memory, print_fields, print_json
 from hardwon.core.lesson import Lesson
@@ -24,16 +26,32 @@ def promote(
 ) -> None:
     """Make a lesson a step in its skill, a standing instruction, a self-review, or a gate."""
     with open_memory() as memory:
-        preview = None
         if to == "gate":
-            preview = memory.preview_gate(id, require=require, verify=verify, ask=ask, rewrite=rewrite)
-            print_fields(_preview_fields(preview), errors if as_json else console)
-            if not yes and not confirm("Turn it on?", err=True):
-                raise Exit(1)
-        lesson = memory.promote(id, to, require=require, verify=verify, ask=ask, rewrite=rewrite)
-    if preview:
-        lesson = lesson._replace(why=lesson.why.partition("\n")[0])  # the preview has given the warnings
-    _report(lesson, as_json, {"preview": preview.to_json()} if preview else {})
+            lesson, preview = turn_gate_on(
+                memory,
+                id,
+                yes,
+                errors if as_json else console,
+                require=require,
+                verify=verify,
+                ask=ask,
+                rewrite=rewrite,
+            )
+            _report(lesson, as_json, {"preview": preview.to_json()})
+        else:
+            _report(memory.promote(id, to, require=require, verify=verify, ask=ask, rewrite=rewrite), as_json, {})
+
+
+def turn_gate_on(
+    memory: Memory, id: str, yes: bool = False, to: Console = console, **kind: Any
+) -> "tuple[Lesson, GatePreview]":
+    """Show what the gate would do, and ask. Raises Exit if the answer is no."""
+    preview = memory.preview_gate(id, **kind)
+    print_fields(_preview_fields(preview), to)
+    if not yes and not confirm("Turn it on?", err=True):
+        raise Exit(1)
+    lesson = memory.promote(id, "gate", **kind)
+    return lesson._replace(why=lesson.why.partition("\n")[0]), preview  # the preview has given the warnings
 
 
 def demote(id: Id, as_json: Json = False) -> None:

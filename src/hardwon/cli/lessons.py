@@ -6,6 +6,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from hardwon.cli import claims
 from hardwon.cli.output import (
     Json,
     console,
@@ -188,7 +189,6 @@ def show(id: Id, as_json: Json = False) -> None:
         print_json(lesson.to_json() | evidence)
         return
     showings = [showing for showing in evidence["showings"] if not showing["withheld"]]
-    claims = {name.title(): ": ".join(filter(None, claim.values())) for name, claim in evidence["claims"].items()}
     pauses = sum(showing["paused"] for showing in showings)
     print_fields(
         {
@@ -212,8 +212,8 @@ def show(id: Id, as_json: Json = False) -> None:
             "Tier": lesson.tier,
             "Gate": lesson.gate,
             "Replaces": lesson.replaces,
-            **claims,
-            "Strength": f"{evidence['strength']:.2f}, where an untried lesson has {UNTRIED:.2f}",
+            **claims.in_words(evidence),
+            "Strength": f"{evidence['strength']:.2f} of 1. A new lesson has {UNTRIED:.2f}, and results move it",
             "Shown": f"{counted(len(showings), 'time')}, with {counted(pauses, 'pause')}" if showings else "never",
             "History": "\n".join(
                 f"{time.strftime('%Y-%m-%d %H:%M', time.localtime(event['at']))}  {event['what']}"
@@ -221,23 +221,6 @@ def show(id: Id, as_json: Json = False) -> None:
             ),
         }
     )
-
-
-def review(
-    accept: Annotated[list[str] | None, Option(metavar="ID", help="Trust it, or do what is proposed for it.")] = None,
-    reject: Annotated[list[str] | None, Option(metavar="ID", help="Retire it, or turn down its proposal.")] = None,
-    as_json: Json = False,
-) -> None:
-    """List what awaits a person's decision, or make one."""
-    with open_memory() as memory:
-        waiting = memory.review(accept=accept, reject=reject)
-    if (accept or reject) and not as_json:
-        console.print(f"Accepted {len(accept or ())} and rejected {len(reject or ())}; {len(waiting)} left to review.")
-        return
-    print_lessons(waiting, as_json, "Nothing to review.")
-    if waiting and not as_json:
-        console.print("\nDecide with: hardwon review --accept ID --reject ID", style="dim")
-        console.print('Or put one in better words: hardwon remember "RULE" --same-as ID', style="dim")
 
 
 def retire(id: Id, as_json: Json = False) -> None:

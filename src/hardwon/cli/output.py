@@ -81,6 +81,11 @@ def print_fields(fields: dict[str, str], to: Console = console) -> None:
     to.print(table, soft_wrap=False)
 
 
+def printable(text: str) -> str:
+    """A recording may hold a terminal's control codes."""
+    return "".join(letter if letter.isprintable() else " " for letter in text)
+
+
 def counted(number: int, noun: str) -> str:
     return f"1 {noun}" if number == 1 else f"{number:,} {noun}s"
 

@@ -1,15 +1,67 @@
 """What awaits a person's decision, and what deciding does. Deciding needs a transaction."""
 
 import shlex
+from typing import NamedTuple
 
+from hardwon.capture import inbox
 from hardwon.core.errors import InvalidInputError
 from hardwon.core.lesson import Lesson
 from hardwon.curate import filing, sources
 from hardwon.curate.remedies import remedy
 from hardwon.escalate import promotion, proposals, tiers
-from hardwon.evidence import retention
+from hardwon.evidence import account, retention, staleness
 from hardwon.lessonfile import pending
 from hardwon.store.workspace import Workspace
+
+
+class Question(NamedTuple):
+    """One thing to put to the person."""
+
+    lesson: Lesson
+    reason: str
+    proposal: proposals.Proposal | None = None
+    """Set if the answer is about this move. Otherwise it is about the lesson itself."""
+    calls: tuple[account.Overruled, ...] = ()
+    """The latest calls that the agent went ahead with, where a gate or a narrower trigger is proposed."""
+
+    def is_same_as(self, other: "Question") -> bool:
+        """Whether an answer to one is an answer to the other. Their counts may have moved on."""
+        moves = [each.proposal and each.proposal.move for each in (self, other)]
+        standings = [(each.lesson.edition, each.lesson.status, each.lesson.reviewed) for each in (self, other)]
+        return moves[0] == moves[1] and standings[0] == standings[1]
+
+
+def questions(workspace: Workspace) -> list[Question]:
+    """One question for each lesson that awaits a decision: moves and flags first, and stale lessons last."""
+    own = {lesson.id: lesson for lesson in _in_question(workspace)}
+    proposed = proposals.pending(workspace)
+    asked = [
+        _about_move(workspace, lesson, proposed[lesson.id])
+        for lesson in workspace.lessons.by_ids(list(proposed))
+        if lesson.reviewed and lesson.id not in own
+    ]
+    lessons = sorted([*inbox.candidates(workspace), *own.values()], key=lambda lesson: not lesson.why)
+    settled = {*proposed, *own}
+    lessons += [lesson for lesson in staleness.stale(workspace) if lesson.id not in settled and not lesson.gate]
+    return asked + [Question(lesson, _sentence(lesson.why or _why_unreviewed(lesson))) for lesson in lessons]
+
+
+def _about_move(workspace: Workspace, lesson: Lesson, proposal: proposals.Proposal) -> Question:
+    is_about_going_ahead = proposal.to in ("gate", "check") and not lesson.gate
+    calls = account.overruled_calls(workspace, lesson.id) if is_about_going_ahead else []
+    return Question(lesson, _sentence(proposal.reason), proposal, tuple(calls))
+
+
+def _why_unreviewed(lesson: Lesson) -> str:
+    if lesson.status == "candidate":
+        return "this was said to the agent, and sounds like a correction. The agent is not told of it yet"
+    author = "hardwon learned it from an error" if lesson.origin == "recovery" else "the agent wrote it"
+    return f"{author}, and nobody has reviewed it"
+
+
+def _sentence(reason: str) -> str:
+    start = reason[:1] if reason.startswith("hardwon") else reason[:1].upper()
+    return start + reason[1:] + ("" if reason.endswith((".", '"')) else ".")
 
 
 def waiting(workspace: Workspace) -> list[Lesson]:
@@ -32,6 +84,7 @@ def accept(workspace: Workspace, lesson: Lesson) -> None:
     if not proposal:
         has_lapsed = lesson.source and any(each.id == lesson.id for each in sources.lapsed(workspace))
         filing.accept(workspace, lesson._replace(source="") if has_lapsed else lesson)
+        staleness.keep(workspace, lesson)
     elif proposal.to == "gate":
         command = shlex.join(proposal.arguments(lesson.id))
         raise InvalidInputError(f"A gate shows what it would block first. Run: hardwon {command}")

@@ -1,16 +1,17 @@
 """Lessons that may have outlived what they are about. They are only listed: a person decides."""
 
-import json
 import os
 import re
-import shutil
 import time
-from collections.abc import Callable
-from contextlib import suppress
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
+from hardwon.core import git
 from hardwon.core.lesson import HOLDS_USE, Lesson
+from hardwon.lessonfile.history import PATCHES
 from hardwon.lessonfile.places import globs_in
 from hardwon.matching.globs import glob_fits
 from hardwon.matching.shell.command import Command
@@ -19,21 +20,78 @@ from hardwon.matching.triggers import values_of
 from hardwon.store.workspace import Workspace
 
 _NOT_SEARCHED = frozenset({".git", "node_modules", ".venv", "venv", "__pycache__"})
-_BUILT_INS = frozenset({"cd", "export", "source", ".", "set", "unset", "alias", "eval"})
-_OUTPUTS = ("dist/", "build/", "out/", "target/", "tmp/")
+_MAKEFILES = ("[Mm]akefile", "GNUmakefile", "*.mk")
+_MANIFESTS = ("package.json",)
 _MAX_FILES = 100_000
+_COMMITS_SEARCHED = 1_000
+_GIT_TIMEOUT = 3
 
 
 def stale(workspace: Workspace) -> list[Lesson]:
-    """List the active lessons that look stale, each with the reason as `why`."""
-    tree = _Tree(Path(workspace.project.root))
+    """List the active lessons that look stale, each with the reason as `why`, but for those that a person kept."""
+    found = []
+    for lesson, reasons in _with_reasons(workspace, workspace.lessons.active()):
+        if open_reasons := [each for each in reasons if not workspace.gates.is_declined(lesson.id, each)]:
+            found.append(lesson._replace(why=open_reasons[0]))
+    return found
+
+
+def keep(workspace: Workspace, lesson: Lesson) -> None:
+    """Stop listing the lesson for the reasons that hold now. A new reason lists it again."""
+    for _, reasons in _with_reasons(workspace, [lesson]):
+        for reason in reasons:
+            workspace.gates.decline(lesson.id, reason)
+
+
+def _with_reasons(workspace: Workspace, lessons: list[Lesson]) -> Iterator[tuple[Lesson, list[str]]]:
+    root = Path(workspace.project.root)
+    now, past = _Checkout(root), _History(root)
     days = workspace.settings.stale_days
     silent = workspace.lessons.silent_since(time.time() - days * 86_400)
-    found = []
-    for lesson in workspace.lessons.active():
-        if reason := tree.missing(lesson) or (lesson.id in silent and f"it has not applied in {days} days"):
-            found.append(lesson._replace(why=f"stale: {reason}"))
-    return found
+    for lesson in lessons:
+        reasons = [each.reason for each in _named(lesson) if not now.has(each) and past.has(each)]
+        reasons += [f"it has not applied in {days} days"] if lesson.id in silent else []
+        yield lesson, [f"stale: {reason}" for reason in reasons]
+
+
+class _Named(NamedTuple):
+    """Something in the project that a lesson depends on."""
+
+    reason: str
+    """What to say if it is gone."""
+    globs: tuple[str, ...]
+    """A file that fits any of them will do."""
+    pattern: str = ""
+    """What the file must contain, if anything."""
+
+
+def _named(lesson: Lesson) -> Iterator[_Named]:
+    if lesson.is_check or lesson.gate:
+        return  # it may be why the thing is not there
+    for globs in _expected_files(lesson):
+        yield _Named(f"no file matches {' or '.join(globs)}", tuple(globs))
+    if lesson.category == "anti-pattern":
+        return  # a ban names what should not be there
+    # A mined rule quotes errors and failed commands.
+    spans = [] if lesson.origin == "recovery" else re.findall(r"`([^`\n]+)`", lesson.rule)
+    for text in values_of(lesson.when, "command") + spans:
+        for command in parse_trigger(text):
+            yield from _run_by(command)
+
+
+def _run_by(command: Command) -> Iterator[_Named]:
+    for word in command.words:
+        if re.fullmatch(r"\./[\w./-]+|\w[\w.-]*(/[\w.-]+)*/[\w-]+\.[a-z]{1,4}", word):
+            yield _Named(f"{word} is gone", (f"**/{word.removeprefix('./')}",))
+    arguments = command.arguments
+    task = next(iter(arguments.own_operands or arguments.inner), "")
+    if arguments.root.name == "make" and task[:1].isalpha() and "=" not in task:
+        yield _Named(
+            f"make {task} is gone", _MAKEFILES, rf"(?m)^[^#\t\n=]*(?<![\w-]){re.escape(task)}(?![\w-])[^=\n]*:"
+        )
+    script = arguments.operands[1] if len(arguments.operands) > 1 else task
+    if "npm" in arguments.root.family and arguments.operands[:1] == ["run"] and script:
+        yield _Named(f"the script {script} is gone", _MANIFESTS, rf'"{re.escape(script)}"\s*:')
 
 
 def _expected_files(lesson: Lesson) -> list[list[str]]:
@@ -43,83 +101,72 @@ def _expected_files(lesson: Lesson) -> list[list[str]]:
     """
     if HOLDS_USE in (lesson.implied or ()) or any(trigger.kind in ("creates", "opens") for trigger in lesson.when):
         return []
-    fires_on = globs_in(lesson.when, "path")
+    fires_on = [] if lesson.category == "anti-pattern" else globs_in(lesson.when, "path")
     if lesson.is_first_form:
         return [[glob] for glob in fires_on]
     return [globs for globs in (fires_on, globs_in(lesson.only, "path")) if globs]
 
 
-class _Tree:
+class _Files(ABC):
+    """A project's files. Each answer is worked out once, and nothing is read until one is needed."""
+
     def __init__(self, root: Path) -> None:
         self.root = root
-        self._globs: dict[str, bool] = {}
+        self._known: dict[_Named, bool] = {}
+        self._texts: dict[tuple[str, ...], str] = {}
 
-    def missing(self, lesson: Lesson) -> str:
-        """Say what the lesson names that the project no longer has."""
-        if lesson.is_check or lesson.gate:
-            return ""  # it may be why the thing is not there
-        for globs in _expected_files(lesson):
-            if not any(map(self._has, globs)):
-                return f"no file matches {' or '.join(globs)}"
-        commands = values_of(lesson.when, "command")
-        # A mined rule quotes errors and failed commands, and a ban names what should not be there.
-        quotes_others = lesson.origin == "recovery" or lesson.category == "anti-pattern"
-        spans = [] if quotes_others else re.findall(r"`([^`\n]+)`", lesson.rule)
-        for text in commands + spans:
-            for command in parse_trigger(text):
-                if gone := self._gone(command, is_trigger=text in commands):
-                    return f"{gone} is gone"
-        return ""
+    def has(self, named: _Named) -> bool:
+        if named not in self._known:
+            if named.pattern and named.globs not in self._texts:
+                self._texts[named.globs] = self._text_of(named.globs)
+            found = (
+                re.search(named.pattern, self._texts[named.globs]) if named.pattern else any(self._fitting(named.globs))
+            )
+            self._known[named] = bool(found)
+        return self._known[named]
 
-    def _gone(self, command: Command, is_trigger: bool) -> str:
-        for word in (word for word in command.words if not word.removeprefix("./").startswith(_OUTPUTS)):
-            is_file = re.fullmatch(r"\./[\w./-]+|\w[\w.-]*(/[\w.-]+)*/[\w-]+\.[a-z]{1,4}", word)
-            if (
-                is_file
-                and "." not in word.removeprefix("./").rpartition("/")[0]
-                and not self._has(f"**/{word.removeprefix('./')}")
-            ):
-                return word
-        arguments = command.arguments
-        task = next(iter(arguments.own_operands or arguments.inner), "")
-        if arguments.root.name == "make" and task[:1].isalpha() and "=" not in task:
-            target = rf"(?m)^[^#\t\n=]*(?<![\w-]){re.escape(task)}(?![\w-])[^=\n]*:"
-            return "" if any(re.search(target, text) for text in self._makefiles) else f"make {task}"
-        runs_script = "npm" in arguments.root.family and arguments.operands[:1] == ["run"]
-        script = arguments.operands[1] if len(arguments.operands) > 1 else task
-        if runs_script and script and script not in self._scripts:
-            return f"the script {script}"
-        is_program = is_trigger and "/" not in command.words[0] and "*" not in command.program
-        if is_program and command.program not in _BUILT_INS and not shutil.which(command.program):
-            return command.program
-        return ""
-
-    def _has(self, glob: str) -> bool:
-        if glob not in self._globs:
+    def _fitting(self, globs: tuple[str, ...]) -> Iterator[str]:
+        for glob in globs:
             literal = max(re.split(r"\{.*\}|\[.*\]|[*?/]", glob), key=len)
-            self._globs[glob] = any(literal in path and glob_fits(path, glob) for path in self._paths)
-        return self._globs[glob]
+            yield from (path for path in self._paths if literal in path and glob_fits(path, glob))
 
     @cached_property
     def _paths(self) -> list[str]:
+        return self._list()
+
+    @abstractmethod
+    def _list(self) -> list[str]: ...
+
+    @abstractmethod
+    def _text_of(self, globs: tuple[str, ...]) -> str: ...
+
+
+class _Checkout(_Files):
+    def _list(self) -> list[str]:
         paths: list[str] = []
         for folder, folders, files in os.walk(self.root):
             paths += [Path(folder, name).relative_to(self.root).as_posix() for name in (*folders, *files)]
             folders[:] = [name for name in folders if name not in _NOT_SEARCHED and len(paths) < _MAX_FILES]
         return paths
 
-    @cached_property
-    def _makefiles(self) -> list[str]:
-        return self._texts(lambda name: name.lower() in ("makefile", "gnumakefile") or name.endswith(".mk"))
+    def _text_of(self, globs: tuple[str, ...]) -> str:
+        files = [self.root / path for path in self._fitting(globs)]
+        return "\n".join(file.read_text(encoding="utf-8-sig", errors="replace") for file in files if file.is_file())
 
-    @cached_property
-    def _scripts(self) -> set[str]:
-        scripts: set[str] = set()
-        for text in self._texts(lambda name: name == "package.json"):
-            with suppress(ValueError, AttributeError, TypeError):
-                scripts.update(json.loads(text).get("scripts", ()))
-        return scripts
 
-    def _texts(self, wanted: Callable[[str], bool]) -> list[str]:
-        files = [self.root / path for path in self._paths if wanted(path.rpartition("/")[2])]
-        return [file.read_text(encoding="utf-8-sig", errors="replace") for file in files if file.is_file()]
+class _History(_Files):
+    """What git once had and has since been deleted. A thing that was never there has not gone."""
+
+    def _list(self) -> list[str]:
+        return list(set(self._changes("--name-only", "-z").split("\0")))
+
+    def _text_of(self, globs: tuple[str, ...]) -> str:
+        patches = self._changes(*PATCHES, "--", *(f":(glob)**/{glob}" for glob in globs))
+        return "\n".join(line[1:] for line in patches.split("\n") if line.startswith("-"))
+
+    def _changes(self, *options: str) -> str:
+        """Those of the latest commits, and those that are not yet committed."""
+        return "".join(
+            git.output(self.root, *start, "--no-renames", "--relative", *options, timeout=_GIT_TIMEOUT)
+            for start in (("diff-index", "HEAD"), ("log", f"-{_COMMITS_SEARCHED}", "--format=", "--no-show-signature"))
+        )

@@ -30,8 +30,10 @@ def from_plain_text(text: str, before: Lesson) -> Lesson:
                 read_term(line, fields)
         except InvalidInputError as error:
             raise InvalidInputError(f"Line {number}: {error}") from error
-    if not rule or "when" not in fields:
-        raise InvalidInputError("It needs a `rule` line and a `when` line.")
+    if not rule or (before.when and "when" not in fields):
+        raise InvalidInputError(
+            "It needs a `rule` line and a `when` line." if before.when else "It needs a `rule` line."
+        )
     fields = {name: tuple(value) if isinstance(value, list) else value for name, value in fields.items()}
     fields |= {name: tuple(checked_trigger(str(each)) for each in fields.get(name, ())) for name in CONDITIONS}
     rule = before.rule if rule.split() == before.rule.split() else rule
