@@ -92,6 +92,7 @@ def test_going_ahead_shows_the_calls_and_can_end_in_a_gate(memory, overruled):
     terminal = Terminal("review")
     asked = terminal.read()
     assert all(text in asked for text in ("npm view package0", "npm view package2", "narrow the trigger", "[g]ate it"))
+    assert "The agent broke it in 3 runs." in asked
     assert "Turn it on?" in terminal.answer("g")
     assert "[g]ate it" in terminal.answer("n")
     assert not memory.show(overruled.id).gate
@@ -145,6 +146,6 @@ def test_a_stale_lesson_is_kept_or_retired(memory, repo):
 
 def test_show_gives_the_three_claims_as_plain_answers(memory):
     shown = " ".join(cli("show", memory.remember("Use pnpm.").id).split())
-    assert "Did it go wrong? That was reported by a person" in shown
+    assert "Did it go wrong? A person said so, once." in shown
     assert "Is this the fix? Not tested." in shown
     assert "Does it help? Not tested against runs without it." in shown

@@ -3,8 +3,14 @@
 from typing import Any
 
 from hardwon.cli.output import counted
+from hardwon.evidence.account import CameUp
 
 _ANSWERS = {"confirmed": "Yes", "helps": "Yes", "refuted": "No", "harms": "No, it does harm"}
+_RUNS = {
+    "prevented": "It prevented the mistake",
+    "broken": "The agent broke it",
+    "went_ahead": "The agent went ahead after the pause",
+}
 _OUTCOMES = {
     "helped": "went well",
     "misled": "went wrong",
@@ -17,23 +23,31 @@ def in_words(evidence: dict[str, Any]) -> dict[str, str]:
     """Answer each question from what `Memory.evidence` returned."""
     claims = evidence["claims"]
     return {
-        "Did it go wrong?": _failed(**claims["failed"]),
-        "Is this the fix?": _cause(**claims["cause"], recoveries=len(evidence["recoveries"])),
+        "Did it go wrong?": _failed(**claims["failed"], came_up=CameUp(**evidence["came_up"])),
+        "Is this the fix?": _cause(**claims["cause"], has_recovered=bool(evidence["recoveries"])),
         "Does it help?": _transfer(claims["transfer"]["verdict"], evidence["holdout"], evidence["outcomes"]),
     }
 
 
-def _failed(verdict: str, evidence: str) -> str:
-    if verdict == "observed":
-        return f"Yes. hardwon saw {evidence}."
-    return f"That was reported {evidence}." if verdict == "reported" else f"Not known: {evidence}."
+def what_it_did(evidence: dict[str, Any]) -> str:
+    """Sum up the lesson's line in the account."""
+    if not evidence["shown"] and not any(evidence[name] for name in _RUNS):
+        return "It has not been shown yet."
+    runs = [f"{words} in {counted(evidence[name], 'run')}." for name, words in _RUNS.items() if evidence[name]]
+    return " ".join([f"Shown {counted(evidence['shown'], 'time')}, with {counted(evidence['paused'], 'pause')}.", *runs])
 
 
-def _cause(verdict: str, evidence: str, recoveries: int) -> str:
+def _failed(verdict: str, evidence: str, came_up: CameUp) -> str:
+    if verdict == "reported":
+        return f"A person said so, {came_up}." if sum(came_up) > 1 else "A person said so, once."
+    return f"Yes. hardwon saw {evidence}." if verdict == "observed" else f"Not known: {evidence}."
+
+
+def _cause(verdict: str, evidence: str, has_recovered: bool) -> str:
     if verdict != "untested":
         return f"{_answer(verdict)}. The failed task was run again, with the lesson and without it: {evidence}."
-    if recoveries:
-        return f"Not tested. The error went away after this fix in {counted(recoveries, 'run')}, perhaps by chance."
+    if has_recovered:
+        return "Not tested. The error went away after this fix, but might have gone without it."
     return "Not tested. `hardwon verify` runs a failed task again, with the lesson and without it."
 
 

@@ -188,8 +188,6 @@ def show(id: Id, as_json: Json = False) -> None:
     if as_json:
         print_json(lesson.to_json() | evidence)
         return
-    showings = [showing for showing in evidence["showings"] if not showing["withheld"]]
-    pauses = sum(showing["paused"] for showing in showings)
     print_fields(
         {
             "Lesson": f"{lesson.id}  {lesson.topic}",
@@ -214,7 +212,7 @@ def show(id: Id, as_json: Json = False) -> None:
             "Replaces": lesson.replaces,
             **claims.in_words(evidence),
             "Strength": f"{evidence['strength']:.2f} of 1. A new lesson has {UNTRIED:.2f}, and results move it",
-            "Shown": f"{counted(len(showings), 'time')}, with {counted(pauses, 'pause')}" if showings else "never",
+            "So far": claims.what_it_did(evidence),
             "History": "\n".join(
                 f"{time.strftime('%Y-%m-%d %H:%M', time.localtime(event['at']))}  {event['what']}"
                 for event in evidence["history"]

@@ -106,6 +106,7 @@ def _print_question(memory: Memory, question: Question, count: str) -> None:
     lines = [f"{name:<7}{trigger}" for name, trigger in conditions(lesson)]
     lines += [f"{_day(each['at'])}  “{clip(each['words'], 200)}”" for each in _other_wordings(lesson, evidence)]
     if lesson.status != "candidate":
+        lines.append(claims.what_it_did(evidence))
         lines += [f"{asked} {answer}" for asked, answer in claims.in_words(evidence).items()]
     for line in lines:
         console.print(f"  {printable(line)}", style="dim")

@@ -29,9 +29,9 @@ _GIT_TIMEOUT = 3
 
 def stale(workspace: Workspace) -> list[Lesson]:
     """List the active lessons that look stale, each with the reason as `why`, but for those that a person kept."""
-    found = []
+    declined, found = workspace.gates.all_declined(), []
     for lesson, reasons in _with_reasons(workspace, workspace.lessons.active()):
-        if open_reasons := [each for each in reasons if not workspace.gates.is_declined(lesson.id, each)]:
+        if open_reasons := [each for each in reasons if (lesson.id, each) not in declined]:
             found.append(lesson._replace(why=open_reasons[0]))
     return found
 
