@@ -34,7 +34,9 @@ def what_it_did(evidence: dict[str, Any]) -> str:
     if not evidence["shown"] and not any(evidence[name] for name in _RUNS):
         return "It has not been shown yet."
     runs = [f"{words} in {counted(evidence[name], 'run')}." for name, words in _RUNS.items() if evidence[name]]
-    return " ".join([f"Shown {counted(evidence['shown'], 'time')}, with {counted(evidence['paused'], 'pause')}.", *runs])
+    return " ".join(
+        [f"Shown {counted(evidence['shown'], 'time')}, with {counted(evidence['paused'], 'pause')}.", *runs]
+    )
 
 
 def _failed(verdict: str, evidence: str, came_up: CameUp) -> str:

@@ -75,8 +75,9 @@ def _named(lesson: Lesson) -> Iterator[_Named]:
     # A mined rule quotes errors and failed commands.
     spans = [] if lesson.origin == "recovery" else re.findall(r"`([^`\n]+)`", lesson.rule)
     for text in values_of(lesson.when, "command") + spans:
-        for command in parse_trigger(text):
-            yield from _run_by(command)
+        if re.search(r"/|make|run", text):  # parsing is slow, and no other command names a file or a task
+            for command in parse_trigger(text):
+                yield from _run_by(command)
 
 
 def _run_by(command: Command) -> Iterator[_Named]:

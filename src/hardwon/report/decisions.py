@@ -31,7 +31,9 @@ def suggest(workspace: Workspace) -> tuple[list[dict[str, Any]], dict[str, Any]]
     found: dict[str, _Decision] = {}
     for lesson in staleness.stale(workspace):
         if not lesson.gate:  # a silent gate is doing its job
-            found[lesson.id] = _Decision(lesson, "stale", lesson.why, [["retire", lesson.id], ["review", "--accept", lesson.id]])
+            found[lesson.id] = _Decision(
+                lesson, "stale", lesson.why, [["retire", lesson.id], ["review", "--accept", lesson.id]]
+            )
     proposed = proposals.pending(workspace)
     for lesson in workspace.lessons.by_ids(list(proposed)):
         proposal = proposed[lesson.id]
