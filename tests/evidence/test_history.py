@@ -6,7 +6,7 @@ from support import Host, cli, cli_json, commit, git
 
 from hardwon import Memory
 from hardwon.core.lesson import Lesson, Trigger
-from hardwon.evidence.attribution import bears_on
+from hardwon.evidence.strength import _own_text
 
 OLD_FILE = """# Lessons
 <!-- hardwon: kept -->
@@ -200,5 +200,5 @@ def test_a_check_is_stale_only_when_its_whole_scope_is_gone(memory, repo):
 
 def test_the_words_of_a_regex_are_not_the_lessons():
     lesson = Lesson("Keep it typed.", when=(Trigger("adds", "/[[:alnum:]]/"), Trigger("path", "!vendored/**")))
-    assert not bears_on(lesson, "alnum vendored")
-    assert bears_on(lesson._replace(when=(Trigger("adds", "isalnum("),)), "isalnum failed")
+    assert _own_text(lesson) == "Keep it typed."
+    assert _own_text(lesson._replace(when=(Trigger("adds", "isalnum("),))) == "Keep it typed. isalnum("

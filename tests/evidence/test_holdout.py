@@ -8,7 +8,7 @@ from support import Host, cli
 
 from hardwon import Memory
 from hardwon.api.memory import AgentMemory
-from hardwon.evidence.effect import estimate
+from hardwon.evidence.effect import estimate, verdict
 from hardwon.store.evidence import Tally
 
 
@@ -68,6 +68,55 @@ def test_a_gap_that_is_only_in_the_unknowns_is_no_verdict(memory):
     lesson = memory.remember("Skip the slow suite.", when="prompt:chore", reviewed=False)
     episodes(memory, 40, lambda shown: None if shown else True)
     assert (memory.show(lesson.id).status, memory.effect(lesson.id).verdict) == ("active", "inconclusive")
+
+
+def test_runs_with_no_rating_do_not_dilute_a_holdout(memory):
+    """Nor does the check that passed in each of them."""
+    lesson, rng = memory.remember("Sweep first.", when="prompt:chore", reviewed=False), random.Random(0)
+    for number in range(400):
+        with memory.run("Do the chore", id=str(number)) as run:
+            chance = 0.8 if run.opening() else 0.2
+            run.after("bash", {"command": "pytest"}, "3 passed", True)
+            run.finish(success=rng.random() < chance if number % 5 == 0 else None)
+    effect = memory.effect(lesson.id)
+    assert (effect.verdict, effect.shown.unknown + effect.withheld.unknown) == ("helps", 320)
+    assert 0.2 < effect.low < 0.6 < effect.high
+
+
+def test_a_gap_between_scores_on_one_side_of_the_pass_mark_is_measured(memory):
+    lesson = memory.remember("Sweep first.", when="prompt:chore", reviewed=False)
+    episodes(memory, 100, lambda shown: 0.99 if shown else 0.5)
+    effect = memory.effect(lesson.id)
+    assert (effect.verdict, effect.low < 0.49 < effect.high) == ("helps", True)
+
+
+def simulated(shown_rate, withheld_rate, is_rated, trials, every):
+    """In how many of 200 holdouts the verdict is "helps" at some look. There is one after `every` so many runs."""
+    rng, found = random.Random(2), 0
+    for _ in range(200):
+        counts, looks = Counter(), []
+        for trial in range(1, trials + 1):
+            shown = rng.random() < 0.5
+            success = rng.random() < (shown_rate if shown else withheld_rate)
+            counts[not shown, 0.5, success if rng.random() < is_rated(shown, success) else None] += 1
+            if trial % every == 0:
+                looks.append(verdict([Tally(*key, count) for key, count in counts.items()]) == "helps")
+        found += any(looks)
+    return found
+
+
+def test_with_a_fifth_rated_a_gap_of_60_points_is_found():
+    assert simulated(0.8, 0.2, lambda *_: 0.2, 400, every=400) >= 190
+
+
+@pytest.mark.parametrize(("rated", "trials", "every", "allowed"), [(1, 1_000, 20, 10), (0.2, 2_000, 2_000, 16)])
+def test_losing_half_of_the_shown_arms_failures_does_not_make_a_lesson_help(rated, trials, every, allowed):
+    """Going by the rated runs alone, it would seem to in three quarters of the first, and a fifth of the second."""
+
+    def is_rated(shown, success):
+        return rated / 2 if shown and not success else rated
+
+    assert simulated(0.5, 0.5, is_rated, trials, every) <= allowed
 
 
 def test_a_withheld_lessons_place_is_not_filled(memory):

@@ -16,7 +16,7 @@ from hardwon.core.diagnosis import Alarm
 from hardwon.core.errors import InvalidInputError
 from hardwon.core.step import Advice, Step
 from hardwon.curate import filing, summary
-from hardwon.evidence import reports, retention
+from hardwon.evidence import reports, retention, scores
 from hardwon.evidence.effect import Effect, estimate
 from hardwon.guard.validity import read_tools
 from hardwon.loop import live
@@ -30,7 +30,6 @@ if TYPE_CHECKING:
 
 ToolDefinitions = Iterable[Any] | Mapping[str, Any] | None
 _WARN_EVERY = 30  # seconds, so that an outage does not flood the log
-_IS_SUCCESS = {"helped": True, "success": True, "passed": True, "misled": False, "failure": False, "failed": False}
 
 
 class Memory(RecordingMethods):
@@ -83,7 +82,7 @@ class Memory(RecordingMethods):
         *,
         context: str | None = None,
         run: str | None = None,
-        success: bool | None = None,
+        success: float | None = None,
         junit: PathLike | None = None,
     ) -> builtins.list[Outcome]:
         """Record what came of a lesson or a run, and return the outcomes that were new.
@@ -91,26 +90,28 @@ class Memory(RecordingMethods):
         Give one of these, or InvalidInputError is raised:
 
         - a lesson's `id` and a `verdict`, `helped` or `misled`;
-        - a `run` and its `success`;
+        - a `run` and its `success`: True, False or a score from 0 to 1;
         - a `junit` file, which is about `run` or else the latest run that was shown a lesson.
 
-        `context` describes the situation that it happened in, or what failed.
+        `context` describes the situation that a lesson was used in, or the command, error or files behind a result.
         """
-        went_well = _IS_SUCCESS.get((verdict or "").strip().lower(), success)
-        is_test_report = junit and not id and went_well is None
-        is_verdict = not junit and (id or run) and went_well is not None
+        score = None if success is None else scores.of_value(success)
+        if verdict not in (None, ""):
+            score = scores.of_verdict(verdict)
+        is_test_report = junit and not id and score is None
+        is_verdict = not junit and (id or run) and score is not None
         if not (is_test_report or is_verdict):
-            raise InvalidInputError("Give one of: ID helped|misled; a run and success|failure; a JUnit file.")
+            raise InvalidInputError("Give one of: ID helped|misled; a run and success|failure|SCORE; a JUnit file.")
         if context:
             self._load_embedder(everything=False)
         with self._writing() as workspace:
-            if junit:
-                return reports.test_report(workspace, os.fspath(junit), run or "")
+            if score is None:
+                return reports.test_report(workspace, os.fspath(junit or ""), run or "")
             if not id:
-                return reports.late_result(workspace, run or "", bool(went_well), context or "")
+                return reports.late_result(workspace, run or "", score, context or "")
             lesson = workspace.lessons.require(id)
             source = "agent" if self._author.agent else "report"
-            verdict = "helped" if went_well else "misled"
+            verdict = "helped" if score >= scores.PASS_MARK else "misled"
             return reports.explicit(workspace, lesson, verdict, context or "", run or self._author.run, source)
 
     def verify(

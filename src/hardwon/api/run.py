@@ -10,6 +10,7 @@ from typing import Any, ParamSpec, Self, TypeVar
 
 from hardwon.core.errors import HardwonError
 from hardwon.core.step import Advice, Step, read_arguments
+from hardwon.evidence import scores
 from hardwon.model.client import CALLERS_LOOP
 
 _Result = TypeVar("_Result")
@@ -82,13 +83,14 @@ class Run:
         """Report that the agent said something and called no tool."""
         return self._handle(lambda: Step("reply", text))
 
-    def finish(self, success: bool | None = None, reply: str = "") -> Advice | None:
-        """Report that the agent stopped, with its last message and, if you know, whether the task succeeded.
+    def finish(self, success: float | None = None, reply: str = "") -> Advice | None:
+        """Report that the agent stopped, with its last message and, if you know, how the task went.
 
+        `success` is True, False or a score from 0 to 1. Anything else is logged, and leaves the run unrated.
         Advice now means that it should not have stopped: pass that on, and let it continue.
         """
         self._undelivered = None
-        advice = self._handle(lambda: Step("stop", reply, ok=success))
+        advice = self._handle(lambda: stop_step(reply, success))
         self._finished = advice is None
         return advice
 
@@ -160,7 +162,7 @@ class AsyncRun:
         """Report that the agent said something and called no tool."""
         return await off_loop(self._run.replied, text)
 
-    async def finish(self, success: bool | None = None, reply: str = "") -> Advice | None:
+    async def finish(self, success: float | None = None, reply: str = "") -> Advice | None:
         """Report that the agent stopped. Advice now means that it should continue."""
         return await off_loop(self._run.finish, success, reply)
 
@@ -198,6 +200,18 @@ def result_step(
     if ok is None and isinstance(output, BaseException):
         ok = False
     return Step("result", _text(output), tool, _arguments(args), ok, call=call, reasoning=reasoning)
+
+
+def stop_step(reply: str, success: object) -> Step:
+    """A result that is refused must not cost the stop its gates, so the step goes on without it."""
+    try:
+        score = None if success is None else scores.of_value(success)
+    except HardwonError as error:
+        _logger.warning("This run's result was not recorded: %s", error)
+        score = None
+    if score is None:
+        return Step("stop", reply)
+    return Step("stop", reply, ok=score >= scores.PASS_MARK, score=score if 0 < score < 1 else None)
 
 
 def _arguments(args: Mapping[str, Any] | str | None) -> Mapping[str, Any]:

@@ -17,9 +17,14 @@ from hardwon.text.words import clip
 def outcome(
     words: Annotated[
         list[str] | None,
-        Argument(metavar="[ID] VERDICT", help="ID helped|misled for a lesson, or success|failure with --run."),
+        Argument(
+            metavar="[ID] VERDICT",
+            help="ID helped|misled for a lesson; with --run, success|failure or a score from 0 to 1.",
+        ),
     ] = None,
-    context: Annotated[str, Option(help="The situation that it happened in, or what failed.")] = "",
+    context: Annotated[
+        str, Option(help="The situation that it happened in, or the command, error or files behind a result.")
+    ] = "",
     run: Annotated[str, Option(help="The run that it happened in.")] = "",
     junit: Annotated[Path | None, Option(metavar="FILE", help="A test report, for --run or the latest run.")] = None,
     as_json: Json = False,
@@ -38,7 +43,7 @@ def outcome(
     for each in changed:
         console.print(f"{each.lesson} {each.verdict}")
     if not changed:
-        console.print("Nothing new: it was reported before, or no lesson that was shown bears on it.")
+        console.print("Nothing new: it was reported before, or no lesson that was shown fired on what is behind it.")
 
 
 def verify(

@@ -77,6 +77,8 @@ class Step(NamedTuple):
     """On the recorded result of a call that writes a whole file, whether the file was new. None if it does not say."""
     old_text: str | None = None
     """On the recorded result of an edit, all that the file held before, if the recording has that."""
+    score: float | None = None
+    """On a stop, how well the task went, where that is between failure, 0, and success, 1."""
 
     @property
     def command(self) -> str:

@@ -124,9 +124,8 @@ def import_lessons(workspace: Workspace, drafts: list[Lesson]) -> list[Lesson]:
 def accept(workspace: Workspace, lesson: Lesson) -> None:
     """Make the lesson active and reviewed, and dismiss what was flagged about it."""
     workspace.evidence.dismiss_contradictions(lesson.id)
-    if retention.quieted_by(workspace, lesson):
-        workspace.evidence.keep(lesson.id, lesson.edition)
     _keep_despite_evidence(workspace, lesson)
+    retention.dismiss(workspace, lesson)
     save(workspace, lesson._replace(status="active", reviewed=True, topic=lesson.topic or "General"), "accepted")
 
 

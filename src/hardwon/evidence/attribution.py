@@ -1,68 +1,60 @@
-"""Whether a lesson has anything to do with what happened, and whether it was followed."""
+"""Whether a result is a lesson's business: its triggers or its scope must fire on the command, error or files."""
 
-from functools import lru_cache
+import re
+from collections.abc import Iterable
 
-from hardwon.core.lesson import FILE_KINDS, TEXT_KINDS, Lesson, as_regex
-from hardwon.text.stance import favoured_terms, names, stance
-from hardwon.text.words import fingerprint, is_common, search_terms, terms
+from hardwon.core.lesson import FILE_KINDS, Lesson
+from hardwon.core.step import Step
+from hardwon.matching.kind import terms_of
+from hardwon.matching.situation import Situation
+from hardwon.matching.triggers import hits
+from hardwon.state.call import CallRecord
 
-
-def trigger_text(lesson: Lesson) -> str:
-    """The words of the lesson's triggers. A regex is syntax, and a `!glob` names what the lesson is not about."""
-    values = []
-    for kind, value in lesson.triggers:
-        is_regex = kind in (*TEXT_KINDS, "prompt") and as_regex(value)
-        if not is_regex and not (kind in FILE_KINDS and value.startswith("!")):
-            values.append(value)
-    return " ".join(values)
+_SCOPE_KINDS = (*FILE_KINDS, "changed", "staged")
+_MAX_FILES = 50
 
 
-def bears_on(lesson: Lesson, text: str) -> bool:
-    """Whether they share a telling word or, in a short text where chance cannot explain it, two everyday ones."""
-    own = " ".join([lesson.topic, lesson.rule, *lesson.tags, trigger_text(lesson)])
-    ours, roots = _subject(own, lesson.rule)
-    theirs = _terms_in(text[:6_000])
-    return any(term[:6] in roots for term in theirs) or (len(ours & theirs) >= 2 and len(text) < 300)
+def fires_on(lesson: Lesson, situation: Situation) -> bool:
+    """Whether a trigger fires on the call or its error, or the scope holds a file that either of them names."""
+    if hits(situation, lesson, "action") or (situation.error and hits(situation, lesson, "error")):
+        return True
+    return in_scope(lesson, situation, files_behind(situation))
 
 
-def breaks(lesson: Lesson, text: str) -> bool:
-    """Whether this is the very thing that the lesson is against. Then it was ignored, and has not misled."""
-    return not _opposed_to(lesson.rule).isdisjoint(_terms_in(text[:6_000]))
+def in_scope(lesson: Lesson, situation: Situation, files: Iterable[str]) -> bool:
+    """Whether any of the files fits the lesson's globs, in `when` and `only` alike, and none in `unless`."""
+    when, only, unless = (
+        [term for term in terms_of(situation, lesson, place, "show") if term.trigger.kind in _SCOPE_KINDS]
+        for place in ("when", "only", "unless")
+    )
+    required = [terms for terms in (when, only) if terms]
+    return bool(required) and any(
+        all(any(term.fits(path) for term in terms) for terms in required)
+        and not any(term.fits(path) for term in unless)
+        for path in files
+    )
 
 
-# Each open trial asks at each call, so what does not change between them is kept.
-@lru_cache(maxsize=256)
-def _subject(own: str, rule: str) -> tuple[set[str], set[str]]:
-    ours = terms(own).keys() - {"general"}
-    telling = {term for term in ours if not is_common(term)} | names(rule)
-    return ours, {term[:6] for term in telling}  # so that `migrate` meets `migration`
+def files_behind(situation: Situation) -> list[str]:
+    """List the project's files that a call or its error names."""
+    named = [path for _, path in situation.files] + files_named(situation, situation.error)
+    return [path.partition("::")[0] for path in named]  # a test's id begins with its file
 
 
-@lru_cache(maxsize=256)
-def _opposed_to(rule: str) -> set[str]:
-    ours = stance(rule)
-    against = terms(" ".join(word for word, role, is_for in ours.claims if not is_for and not role)).keys()
-    return {term for term in against - favoured_terms(ours) if not is_common(term) or len(against) == 1}
+def files_named(situation: Situation, text: str) -> list[str]:
+    """List the project's files in a text, such as a traceback."""
+    pieces = (piece.rstrip(".") for piece in re.findall(r"(?:\b[A-Za-z]:(?=[\\/]))?[\w@~+./\\-]+", text))
+    paths = dict.fromkeys(piece for piece in pieces if "/" in piece or "." in piece)
+    return [place for path in list(paths)[-_MAX_FILES:] for place in situation.in_project(path)]
 
 
-@lru_cache(maxsize=4)
-def _terms_in(text: str) -> set[str]:
-    return set(search_terms(text))  # TestInvoiceTotal is about invoices
+def of_record(record: CallRecord, root: str) -> Situation:
+    """Describe a call from what was kept of it."""
+    args = {"command": record.command} if record.command else record.args
+    step = Step("result", record.error, record.tool, args)
+    return Situation.of(step, failed=record.failed, root=root, folder=f"{root}/{record.folder}", is_past=True)
 
 
-def advised(lesson: Lesson, context: list[int], of_a_command: bool) -> tuple[list[str], bool]:
-    """Terms that a call has only if it follows the lesson; and whether they are code, so that their absence tells."""
-    rule = lesson.rule
-    if lesson.origin == "recovery":
-        from hardwon.recovery.sentences import read_advice
-
-        advice = read_advice(rule)
-        if not advice.when_stuck:
-            rule = advice.text
-    favoured = favoured_terms(stance(rule))
-    in_code = terms(" ".join(rule.split("`")[1::2])).keys()
-    known = set(terms(trigger_text(lesson)))
-    known |= {term for term in favoured if fingerprint(term) in context}
-    found = [term for term in favoured - known if term in in_code or term in names(rule) or not is_common(term)]
-    found = [term for term in found if not is_common(term)] or found  # `yarn add` is not `pnpm add`
-    return sorted(found), any(term in in_code or (of_a_command and term in names(rule)) for term in found)
+def of_text(text: str, root: str) -> Situation:
+    """Describe what somebody says was behind a result, which may be a command, an error or some files."""
+    return Situation(command=text[:300].partition("\n")[0], error=text[:8_000], root=root, folder=root, is_past=True)

@@ -31,7 +31,8 @@ def assign(workspace: Workspace, lesson: Lesson, run: str) -> tuple[bool, float]
     from hardwon.evidence import effect
 
     tallies = workspace.evidence.tallies(lesson.id, lesson.edition)
-    settled = effect.verdict(tallies) == "helps" or sum(tally.trials for tally in tallies) >= _ENOUGH_TRIALS
+    scored = sum(tally.trials for tally in effect.known(tallies))
+    settled = scored >= _ENOUGH_TRIALS or effect.verdict(tallies) == "helps"
     share = min(workspace.settings.holdout, _SETTLED_SHARE) if settled else workspace.settings.holdout
     digest = sha256(f"{workspace.settings.holdout_salt} {run} {lesson.id} {lesson.edition}".encode()).digest()
     return int.from_bytes(digest[:8]) / 2**64 < share, 1 - share
@@ -39,6 +40,7 @@ def assign(workspace: Workspace, lesson: Lesson, run: str) -> tuple[bool, float]
 
 def base_rate(workspace: Workspace, lesson: Lesson) -> float | None:
     """How often runs succeed without the lesson, once that is known."""
-    withheld = [tally for tally in workspace.evidence.tallies(lesson.id, lesson.edition) if tally.withheld]
+    tallies = workspace.evidence.tallies(lesson.id, lesson.edition)
+    withheld = [tally for tally in tallies if tally.withheld and tally.success is not None]
     trials = sum(tally.trials for tally in withheld)
     return sum(tally.trials for tally in withheld if tally.success) / trials if trials >= _TRIALS_FOR_A_RATE else None

@@ -1,6 +1,7 @@
 """Reads a JUnit XML report as the tests that passed and those that failed."""
 
 from hashlib import sha256
+from itertools import takewhile
 from typing import NamedTuple
 from xml.etree import ElementTree
 
@@ -10,18 +11,21 @@ from hardwon.core.json_limits import MAX_DEPTH
 _CHUNK = 2**20
 _MESSAGE_LENGTH = 300
 _BODY_LENGTH = 2_000
-# Go's reporters give every failure one of these, and say what went wrong in its body.
-_STOCK_MESSAGES = ("", "failed", "failure", "error", "test failed", "build error", "runtime error")
 _VERDICTS = ("failure", "error", "skipped")
 _MAX_SIZE = 64 * 2**20
 _MAX_CASES = 2_000  # of each kind, to compare lessons with
 
 
+class Case(NamedTuple):
+    files: str
+    """Where the test is, in each of the ways that the report says so."""
+    error: str = ""
+
+
 class Report(NamedTuple):
     digest: str
-    passed: list[str]
-    failed: list[str]
-    """Each one's name, and what it says went wrong."""
+    passed: set[Case]
+    failed: set[Case]
 
 
 def read(path: str) -> Report:
@@ -52,8 +56,8 @@ class _Cases:
     """The parser's target. It keeps only the open elements, since a whole tree takes many times the file's size."""
 
     def __init__(self, path: str) -> None:
-        self.passed: list[str] = []
-        self.failed: list[str] = []
+        self.passed: set[Case] = set()
+        self.failed: set[Case] = set()
         self._path = path
         self._open: list[ElementTree.Element] = []
 
@@ -74,19 +78,22 @@ class _Cases:
         case = self._open.pop()
         if case.tag != "testcase" or not self._open:
             return
-        name = " ".join(case.get(key, "") for key in ("classname", "name", "file"))
+        files = _files_of(case, self._open[-1])
         faults = case.findall("failure") + case.findall("error")
         has_passed = len(case) == 0  # a skipped test has a child too, and so has an expected failure
         if faults and len(self.failed) < _MAX_CASES:
-            self.failed.append(f"{name} {_reason(faults[0])[:_MESSAGE_LENGTH]}")
+            self.failed.add(Case(files, f"{faults[0].get('message', '')[:_MESSAGE_LENGTH]}\n{faults[0].text or ''}"))
         elif has_passed and len(self.passed) < _MAX_CASES:
-            self.passed.append(name)
+            self.passed.add(Case(files))
 
 
-def _reason(fault: ElementTree.Element) -> str:
-    """Return the failure's message, or its body if the message says nothing."""
-    message = fault.get("message", "")
-    if message.strip().lower() not in _STOCK_MESSAGES:
-        return message
-    lines = [line.strip() for line in (fault.text or "").splitlines()]
-    return " ".join(line for line in lines if line and not line.startswith(("=== ", "--- FAIL"))) or message
+def _files_of(case: ElementTree.Element, suite: ElementTree.Element) -> str:
+    """Give the test's file. Where a reporter has no attribute for it, its class is a path or a dotted module."""
+    if file := case.get("file") or suite.get("file") or suite.get("filepath"):
+        return file[:_MESSAGE_LENGTH]
+    name = case.get("classname", "")[:_MESSAGE_LENGTH]
+    if "/" in name or "\\" in name or " " in name:
+        return name
+    module = "/".join(takewhile(lambda part: not part[:1].isupper(), name.split(".")))
+    is_python = module.rpartition("/")[2].startswith("test") or module.endswith("_test")
+    return f"{name} {module}.py" if is_python and not name.endswith((".js", ".ts", "sx")) else name

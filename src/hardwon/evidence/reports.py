@@ -1,10 +1,11 @@
-"""Outcomes that come from outside a run's own calls: its result, a test report, a person's correction or verdict."""
+"""Outcomes that come from outside a run's own calls: its result, a test report, or somebody's verdict."""
 
 from hardwon.core.errors import InvalidInputError
 from hardwon.core.lesson import Lesson
-from hardwon.evidence import retention
-from hardwon.evidence.attribution import bears_on, breaks
+from hardwon.evidence import attribution, retention, scores
 from hardwon.evidence.strength import context_of, sketch_of
+from hardwon.matching.situation import Situation
+from hardwon.matching.triggers import hits
 from hardwon.state.call import CallRecord
 from hardwon.store.evidence import Outcome, Trial
 from hardwon.store.workspace import Workspace
@@ -24,33 +25,52 @@ def explicit(workspace: Workspace, lesson: Lesson, verdict: str, context: str, r
             trial = None
     where = context_of(context) if context or not trial else trial.context
     key = run or (trial.run if trial else f"context {fingerprint(str(sorted(where)))}")
+    is_kept = source == "report" and workspace.evidence.is_kept(lesson.id, lesson.edition)
+    if is_kept and not workspace.evidence.dismissed_at(lesson.id):
+        workspace.evidence.dismiss(lesson.id)  # it is not known when it was kept, only that this verdict is later
     outcome = Outcome(lesson.id, key, verdict, source, where + sketch_of(workspace, lesson, context))
     return [outcome] if workspace.evidence.add_outcome(outcome) else []
 
 
-def run_result(workspace: Workspace, run: str, success: bool, about: str = "") -> list[Outcome]:
-    """Record how a run ended, for the lessons that it was shown. Returns the outcomes that changed.
+def run_result(workspace: Workspace, run: str, score: float, about: str = "") -> list[Outcome]:
+    """Record how a run ended, for the lessons that fired on what is behind that. Returns the outcomes that changed.
 
-    Where anything says what a failure was, only the lessons that bear on it are blamed.
+    That is what `about` says, or else the call that was left failing, or else the work that the run did.
     """
     state = workspace.runs.load(run, "", workspace.settings.calls_kept)
-    failure = None if success else _unresolved_failure(state.records)
-    about = about or (f"{failure.action} {failure.error}" if failure else "")
-    harmless = failure is not None and state.wants_failure and bool(failure.tests)
-    workspace.evidence.set_result(run, success)
+    success, root = score >= scores.PASS_MARK, workspace.project.root
+    failure = None if success or about else _unresolved_failure(state.records)
+    behind = attribution.of_text(about, root) if about else failure and attribution.of_record(failure, root)
+    is_meant = failure is not None and state.wants_failure and bool(failure.tests)
+    workspace.evidence.set_result(run, scores.as_success(score, run))
+    shown = _shown(workspace, run)
     changed = []
-    for trial, lesson, standing in _shown(workspace, run):
-        involved = bears_on(lesson, about) if about else trial.kind == "task" or trial.followed
-        if involved and standing != "ignored" and not harmless:
-            changed += _record(workspace, trial, "helped" if success else _fault(lesson, about), "result")
+    for trial, lesson, standing in shown:
+        is_seen = standing.source == "recovery" and standing.verdict != "unknown"
+        if standing.verdict == "ignored" or is_meant or (is_seen and (success or standing.verdict == "misled")):
+            continue  # the run's own calls say more about this lesson than its result does
+        if behind:
+            counts = attribution.fires_on(lesson, behind) or (bool(failure) and standing.verdict == "misled")
+        else:
+            # A run that made no call has only its task behind its result.
+            is_only_cause = len(shown) == 1 and trial.kind == "prompt" and state.seen_at and not state.actions
+            # What was seen to work is not blamed for a failure that nothing explains.
+            has_worked = is_seen or (standing.verdict, standing.source) == ("unknown", "result")
+            counts = bool(trial.followed or is_only_cause) and (success or not has_worked)
+        if counts:
+            changed += _record(workspace, trial, "helped" if success else "misled")
+        elif standing.verdict == "helped" and not success:
+            changed += _record(workspace, trial, "unknown")  # a run that failed is to no lesson's credit
+        elif (standing.verdict, standing.source) == ("misled", "result") and success and not behind:
+            changed += _record(workspace, trial, "unknown")  # the failure that it was blamed for is taken back
     retention.review_run(workspace, run)
     return changed
 
 
-def late_result(workspace: Workspace, run: str, success: bool, about: str) -> list[Outcome]:
+def late_result(workspace: Workspace, run: str, score: float, about: str) -> list[Outcome]:
     """Record the result of a run that is over, after checking that there was such a run."""
     _require_run(workspace, run)
-    return run_result(workspace, run, success, about)
+    return run_result(workspace, run, score, about)
 
 
 def test_report(workspace: Workspace, path: str, run: str) -> list[Outcome]:
@@ -66,32 +86,38 @@ def test_report(workspace: Workspace, path: str, run: str) -> list[Outcome]:
     if report.failed and workspace.runs.load(run, "").wants_failure:
         return []
     workspace.evidence.set_result(run, not report.failed)
+    project = attribution.of_text("", workspace.project.root)
+    errors = [
+        Situation(error=error, root=project.root, is_past=True) for error in {each.error for each in report.failed}
+    ]
+    failed, passed = (
+        {
+            path
+            for text in {f"{each.files} {each.error}" for each in cases}
+            for path in attribution.files_named(project, text)
+        }
+        for cases in (report.failed, report.passed)
+    )
     changed = []
     for trial, lesson, standing in _shown(workspace, run):
-        if standing == "ignored":
+        if standing.verdict == "ignored":
             continue
-        if failed := next((case for case in report.failed if bears_on(lesson, case)), ""):
-            changed += _record(workspace, trial, _fault(lesson, failed), "result")
-        elif any(bears_on(lesson, case) for case in report.passed) or (trial.followed and not report.failed):
-            changed += _record(workspace, trial, "helped", "result")
+        if attribution.in_scope(lesson, project, failed) or any(hits(error, lesson, "error") for error in errors):
+            changed += _record(workspace, trial, "misled")
+        elif attribution.in_scope(lesson, project, passed):
+            changed += _record(workspace, trial, "helped")
     retention.review_run(workspace, run)
     return changed
 
 
 def note_correction(workspace: Workspace, run: str, words: str) -> None:
-    """Record what a person's correction says about the lessons that the run was shown.
+    """Flag the run's lessons that a correction seems to oppose. That is a guess from words, and so no verdict."""
+    from hardwon.text.stance import opposed, stance
 
-    One who says the lesson again has seen it ignored. One who says the opposite has seen it mislead.
-    """
-    from hardwon.text.stance import opposed, stance, supports
-
-    for trial, lesson, _ in _shown(workspace, run):
-        if bears_on(lesson, words):
-            said, rule = stance(words[:2_000]), stance(lesson.rule)
-            if opposed(said, rule):
-                _record(workspace, trial, "misled", "correction")
-            elif supports(said, rule):
-                _record(workspace, trial, "ignored", "correction")
+    said = stance(words[:2_000])
+    for _, lesson, _ in _shown(workspace, run):
+        if opposed(said, stance(lesson.rule)):
+            workspace.evidence.add_doubt(lesson.id, run)
 
 
 def _require_run(workspace: Workspace, run: str) -> None:
@@ -101,29 +127,33 @@ def _require_run(workspace: Workspace, run: str) -> None:
 
 def _unresolved_failure(records: list[CallRecord]) -> CallRecord | None:
     """Return the last call that failed and, for all that is known, still would."""
-    worked: set[int | str] = set()
-    for record in reversed(records):
-        goals = {record.action_id, "tests" if record.tests else record.action_id}
-        if not record.failed:
-            worked |= goals
-        elif record.effect != "look" and not record.patient and not goals & worked:
+    from hardwon.recovery.goals import reaches
+
+    for index, record in reversed(list(enumerate(records))):
+        if not record.failed or record.effect == "look" or record.patient:
+            continue
+        later = records[index + 1 :]
+        if not any(
+            not each.failed and ((each.tests and record.tests) or reaches(record, later[:between], each))
+            for between, each in enumerate(later)
+        ):
             return record
     return None
 
 
-def _fault(lesson: Lesson, failure: str) -> str:
-    return "ignored" if breaks(lesson, failure) else "misled"
-
-
-def _shown(workspace: Workspace, run: str) -> list[tuple[Trial, Lesson, str]]:
-    """Each trial whose lesson the run was shown, with that lesson and its verdict so far."""
-    verdicts = workspace.evidence.verdicts(run)
+def _shown(workspace: Workspace, run: str) -> list[tuple[Trial, Lesson, Outcome]]:
+    """Each trial whose lesson the run was shown, with that lesson and its outcome so far."""
+    outcomes = workspace.evidence.outcomes_of(run)
     trials = [trial for trial in workspace.evidence.trials(run) if not trial.withheld]
     # Another worker may have erased a lesson while it was being shown.
     lessons = {lesson.id: lesson for lesson in workspace.lessons.by_ids([trial.lesson for trial in trials])}
-    return [(each, lessons[each.lesson], verdicts.get(each.lesson, "")) for each in trials if each.lesson in lessons]
+    return [
+        (each, lessons[each.lesson], outcomes.get(each.lesson) or Outcome(each.lesson, run, "unknown", "check", []))
+        for each in trials
+        if each.lesson in lessons
+    ]
 
 
-def _record(workspace: Workspace, trial: Trial, verdict: str, source: str) -> list[Outcome]:
-    outcome = Outcome(trial.lesson, trial.run, verdict, source, trial.context)
+def _record(workspace: Workspace, trial: Trial, verdict: str) -> list[Outcome]:
+    outcome = Outcome(trial.lesson, trial.run, verdict, "result", trial.context)
     return [outcome] if workspace.evidence.add_outcome(outcome) else []

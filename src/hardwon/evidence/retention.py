@@ -2,8 +2,10 @@
 
 from hardwon.core.lesson import Lesson
 from hardwon.evidence import effect
-from hardwon.evidence.strength import strength
+from hardwon.evidence.strength import in_recall, strength
 from hardwon.store.workspace import Workspace
+
+_LATEST = 5  # outcomes whose situations are looked into
 
 
 def finding(workspace: Workspace, lesson: Lesson) -> tuple[str, str]:
@@ -22,12 +24,27 @@ def finding(workspace: Workspace, lesson: Lesson) -> tuple[str, str]:
     return "good" if decided[-1]["verdict"] == "confirmed" else "bad", f"in a replay it was {decided[-1]['summary']}"
 
 
-def quieted_by(workspace: Workspace, lesson: Lesson) -> str:
-    """The source of the outcome that has quieted a person's lesson somewhere. They should know."""
-    if lesson.reviewed and lesson.status == "active":
-        for outcome in workspace.evidence.telling(lesson.id, 5):
-            if outcome.verdict == "misled" and strength(workspace, lesson, outcome.context).quiet:
-                return outcome.source
+def dismiss(workspace: Workspace, lesson: Lesson) -> None:
+    """Record that a person stands by the lesson, whatever its outcomes have been and whatever seemed to oppose it."""
+    if _against(workspace, lesson._replace(reviewed=True)):
+        workspace.evidence.keep(lesson.id, lesson.edition)
+    if workspace.evidence.is_kept(lesson.id, lesson.edition) or lesson.id in workspace.evidence.doubts():
+        workspace.evidence.dismiss(lesson.id)
+
+
+def _against(workspace: Workspace, lesson: Lesson) -> str:
+    """Say where a person has quieted the lesson, or where its outcomes would have if it were a machine's."""
+    evidence = workspace.evidence
+    for outcome in evidence.telling(lesson.id, _LATEST, by_a_person=True):
+        if outcome.verdict == "misled" and in_recall(workspace, lesson, outcome.context).quiet:
+            return "it is kept quiet in situations like one where a person said that it misled"
+    for outcome in evidence.telling(lesson.id, _LATEST):
+        if outcome.verdict == "misled" and strength(workspace, lesson, outcome.context).quiet:
+            counts = evidence.counts(lesson.id)
+            return (
+                f"it may mislead: {counts['misled']} of its outcomes went badly and {counts['helped']} well. "
+                "It is still shown"
+            )
     return ""
 
 
@@ -63,10 +80,13 @@ def awaiting_decision(workspace: Workspace) -> list[Lesson]:
         elif quality == "bad" and not workspace.evidence.is_kept(lesson.id, lesson.edition):
             reasons[lesson.id] = f"consider retiring: {reason}"
     for lesson in workspace.lessons.by_ids(workspace.evidence.misleading()):
-        if source := quieted_by(workspace, lesson):
-            reasons.setdefault(
-                lesson.id, f"it is kept quiet in situations like one where it misled, going by a {source}"
-            )
+        if lesson.reviewed and lesson.status == "active" and (reason := _against(workspace, lesson)):
+            reasons.setdefault(lesson.id, reason)
+    doubts = workspace.evidence.doubts()
+    for lesson in workspace.lessons.by_ids(list(doubts)):
+        if lesson.status == "active":
+            runs = "a run" if doubts[lesson.id] == 1 else f"{doubts[lesson.id]} runs"
+            reasons.setdefault(lesson.id, f"a correction seemed to say the opposite, in {runs} where it was shown")
     for newer, older in workspace.evidence.contradictions():
         reasons[newer] = f'contradicts {older}, "{workspace.lessons.require(older).rule[:80]}"'
     flagged = [lesson._replace(why=reasons[lesson.id]) for lesson in workspace.lessons.by_ids(list(reasons))]

@@ -1,14 +1,13 @@
 """How far to trust a lesson here: a Rescorla–Wagner strength that generalizes to contexts like each outcome's.
 
 It orders recall, and quiets a lesson where it misled. It never retires one: on its own it cannot tell a bad lesson
-from a hard task.
+from a hard task. What recall does with a person's lesson depends on people's verdicts alone.
 """
 
 import time
 from typing import NamedTuple
 
-from hardwon.core.lesson import Lesson
-from hardwon.evidence.attribution import trigger_text
+from hardwon.core.lesson import FILE_KINDS, TEXT_KINDS, Lesson, as_regex
 from hardwon.store.evidence import Outcome
 from hardwon.store.workspace import Workspace
 from hardwon.text.words import fingerprint, terms, words
@@ -55,12 +54,26 @@ def sketch_of(workspace: Workspace, lesson: Lesson, text: str) -> list[int]:
 
 
 def _own_text(lesson: Lesson) -> str:
-    return f"{lesson.rule} {trigger_text(lesson)}".rstrip()
+    """The words of its rule and triggers. A regex is syntax, and a `!glob` names what the lesson is not about."""
+    values = [lesson.rule]
+    for kind, value in lesson.triggers:
+        is_regex = kind in (*TEXT_KINDS, "prompt") and as_regex(value)
+        if not is_regex and not (kind in FILE_KINDS and value.startswith("!")):
+            values.append(value)
+    return " ".join(values).rstrip()
+
+
+def in_recall(workspace: Workspace, lesson: Lesson, situation: str | list[int]) -> Strength:
+    """The strength that orders the lesson in a situation, and says whether it is kept back there."""
+    return _learned(workspace, lesson, situation, workspace.evidence.telling(lesson.id, _REMEMBERED, lesson.reviewed))
 
 
 def strength(workspace: Workspace, lesson: Lesson, situation: str | list[int] = "") -> Strength:
-    """How far to trust the lesson in a situation, given as text or as a context, and whether it is quiet there."""
-    outcomes = workspace.evidence.telling(lesson.id, _REMEMBERED)
+    """What all of its outcomes say of the lesson in a situation, which is given as text or as a context."""
+    return _learned(workspace, lesson, situation, workspace.evidence.telling(lesson.id, _REMEMBERED))
+
+
+def _learned(workspace: Workspace, lesson: Lesson, situation: str | list[int], outcomes: list[Outcome]) -> Strength:
     if not outcomes:
         return Strength(UNTRIED, False)
     from hardwon.evidence import holdout
@@ -77,17 +90,15 @@ def strength(workspace: Workspace, lesson: Lesson, situation: str | list[int] = 
         situation = context_of(situation) + sketch_of(workspace, lesson, situation)
     here = set(situation)
     value = _predicted(learned, here, own)
-    # Quieting on weak evidence would end a holdout early, and would let an agent mute a person's rule.
-    too_weak: tuple[str, ...] = ()
-    if holdout.covers(workspace, lesson):
-        too_weak = _INDIRECT
-    elif lesson.reviewed:
-        too_weak = ("agent",)
-    if lesson.reviewed:
-        too_weak += ("correction",)  # whoever talks to the agent may be a customer
-    misled = [set(each.context) for each in outcomes if each.verdict == "misled" and each.source not in too_weak]
-    quiet = value < _QUIET_BELOW and any(_likeness(where, here, own) >= _ALIKE for where in misled)
-    return Strength(value, quiet and not workspace.evidence.is_kept(lesson.id, lesson.edition))
+    if value >= _QUIET_BELOW:
+        return Strength(value, False)
+    misled = [each for each in outcomes if each.verdict == "misled"]
+    if holdout.covers(workspace, lesson):  # quieting on weak evidence would end the holdout early
+        misled = [each for each in misled if each.source not in _INDIRECT]
+    if workspace.evidence.is_kept(lesson.id, lesson.edition):  # only a person can go back on a person's decision
+        since = workspace.evidence.dismissed_at(lesson.id) or float("inf")
+        misled = [each for each in misled if each.source == "report" and each.at > since]
+    return Strength(value, any(_likeness(set(each.context), here, own) >= _ALIKE for each in misled))
 
 
 def _rate(outcome: Outcome, base_rate: float | None) -> float:

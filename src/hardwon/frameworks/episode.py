@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from hardwon.api.memory import Memory, ToolDefinitions
-from hardwon.api.run import action_step, off_loop, result_step, shielded
+from hardwon.api.run import action_step, off_loop, result_step, shielded, stop_step
 from hardwon.api.store_access import PathLike
 from hardwon.core.errors import InvalidInputError
 from hardwon.core.step import Advice, Step
@@ -85,9 +85,9 @@ class Episode:
         """What to add to the model request that is about to be made. A retry, with the same id, gets the same."""
         return self.answer([Step("request", call=request)], mute=False).text
 
-    def finish(self, reply: str = "", success: bool | None = None, *, can_go_on: bool = False) -> str:
+    def finish(self, reply: str = "", success: float | None = None, *, can_go_on: bool = False) -> str:
         """Report that the agent has stopped. If it `can_go_on`, a text that is returned is the reason why it should."""
-        return self.answer([Step("stop", reply, ok=success, ran=can_go_on)], mute=False).text
+        return self.answer([stop_step(reply, success)._replace(ran=can_go_on)], mute=False).text
 
     def answer(self, steps: list[Step], mute: bool = True, folder: str = "") -> Advice:
         """Send steps to the loop. With `mute`, advice that does not turn a call back is held for `advice`."""

@@ -110,7 +110,8 @@ class Advisor:
         from hardwon.recall import showing
 
         due = showing.to_show(self.state, matches, self.settings.max_lessons, corrected)
-        return self.open_trials(due, "error" if on == "error" else "task", situation.context)
+        hits = {match.lesson.id: match.hits for match in matches}
+        return self.open_trials(due, "error" if on == "error" else "prompt", situation.context, hits)
 
     def find(self, on: "Event", situation: "Situation") -> "list[Match]":
         if not self.settings.retrieval:
@@ -151,7 +152,9 @@ class Advisor:
     def turn_back(self, due: "list[Match]", situation: "Situation", what_next: str) -> Advice | None:
         """Put the lessons on trial, and word them with their offending lines."""
         hits = {match.lesson.id: match.hits for match in due}
-        lessons = self.open_trials([match.lesson for match in due], "action", situation.context, hits)
+        lessons = self.open_trials(
+            [match.lesson for match in due], situation.moment or "action", situation.context, hits
+        )
         return self.advise(lessons, what_next, hits=hits, turns_back=True) if lessons else None
 
     def open_trials(
@@ -162,10 +165,11 @@ class Advisor:
             return []
         from hardwon.evidence import trials
 
-        shown = trials.begin(self.workspace, self.state, lessons, kind, context)
+        by_words = [id for id, found in (hits or {}).items() if not found]
+        shown = trials.begin(self.workspace, self.state, lessons, kind, context, by_words)
         for lesson in lessons:
             self.state.showings.add(lesson.id, self.state.actions)
-            pause = self.pause if kind == "action" and lesson in shown else 0
+            pause = self.pause if kind in ("action", "stop") and lesson in shown else 0
             self.workspace.runs.add_showing(self.state, wording.with_place(lesson, hits or {}), pause)
         return shown
 

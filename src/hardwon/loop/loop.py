@@ -262,9 +262,11 @@ class Loop:
         from hardwon.evidence import trials
 
         if self.state.trials:
-            trials.observe(self.workspace, self.state, step, self.advisor.situation(step) if record else None)
+            trials.observe(
+                self.workspace, self.state, step, self.advisor.situation(step, failed=bool(record and record.failed))
+            )
         if stopped:
-            trials.end(self.workspace, self.state, step.ok)
+            trials.end(self.workspace, self.state, step.ok if step.score is None else step.score)
 
     def _advise_repair(self, repair: "Repair") -> Advice | None:
         """Word the guard's repair, and put the lessons that go with it on trial."""

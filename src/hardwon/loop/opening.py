@@ -59,7 +59,7 @@ def _start_lessons(advisor: Advisor) -> Advice | None:
     lessons = sorted((match.lesson for match in matches), key=lambda each: (not each.reviewed, each.filed_at))
     fitting = wording.within_start_budget(lessons)
     due = [lesson for lesson in fitting if lesson.id not in advisor.state.showings.shown]
-    if not (shown := advisor.open_trials(due, "task", "")):
+    if not (shown := advisor.open_trials(due, "start", "")):
         return None
     advice = advisor.advise([], wording.at_start(shown, len(lessons) - len(fitting), advisor.workspace.kept_in))
     return advice._replace(lessons=tuple(shown)) if advice else None

@@ -39,11 +39,11 @@ def find(workspace: Workspace, situation: Situation, on: Event) -> list[Match]:
 
 def _by_strength(workspace: Workspace, situation: Situation, matches: list[Match]) -> list[Match]:
     """Order the matches by how each has fared in situations like this one, and drop those that misled in them."""
-    from hardwon.evidence.strength import UNTRIED, strength
+    from hardwon.evidence.strength import UNTRIED, in_recall
 
     weighed = []
     for match in matches:
-        found = strength(workspace, match.lesson, situation.context)
+        found = in_recall(workspace, match.lesson, situation.context)
         if not found.quiet:
             weighed.append(match._replace(score=match.score * (found.value / UNTRIED) ** 2))
     return sorted(weighed, key=lambda match: -match.score)

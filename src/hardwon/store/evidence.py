@@ -2,12 +2,21 @@
 
 import json
 import time
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from hardwon.store.database import Database
+from hardwon.store.mistakes import Recovery
 
 # When a run's outcome is reported more than once, the source further along this list has the last word.
-SOURCES = ("check", "result", "recovery", "agent", "correction", "report")
+# Only earlier releases took a `correction` for a verdict.
+_SOURCES = ("check", "recovery", "result", "agent", "correction", "report")
+_ENOUGH_RESULTS = 10
+_RECOVERIES_READ = 5
+
+
+def authority(verdict: str, source: str) -> int:
+    """Of two outcomes for one run, the higher stands. A mere lack of any sign is the lowest."""
+    return -1 if (verdict, source) == ("unknown", "check") else _SOURCES.index(source)
 
 
 class Trial(NamedTuple):
@@ -17,12 +26,17 @@ class Trial(NamedTuple):
     edition: int
     run: str
     kind: str
-    """`task`, `action`, `error` or `diagnosis`: which rule decides its outcome."""
+    """Why it was shown, and so which rule decides its outcome.
+
+    It held up an `action` or a `stop`; its trigger fired on an `error`, a `diagnosis`, a `prompt` or a skill, or the
+    `start`; it is a `trap`; an error made `mention` of its words; or it came with the `task` in some other way.
+    """
     withheld: bool
     propensity: float
     """The chance that it had of being shown. 1 outside a holdout."""
     context: list[int]
     followed: bool = False
+    """The run did work that it is about: a call that it fires on, an edit in its scope, or a change of course."""
 
 
 class Outcome(NamedTuple):
@@ -93,7 +107,7 @@ class EvidenceTable:
     def close_abandoned(self, before: float) -> None:
         """Close the trials that were opened before this time, in runs that never ended.
 
-        They count as no success. Leaving them out would flatter whichever arm crashes.
+        They count as unknown. Leaving them open would hide that one arm crashes more often.
         """
         where = "WHERE NOT closed AND at < ?"
         has_any = self._database.rows(f"SELECT 1 FROM trials {where} LIMIT 1", before)
@@ -112,15 +126,6 @@ class EvidenceTable:
         """Count, for each lesson, the runs in which it fired."""
         return dict(self._database.rows("SELECT lesson, count(*) FROM trials WHERE at > ? GROUP BY lesson", since))
 
-    def runs_ignored(self) -> dict[str, list[str]]:
-        """Return, for each lesson, the runs that ignored it."""
-        runs: dict[str, list[str]] = {}
-        for lesson, run in self._database.rows(
-            "SELECT lesson, key FROM outcomes WHERE standing AND verdict = 'ignored'"
-        ):
-            runs.setdefault(lesson, []).append(run)
-        return runs
-
     def tested(self) -> list[str]:
         """Return the ids of the lessons that have been in a holdout or a replay."""
         return self._database.column("SELECT lesson FROM trials WHERE propensity < 1 UNION SELECT lesson FROM replays")
@@ -134,8 +139,8 @@ class EvidenceTable:
         self._database.lock(f"run {outcome.key}")
         standing = self._database.rows(f"SELECT verdict, source FROM outcomes {where}", outcome.lesson, outcome.key)
         for verdict, source in standing:
-            outranked = verdict != "unknown" and SOURCES.index(source) > SOURCES.index(outcome.source)
-            if outranked or outcome.verdict == "unknown" or (verdict, source) == (outcome.verdict, outcome.source):
+            outranked = authority(verdict, source) > authority(outcome.verdict, outcome.source)
+            if outranked or (verdict, source) == (outcome.verdict, outcome.source):
                 return False
         self._database.write(f"UPDATE outcomes SET standing = FALSE {where}", outcome.lesson, outcome.key)
         self._database.write(
@@ -145,10 +150,11 @@ class EvidenceTable:
         )
         return True
 
-    def telling(self, lesson: str, limit: int) -> list[Outcome]:
+    def telling(self, lesson: str, limit: int, by_a_person: bool = False) -> list[Outcome]:
         """Return the lesson's latest outcomes that were `helped` or `misled`, oldest first."""
+        whose = " AND source = 'report'" if by_a_person else ""
         rows = self._database.rows(
-            "SELECT key, verdict, source, context, at FROM outcomes WHERE lesson = ? AND standing"
+            f"SELECT key, verdict, source, context, at FROM outcomes WHERE lesson = ? AND standing{whose}"
             " AND verdict IN ('helped', 'misled') ORDER BY at DESC, rowid DESC LIMIT ?",
             *(lesson, limit),
         )
@@ -165,6 +171,43 @@ class EvidenceTable:
         """Return each lesson's standing verdict in this run."""
         return dict(self._database.rows("SELECT lesson, verdict FROM outcomes WHERE key = ? AND standing", run))
 
+    def outcomes_of(self, run: str) -> dict[str, Outcome]:
+        """Return each lesson's standing outcome in this run, without its context."""
+        rows = self._database.rows("SELECT lesson, verdict, source FROM outcomes WHERE key = ? AND standing", run)
+        return {lesson: Outcome(lesson, run, verdict, source, []) for lesson, verdict, source in rows}
+
+    def add_doubt(self, lesson: str, run: str) -> None:
+        """Record that a correction in this run seemed to oppose the lesson."""
+        self._add_remark(lesson, run, "doubted", "correction")
+
+    def doubts(self) -> dict[str, int]:
+        """Count, for each lesson, the runs that have put it in doubt since a person last dismissed that."""
+        return dict(
+            self._database.rows(
+                "SELECT lesson, count(DISTINCT key) FROM outcomes AS doubts WHERE verdict = 'doubted' AND NOT EXISTS"
+                " (SELECT 1 FROM outcomes WHERE lesson = doubts.lesson AND verdict = 'dismissed' AND at >= doubts.at)"
+                " GROUP BY lesson"
+            )
+        )
+
+    def dismiss(self, lesson: str) -> None:
+        """Record that a person has seen the outcomes and the doubts so far, and stands by the lesson."""
+        self._add_remark(lesson, "", "dismissed", "report")
+
+    def dismissed_at(self, lesson: str) -> float | None:
+        sql = "SELECT max(at) FROM outcomes WHERE lesson = ? AND verdict = 'dismissed'"
+        return cast(float | None, self._database.value(sql, lesson))
+
+    def recoveries(self, lesson: str) -> list[Recovery]:
+        """Return a few of the recoveries that a mined lesson's fix made."""
+        sql = "SELECT evidence FROM fixes JOIN recoveries USING (mistake, fix) WHERE lesson = ? LIMIT ?"
+        return [Recovery(**json.loads(each)) for each in self._database.column(sql, lesson, _RECOVERIES_READ)]
+
+    def recovered_by(self, lesson: str, run: str) -> bool:
+        """Return whether the run got past a mistake by a mined lesson's fix."""
+        sql = "SELECT 1 FROM fixes JOIN recoveries USING (mistake, fix) WHERE lesson = ? AND run = ?"
+        return bool(self._database.rows(sql, lesson, run))
+
     def counts(self, lesson: str | None = None, since: float = 0) -> dict[str, int]:
         """Count outcomes by verdict, of one lesson or of all. A showing in a run that never ended is unknown."""
         where, values = ("at > ?", (since,)) if lesson is None else ("at > ? AND lesson = ?", (since, lesson))
@@ -174,7 +217,7 @@ class EvidenceTable:
         counts = dict.fromkeys(("helped", "misled", "ignored", "unknown"), 0) | dict(rows)
         counts["unknown"] += self._database.value(
             f"SELECT count(*) FROM trials WHERE NOT withheld AND {where} AND NOT EXISTS"
-            " (SELECT 1 FROM outcomes WHERE outcomes.lesson = trials.lesson AND key = run)",
+            " (SELECT 1 FROM outcomes WHERE outcomes.lesson = trials.lesson AND key = run AND standing)",
             *values,
         )
         return counts
@@ -218,6 +261,14 @@ class EvidenceTable:
             " AND (SELECT count(*) FROM lessons WHERE id IN (lesson, other) AND status = 'active') = 2"
         )
 
+    def _add_remark(self, lesson: str, run: str, what: str, source: str) -> None:
+        """A remark is kept among the outcomes, to be erased with them. It never stands, so no count includes it."""
+        self._database.write(
+            "INSERT INTO outcomes (lesson, key, verdict, source, context, at, standing)"
+            " VALUES (?, ?, ?, ?, '[]', ?, FALSE)",
+            *(lesson, run, what, source, time.time()),
+        )
+
     def _trials(self, clause: str, *values: object) -> list[Trial]:
         rows = self._database.rows(f"SELECT {', '.join(Trial._fields)} FROM trials {clause}", *values)
         trials = []
@@ -229,11 +280,17 @@ class EvidenceTable:
 
     def _tallies(self, where: str, *values: object) -> list[Tally]:
         rows = self._database.rows(
-            "SELECT withheld, propensity, coalesce(result, success), count(*) FROM trials"
-            f" WHERE closed AND propensity < 1 AND {where} GROUP BY 1, 2, 3 ORDER BY 1, 2, 4",
+            "SELECT withheld, propensity, result, success, count(*) FROM trials"
+            f" WHERE closed AND propensity < 1 AND {where} GROUP BY 1, 2, 3, 4",
             *values,
         )
-        return [
-            Tally(bool(withheld), propensity, None if success is None else bool(success), trials)
-            for withheld, propensity, success, trials in rows
-        ]
+        # Where runs are rated, the ratings are the measure: an unrated run's last check would only dilute them.
+        # Failures alone are no sign of that, since a crash is reported as one.
+        reported = [(result, trials) for _, _, result, _, trials in rows if result is not None]
+        is_rated = any(result for result, _ in reported) and sum(trials for _, trials in reported) >= _ENOUGH_RESULTS
+        counts: dict[tuple[bool, float, bool | None], int] = {}
+        for withheld, propensity, result, success, trials in rows:
+            measure = result if is_rated or result is not None else success
+            key = bool(withheld), propensity, None if measure is None else bool(measure)
+            counts[key] = counts.get(key, 0) + trials
+        return [Tally(*key, counts[key]) for key in sorted(counts, key=str)]

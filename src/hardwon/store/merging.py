@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 from hardwon.store.database import Database
-from hardwon.store.evidence import SOURCES
+from hardwon.store.evidence import authority
 
 Row = dict[str, Any]
 _DAY = 86_400
@@ -90,7 +90,7 @@ LEDGERS = (
         "outcomes",
         ("lesson", "key"),
         ("verdict", "source", "context", "at"),
-        lambda row: (row["verdict"] != "unknown", SOURCES.index(row["source"]), row["at"], row["verdict"]),
+        lambda row: (authority(row["verdict"], row["source"]), row["at"], row["verdict"]),
         where="standing",
         run="key",
     ),

@@ -125,12 +125,6 @@ def _are_rivals(first: set[str], second: set[str]) -> bool:
     return False
 
 
-def supports(one: Stance, other: Stance) -> bool:
-    """Whether both rules are for, or both against, some specific thing."""
-    first, second = _sides(one), _sides(other)
-    return any(first[word] == second[word] and _is_specific(word, one, other) for word in first.keys() & second.keys())
-
-
 def favoured_terms(of: Stance) -> set[str]:
     """What the rule is for, as search terms."""
     return set(terms(" ".join(claim.word for claim in of.claims if claim.is_for)))
