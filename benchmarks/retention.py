@@ -36,9 +36,10 @@ def bank(rng, size):
     return truths
 
 
-def through_hardwon(truths, rng, seed, triggers):
-    """For each lesson: whether it ended up retired, and whether it was ever given a verdict."""
-    settings = {"holdout": 0.5, "holdout_salt": str(seed)}
+def through_hardwon(truths, rng, seed, triggers, watch=False):
+    """For each lesson: whether it ended up retired and, with `watch`, whether it was ever given a verdict."""
+    # Matching by meaning is off, so that the result does not depend on which extras and models are installed.
+    settings = {"holdout": 0.5, "holdout_salt": str(seed), "semantic": False}
     with tempfile.TemporaryDirectory() as folder, Memory(root=folder, settings=settings) as memory:
         results = []
         for number, truth in enumerate(truths):
@@ -46,10 +47,12 @@ def through_hardwon(truths, rng, seed, triggers):
             judged = False
             for trial in range(triggers):
                 with memory.run(f"chore{number}x", id=f"{number}.{trial}") as run:
-                    shown = run.opening() is not None
+                    # Another lesson may come up while this one is withheld, and must not bring this one's effect.
+                    advice = run.opening()
+                    shown = advice is not None and lesson.id in [each.id for each in advice.lessons]
                     run.finish(success=rng.random() < truth.base + shown * truth.effect)
                 # Looked at after every run, which is what breaks an ordinary test.
-                judged = judged or memory.effect(lesson.id).verdict in ("helps", "harms")
+                judged = judged or (watch and memory.effect(lesson.id).verdict in ("helps", "harms"))
             results.append((memory.show(lesson.id).status == "retired", judged))
     return results
 
@@ -87,7 +90,7 @@ def retired_in_bank(seed, size=BANK):
 def false_verdicts(seed, size=BANK // 2):
     rng = random.Random(-1 - seed)
     truths = [Truth("useless", rng.uniform(0.5, 0.8), 0) for _ in range(size)]
-    return [judged for _, judged in through_hardwon(truths, rng, -1 - seed, CHECKED_FOR)]
+    return [judged for _, judged in through_hardwon(truths, rng, -1 - seed, CHECKED_FOR, watch=True)]
 
 
 def main():
