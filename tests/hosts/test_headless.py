@@ -155,7 +155,9 @@ def test_threads_ask_at_once(home, monkeypatch, name):
 
 
 @pytest.mark.parametrize("ending", ["stop", "interrupt"])
-def test_an_ended_call_leaves_no_process_and_no_folder(home, monkeypatch, ending):
+def test_an_ended_call_leaves_no_process_and_no_folder(home, monkeypatch, ending, request):
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background job ignores it
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, inherited))
     processes = []
     has_ended = threading.Event()
 

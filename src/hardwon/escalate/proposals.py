@@ -137,7 +137,7 @@ class _Upward:
         runs = [*(each.run for each in occurrences), *unfiled]
         options = []
         if Deny.usable(lesson.when) and not lesson.gate and not lesson.remind:
-            options = self._to_enforce(lesson, occurrences, runs, len(overruled))
+            options = self._to_enforce(lesson, occurrences, runs, overruled)
         skills = tiers.skills_in(lesson, occurrences) + [lesson.skill] * len(unfiled)
         if due := tiers.earned(workspace, lesson, skills):
             reason = f"it has come up {self._account.split(runs)}"
@@ -149,15 +149,16 @@ class _Upward:
         return options
 
     def _to_enforce(
-        self, lesson: Lesson, occurrences: list[Occurrence], runs: list[str], overruled: int
+        self, lesson: Lesson, occurrences: list[Occurrence], runs: list[str], overruled: set[str]
     ) -> list[Proposal]:
         """Propose a gate, or a trigger that could bear one."""
         is_promoted = lesson.tier != "advice"
-        if overruled >= _BREACHES_FOR_A_GATE:
-            what = "it was broken" if lesson.is_check else "the agent went ahead of it"
-            proposal = Proposal("gate", f"{what} in {overruled} runs", has_both_remedies=True)
-        elif is_promoted and overruled and lesson.is_check:
-            proposal = Proposal("gate", "it was broken, and it already stands in the instructions")
+        what = "it was broken" if lesson.is_check else "the agent went ahead of it"
+        if len(overruled) >= _BREACHES_FOR_A_GATE:
+            proposal = Proposal("gate", f"{what} in {len(overruled)} runs", has_both_remedies=True)
+        elif is_promoted and overruled:
+            reason = f"{what}, and it already stands in the instructions"
+            proposal = Proposal("gate", reason, has_both_remedies=not lesson.is_check)
         elif self._has_recurred_since_promoted(lesson, occurrences) if is_promoted else self._is_written(lesson):
             proposal = Proposal("gate", "it had to be said although it already stands in the instructions")
         elif len(runs) >= _BREACHES_FOR_A_GATE:
