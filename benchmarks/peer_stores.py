@@ -1,7 +1,7 @@
 """mem0, Chroma, LangGraph's store and hardwon, behind one way of searching.
 
 `peers.py` runs `peer_stores.py NAME FOLDER MODEL fill|serve` in each one's environment. Each line of input is a search,
-answered with its seconds and the number of results.
+answered with its seconds and the rules that were found.
 """
 
 import json
@@ -43,7 +43,7 @@ def chroma(folder, embed):
             ids, texts, vectors = zip(*lessons[start : start + 2_000], strict=True)
             store.add(list(ids), list(vectors), documents=list(texts))
 
-    return fill, lambda text: store.query([embed(text)], n_results=TOP)["ids"][0]
+    return fill, lambda text: store.query([embed(text)], n_results=TOP)["documents"][0]
 
 
 def mem0(folder, embed):
@@ -64,7 +64,10 @@ def mem0(folder, embed):
             known[text] = vector
             memory.add(text, user_id="u", infer=False)
 
-    return fill, lambda text: memory.search(text, filters={"user_id": "u"}, top_k=TOP)["results"]
+    def search(text):
+        return [each["memory"] for each in memory.search(text, filters={"user_id": "u"}, top_k=TOP)["results"]]
+
+    return fill, search
 
 
 def langgraph(folder, embed):
@@ -84,14 +87,19 @@ def langgraph(folder, embed):
         for start in range(0, len(lessons), 1_000):
             store.batch([PutOp(("lessons",), id, {"text": text}) for id, text, _ in lessons[start : start + 1_000]])
 
-    return fill, lambda text: store.search(("lessons",), query=text, limit=TOP)
+    return fill, lambda text: [each.value["text"] for each in store.search(("lessons",), query=text, limit=TOP)]
+
+
+def hardwon(model):
+    from hardwon import Memory
+
+    memory = Memory(settings={"embedder": model})
+    return lambda text: [lesson.rule for lesson in memory.recall(text)]
 
 
 def main(name, folder, model, job):
     if name == "hardwon":
-        from hardwon import Memory
-
-        search = Memory(settings={"embedder": model}).recall
+        search = hardwon(model)
     else:
         fill, search = {"chroma": chroma, "mem0": mem0, "langgraph": langgraph}[name](folder, embedder(model))
         if job == "fill":
@@ -99,7 +107,7 @@ def main(name, folder, model, job):
     for line in sys.stdin:
         started = time.perf_counter()
         found = search(line.strip())
-        print(time.perf_counter() - started, len(found), flush=True)
+        print(json.dumps([time.perf_counter() - started, found]), flush=True)
 
 
 if __name__ == "__main__":

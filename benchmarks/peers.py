@@ -15,8 +15,6 @@ from array import array
 from contextlib import ExitStack, closing
 from pathlib import Path
 
-import generated
-
 from hardwon.core.settings import Settings
 from hardwon.meaning.embedder import fetched
 
@@ -50,41 +48,55 @@ def compare(installed):
 
     def search(process, text):
         print(text, file=process.stdin)
-        seconds, found = process.stdout.readline().split()
-        if not int(found) and process.args[2] in PEERS:
-            sys.exit(f"{process.args[2]} found nothing, so it has not been filled.")
-        return float(seconds)
+        return json.loads(process.stdout.readline())
+
+    def find(process, rule):
+        """Finding nothing is quick, so a search that does is not timed: it ends the run."""
+        seconds, found = search(process, about(rule))
+        if not found:
+            sys.exit(f"{process.args[2]} found nothing for a search about a lesson that it holds.")
+        return seconds, rule in found
 
     with ExitStack() as stack:
         running = {"hardwon": stack.enter_context(start("hardwon"))}
-        print(f"embedding the lessons, once: {search(running['hardwon'], 'anything'):.0f} s")
-        share_vectors(installed)
+        print(f"embedding the lessons, once: {search(running['hardwon'], 'anything')[0]:.0f} s")
+        rules = share_vectors(installed)
         for name in PEERS:
             search(running.setdefault(name, stack.enter_context(start(name, "fill"))), "anything")
-        times = {name: [] for name in running}
-        for text in (generated.prompt(rng) for _ in range(SEARCHES)):
+        results = {name: [] for name in running}
+        for rule in rng.sample(rules, SEARCHES):
             for name, process in running.items():
-                times[name].append(search(process, text))
-    report("recall with embeddings", times)
+                results[name].append(find(process, rule))
+    report("recall with embeddings", results)
 
-    times = {name: [] for name in running}
-    for text in (generated.prompt(rng) for _ in range(STARTS)):
-        for name in times:
+    results = {name: [] for name in running}
+    for rule in rng.sample(rules, STARTS):
+        for name in results:
             started = time.perf_counter()
             with start(name, python=installed.python if name == "hardwon" else None) as process:
-                search(process, text)
-                times[name].append(time.perf_counter() - started)
-    report("new process to first result, default install", times)
+                is_right = find(process, rule)[1]
+                results[name].append((time.perf_counter() - started, is_right))
+    report("new process to first result, default install", results)
+
+
+def about(rule):
+    """A search that has eight of the rule's eleven words, in another order. It is the same for every store."""
+    return "Please " + " ".join(random.Random(rule).sample(rule.rstrip(".").split(), 8))
 
 
 def share_vectors(installed):
+    """Returns the rules to search for: those with no trigger, since hardwon finds the others by that instead."""
     sql = "SELECT lesson, content ->> 'rule', vector FROM vectors JOIN versions USING (lesson)"
     with closing(sqlite3.connect(installed.project / ".git/hardwon/store.db")) as store:
         lessons = [(id, rule, array("f", vector).tolist()) for id, rule, vector in store.execute(sql)]
+        triggered = {id for (id,) in store.execute("SELECT lesson FROM triggers")}
     (installed.folder / "lessons.json").write_text(json.dumps(lessons))
+    return sorted(rule for id, rule, _ in lessons if id not in triggered)
 
 
-def report(what, times):
-    medians = {name: statistics.median(each) for name, each in times.items()}
-    cells = (f"{name} {median * 1000:.1f} ms ({median / medians['hardwon']:.1f}x)" for name, median in medians.items())
-    print(f"{what}: {', '.join(cells)}")
+def report(what, results):
+    medians = {name: statistics.median(seconds for seconds, _ in each) for name, each in results.items()}
+    print(what)
+    for name, median in medians.items():
+        right = f"the lesson was found in {sum(is_right for _, is_right in results[name])} of {len(results[name])}"
+        print(f"  {name:10} {median * 1000:7.1f} ms ({median / medians['hardwon']:.1f}x), {right}")
