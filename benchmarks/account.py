@@ -1,32 +1,29 @@
 """How long `status` and `report` take with 10,000 lessons that have all recurred:
 
-    python3 dev.py bench account [LESSONS]
+    python3 dev.py bench account
 
-Each lesson has come up in two to four of 1,000 live runs. Six in ten have a trigger, and so may be due a gate. Times
-are the median of five whole commands, each a new process, with its CPU time beside it.
+Each lesson has come up two to four times, in 1,000 live runs. Six in ten have a trigger, and so may be due a gate.
+The commands are whole processes of a default install, and take turns with the baseline of `speed`.
 """
 
 import os
 import random
 import statistics
-import subprocess
-import sys
 import tempfile
-import time
 from pathlib import Path
 
 import generated
+from speed import Installed
 
 from hardwon import Memory
 
 RUNS = 1_000
-ROUNDS = 5
+ROUNDS = 9
 
 
-def fill(root, lessons):
+def add_runs(root):
     rng = random.Random(0)
-    (root / "lessons.md").write_text(generated.lessons_file(rng, lessons), encoding="utf-8")
-    with Memory(root=root) as memory:
+    with Memory(root=root, settings={"semantic": False}) as memory:
         for number in range(RUNS):
             with memory.run(generated.prompt(rng), id=f"run {number}") as run:
                 run.before("bash", {"command": "npm install zod"})
@@ -38,18 +35,12 @@ def fill(root, lessons):
                     workspace.lessons.add_occurrence(lesson.id, f"run {number}")
 
 
-def seconds(root, *arguments):
-    started, before = time.perf_counter(), os.times()
-    subprocess.run([sys.executable, "-m", "hardwon", *arguments], cwd=root, check=True, capture_output=True)
-    return time.perf_counter() - started, sum(os.times()[2:4]) - sum(before[2:4])
-
-
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        os.environ |= {"HOME": scratch, "HARDWON_SEMANTIC": "false"}
-        project = Path(scratch, "project")
-        project.mkdir()
-        fill(project, int(sys.argv[1]) if sys.argv[1:] else 10_000)
+        installed = Installed(Path(scratch))
+        os.environ["HOME"] = scratch
+        add_runs(installed.project)
         for command in ("--version", "status", "report"):
-            wall, cpu = map(statistics.median, zip(*(seconds(project, command) for _ in range(ROUNDS)), strict=True))
-            print(f"{command:10} {wall:.2f} s ({cpu:.2f} s of CPU)")
+            rounds = [(installed.seconds("-m", "hardwon", command), installed.baseline()) for _ in range(ROUNDS)]
+            took, floor = map(statistics.median, zip(*rounds, strict=True))
+            print(f"{command:10} {took:.2f} s, {took / floor:.0f} times a baseline of {floor * 1000:.0f} ms")

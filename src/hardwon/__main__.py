@@ -19,8 +19,12 @@ def main() -> None:
 
         sys.exit(driver.run(arguments[1:]))
     else:
+        gc.disable()  # what is imported stays for good, and searching it for cycles is a fifth of a command's start
         from hardwon.cli import run
 
+        gc.freeze()
+        gc.enable()
+        gc.set_threshold(50_000)
         run()
 
 

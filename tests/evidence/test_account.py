@@ -200,6 +200,9 @@ def test_recorded_and_live_runs_are_never_added_together(memory, tmp_path):
         ("live", 1, 1),
         ("recorded", 10, 10),
     ]
+    printed = cli("learn", str(tmp_path / "runs.jsonl"))
+    assert "1 live run, 1 step lost; 10 recorded runs, 10 steps lost" in printed
+    assert "Worked in 1 live run and 10 recorded runs." in printed
 
 
 def test_two_fixes_for_one_error_each_have_their_count_and_one_is_proposed(memory):

@@ -5,7 +5,6 @@ import logging
 import os
 import sys
 from collections.abc import Callable
-from importlib.metadata import version
 from typing import Annotated
 
 import typer
@@ -77,6 +76,8 @@ for name, command in COMMANDS.items():
 
 def _print_version(wanted: bool) -> None:
     if wanted:
+        from importlib.metadata import version
+
         print(f"hardwon {version('hardwon')}")
         raise typer.Exit
 

@@ -10,8 +10,8 @@ from typer import Argument, Exit, Option
 from hardwon.cli import approving
 from hardwon.cli.backtest import count_hits
 from hardwon.cli.consent import Model, agrees_to, stages
-from hardwon.cli.output import Json, console, counted, errors, open_memory, print_json, print_lesson
-from hardwon.text.words import clip
+from hardwon.cli.output import Json, console, errors, open_memory, print_json, print_lesson
+from hardwon.text.words import clip, counted
 
 if TYPE_CHECKING:
     from hardwon.adoption.approval import Adoption

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 from rich.text import Text
 from typer import Argument, Exit, Option
 
-from hardwon.cli.output import Json, console, counted, errors, open_memory, print_json, printable, progress_bar
-from hardwon.text.words import clip
+from hardwon.cli.output import Json, console, errors, open_memory, print_json, printable, progress_bar
+from hardwon.text.words import clip, counted
 
 if TYPE_CHECKING:
     from hardwon.recordings.backtest import Tested

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from hardwon.cli.output import counted
 from hardwon.evidence.account import CameUp
+from hardwon.text.words import counted
 
 _ANSWERS = {"confirmed": "Yes", "helps": "Yes", "refuted": "No", "harms": "No, it does harm"}
 _RUNS = {

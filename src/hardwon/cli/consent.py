@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Annotated
 from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
 from typer import Option
 
-from hardwon.cli.output import counted, errors
+from hardwon.cli.output import errors
+from hardwon.text.words import counted
 
 if TYPE_CHECKING:
     from hardwon.adoption.asking import Plan, Report

@@ -7,8 +7,9 @@ from typer import Exit, Option, confirm
 
 from hardwon.api.memory import Memory
 from hardwon.cli.lessons import Id
-from hardwon.cli.output import Json, console, counted, errors, open_memory, print_fields, print_json
+from hardwon.cli.output import Json, console, errors, open_memory, print_fields, print_json
 from hardwon.core.lesson import Lesson
+from hardwon.text.words import counted
 
 if TYPE_CHECKING:
     from hardwon.recordings.gate_preview import GatePreview

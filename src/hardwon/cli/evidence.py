@@ -8,10 +8,10 @@ from typer import Argument, Exit, Option, confirm
 
 from hardwon.api.memory import AgentMemory
 from hardwon.cli.lessons import Id
-from hardwon.cli.output import Json, console, counted, errors, open_memory, print_fields, print_json, progress_bar
+from hardwon.cli.output import Json, console, errors, open_memory, print_fields, print_json, progress_bar
 from hardwon.core.errors import InvalidInputError
 from hardwon.core.project import Project
-from hardwon.text.words import clip
+from hardwon.text.words import clip, counted
 
 
 def outcome(

@@ -3,10 +3,11 @@
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from hardwon.cli.output import console, counted
+from hardwon.cli.output import console
 from hardwon.core.errors import InvalidInputError
 from hardwon.hosts import HOST_FILES
 from hardwon.instructions import finding
+from hardwon.text.words import counted
 from hardwon.transcripts.formats import count_sessions
 
 _FILES_NAMED = 5

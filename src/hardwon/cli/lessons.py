@@ -10,7 +10,6 @@ from hardwon.cli import claims
 from hardwon.cli.output import (
     Json,
     console,
-    counted,
     open_memory,
     print_fields,
     print_json,
@@ -23,6 +22,7 @@ from hardwon.curate import describing
 from hardwon.curate.filing import undo
 from hardwon.curate.trying import Tryout
 from hardwon.evidence.strength import UNTRIED
+from hardwon.text.words import counted
 
 Id = Annotated[str, Argument(help="A lesson's id, or its first four or more characters.")]
 _TRIGGER = "KIND:VALUE"

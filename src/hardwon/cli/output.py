@@ -7,7 +7,6 @@ from typing import Annotated, Any
 
 import typer
 from rich.console import Console
-from rich.progress import Progress
 from rich.table import Table
 from rich.text import Text
 
@@ -61,7 +60,7 @@ def print_lesson(lesson: Lesson) -> None:
     if lesson.scope == "user":
         facts.append("every project")
     if lesson.occurrences > 1:
-        facts.append(f"seen in {lesson.occurrences} runs")
+        facts.append(f"came up {lesson.occurrences} times")
     if lesson.why:
         facts.append(lesson.why)
     if not lesson.why or lesson.status == "candidate":
@@ -86,16 +85,14 @@ def printable(text: str) -> str:
     return "".join(letter if letter.isprintable() else " " for letter in text)
 
 
-def counted(number: int, noun: str) -> str:
-    return f"1 {noun}" if number == 1 else f"{number:,} {noun}s"
-
-
 @contextmanager
 def progress_bar(description: str) -> Iterator[Callable[[int, int], None]]:
     """Show a progress bar on stderr, if that is a terminal.
 
     Yields a function to call with how much is done and the total. Until it is called, the bar pulses.
     """
+    from rich.progress import Progress
+
     with Progress(console=errors, transient=True, disable=not errors.is_terminal) as progress:
         task = progress.add_task(description, total=None)
         yield lambda done, total: progress.update(task, completed=done, total=total)

@@ -10,12 +10,13 @@ from rich.text import Text
 from typer import Argument, Exit, Option
 
 from hardwon.cli.consent import Model, agrees_to, stages
-from hardwon.cli.output import Json, console, counted, errors, open_memory, print_json, print_lesson, progress_bar
+from hardwon.cli.output import Json, console, errors, open_memory, print_json, print_lesson, progress_bar
 from hardwon.core.diagnosis import INVALID_ACTION, Alarm
 from hardwon.core.errors import InvalidInputError
 from hardwon.core.project import Project
 from hardwon.hosts import agents_run
 from hardwon.recovery.sentences import read_advice
+from hardwon.text.words import counted
 
 if TYPE_CHECKING:
     from hardwon.adoption.asking import Plan
@@ -150,15 +151,21 @@ def _print_mistakes(learned: "Learned") -> None:
         console.print(f"\nRules that the agent's code keeps breaking. It is now told {told}.", style="bold")
         for rule, lesson in ((each, each.trap) for each in rules if each.told == told and each.trap):
             name = lesson.rule.partition(" the rule ")[2].removesuffix(".") or lesson.rule
-            console.print(Text.assemble("  ", (lesson.id, "cyan"), (f" {rule.runs:>3} runs  ", "dim"), name))
+            console.print(Text.assemble("  ", (lesson.id, "cyan"), (f"  {_runs(rule)}  ", "dim"), name))
+
+
+def _runs(mistake: "RepeatedMistake") -> str:
+    return " and ".join(counted(cost.runs, f"{cost.kind} run") for cost in mistake.costs)
 
 
 def _print_mistake(mistake: "RepeatedMistake") -> None:
-    cost = f"  {counted(mistake.runs, 'run')}, {counted(mistake.steps, 'step')} lost"
-    console.print(Text.assemble("\n", (mistake.error, "bold red"), (cost, "dim")))
-    for lesson, worked in mistake.fixes:
+    costs = (f"{counted(cost.runs, f'{cost.kind} run')}, {counted(cost.steps, 'step')} lost" for cost in mistake.costs)
+    console.print(Text.assemble("\n", (mistake.error, "bold red"), (f"  {'; '.join(costs)}", "dim")))
+    for lesson, _ in mistake.fixes:
         advice = read_advice(lesson.rule).text
-        console.print(Text.assemble("  ", (lesson.id, "cyan"), f"  {advice}", (f" Worked in {worked}.", "dim")))
+        worked = [counted(runs, f"{cost.kind} run") for cost in mistake.costs if (runs := cost.worked[lesson.id])]
+        proof = f" Worked in {' and '.join(worked)}."
+        console.print(Text.assemble("  ", (lesson.id, "cyan"), f"  {advice}", (proof, "dim")))
     if mistake.trap and not mistake.fixes:
         console.print(Text.assemble("  ", (mistake.trap.id, "cyan"), f"  {mistake.trap.rule}"))
     elif not mistake.fixes:

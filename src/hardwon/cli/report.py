@@ -5,7 +5,8 @@ from typing import Annotated
 
 from typer import Option
 
-from hardwon.cli.output import Json, console, counted, open_memory, print_json
+from hardwon.cli.output import Json, console, open_memory, print_json
+from hardwon.text.words import counted
 
 _DEFAULT = Path("hardwon-report.html")
 

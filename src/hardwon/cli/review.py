@@ -12,14 +12,13 @@ from hardwon.api.memory import Memory
 from hardwon.cli import claims, escalation, lessons
 from hardwon.cli.consent import answer_to
 from hardwon.cli.editor import edit_until_it_works
-from hardwon.cli.output import Json, console, counted, errors, open_memory, print_lessons, printable
+from hardwon.cli.output import Json, console, errors, open_memory, print_lessons, printable
 from hardwon.core.errors import InvalidInputError
 from hardwon.core.lesson import Lesson
 from hardwon.curate.describing import conditions
 from hardwon.curate.review import Question
-from hardwon.escalate.proposals import Proposal
 from hardwon.hosts import agents_run
-from hardwon.text.words import clip
+from hardwon.text.words import clip, counted
 
 _QUOTES_SHOWN = 3
 _NO = "[n]o, and do not ask again"
@@ -148,7 +147,7 @@ def _menu(question: Question) -> tuple[str, list[_Choice]]:
             return "Narrow its trigger, or give it examples?", [narrow, no]
         if proposal.to != "gate":
             return _MOVES[proposal.to], [_Choice("[y]es", _accept), no]
-        if proposal.arguments(lesson.id)[0] == "demote":
+        if proposal.arguments[0] == "demote":
             return "Turn its gate off?", [_Choice("[y]es", _demote), no]
         if lesson.gate:
             return "Bring its gate up to date?", [_Choice("[y]es", _gate), no]
@@ -196,16 +195,11 @@ def _demote(memory: Memory, question: Question) -> str:
 
 
 def _gate(memory: Memory, question: Question) -> str:
+    options = question.proposal.gate_options if question.proposal else {}
     with suppress(Exit):  # the person read the preview, and said no
-        escalation.turn_gate_on(memory, question.lesson.id, **_gate_options(question.proposal))
+        escalation.turn_gate_on(memory, question.lesson.id, **options)
         return f"The gate is on. Undo: hardwon demote {question.lesson.id}"
     return ""
-
-
-def _gate_options(proposal: Proposal | None) -> dict[str, Any]:
-    """A gate that is brought up to date keeps its kind, which follows `promote ID --to gate`."""
-    option, *command = (proposal.command[4:] if proposal else ()) or [""]
-    return {option.removeprefix("--"): command[0] if command else True} if option else {}
 
 
 def _edit(memory: Memory, question: Question) -> str:

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Annotated, TextIO
 
 from typer import Exit, Option
 
-from hardwon.cli.output import Json, console, counted, errors, open_memory, print_json
+from hardwon.cli.output import Json, console, errors, open_memory, print_json
 from hardwon.core.errors import HardwonError, InvalidInputError
-from hardwon.text.words import clip
+from hardwon.text.words import clip, counted
 
 if TYPE_CHECKING:
     from hardwon.checks.scan import Scan, Violation

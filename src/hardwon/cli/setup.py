@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING, Annotated
 from rich.text import Text
 from typer import Argument, Exit, Option
 
-from hardwon.cli.output import Json, console, counted, print_json, progress_bar
+from hardwon.cli.output import Json, console, print_json, progress_bar
 from hardwon.core.errors import InvalidInputError
 from hardwon.core.paths import shortened
 from hardwon.core.project import Project, user_lessons_path
 from hardwon.hosts import NAMES, every
+from hardwon.text.words import counted
 
 if TYPE_CHECKING:
     from hardwon.hosts.wiring import Change

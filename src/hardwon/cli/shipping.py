@@ -6,10 +6,10 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option
 
-from hardwon.cli.output import Json, console, counted, open_memory, print_json
+from hardwon.cli.output import Json, console, open_memory, print_json
 from hardwon.core import settings
 from hardwon.core.project import Project
-from hardwon.text.words import clip
+from hardwon.text.words import clip, counted
 
 
 def export(

@@ -6,8 +6,9 @@ from typing import Annotated
 
 from typer import Argument, Option, confirm
 
-from hardwon.cli.output import Json, console, counted, open_memory, print_json, progress_bar
+from hardwon.cli.output import Json, console, open_memory, print_json, progress_bar
 from hardwon.core.errors import InvalidInputError
+from hardwon.text.words import counted
 
 
 def sync(

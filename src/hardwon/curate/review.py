@@ -35,18 +35,15 @@ def questions(workspace: Workspace) -> list[Question]:
     """One question for each lesson that awaits a decision: moves and flags first, and stale lessons last."""
     own = {lesson.id: lesson for lesson in _in_question(workspace)}
     proposed = proposals.pending(workspace)
-    asked = [
-        _about_move(workspace, lesson, proposed[lesson.id])
-        for lesson in workspace.lessons.by_ids(list(proposed))
-        if lesson.reviewed and lesson.id not in own
-    ]
+    asked = [_about_move(workspace, each) for id, each in proposed.items() if each.lesson.reviewed and id not in own]
     lessons = sorted([*inbox.candidates(workspace), *own.values()], key=lambda lesson: not lesson.why)
     settled = {*proposed, *own}
     lessons += [lesson for lesson in staleness.stale(workspace) if lesson.id not in settled and not lesson.gate]
     return asked + [Question(lesson, _sentence(lesson.why or _why_unreviewed(lesson))) for lesson in lessons]
 
 
-def _about_move(workspace: Workspace, lesson: Lesson, proposal: proposals.Proposal) -> Question:
+def _about_move(workspace: Workspace, proposal: proposals.Proposal) -> Question:
+    lesson = proposal.lesson
     is_about_going_ahead = proposal.to in ("gate", "check") and not lesson.gate
     calls = account.overruled_calls(workspace, lesson.id) if is_about_going_ahead else []
     return Question(lesson, _sentence(proposal.reason), proposal, tuple(calls))
@@ -70,10 +67,7 @@ def waiting(workspace: Workspace) -> list[Lesson]:
     proposed = {
         id: each for id, each in proposals.pending(workspace).items() if not (id in flagged and flagged[id].why)
     }
-    moves = [
-        lesson._replace(why=proposed[lesson.id].describe(lesson.id))
-        for lesson in workspace.lessons.by_ids(list(proposed))
-    ]
+    moves = [each.lesson._replace(why=each.describe()) for each in proposed.values()]
     others = [lesson for lesson in flagged.values() if lesson.id not in proposed]
     return sorted(moves + others, key=lambda lesson: not lesson.why)
 
@@ -86,10 +80,10 @@ def accept(workspace: Workspace, lesson: Lesson) -> None:
         filing.accept(workspace, lesson._replace(source="") if has_lapsed else lesson)
         staleness.keep(workspace, lesson)
     elif proposal.to == "gate":
-        command = shlex.join(proposal.arguments(lesson.id))
+        command = shlex.join(proposal.arguments)
         raise InvalidInputError(f"A gate shows what it would block first. Run: hardwon {command}")
     elif proposal.to == "check":
-        raise InvalidInputError(f"This needs your examples. Run: hardwon {shlex.join(proposal.arguments(lesson.id))}")
+        raise InvalidInputError(f"This needs your examples. Run: hardwon {shlex.join(proposal.arguments)}")
     elif proposal.to == "advice" and lesson.status != "active":
         promotion.demote(workspace, lesson)
     elif proposal.to == "advice":

@@ -2,7 +2,7 @@
 
 import shlex
 import time
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from hardwon.core.gate import Gate
 from hardwon.core.host_files import text_of
@@ -26,6 +26,7 @@ _NEARLY_FULL = 0.85
 
 
 class Proposal(NamedTuple):
+    lesson: Lesson
     to: str
     """`skill`, `instructions`, `gate`, `advice`, or `check` for a lesson whose trigger cannot tell a breach."""
     reason: str
@@ -35,35 +36,49 @@ class Proposal(NamedTuple):
     """Set where turning it down says nothing of the next such proposal."""
     has_both_remedies: bool = False
     """Whether the agent keeps going ahead, so that it takes a person to say if it or the trigger is wrong."""
+    outdated_gate: Gate | None = None
 
     @property
     def move(self) -> str:
         """The name under which it is turned down."""
         return f"{self.to} {self.occasion}".strip()
 
-    def arguments(self, id: str) -> list[str]:
+    @property
+    def arguments(self) -> list[str]:
+        id = self.lesson.id
         if self.command:
             return list(self.command)
-        return ["demote", id] if self.to == "advice" else ["promote", id, "--to", self.to]
+        if self.to == "advice":
+            return ["demote", id]
+        options = (word for name, value in self.gate_options.items() for word in (f"--{name}", value))
+        return ["promote", id, "--to", self.to, *(word for word in options if word is not True)]
 
-    def commands(self, id: str) -> list[list[str]]:
+    @property
+    def gate_options(self) -> dict[str, Any]:
+        """What `promote` needs so that an outdated gate keeps its kind."""
+        gate = self.outdated_gate
+        return {gate.kind: gate.command or True} if gate and gate.kind != "deny" else {}
+
+    @property
+    def commands(self) -> list[list[str]]:
         """The arguments of each command that would settle it."""
         if self.has_both_remedies:
-            return [["edit", id, "--unless", "KIND:VALUE"], ["promote", id, "--to", "gate"]]
-        return [self.arguments(id)]
+            return [["edit", self.lesson.id, "--unless", "KIND:VALUE"], self.arguments]
+        return [self.arguments]
 
-    def describe(self, id: str) -> str:
-        first, *others = (f"hardwon {shlex.join(command)}" for command in self.commands(id))
+    def describe(self) -> str:
+        first, *others = (f"hardwon {shlex.join(command)}" for command in self.commands)
         if others:
             return f"{self.reason}. If those calls were fine, narrow its trigger: {first}. If not, gate it: {others[0]}"
         return f"{self.reason}: {first}"
 
 
 def pending(workspace: Workspace) -> dict[str, Proposal]:
-    """List the proposals by lesson id: at most one each, and none that a person has turned down."""
+    """List the proposals in order of their lessons' ids: at most one each, and none that a person has turned down."""
     upward = _Upward(workspace)
     found = upward.proposals()
-    return found | _downward(workspace, upward.fired, found) | _left_behind(workspace)
+    found |= _downward(workspace, upward.fired, found) | _left_behind(workspace)
+    return dict(sorted(found.items()))
 
 
 class _Upward:
@@ -99,32 +114,35 @@ class _Upward:
         while rest and len(found) < enough:
             found += self._best_for(rest[:_PAGE])
             rest = rest[_PAGE:]
-        due = [(lesson, proposal) for lesson, proposal in found if proposal.to == "instructions"]
-        return {lesson.id: each for lesson, each in found if each.to != "instructions"} | self._for_the_block(due)
+        due = [each for each in found if each.to == "instructions"]
+        others = [each for each in found if each.to != "instructions"]
+        return {each.lesson.id: each for each in others + self._for_the_block(due)}
 
-    def _best_for(self, ids: list[str]) -> list[tuple[Lesson, Proposal]]:
+    def _best_for(self, ids: list[str]) -> list[Proposal]:
         occurrences = self._workspace.lessons.occurrences_of(ids)
         found = []
         for lesson in self._workspace.lessons.by_ids(ids):
             options = self._options(lesson, occurrences[lesson.id]) if lesson.status == "active" else []
-            found += [(lesson, each) for each in options if (lesson.id, each.move) not in self._declined][:1]
+            found += [each for each in options if (lesson.id, each.move) not in self._declined][:1]
         return found
 
-    def _for_the_block(self, due: list[tuple[Lesson, Proposal]]) -> dict[str, Proposal]:
+    def _for_the_block(self, due: list[Proposal]) -> list[Proposal]:
         """Pick a few, since a block holds few, and a backlog of recorded runs can make dozens due at once.
 
         Of the fixes for one error only the one that has worked most may stand: two would contradict each other.
         """
         standing = [each.id for each in self._workspace.lessons.promoted() if each.tier == "instructions"]
         taken = {self._mistakes.get(id) for id in standing}
-        picked: dict[str, Proposal] = {}
-        due.sort(key=lambda pair: (not pair[0].reviewed, -pair[0].occurrences, -len(self._fixed.get(pair[0].id, ()))))
-        for lesson, proposal in due:
-            mistake = self._mistakes.get(lesson.id, lesson.id)
+        picked: list[Proposal] = []
+        for proposal in sorted(due, key=lambda each: self._claim_to_stand(each.lesson), reverse=True):
+            mistake = self._mistakes.get(proposal.lesson.id, proposal.lesson.id)
             if mistake not in taken and len(picked) < _INSTRUCTIONS_AT_ONCE:
                 taken.add(mistake)
-                picked[lesson.id] = proposal
+                picked.append(proposal)
         return picked
+
+    def _claim_to_stand(self, lesson: Lesson) -> tuple[bool, int, int]:
+        return lesson.reviewed, lesson.occurrences, len(self._fixed.get(lesson.id, ()))
 
     def _options(self, lesson: Lesson, occurrences: list[Occurrence]) -> list[Proposal]:
         """List what could be done about the lesson, the most fitting first."""
@@ -143,9 +161,9 @@ class _Upward:
             reason = f"it has come up {self._account.split(runs)}"
             if fixed := self._fixed.get(lesson.id):
                 reason = f"its fix worked {self._account.split(fixed)}"
-            options.insert(len(options) if overruled else 0, Proposal(due, reason))
+            options.insert(len(options) if overruled else 0, Proposal(lesson, due, reason))
         elif self._share(lesson.id) >= _MOST_RUNS and (lesson.tier, lesson.scope) == ("advice", "project"):
-            options.append(Proposal("instructions", f"it applies in {self._share(lesson.id):.0%} of runs"))
+            options.append(Proposal(lesson, "instructions", f"it applies in {self._share(lesson.id):.0%} of runs"))
         return options
 
     def _to_enforce(
@@ -155,14 +173,14 @@ class _Upward:
         is_promoted = lesson.tier != "advice"
         what = "it was broken" if lesson.is_check else "the agent went ahead of it"
         if len(overruled) >= _BREACHES_FOR_A_GATE:
-            proposal = Proposal("gate", f"{what} in {len(overruled)} runs", has_both_remedies=True)
+            proposal = Proposal(lesson, "gate", f"{what} in {len(overruled)} runs", has_both_remedies=True)
         elif is_promoted and overruled:
             reason = f"{what}, and it already stands in the instructions"
-            proposal = Proposal("gate", reason, has_both_remedies=not lesson.is_check)
+            proposal = Proposal(lesson, "gate", reason, has_both_remedies=not lesson.is_check)
         elif self._has_recurred_since_promoted(lesson, occurrences) if is_promoted else self._is_written(lesson):
-            proposal = Proposal("gate", "it had to be said although it already stands in the instructions")
+            proposal = Proposal(lesson, "gate", "it had to be said although it already stands in the instructions")
         elif len(runs) >= _BREACHES_FOR_A_GATE:
-            proposal = Proposal("gate", f"it has come up {self._account.split(runs)}")
+            proposal = Proposal(lesson, "gate", f"it has come up {self._account.split(runs)}")
         else:
             return []
         if not bare_paths(lesson):
@@ -171,7 +189,7 @@ class _Upward:
         reason = "its trigger fits any change to those files, clean or not. Narrow it, or show that any is a breach"
         if proposal.has_both_remedies:
             reason = f"{proposal.reason}, but {reason}"
-        return [Proposal("check", reason, ("edit", lesson.id, "--breaks", "EXAMPLE", "--allows", "EXAMPLE"))]
+        return [Proposal(lesson, "check", reason, ("edit", lesson.id, "--breaks", "EXAMPLE", "--allows", "EXAMPLE"))]
 
     def _has_recurred_since_promoted(self, lesson: Lesson, occurrences: list[Occurrence]) -> bool:
         history = self._workspace.lessons.history(lesson.id)
@@ -197,16 +215,16 @@ def _left_behind(workspace: Workspace) -> dict[str, Proposal]:
     for lesson in workspace.lessons.promoted(active=False):
         places = instruction_files.every_place(workspace, lesson, [lesson.skill])
         if names := [name for name in places if items.marker(lesson.id) in text_of(root, name)]:
-            found[lesson.id] = Proposal("advice", f"it is {lesson.status}, but still stands in {names[0]}")
+            found[lesson.id] = Proposal(lesson, "advice", f"it is {lesson.status}, but still stands in {names[0]}")
     for lesson in workspace.lessons.promoted():
         if names := tiers.outdated_in(workspace, lesson):
             reason = f"it was reworded, and {names[0]} still has the old wording"
-            found[lesson.id] = Proposal(lesson.tier, reason, occasion=lesson.version)
+            found[lesson.id] = Proposal(lesson, lesson.tier, reason, occasion=lesson.version)
     gates = {gate.lesson: gate for gate in workspace.gates.in_force()}
     for lesson in workspace.lessons.by_ids(list(gates)):
         gate = gates[lesson.id]
         if lesson.status != "active":
-            found[lesson.id] = Proposal("advice", f"it is {lesson.status}, but its gate is still on")
+            found[lesson.id] = Proposal(lesson, "advice", f"it is {lesson.status}, but its gate is still on")
         elif proposal := _about_changed_terms(lesson, gate):
             found[lesson.id] = proposal
     return {id: each for id, each in found.items() if not workspace.gates.is_declined(id, each.move)}
@@ -221,13 +239,12 @@ def _about_changed_terms(lesson: Lesson, gate: Gate) -> Proposal | None:
         return None
     occasion = f"{fingerprint(str((now, lesson.remind))):08x}"
     if lesson.remind or not now[0]:
-        return Proposal("gate", "it has changed, and its gate is as it was", ("demote", lesson.id), occasion)
+        return Proposal(lesson, "gate", "it has changed, and its gate is as it was", ("demote", lesson.id), occasion)
     if set(now[0]) - set(gate.triggers):
         reason = "it has a trigger that its gate does not cover"
     else:
         reason = "its triggers or conditions have changed, and its gate's have not"
-    options = [] if gate.kind == "deny" else [f"--{gate.kind}", *filter(None, [gate.command])]
-    return Proposal("gate", reason, ("promote", lesson.id, "--to", "gate", *options), occasion)
+    return Proposal(lesson, "gate", reason, occasion=occasion, outdated_gate=gate)
 
 
 def _downward(workspace: Workspace, fired: dict[str, int], upward: dict[str, Proposal]) -> dict[str, Proposal]:
@@ -235,7 +252,7 @@ def _downward(workspace: Workspace, fired: dict[str, int], upward: dict[str, Pro
     root = workspace.project.root
     budget = workspace.settings.block_tokens
     found = {}
-    waiting = workspace.lessons.by_ids([id for id, each in upward.items() if each.to in ("skill", "instructions")])
+    waiting = [each.lesson for each in upward.values() if each.to in ("skill", "instructions")]
     room_needed = max((tokens(items.item(lesson)) for lesson in waiting), default=0)
     promoted = workspace.lessons.promoted()
     names = {
@@ -249,7 +266,7 @@ def _downward(workspace: Workspace, fired: dict[str, int], upward: dict[str, Pro
         movable = [lesson for lesson in inside if not workspace.gates.is_declined(lesson.id, "advice")]
         if movable and (size > _NEARLY_FULL * budget or size + room_needed > budget):
             least = min(movable, key=lambda lesson: (not lesson.gate, fired.get(lesson.id, 0), lesson.occurrences))
-            found[least.id] = Proposal("advice", f"hardwon's block in {name} is full, and needs this one least")
+            found[least.id] = Proposal(least, "advice", f"hardwon's block in {name} is full, and needs this one least")
     return found
 
 

@@ -23,6 +23,7 @@ from hardwon.evidence.trend import compare
 from hardwon.store.account import AccountTables
 from hardwon.store.lessons import BY_HAND, IMPORTED
 from hardwon.store.workspace import Workspace
+from hardwon.text.words import counted
 
 KINDS = {1: "live", 0: "recorded", None: "unlisted"}  # of run. The last is known only by a mistake or a showing
 OUTCOMES = ("prevented", "went_ahead", "broken")  # of two for one lesson and run, the later counts
@@ -66,9 +67,9 @@ class CameUp(NamedTuple):
     """By hand or by an import, outside any run."""
 
     def __str__(self) -> str:
-        parts = [f"in {_counted(self.runs, 'run')}"] if self.runs else []
-        parts += [f"in {_counted(self.recorded, 'recorded run')}"] if self.recorded else []
-        parts += [f"{_counted(self.filed, 'time')} outside any run"] if self.filed else []
+        parts = [f"in {counted(self.runs, 'run')}"] if self.runs else []
+        parts += [f"in {counted(self.recorded, 'recorded run')}"] if self.recorded else []
+        parts += [f"{counted(self.filed, 'time')} outside any run"] if self.filed else []
         return " and ".join(parts) or "in no run"
 
 
@@ -230,7 +231,3 @@ def _settled(rulings: list[tuple[str, int, str, str]]) -> dict[str, dict[str, st
     for lesson, _, run, outcome in sorted(rulings, key=lambda ruling: OUTCOMES.index(ruling[3])):
         outcomes[lesson][run] = outcome
     return outcomes
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"1 {noun}" if count == 1 else f"{count} {noun}s"

@@ -22,6 +22,8 @@ from hardwon.store.workspace import Workspace
 _NOT_SEARCHED = frozenset({".git", "node_modules", ".venv", "venv", "__pycache__"})
 _MAKEFILES = ("[Mm]akefile", "GNUmakefile", "*.mk")
 _MANIFESTS = ("package.json",)
+# Loading and parsing are slow, and a lesson with none of these names no file or task.
+_PATH_TRIGGER, _CUES = "path:", ("/", "make", "run")
 _MAX_FILES = 100_000
 _COMMITS_SEARCHED = 1_000
 _GIT_TIMEOUT = 3
@@ -29,8 +31,9 @@ _GIT_TIMEOUT = 3
 
 def stale(workspace: Workspace) -> list[Lesson]:
     """List the active lessons that look stale, each with the reason as `why`, but for those that a person kept."""
-    declined, found = workspace.gates.all_declined(), []
-    for lesson, reasons in _with_reasons(workspace, workspace.lessons.active()):
+    declined, found, silent = workspace.gates.all_declined(), [], _silent(workspace)
+    suspects = workspace.lessons.active_with([_PATH_TRIGGER, *_CUES], or_ids=sorted(silent))
+    for lesson, reasons in _with_reasons(workspace, suspects, silent):
         if open_reasons := [each for each in reasons if (lesson.id, each) not in declined]:
             found.append(lesson._replace(why=open_reasons[0]))
     return found
@@ -38,16 +41,19 @@ def stale(workspace: Workspace) -> list[Lesson]:
 
 def keep(workspace: Workspace, lesson: Lesson) -> None:
     """Stop listing the lesson for the reasons that hold now. A new reason lists it again."""
-    for _, reasons in _with_reasons(workspace, [lesson]):
+    for _, reasons in _with_reasons(workspace, [lesson], _silent(workspace)):
         for reason in reasons:
             workspace.gates.decline(lesson.id, reason)
 
 
-def _with_reasons(workspace: Workspace, lessons: list[Lesson]) -> Iterator[tuple[Lesson, list[str]]]:
+def _silent(workspace: Workspace) -> set[str]:
+    return workspace.lessons.silent_since(time.time() - workspace.settings.stale_days * 86_400)
+
+
+def _with_reasons(workspace: Workspace, lessons: list[Lesson], silent: set[str]) -> Iterator[tuple[Lesson, list[str]]]:
     root = Path(workspace.project.root)
     now, past = _Checkout(root), _History(root)
     days = workspace.settings.stale_days
-    silent = workspace.lessons.silent_since(time.time() - days * 86_400)
     for lesson in lessons:
         reasons = [each.reason for each in _named(lesson) if not now.has(each) and past.has(each)]
         reasons += [f"it has not applied in {days} days"] if lesson.id in silent else []
@@ -75,7 +81,7 @@ def _named(lesson: Lesson) -> Iterator[_Named]:
     # A mined rule quotes errors and failed commands.
     spans = [] if lesson.origin == "recovery" else re.findall(r"`([^`\n]+)`", lesson.rule)
     for text in values_of(lesson.when, "command") + spans:
-        if re.search(r"/|make|run", text):  # parsing is slow, and no other command names a file or a task
+        if any(cue in text for cue in _CUES):
             for command in parse_trigger(text):
                 yield from _run_by(command)
 

@@ -1,5 +1,6 @@
 """Runs the loop over recorded runs, and reports what they have in common."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor
 from pathlib import Path
@@ -11,6 +12,7 @@ from hardwon.capture.mined_checks import withdraw_if_refuted
 from hardwon.core.lesson import Lesson
 from hardwon.core.step import Step
 from hardwon.curate.remedies import remedy
+from hardwon.evidence.account import KINDS, Account
 from hardwon.loop.consulting import consult
 from hardwon.loop.loop import Loop
 from hardwon.matching.mistakes import RULE, title
@@ -26,9 +28,19 @@ _MAX_MISTAKES = 50
 _MOST_QUIET = 20  # files need not be in order of time, so a trap is never rested for coming early in them
 
 
+class Cost(NamedTuple):
+    """What a mistake cost in the runs of one kind, and in how many of those each lesson's fix worked."""
+
+    kind: str
+    runs: int
+    steps: int
+    worked: dict[str, int]
+
+
 class RepeatedMistake(NamedTuple):
     error: str
     runs: int
+    """All that it is evidence from. `costs` has the live and the recorded ones apart."""
     steps: int
     """The calls that failed with it, and those spent between its first failure and a verified recovery."""
     fixes: list[tuple[Lesson, int]]
@@ -41,6 +53,7 @@ class RepeatedMistake(NamedTuple):
     """How a person could remove its cause."""
     is_a_rule: bool = False
     """Whether it is a linter's or a compiler's rule that the agent's code breaks."""
+    costs: tuple[Cost, ...] = ()
 
 
 class Learned(NamedTuple):
@@ -65,7 +78,7 @@ class Learned(NamedTuple):
             "mistakes": [
                 mistake._asdict()
                 | {"fixes": [lesson.to_json() | {"worked": runs} for lesson, runs in mistake.fixes]}
-                | {"trap": mistake.trap and mistake.trap.to_json()}
+                | {"trap": mistake.trap and mistake.trap.to_json(), "costs": [*map(Cost._asdict, mistake.costs)]}
                 for mistake in self.mistakes
             ],
         }
@@ -156,6 +169,9 @@ def _reword_with_model(workspace: Workspace, lessons: list[Lesson], stories: dic
 
 def _repeated_mistakes(workspace: Workspace) -> list[RepeatedMistake]:
     table = workspace.mistakes
+    account, spent = Account(workspace), defaultdict(list)
+    for mistake, live, runs, steps in account.tables.errors():
+        spent[mistake].append((KINDS[live], runs, int(steps)))
     found: list[RepeatedMistake] = []
     for mistake, runs, steps in table.repeated():
         worked = table.fixes(mistake, limit=runs * 10)
@@ -163,7 +179,11 @@ def _repeated_mistakes(workspace: Workspace) -> list[RepeatedMistake]:
         lessons = [(workspace.lessons.require(filed[fix]), worked[fix]) for fix in worked if fix in filed]
         fixes = [(lesson, count) for lesson, count in lessons if lesson.status == "active"]
         name = title(mistake, table.errors(mistake)[0])
-        repeated = RepeatedMistake(name, runs, steps, fixes, is_a_rule=mistake.startswith(RULE))
+        costs = tuple(
+            Cost(kind, its_runs, its_steps, {lesson.id: account.fixed_in(lesson.id)[kind] for lesson, _ in fixes})
+            for kind, its_runs, its_steps in sorted(spent[mistake])
+        )
+        repeated = RepeatedMistake(name, runs, steps, fixes, is_a_rule=mistake.startswith(RULE), costs=costs)
         trap = workspace.traps.get(mistake)
         if trap and (lesson := workspace.lessons.require(trap.lesson)).status == "active":
             told = f"at the first edit of a {trap.place} file" if trap.place else "at the start of a run"

@@ -34,10 +34,8 @@ def suggest(workspace: Workspace) -> tuple[list[dict[str, Any]], dict[str, Any]]
             found[lesson.id] = _Decision(
                 lesson, "stale", lesson.why, [["retire", lesson.id], ["review", "--accept", lesson.id]]
             )
-    proposed = proposals.pending(workspace)
-    for lesson in workspace.lessons.by_ids(list(proposed)):
-        proposal = proposed[lesson.id]
-        commands = proposal.commands(lesson.id)
+    for proposal in proposals.pending(workspace).values():
+        lesson, commands = proposal.lesson, proposal.commands
         move = "gate" if proposal.to == "gate" else commands[0][0]
         why = proposal.reason + (". Narrow its trigger if those calls were fine, or else gate it" * (len(commands) > 1))
         found[lesson.id] = _Decision(lesson, move, why, commands)

@@ -66,6 +66,12 @@ class LessonTable:
     def active(self) -> list[Lesson]:
         return self._select("WHERE status = 'active' ORDER BY number")
 
+    def active_with(self, texts: list[str], or_ids: list[str]) -> list[Lesson]:
+        """Return the active lessons whose stored form has one of these texts, or that have one of these ids."""
+        tests = " OR ".join(["id IN (?*)", *["content LIKE ?"] * len(texts)])
+        patterns = (f"%{text}%" for text in texts)
+        return self._select(f"WHERE status = 'active' AND ({tests}) ORDER BY number", or_ids, *patterns)
+
     def unreviewed(self, status: str, since: float = 0) -> list[Lesson]:
         return self._select("WHERE status = ? AND NOT reviewed AND filed_at >= ? ORDER BY number", status, since)
 

@@ -137,3 +137,7 @@ def code_span(text: str) -> str:
     while fence in text:
         fence += "`"
     return f"{fence} {text} {fence}" if "`" in text else f"`{text}`"
+
+
+def counted(number: int, noun: str) -> str:
+    return f"1 {noun}" if number == 1 else f"{number:,} {noun}s"
