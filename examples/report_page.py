@@ -35,7 +35,8 @@ class Story:
 
     def teach(self):
         remember = self.memory.remember
-        remember("Use `pnpm add` here, never `npm install`.", topic="Packages", when="command:npm install")
+        examples = {"breaks": "npm install zod", "allows": "pnpm add zod"}
+        remember("Use `pnpm add` here, never `npm install`.", topic="Packages", when="command:npm install", **examples)
         push = remember("Never force-push to a shared branch.", topic="Git", when="command:git push --force")
         self.memory.promote(push.id, "gate")
         for _ in range(3):  # said a third time, it becomes a standing instruction
@@ -64,7 +65,7 @@ class Story:
                     self.call(run, fix)
             if dice.random() < 0.15:
                 self.call(run, "npm install zod")
-                self.call(run, "pnpm add zod")
+                self.call(run, "npm install zod" if dice.random() < 0.15 else "pnpm add zod")
             if dice.random() < 0.04:
                 self.call(run, "git push --force")
             for _ in range(4 if dice.random() < 0.04 else 0):
@@ -90,8 +91,7 @@ def photograph(page, picture):
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         tab = browser.new_page(viewport={"width": 1240, "height": 900})
         tab.goto(page.resolve().as_uri())
-        bottom = tab.locator("#mistake-list tr").nth(1).evaluate("row => row.getBoundingClientRect().bottom")
-        tab.screenshot(path=picture, full_page=True, clip={"x": 0, "y": 0, "width": 1240, "height": bottom})
+        tab.screenshot(path=picture)
 
 
 if __name__ == "__main__":

@@ -116,8 +116,8 @@ def test_a_check_that_is_broken_in_every_run_is_first_on_the_report(memory, tmp_
             insist(run, *NPM)
     report = memory.report(tmp_path / "page.html")
     assert (figures(memory, lesson), report["totals"]["repeated"]) == ({"broken": 28}, 28)
-    first_tile = (tmp_path / "page.html").read_text().partition('<a class="tile"')[2].partition("</a>")[0]
-    assert "Runs that broke a check</span><b>28</b>" in first_tile
+    first = (tmp_path / "page.html").read_text().partition("</h1>")[2].partition("</a>")[0]
+    assert "A check was broken in 28 of 28 live runs." in first
     assert [(each["why"][:24], [c.split()[1] for c in each["commands"]]) for each in report["decisions"]] == [
         ("it was broken in 28 runs", ["edit", "promote"])
     ]
@@ -193,7 +193,7 @@ def test_recorded_and_live_runs_are_never_added_together(memory, tmp_path):
         (False, 30, 0),
         (True, 10, 9),
     ]
-    assert "<b>0</b><small>of 30 live runs" in (tmp_path / "page.html").read_text()
+    assert "<small>0 of 30 live runs repeated a mistake." in (tmp_path / "page.html").read_text()
     assert report["before_and_after"]["verdict"] == "too little"  # they have no dates
     recover(memory, "one more")
     assert [(each["kind"], each["runs"], each["worked"]) for each in memory.report()["mistakes"]] == [

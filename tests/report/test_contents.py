@@ -52,7 +52,14 @@ def test_the_figures_are_those_of_what_happened(repo, store, page):
             assert run.before("bash", {"command": "rm -rf build"}).paused
             run.after("bash", {"command": "sh check.sh"}, ERROR, ok=False)
         report, status = memory.report(page, run="tidying"), memory.status()
-        assert all(each["claims"] == memory.evidence(each["id"])["claims"] for each in report["lessons"])
+        for each in report["lessons"]:
+            evidence = memory.evidence(each["id"])
+            figures = ("claims", "strength", "outcomes", "holdout", "shown", "prevented", "broken", "went_ahead")
+            assert [each[name] for name in figures] == [evidence[name] for name in figures]
+        calls = {
+            each["id"]: [line["call"] for run in each["runs"] for line in run["lines"]] for each in report["lessons"]
+        }
+        assert calls[paused.id] == ["rm -rf build"]
     assert [(each["error"], each["runs"], each["steps"], each["worked"]) for each in report["mistakes"]] == [
         (ERROR, 4, 4, 3)
     ]
@@ -64,7 +71,7 @@ def test_the_figures_are_those_of_what_happened(repo, store, page):
     assert report["repairs"][0]["told"] > 0
     assert kinds(report["timelines"][0]) == ["turn", "call", "paused", "call", "shown"]
     assert "rm -rf" in report["timelines"][0]["events"][2]["why"]
-    assert "There is little data so far" in page.read_text()
+    assert "Too little to tell" in page.read_text()
 
 
 def test_the_commands_do_what_they_say(repo, store):
@@ -190,6 +197,7 @@ def test_the_command_writes_a_page_or_json_and_overwrites_nothing_else(memory, r
     for bad in ({"out": repo}, {"out": ""}, {"run": "no such run"}):
         with pytest.raises(InvalidInputError):
             memory.report(**bad)
+    assert "No lesson has the id" in cli("report", "--lesson", "nothing", "--json", status=2)
     for _ in range(2):
         memory.report(repo / "no-ending")
 
@@ -210,5 +218,5 @@ def test_the_report_of_published_runs(shared, memory, page):
 def test_a_checks_terms_are_listed_as_code(memory, page):
     memory.remember("No tags.", when="adds:/<b>`x`/", only="path:*.md", unless="prompt:html", remind=True)
     memory.report(out=page)
-    assert "<dt>When</dt><dd><code>adds:/&lt;b&gt;`x`/</code></dd>" in page.read_text()
-    assert "<dt>Only</dt><dd><code>path:*.md</code></dd>" in page.read_text()
+    assert '<dt>When</dt><dd class="terms" data-own><code>adds:/&lt;b&gt;`x`/</code></dd>' in page.read_text()
+    assert '<dt>Only</dt><dd class="terms" data-own><code>path:*.md</code></dd>' in page.read_text()

@@ -61,16 +61,19 @@ class Memory(RecordingMethods):
         with self._reading() as workspace:
             return summary.of_project(workspace)
 
-    def report(self, out: PathLike | None = None, *, run: str | None = None) -> dict[str, Any]:
+    def report(
+        self, out: PathLike | None = None, *, run: str | None = None, lesson: str | None = None
+    ) -> dict[str, Any]:
         """Return the report's contents and, given `out`, write them there as one self-contained HTML page.
 
-        `run` is the run whose timeline comes first. Raises InvalidInputError if nothing is stored about it, or if `out`
-        is a folder, or an existing file that is not a report.
+        `run` is a run whose whole timeline comes first, and `lesson` a lesson that comes first with all of its runs.
+        Raises UnknownLessonError, or InvalidInputError if nothing is stored about the run, or if `out` is a folder or
+        an existing file that is not a report.
         """
         from hardwon import report
 
         with self._reading() as workspace, workspace.database.snapshot():
-            contents = report.gather(workspace, run or "")
+            contents = report.gather(workspace, run or "", lesson or "")
         if out is not None:
             report.write(workspace, contents, os.fspath(out))
         return contents

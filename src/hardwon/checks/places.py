@@ -1,10 +1,12 @@
 """Says where a check fired. This line is all that is ever shown or stored of an edit's text."""
 
+from hardwon.core.step import Step
 from hardwon.matching.kind import Hit
 from hardwon.sanitize.storable import redact_and_clip
-from hardwon.text.words import code_span
+from hardwon.text.words import clip, code_span
 
 _LENGTH = 160
+_CALL_LENGTH = 300
 _MAX_PLACES = 3
 
 
@@ -17,6 +19,19 @@ def where(hit: Hit) -> str:
     place = f"{path}:{hit.line}" if is_numbered else path
     text = code_span(redact_and_clip(hit.text.strip(), _LENGTH)) if hit.text.strip() else "a blank line"
     return f"{place} {'removes' if hit.is_removed else 'adds'} {text}"
+
+
+def offence(step: Step, hit: Hit | None) -> str:
+    """Give the offending line or else the call, redacted, and with no other text of an edit."""
+    if hit and (hit.line or (hit.path and not step.command)):
+        return where(hit) if hit.line or not step.tool else f"{step.tool} {where(hit)}"
+    if step.kind == "stop":
+        return "the end of a turn"
+    from hardwon.state.recording import kept_arguments
+
+    args = kept_arguments(step)
+    given = ", ".join(f"{name}={value}" for name, value in args.items())
+    return clip(args["command"] if step.command else f"{step.tool}({given})", _CALL_LENGTH)
 
 
 def listed(hits: list[Hit]) -> str:

@@ -14,13 +14,14 @@ _DEFAULT = Path("hardwon-report.html")
 def report(
     out: Annotated[Path | None, Option(metavar="FILE", help=f"Without --json, {_DEFAULT} by default.")] = None,
     run: Annotated[str, Option(help="A run whose timeline must be on the page.")] = "",
+    lesson: Annotated[str, Option(metavar="ID", help="A lesson to put first, with all of its runs.")] = "",
     as_json: Json = False,
 ) -> None:
     """Write one self-contained HTML page on what was repeated, learned, blocked and spent."""
     if not out and not as_json:
         out = _DEFAULT
     with open_memory() as memory:
-        contents = memory.report(out, run=run)
+        contents = memory.report(out, run=run, lesson=lesson)
     if as_json:
         print_json(contents | {"out": str(out) if out else None})
         return

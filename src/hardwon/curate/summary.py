@@ -25,13 +25,10 @@ def of_lesson(workspace: Workspace, lesson: Lesson, account: Account | None = No
     effect = estimate(evidence.tallies(lesson.id, lesson.edition))
     replays = evidence.replays(lesson.id, lesson.edition)
     recoveries = workspace.mistakes.evidence(lesson.id)
+    fixed_in = account.split({each["run"] for each in recoveries})
     return {
         **figures,
-        "claims": {
-            "failed": _failed(lesson, CameUp(**figures["came_up"])),
-            "cause": _cause(replays, account.split({each["run"] for each in recoveries})),
-            "transfer": _transfer(effect, outcomes),
-        },
+        "claims": claims(lesson, CameUp(**figures["came_up"]), replays, fixed_in, effect, outcomes),
         "strength": round(strength(workspace, lesson).value, 3),
         "outcomes": outcomes,
         "holdout": effect.to_json(),
@@ -68,6 +65,17 @@ def of_project(workspace: Workspace) -> dict[str, Any]:
             "candidates": len(inbox.candidates(workspace)),
             "stale": len(staleness.stale(workspace)),
         },
+    }
+
+
+def claims(
+    lesson: Lesson, came_up: CameUp, replays: list[Any], fixed_in: CameUp, effect: Effect, outcomes: dict[str, int]
+) -> dict[str, dict[str, str]]:
+    """Word a lesson's three claims, each with its verdict and its evidence."""
+    return {
+        "failed": _failed(lesson, came_up),
+        "cause": _cause(replays, fixed_in),
+        "transfer": _transfer(effect, outcomes),
     }
 
 

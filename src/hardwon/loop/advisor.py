@@ -39,6 +39,8 @@ class Advisor:
         """The lessons that have fired on this event's call or stop. `tally` records what came of these and the next."""
         self.held: list[tuple[Step, Lesson]] = []
         """The lessons that have turned it back, or whose gates have."""
+        self.step: Step | None = None
+        """The step that is being answered."""
         self._described: tuple[Step, Situation] | None = None
         self._unchecked: set[str] = set()
 
@@ -170,8 +172,18 @@ class Advisor:
         for lesson in lessons:
             self.state.showings.add(lesson.id, self.state.actions)
             pause = self.pause if kind in ("action", "stop") and lesson in shown else 0
-            self.workspace.runs.add_showing(self.state, wording.with_place(lesson, hits or {}), pause)
+            self.note_showing(wording.with_place(lesson, hits or {}), pause, (hits or {}).get(lesson.id))
         return shown
+
+    def note_showing(self, lesson: Lesson, pause: int = 0, hits: "list[Hit] | None" = None) -> None:
+        """Record that a lesson was told, with the call or the line behind it. Nothing of a prompt is kept."""
+        step, call, error = self.step, "", ""
+        if step and step.kind in ("action", "result", "stop"):
+            from hardwon.checks.places import offence
+
+            call = offence(step, min(hits or [], key=lambda hit: not hit.line, default=None))
+            error = self.state.records[-1].error if step.kind == "result" and self.state.records else ""
+        self.workspace.runs.add_showing(self.state, lesson, pause, call, error)
 
     def advise(
         self,

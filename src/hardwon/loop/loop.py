@@ -95,6 +95,7 @@ class Loop:
         return self._respond(step, record)
 
     def _respond(self, step: Step, record: CallRecord | None) -> Advice | None:
+        self.advisor.step = step
         if self.live and step.kind in ("turn", "reply"):
             self._hear(step)
         if step.kind == "stop":
@@ -199,6 +200,7 @@ class Loop:
         if not gates and not (step.kind == "action" and "hardwon" in step.command):
             return None
         from hardwon.gates import enforce
+        from hardwon.matching import triggers
 
         situation = self.advisor.situation(step, failed=bool(record and record.failed))
         ruling = enforce.check(self.workspace, gates, self.state.run, step, record, situation, self.abilities)
@@ -207,7 +209,8 @@ class Loop:
             return None
         lessons = tuple(lesson._replace(why="its gate") for lesson in self.workspace.lessons.by_ids(ruling.lessons))
         for lesson in lessons:
-            self.workspace.runs.add_showing(self.state, lesson, self.advisor.pause if ruling.denies else 0)
+            hits = triggers.hits(situation, lesson, "action") if step.kind == "action" else None
+            self.advisor.note_showing(lesson, self.advisor.pause if ruling.denies else 0, hits)
             if ruling.denies:
                 self.advisor.held.append((step, lesson))
             elif ruling.rewritten and lesson.id == ruling.lessons[0]:

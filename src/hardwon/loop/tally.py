@@ -15,7 +15,6 @@ if TYPE_CHECKING:
     from hardwon.matching.kind import Hit
 
 _CALLS_KEPT = 5  # for each lesson, so that a wide trigger does not cost a write at every edit
-_LENGTH = 300
 
 
 def record(advisor: Advisor, steps: list[Step], is_turned_back: bool) -> None:
@@ -72,7 +71,9 @@ def _note_overruled(advisor: Advisor, step: Step, lesson: Lesson, hit: "Hit | No
     noted = advisor.state.checks.overruled.setdefault(lesson.id, [])
     if len(noted) >= _CALLS_KEPT:
         return
-    text = _described(step, hit)
+    from hardwon.checks.places import offence
+
+    text = offence(step, hit)
     if (checksum := fingerprint(f"{lesson.is_check} {text}")) not in noted:
         noted.append(checksum)
         advisor.workspace.runs.add_overruled(advisor.state.run, lesson, text)
@@ -81,22 +82,6 @@ def _note_overruled(advisor: Advisor, step: Step, lesson: Lesson, hit: "Hit | No
 def _can_prevent(lesson: Lesson) -> bool:
     """Whether what it fires on is known to be wrong: by its examples, or because a person has gated it."""
     return lesson.is_check or bool(lesson.gate)
-
-
-def _described(step: Step, hit: "Hit | None") -> str:
-    """Give the offending line or else the call, redacted, and with no other text of an edit."""
-    if hit and (hit.line or (hit.path and not step.command)):
-        from hardwon.checks.places import where
-
-        return where(hit) if hit.line or not step.tool else f"{step.tool} {where(hit)}"
-    if step.kind == "stop":
-        return "the end of a turn"
-    from hardwon.state.recording import kept_arguments
-    from hardwon.text.words import clip
-
-    args = kept_arguments(step)
-    listed = ", ".join(f"{name}={value}" for name, value in args.items())
-    return clip(args["command"] if step.command else f"{step.tool}({listed})", _LENGTH)
 
 
 def _key(step: Step) -> str:

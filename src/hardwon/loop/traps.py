@@ -73,7 +73,7 @@ def _put_on_trial(advisor: Advisor, lesson: Lesson) -> bool:
 
         is_shown = begin_for_trap(advisor.workspace, advisor.state.run, lesson)
     advisor.state.showings.add(lesson.id, advisor.state.actions)
-    advisor.workspace.runs.add_showing(advisor.state, lesson)
+    advisor.note_showing(lesson)
     return is_shown
 
 

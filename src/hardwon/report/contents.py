@@ -6,24 +6,23 @@ from collections import Counter
 from statistics import median
 from typing import Any
 
-from hardwon.core.lesson import Lesson, Trigger
-from hardwon.curate import summary
+from hardwon.core.errors import InvalidInputError
 from hardwon.evidence import effect
-from hardwon.evidence.account import KINDS, OUTCOMES, Account, CameUp, by_day
+from hardwon.evidence.account import KINDS, OUTCOMES, Account, by_day
 from hardwon.matching.mistakes import title
-from hardwon.report import decisions, repeats, timelines
+from hardwon.report import decisions, lessons, next_step, repeats, timelines
+from hardwon.report.behind import Behind
 from hardwon.store.overview import Overview
 from hardwon.store.workspace import Workspace
-from hardwon.text.words import clip
 
 MAX_LESSONS = 500
 _MAX_ROWS = 50  # of each other table
 _RUNS_COSTED = 2_000
-_MAX_TRIGGERS = 5
 
 
-def gather(workspace: Workspace, run: str = "") -> dict[str, Any]:
-    """Read the page's contents from the store. `run` is a run whose timeline must be among them."""
+def gather(workspace: Workspace, run: str = "", lesson: str = "") -> dict[str, Any]:
+    """Read the page's contents from the store. A `run` or a `lesson` that is named comes first, and in more detail."""
+    asked = _asked_for(workspace, lesson) if lesson else ""
     overview = Overview(workspace.database)
     account = Account(workspace)
     runs = account.runs()
@@ -31,30 +30,38 @@ def gather(workspace: Workspace, run: str = "") -> dict[str, Any]:
     errors = _errors(account)
     corrections = account.corrections()
     blocked = _blocked(account)
-    suggested, waiting = decisions.suggest(workspace)
+    behind = Behind(workspace, account, runs)
+    suggested, undecided, waiting = decisions.suggest(workspace, _MAX_ROWS)
+    hit_in = behind.errors([mistake for mistake, *_ in errors[:_MAX_ROWS]])
     tables: dict[str, list[dict[str, Any]]] = {
-        "decisions": suggested[:_MAX_ROWS],
-        "mistakes": [_mistake(workspace, account, *row) for row in errors[:_MAX_ROWS]],
+        "decisions": suggested,
+        "mistakes": [_mistake(workspace, account, *row) | {"latest": hit_in[row[:2]]} for row in errors[:_MAX_ROWS]],
         "corrections": [{"lesson": id, "runs": times} for id, times in corrections[:_MAX_ROWS]],
         "blocked": blocked[:_MAX_ROWS],
     }
     # Every lesson that another table names is on the page, so that its link leads somewhere.
-    named = [row["lesson"] for rows in tables.values() for row in rows if row["lesson"]]
-    ids = list(dict.fromkeys(named + overview.notable_lessons(MAX_LESSONS)))[:MAX_LESSONS]
-    lessons = [_lesson(workspace, account, lesson) for lesson in workspace.lessons.by_ids(ids)]
-    lessons.sort(key=lambda each: (each["status"] != "active", -each["shown"], -each["occurrences"]))
+    named = [asked, *(row["lesson"] for rows in tables.values() for row in rows)]
+    ids = list(dict.fromkeys(filter(None, named + overview.notable_lessons(MAX_LESSONS))))[:MAX_LESSONS]
+    fired_in = behind.lessons(ids, asked)
+    listed = [each | fired_in[each["id"]] for each in lessons.described(workspace, overview, account, ids)]
+    listed.sort(key=lambda each: (each["id"] != asked, *_weight(each)))
     live = account.of_live_runs(runs)
     costliest = [row for row in errors if row[1] == errors[0][1]]
+    recorded_runs = len(runs) - live["runs"]
+    compared, series = account.before_and_after(runs), repeats.series(runs)
     return {
         "project": os.path.basename(workspace.project.root),
         "tenant": workspace.database.tenant,
         "remote": workspace.database.is_remote,
         "written_at": time.time(),
         "keep_days": workspace.settings.keep_days,
+        "program": decisions.program(workspace),
+        "asked": {"run": run or None, "lesson": asked or None},
+        "next_step": next_step.of(workspace, bool(counts.get("active")), live["runs"], recorded_runs),
         "totals": {
             "lessons": counts,
             "live_runs": live["runs"],
-            "recorded_runs": len(runs) - live["runs"],
+            "recorded_runs": recorded_runs,
             "unlisted_runs": account.tables.unlisted_runs(),
             **{name: live[name] for name in ("repeated", *OUTCOMES, "unfollowed", "shown", "denied")},
             "paused": live["paused"] - live["denied"],
@@ -62,24 +69,38 @@ def gather(workspace: Workspace, run: str = "") -> dict[str, Any]:
             "repeated_errors": len(costliest),
         },
         "days": by_day(runs),
-        "before_and_after": account.before_and_after(runs),
-        "repeats": repeats.series(runs),
+        "before_and_after": compared,
+        "repeats": series,
+        "direction": repeats.direction(series, compared),
+        "repeated_in": {"live": behind.repeats(is_live=True), "recorded": behind.repeats(is_live=False)},
         **tables,
         "waiting": waiting,
-        "lessons": lessons,
+        "lessons": listed,
         "outcomes": workspace.evidence.counts(),
         "holdout": effect.estimate(workspace.evidence.overall_tallies()).to_json(),
         "repairs": [dict(zip(("label", "alarms", "told", "recovered"), r, strict=True)) for r in overview.repairs()],
-        "added": _added(overview),
+        "added": _added(overview) | {"tokens_of_all_runs": live["tokens"], "costliest": behind.costliest()},
         "timelines": timelines.chosen(workspace, overview, {each.id: each.at for each in runs}, run),
         "left_out": {
-            "lessons": sum(counts.values()) - counts.get("candidate", 0) - len(lessons),
-            "decisions": len(suggested[_MAX_ROWS:]),
+            "lessons": sum(counts.values()) - counts.get("candidate", 0) - len(listed),
+            "decisions": undecided - len(suggested),
             "mistakes": len(errors[_MAX_ROWS:]),
             "corrections": len(corrections[_MAX_ROWS:]),
             "blocked": len(blocked[_MAX_ROWS:]),
         },
     }
+
+
+def _asked_for(workspace: Workspace, id: str) -> str:
+    lesson = workspace.lessons.require(id)
+    if lesson.status == "candidate":
+        raise InvalidInputError(f"{lesson.id} is only a possible correction so far. Run: hardwon review")
+    return lesson.id
+
+
+def _weight(lesson: dict[str, Any]) -> tuple[int, ...]:
+    """Active lessons first, and among them the most broken, shown and met."""
+    return lesson["status"] != "active", -lesson["broken"], -lesson["shown"], -lesson["occurrences"]
 
 
 def _errors(account: Account) -> list[tuple[str, str, int, int]]:
@@ -109,30 +130,6 @@ def _mistake(workspace: Workspace, account: Account, mistake: str, kind: str, ru
     error = title(mistake, table.errors(mistake)[0])
     fix = {"lesson": filed.get(best, ""), "worked": account.fixed_in(filed.get(best, ""))[kind]}
     return {"error": error, "kind": kind, "runs": runs, "steps": steps} | fix
-
-
-def _listed(triggers: tuple[Trigger, ...]) -> list[str]:
-    listed = [clip(str(trigger), 120) for trigger in triggers[:_MAX_TRIGGERS]]
-    return [*listed, "…"] if len(triggers) > _MAX_TRIGGERS else listed
-
-
-def _lesson(workspace: Workspace, account: Account, lesson: Lesson) -> dict[str, Any]:
-    evidence = summary.of_lesson(workspace, lesson, account)
-    whole = ("id", "category", "origin", "status", "tier", "reviewed", "occurrences", "is_check", "remind")
-    return {
-        **{name: getattr(lesson, name) for name in whole},
-        **{name: clip(getattr(lesson, name), 300) for name in ("mistake", "cause", "gate")},
-        **{name: evidence[name] for name in ("claims", "strength", "outcomes", "holdout", "shown", *OUTCOMES)},
-        "came_up": str(CameUp(**evidence["came_up"])),
-        "rule": clip(lesson.rule, 600),
-        "topic": clip(lesson.topic, 80),
-        "tags": [clip(tag, 40) for tag in lesson.tags[:10]],
-        "when": _listed(lesson.triggers),
-        "only": _listed(lesson.only),
-        "unless": _listed(lesson.unless),
-        "recoveries": len(evidence["recoveries"]),
-        "latest_change": clip(evidence["history"][-1]["what"], 300),
-    }
 
 
 def _added(overview: Overview) -> dict[str, Any]:

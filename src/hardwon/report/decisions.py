@@ -1,78 +1,95 @@
-"""What `review` and `list --stale` would raise, each with the command that settles it."""
+"""What `review` and `list --stale` would raise, each with the commands that settle it and one that says no."""
 
 import shlex
 from typing import Any, NamedTuple
 
 from hardwon.capture import inbox
 from hardwon.core.lesson import Lesson
+from hardwon.curate import sources
 from hardwon.escalate import proposals
 from hardwon.evidence import retention, staleness
+from hardwon.lessonfile import pending
 from hardwon.store.workspace import Workspace
 from hardwon.text.words import clip
 
 _ORDER = ("retire", "keep or retire", "accept", "gate", "edit", "promote", "demote", "stale")
+_KEEP, _DECLINE, _DROP = "No, keep it, and do not ask again", "No, and do not ask again", "No, retire it"
 
 
 class _Decision(NamedTuple):
     lesson: Lesson
     move: str
     why: str
-    commands: list[list[str]]
-    """The arguments of each command that would settle it."""
+    proposal: proposals.Proposal | None = None
 
 
-def suggest(workspace: Workspace) -> tuple[list[dict[str, Any]], dict[str, Any]]:
-    """List the decisions to make, the most pressing first, and count what else waits in `review`.
+def suggest(workspace: Workspace, limit: int) -> tuple[list[dict[str, Any]], int, dict[str, Any]]:
+    """List the most pressing decisions, count them all, and count what else waits in `review`.
 
     A lesson gets at most one: a flag outranks a proposal, which outranks being stale.
     """
-    program = _program(workspace)
+    start = program(workspace)
     awaiting = retention.awaiting_decision(workspace)
     found: dict[str, _Decision] = {}
     for lesson in staleness.stale(workspace):
         if not lesson.gate:  # a silent gate is doing its job
-            found[lesson.id] = _Decision(
-                lesson, "stale", lesson.why, [["retire", lesson.id], ["review", "--accept", lesson.id]]
-            )
-    for proposal in proposals.pending(workspace).values():
-        lesson, commands = proposal.lesson, proposal.commands
-        move = "gate" if proposal.to == "gate" else commands[0][0]
-        why = proposal.reason + (". Narrow its trigger if those calls were fine, or else gate it" * (len(commands) > 1))
-        found[lesson.id] = _Decision(lesson, move, why, commands)
+            found[lesson.id] = _Decision(lesson, "stale", lesson.why)
+    lent = pending.lent(workspace)
+    for id, proposal in proposals.pending(workspace).items():
+        if id not in lent:  # `review` asks first whether a pending lesson belongs here, and would take a no for that
+            move = "gate" if proposal.to == "gate" else proposal.commands[0][0]
+            found[id] = _Decision(proposal.lesson, move, proposal.reason, proposal)
+    for lesson in sources.lapsed(workspace):
+        found[lesson.id] = _Decision(lesson, "keep or retire", lesson.why)
     for lesson in awaiting:
         if lesson.why:
             found[lesson.id] = _flagged(workspace, lesson)
     ordered = sorted(
         found.values(), key=lambda each: (_ORDER.index(each.move), -each.lesson.occurrences, each.lesson.id)
     )
-    suggested = [
-        {"lesson": lesson.id, "move": move, "why": clip(why, 300)}
-        | {"commands": [shlex.join(program + command) for command in commands]}
-        for lesson, move, why, commands in ordered
-    ]
-    return suggested, {
+    waiting = {
         "unreviewed": sum(not lesson.reviewed for lesson in awaiting),
         "candidates": len(inbox.candidates(workspace)),
-        "command": shlex.join([*program, "review"]),
+        "command": f"{start} review",
     }
+    return [_worded(each, start) for each in ordered[:limit]], len(ordered), waiting
 
 
 def _flagged(workspace: Workspace, lesson: Lesson) -> _Decision:
-    accept = ["review", "--accept", lesson.id]
-    retire = ["retire", lesson.id]
     quality, reason = retention.finding(workspace, lesson)
     if quality and lesson.why.endswith(reason):
-        if quality == "bad":
-            return _Decision(lesson, "retire", reason, [retire])
-        return _Decision(lesson, "accept", reason, [accept])
-    return _Decision(lesson, "keep or retire", lesson.why, [accept, retire])
+        return _Decision(lesson, "retire" if quality == "bad" else "accept", reason)
+    return _Decision(lesson, "keep or retire", lesson.why)
 
 
-def _program(workspace: Workspace) -> list[str]:
+def _worded(decision: _Decision, start: str) -> dict[str, Any]:
+    lesson, move, why, proposal = decision
+    choices = [{"label": label, "command": f"{start} {shlex.join(words)}"} for label, words in _choices(decision)]
+    *yes, no = (choice["command"] for choice in choices)
+    if proposal and proposal.has_both_remedies:
+        why += ". Narrow its trigger if those calls were fine, or else gate it"
+    commands = {"stale": [*yes, no], "keep or retire": [no, *yes]}.get(move, yes)
+    return {"lesson": lesson.id, "move": move, "why": clip(why, 300), "commands": commands, "choices": choices}
+
+
+def _choices(decision: _Decision) -> list[tuple[str, list[str]]]:
+    """List the answers, each with its command's arguments. The last says no."""
+    id, proposal = decision.lesson.id, decision.proposal
+    accept, reject = (["review", option, id] for option in ("--accept", "--reject"))
+    if proposal:
+        labels = ("Narrow it", "Gate it") if proposal.has_both_remedies else ("Yes",)
+        no = _DECLINE if decision.lesson.reviewed else _DROP
+        return [*zip(labels, proposal.commands, strict=True), (no, reject)]
+    if decision.move == "accept":
+        return [("Yes", accept), (_DROP, reject)]
+    return [("Retire it", ["retire", id]), (_KEEP, accept)]
+
+
+def program(workspace: Workspace) -> str:
     """The start of a command that acts on this store and tenant."""
     words = ["hardwon"]
     if workspace.store and not workspace.database.is_remote:  # a server's URL may hold a password
         words += ["--store", workspace.store]
     if workspace.database.tenant:
         words += ["--tenant", workspace.database.tenant]
-    return words
+    return shlex.join(words)

@@ -1,6 +1,7 @@
 """Draws the report's contents as one page that fetches nothing."""
 
 import re
+import shlex
 import time
 from base64 import b64encode
 from hashlib import sha256
@@ -8,15 +9,14 @@ from importlib.resources import files
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
-from markupsafe import Markup, escape
+from markupsafe import Markup
 
-from hardwon.report import charts
+from hardwon.report import charts, prose
 from hardwon.store.files import write_text
 from hardwon.store.outputs import require_replaceable
 from hardwon.store.workspace import Workspace
 
 _MARK = b'<meta name="generator" content="hardwon"'
-_CODE = re.compile(r"(?<!`)(`{1,3})(?!`)(.+?)(?<!`)\1(?!`)")
 # Controls, halves of surrogate pairs, and the overrides that would make text read as something else.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f\ud800-\udfff\u202d\u202e]")
 
@@ -36,11 +36,13 @@ def render(contents: dict[str, Any]) -> str:
         lstrip_blocks=True,
     )
     environment.filters |= {
-        "prose": _prose,
+        "prose": prose.as_html,
+        "quoted": shlex.quote,
         "when": lambda moment, form="%Y-%m-%d %H:%M": time.strftime(form, time.localtime(moment)),
         "number": lambda value: f"{round(value):,}",
         "counted": _counted,
-        "points": lambda share: f"{round(share * 100):+}".replace("-", "−"),
+        "points": lambda share: f"{round(share * 100):+}".replace("-", "−") if round(share * 100) else "0",
+        "share": lambda side: f"{side['repeated'] / side['runs']:.0%}",
         "duration": _duration,
         "chart": charts.repeats,
     }
@@ -49,6 +51,7 @@ def render(contents: dict[str, Any]) -> str:
     page = environment.get_template("page.html").render(
         contents,
         by_id={lesson["id"]: lesson for lesson in contents["lessons"]},
+        anchors=_anchors(contents["timelines"]),
         policy=Markup(f"{policy}; base-uri 'none'; form-action 'none'"),
         style=Markup(style),
         script=Markup(script),
@@ -61,11 +64,14 @@ def _digest(source: str) -> str:
     return f"'sha256-{b64encode(sha256(source.encode()).digest()).decode()}'"
 
 
-def _prose(text: str) -> Markup:
-    """Escape the text, and set what is in backticks as code."""
-    first, *rest = _CODE.split(text)
-    span = Markup("<code><i hidden>{0}</i>{1}<i hidden>{0}</i></code>{2}")
-    return escape(first) + Markup().join(span.format(*rest[at : at + 3]) for at in range(0, len(rest), 3))
+def _anchors(timelines: list[dict[str, Any]]) -> dict[tuple[str, str], str]:
+    """Name the place of each run on the page, under the lesson "", and of each lesson's first event in it."""
+    anchors = {}
+    for number, timeline in enumerate(timelines, 1):
+        anchors[timeline["run"], ""] = f"run-{number}"
+        for place, event in enumerate(timeline["events"], 1):
+            anchors.setdefault((timeline["run"], event.get("lesson", "")), f"run-{number}-{place}")
+    return anchors
 
 
 def _counted(count: float, noun: str) -> str:

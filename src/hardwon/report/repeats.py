@@ -20,6 +20,19 @@ def series(runs: list[Run]) -> list[dict[str, Any]]:
     return [_of(group) for group in groups if group]
 
 
+def direction(series: list[dict[str, Any]], before_and_after: dict[str, Any]) -> dict[str, Any]:
+    """Choose the comparison that says whether repeats are falling, and name it as `basis`. A rise outranks a fall.
+
+    `live` and `recorded` compare the earlier half of those runs with the later. Recordings alone are a last resort.
+    """
+    trends = {"recorded" if each["recorded"] else "live": each["trend"] for each in series if each["trend"]}
+    if "live" in trends:
+        trends = {"live": trends["live"], "before_and_after": before_and_after}
+    order = ("rose", "fell", "unclear", "too little")
+    basis = min(trends, key=lambda name: order.index(trends[name]["verdict"]), default=None)
+    return {"basis": basis} | (trends[basis] if basis else compare([], []))
+
+
 def _of(runs: list[Run]) -> dict[str, Any]:
     flags = [run.repeated for run in runs]
     half = len(flags) // 2

@@ -15,6 +15,7 @@ from hardwon.text.words import clip
 Event = dict[str, Any]
 MAX_RUNS = 20
 MAX_EVENTS = 60
+_EVENTS_IF_ASKED = 5_000
 _AROUND = 2  # calls kept on each side of what hardwon did, in a run that is too long to give whole
 
 
@@ -39,11 +40,12 @@ def chosen(workspace: Workspace, overview: Overview, began: dict[str, float], as
         events = recorded.get(run)
         if not events:
             events = _live_events(workspace, overview, run, [each for each in showings if each.run == run])
+        limit = _EVENTS_IF_ASKED if run == asked else MAX_EVENTS
         tokens, microseconds = spent.get(run, (None, 0))
         timelines.append(
             {"run": run, "at": dates.get(run) or began.get(run) or None, "recorded": run in recorded}
             | {"tokens": tokens, "seconds": microseconds / 1e6 or None}
-            | {"counts": dict(Counter(event["kind"] for event in events)), "events": _abridged(events)}
+            | {"counts": dict(Counter(event["kind"] for event in events)), "events": _abridged(events, limit)}
         )
     return timelines
 
@@ -66,7 +68,8 @@ def _live_events(workspace: Workspace, overview: Overview, run: str, showings: l
         kind = _kind_of_showing(each, withheld)
         events.append(
             {"kind": kind, "at": max(each.at, ended.get((each.agent, each.step), 0)), "agent": clip(each.agent, 40)}
-            | {"lesson": each.lesson, "text": clip(rules[each.version], 240), "why": clip(each.why, 160)}
+            | {"lesson": each.lesson, "text": clip(rules[each.version], 240), "why": clip(each.why, 400)}
+            | {"call": each.call}
             | {"outcome": verdicts.get(each.lesson, "") if kind in ("shown", "paused") else ""}
         )
     events += [
@@ -110,15 +113,16 @@ def _recorded_events(overview: Overview, runs: list[str]) -> dict[str, list[Even
     return events
 
 
-def _abridged(events: list[Event]) -> list[Event]:
-    """Keep at most MAX_EVENTS events, with a `gap` for each stretch that is left out.
+def _abridged(events: list[Event], limit: int) -> list[Event]:
+    """Keep at most `limit` events, with a `gap` for each stretch that is left out.
 
-    What hardwon did is kept first, then the calls around it, then the end of the run.
+    What hardwon did is kept first, starting with one event for each lesson; then the calls around it; then the end.
     """
-    ours = [place for place, event in enumerate(events) if event["kind"] not in ("call", "turn")][-MAX_EVENTS:]
+    ours = [place for place in reversed(range(len(events))) if events[place]["kind"] not in ("call", "turn")]
+    firsts = {events[place].get("lesson"): place for place in ours}
     near = [place + side * step for step in range(1, _AROUND + 1) for place in ours for side in (-1, 1)]
-    wanted = [place for place in [*ours, *near, *reversed(range(len(events)))] if 0 <= place < len(events)]
-    kept = set(list(dict.fromkeys(wanted))[:MAX_EVENTS])
+    wanted = [*firsts.values(), *ours, *near, *reversed(range(len(events)))]
+    kept = set([place for place in dict.fromkeys(wanted) if 0 <= place < len(events)][:limit])
     abridged: list[Event] = []
     for is_kept, places in groupby(range(len(events)), kept.__contains__):
         stretch = [events[place] for place in places]

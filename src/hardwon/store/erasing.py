@@ -55,6 +55,10 @@ def erase_calls_that_filed(database: Database, rule: str) -> None:
     for *key, record in database.rows(sql, "%hardwon%remember%", "%hardwon%edit%"):
         if start and start in _letters(re.sub(r"\\+[nt]", "", record)):
             database.write("DELETE FROM steps WHERE run = ? AND agent = ? AND number = ?", *key)
+    sql = "SELECT rowid, call FROM showings WHERE call LIKE ? OR call LIKE ?"
+    for row, call in database.rows(sql, "%hardwon%remember%", "%hardwon%edit%"):
+        if start and start in _letters(call):
+            database.write("UPDATE showings SET call = '', error = '' WHERE rowid = ?", row)
 
 
 def _letters(text: str) -> str:

@@ -1,6 +1,7 @@
 """What the report asks across the tables. It only reads."""
 
 import json
+from collections import Counter, defaultdict
 from typing import Any, NamedTuple
 
 from hardwon.store.database import Database
@@ -15,6 +16,7 @@ class Showing(NamedTuple):
     version: int
     paused: bool
     why: str
+    call: str
 
 
 class Overview:
@@ -40,6 +42,30 @@ class Overview:
             " status = 'active' DESC, coalesce(times, 0) DESC, number DESC LIMIT ?",
             limit,
         )
+
+    def verdict_counts(self, lessons: list[str]) -> dict[str, Counter[str]]:
+        """Count each lesson's outcomes by verdict. A showing in a run that never ended is unknown."""
+        counts: dict[str, Counter[str]] = defaultdict(Counter)
+        for lesson, verdict, times in self._database.rows(
+            "SELECT lesson, verdict, count(*) FROM outcomes WHERE standing AND lesson IN (?*) GROUP BY 1, 2"
+            " UNION ALL SELECT lesson, 'unknown', count(*) FROM trials WHERE NOT withheld AND lesson IN (?*) AND NOT"
+            " EXISTS (SELECT 1 FROM outcomes WHERE outcomes.lesson = trials.lesson AND key = run AND standing)"
+            " GROUP BY 1",
+            *(lessons, lessons),
+        ):
+            counts[lesson][verdict] += times
+        return counts
+
+    def times_shown(self, lessons: list[str]) -> dict[str, int]:
+        withheld = (
+            "SELECT 1 FROM trials WHERE trials.lesson = showings.lesson AND trials.run = showings.run AND withheld"
+        )
+        told = f"lesson IN (?*) AND (paused OR NOT EXISTS ({withheld}))"
+        return dict(self._database.rows(f"SELECT lesson, count(*) FROM showings WHERE {told} GROUP BY 1", lessons))
+
+    def latest_changes(self, lessons: list[str]) -> dict[str, str]:
+        latest = "SELECT max(version) FROM versions WHERE lesson IN (?*) GROUP BY lesson"
+        return dict(self._database.rows(f"SELECT lesson, reason FROM versions WHERE version IN ({latest})", lessons))
 
     def run_dates(self) -> dict[str, float]:
         """Return when each run was first seen live.

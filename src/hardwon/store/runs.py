@@ -125,12 +125,13 @@ class RunTable:
         rows = self._database.rows("SELECT phrases, candidate FROM turns WHERE run = ? ORDER BY at DESC", run)
         return [(set(json.loads(phrases)), candidate) for phrases, candidate in rows]
 
-    def add_showing(self, state: RunState, lesson: Lesson, pause: int = 0) -> None:
-        """Record that a lesson was told. `pause` numbers the call or the stop that it turned back, if it did."""
+    def add_showing(self, state: RunState, lesson: Lesson, pause: int = 0, call: str = "", error: str = "") -> None:
+        """Record that a lesson was told, and for what. `pause` numbers the call or the stop that it turned back."""
         self._database.write(
-            "INSERT INTO showings (lesson, version, run, agent, step, at, paused, pause, why)"
-            " SELECT id, version, ?, ?, ?, ?, ?, ?, ? FROM lessons WHERE id = ?",
-            *(state.run, state.agent, state.actions, time.time(), bool(pause), pause, lesson.why, lesson.id),
+            "INSERT INTO showings (lesson, version, run, agent, step, at, paused, pause, why, call, error)"
+            " SELECT id, version, ?, ?, ?, ?, ?, ?, ?, ?, ? FROM lessons WHERE id = ?",
+            *(state.run, state.agent, state.actions, time.time(), bool(pause), pause, lesson.why, call, error),
+            lesson.id,
         )
 
     def add_prevented(self, run: str, lesson: Lesson) -> None:
@@ -200,6 +201,7 @@ class RunTable:
         if quiet and self._database.lock("pruning", wait=False):
             self._database.write(_KEEP_TOTALS, quiet)
             self._database.write("UPDATE rulings SET text = '' WHERE run IN (?*)", quiet)
+            self._database.write("UPDATE showings SET call = '', error = '' WHERE run IN (?*)", quiet)
             for table in RUN_TABLES:
                 self._database.write(f"DELETE FROM {table} WHERE run IN (?*)", quiet)
             self._database.write("DELETE FROM deliveries WHERE at < ?", before)

@@ -195,4 +195,10 @@ MIGRATIONS = [
         tokens INTEGER NOT NULL
     );
     """,
+    """
+    -- The call or the line that a lesson was told for, and the call's error. Both go when the run is pruned.
+    ALTER TABLE showings ADD COLUMN call TEXT NOT NULL DEFAULT '';
+    ALTER TABLE showings ADD COLUMN error TEXT NOT NULL DEFAULT '';
+    CREATE INDEX showings_by_run ON showings (run);
+    """,
 ]

@@ -3,11 +3,19 @@
 const all = (selector, within = document) => [...within.querySelectorAll(selector)];
 const folded = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
 const lists = new Map();
+// Where an item marks its own text, search passes over the labels and figures around that.
+const textOf = (item) => all("[data-own]", item).map((part) => part.textContent).join(" ") || item.textContent;
+
+function focus(item) {
+  const target = item.matches("li") ? item : item.querySelector("summary, a") ?? item;
+  if (target.tabIndex < 0) target.tabIndex = -1;
+  target.focus();
+}
 
 class List {
   constructor(element) {
     this.element = element;
-    this.texts = new Map([...element.children].map((item) => [item, folded(item.textContent)]));
+    this.texts = new Map([...element.children].map((item) => [item, folded(textOf(item))]));
     this.search = document.querySelector(`[data-search="${element.id}"]`);
     this.more = Object.assign(document.createElement("button"), { type: "button", className: "more" });
     this.status = Object.assign(document.createElement("p"), { className: "found", role: "status" });
@@ -16,10 +24,18 @@ class List {
     const table = element.closest("table");
     (table ?? element).before(this.status);
     (table ?? element).after(this.more);
-    this.more.onclick = () => this.show(!this.isWhole);
+    this.more.onclick = () => this.toggle();
     if (table) all("th", table).forEach((heading) => (heading.onclick = () => this.sort(heading)));
     if (this.search) Object.assign(this.search, { hidden: false, oninput: () => this.show() });
     this.show();
+  }
+
+  toggle() {
+    const before = [...this.element.children].filter((item) => item.hidden);
+    this.show(!this.isWhole);
+    const revealed = before.find((item) => !item.hidden);
+    if (revealed) focus(revealed);
+    else this.more.scrollIntoView({ block: "nearest" });
   }
 
   show(isWhole = this.isWhole) {
@@ -52,17 +68,19 @@ class List {
   }
 }
 
+// Go to a lesson, a run or a step in one, whatever hides it.
 function reveal(hash) {
-  const row = hash.startsWith("#lesson-") && document.getElementById(hash.slice(1));
-  const list = row && lists.get(row.parentNode);
-  if (!list) return;
-  if (row.hidden) {
+  const target = /^#(lesson|run)-/.test(hash) && document.getElementById(hash.slice(1));
+  const item = target && target.closest("[data-first] > *");
+  if (!item) return;
+  if (item.hidden) {
+    const list = lists.get(item.parentNode);
     list.search.value = "";
     list.show(true);
   }
-  row.querySelector("details").open = true;
-  row.scrollIntoView();
-  row.querySelector("summary").focus();
+  (item.querySelector("details") ?? item).open = true;
+  target.scrollIntoView();
+  focus(target);
 }
 
 async function copy(button) {
@@ -79,7 +97,8 @@ async function copy(button) {
 
 all("[data-first]").forEach((element) => lists.set(element, new List(element)));
 all("[data-copy]").forEach((button) => Object.assign(button, { hidden: false, onclick: () => copy(button) }));
-all('a[href^="#lesson-"]').forEach((link) => (link.onclick = () => setTimeout(reveal, 0, link.hash)));
+addEventListener("click", (event) => setTimeout(reveal, 0, event.target.closest("a")?.hash ?? ""));
+addEventListener("hashchange", () => reveal(location.hash));
 reveal(location.hash);
 
 addEventListener("keydown", (event) => {
@@ -91,10 +110,22 @@ addEventListener("keydown", (event) => {
 
 const theme = document.getElementById("theme");
 const system = matchMedia("(prefers-color-scheme: dark)");
-function setTheme(isDark) {
+let chosen = null;
+try {
+  chosen = localStorage.getItem("hardwon-theme");
+} catch {} // A browser may refuse storage, and then the choice lasts only as long as the page.
+function applyTheme() {
+  const isDark = chosen ? chosen === "dark" : system.matches;
   document.documentElement.dataset.theme = isDark ? "dark" : "light";
   theme.ariaPressed = isDark;
 }
-Object.assign(theme, { hidden: false, onclick: () => setTheme(theme.ariaPressed !== "true") });
-system.onchange = () => setTheme(system.matches);
-setTheme(system.matches);
+function switchTheme() {
+  chosen = theme.ariaPressed === "true" ? "light" : "dark";
+  applyTheme();
+  try {
+    localStorage.setItem("hardwon-theme", chosen);
+  } catch {}
+}
+Object.assign(theme, { hidden: false, onclick: switchTheme });
+system.onchange = applyTheme;
+applyTheme();

@@ -134,4 +134,7 @@ MIGRATIONS = [
     + _table("rulings", "lesson edition:int run at:real outcome text", "rowid", "lesson", "run")
     + _table("past_runs", "run live:int at:real seen_at:real acted:int tokens:int", "run")
     + _granted_like_the_rest("rulings", "past_runs"),
+    add_column("showings", "call:text=''")
+    + add_column("showings", "error:text=''")
+    + "CREATE INDEX ON hardwon_data.showings (tenant, run);",
 ]
