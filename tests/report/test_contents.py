@@ -197,7 +197,7 @@ def test_the_command_writes_a_page_or_json_and_overwrites_nothing_else(memory, r
     for bad in ({"out": repo}, {"out": ""}, {"run": "no such run"}):
         with pytest.raises(InvalidInputError):
             memory.report(**bad)
-    assert "No lesson has the id" in cli("report", "--lesson", "nothing", "--json", status=2)
+    assert "No lesson has the id" in cli("report", "--lesson", "nothing", "--json", status=1)
     for _ in range(2):
         memory.report(repo / "no-ending")
 
