@@ -4,7 +4,9 @@ import json
 import shlex
 import subprocess
 import sys
+import tempfile
 import time
+from unittest import mock
 
 import pytest
 from contract.stories import ERROR, NPM, busy_week, chores, recover, write_backlog
@@ -220,3 +222,31 @@ def test_a_checks_terms_are_listed_as_code(memory, page):
     memory.report(out=page)
     assert '<dt>When</dt><dd class="terms" data-own><code>adds:/&lt;b&gt;`x`/</code></dd>' in page.read_text()
     assert '<dt>Only</dt><dd class="terms" data-own><code>path:*.md</code></dd>' in page.read_text()
+
+
+def test_it_is_written_with_no_place_to_keep_its_compiled_templates(memory, page, tmp_path, monkeypatch):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "missing"))
+    memory.report(page)
+    assert "There is no data yet" in page.read_text()
+
+
+def test_more_lessons_take_no_more_queries(repo):
+    def queries(memory, numbers):
+        for number in numbers:
+            memory.remember(f"Leave gadget{number} alone.", when=f"command:gadget{number}")
+            memory.run(id="one").before("bash", {"command": f"gadget{number}"})
+        with mock.patch.object(memory._workspace.database, "rows", wraps=memory._workspace.database.rows) as rows:
+            assert all(each["runs"] for each in memory.report()["lessons"])
+        return rows.call_count
+
+    with Memory(":memory:") as memory:
+        assert queries(memory, range(2)) == queries(memory, range(2, 12))
+
+
+def test_a_forgotten_lesson_does_not_stay_in_a_call_that_another_fired_on(memory):
+    memory.remember("Ask before you file a rule.", when="command:hardwon remember")
+    lesson = memory.remember(f"Feed the {CANARY}.")
+    memory.run().before("bash", {"command": f"hardwon remember '{lesson.rule}'"})
+    assert CANARY in json.dumps([each["runs"] for each in memory.report()["lessons"]])
+    memory.forget(lesson.id)
+    assert CANARY not in json.dumps(memory.report())

@@ -4,11 +4,14 @@ import re
 import shlex
 import time
 from base64 import b64encode
+from contextlib import suppress
 from hashlib import sha256
 from importlib.resources import files
 from typing import Any
+from zlib import crc32
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment, FileSystemBytecodeCache, PackageLoader, StrictUndefined
+from jinja2.bccache import Bucket
 from markupsafe import Markup
 
 from hardwon.report import charts, prose
@@ -17,6 +20,7 @@ from hardwon.store.outputs import require_replaceable
 from hardwon.store.workspace import Workspace
 
 _MARK = b'<meta name="generator" content="hardwon"'
+_OPTIONS: dict[str, Any] = {"autoescape": True, "trim_blocks": True, "lstrip_blocks": True}
 # Controls, halves of surrogate pairs, and the overrides that would make text read as something else.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f\ud800-\udfff\u202d\u202e]")
 
@@ -29,11 +33,7 @@ def write(workspace: Workspace, contents: dict[str, Any], path: str) -> None:
 
 def render(contents: dict[str, Any]) -> str:
     environment = Environment(
-        loader=PackageLoader("hardwon.report"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
+        loader=PackageLoader("hardwon.report"), undefined=StrictUndefined, bytecode_cache=_compiled(), **_OPTIONS
     )
     environment.filters |= {
         "prose": prose.as_html,
@@ -57,6 +57,20 @@ def render(contents: dict[str, Any]) -> str:
         script=Markup(script),
     )
     return _UNPRINTABLE.sub("\ufffd", page)
+
+
+class _Compiled(FileSystemBytecodeCache):
+    def dump_bytecode(self, bucket: Bucket) -> None:
+        with suppress(OSError):
+            super().dump_bytecode(bucket)
+
+
+def _compiled() -> _Compiled | None:
+    """Compiling the templates takes longer than filling them, so Jinja keeps them in its private temporary folder."""
+    try:
+        return _Compiled(pattern=f"hardwon-{crc32(repr(_OPTIONS).encode()):x}-%s")  # Jinja's own key lacks the options
+    except (OSError, RuntimeError):
+        return None
 
 
 def _digest(source: str) -> str:

@@ -63,7 +63,7 @@ def _live_events(workspace: Workspace, overview: Overview, run: str, showings: l
     ]
     withheld = {trial.lesson for trial in workspace.evidence.trials(run) if trial.withheld}
     verdicts = workspace.evidence.verdicts(run)
-    rules = {version: workspace.lessons.at_version(version).rule for version in {each.version for each in showings}}
+    rules = overview.rules(list({each.version for each in showings}))
     for each in showings:
         kind = _kind_of_showing(each, withheld)
         events.append(

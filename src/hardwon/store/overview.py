@@ -118,6 +118,10 @@ class Overview:
         sql = f"SELECT {', '.join(Showing._fields)} FROM showings WHERE run IN (?*) ORDER BY rowid"
         return [Showing(*row) for row in self._database.rows(sql, runs)]
 
+    def rules(self, versions: list[int]) -> dict[int, str]:
+        rows = self._database.rows("SELECT version, content FROM versions WHERE version IN (?*)", versions)
+        return {version: json.loads(content)["rule"] for version, content in rows}
+
     def calls(self, run: str) -> list[tuple[str, int, float, str]]:
         """Return each call's agent, number and time, and its record's JSON."""
         return self._database.rows("SELECT agent, number, at, record FROM steps WHERE run = ? ORDER BY rowid", run)
