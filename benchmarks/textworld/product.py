@@ -56,11 +56,11 @@ def file(memory: Memory, note: Note, reviewed: bool = True) -> str:
 
 
 def review(memory: Memory, escalates: bool) -> None:
-    """The operator stands by those of its own lessons that have gone quiet, and makes each move that is proposed."""
-    memory.review(accept=[each.id for each in memory.review() if each.reviewed and "kept quiet" in each.why])
-    for lesson in memory.review() if escalates else []:
-        if lesson.reviewed and "--to " in lesson.why:
-            memory.promote(lesson.id, lesson.why.rpartition("--to ")[2])
+    """The operator stands by those of its own lessons that are flagged, and makes each move up that is proposed."""
+    memory.review(accept=[each.lesson.id for each in memory.questions() if each.lesson.reviewed and not each.proposal])
+    for each in memory.questions() if escalates else []:
+        if each.proposal and each.proposal.to in ("skill", "instructions", "gate"):
+            memory.promote(each.lesson.id, each.proposal.to)
 
 
 def _text(advice: Advice | None) -> str:
