@@ -235,7 +235,7 @@ def test_before_and_after_go_by_the_recordings_own_dates(repo, store, clock, tmp
             memory.run("It prunes", id="pruning").finish()
         compared = report["before_and_after"]
     assert (report["totals"]["live_runs"], report["totals"]["recorded_runs"]) == (22, 25)
-    assert (compared["before"], compared["after"]) == ({"runs": 24, "repeated": 17}, {"runs": 20, "repeated": 1})
+    assert (compared["before"], compared["after"]) == ({"runs": 24, "repeated": 18}, {"runs": 20, "repeated": 1})
     assert (compared["verdict"], "which is a fall" in (tmp_path / "page.html").read_text()) == ("fell", True)
     first_day = time.strftime("%Y-%m-%d", time.localtime(start - 24 * DAY))
     assert [report["days"][0][name] for name in ("day", "runs", "repeated", "broken")] == [first_day, 1, 0, None]
@@ -306,6 +306,45 @@ def test_a_check_that_may_not_pause_is_still_broken(repo):
         lesson = memory.remember("Use pnpm.", **PNPM)
         assert not memory.run().before(*NPM).paused
         assert figures(memory, lesson) == {"broken": 1}
+
+
+def test_a_wrong_pause_is_no_longer_broken_once_the_person_allows_that_call(memory):
+    lesson = memory.remember("Use pnpm.", **PNPM)
+    for command in ("npm install -g pnpm", "npm install zod"):
+        with memory.run() as run:
+            insist(run, "bash", {"command": command})
+    assert figures(memory, lesson) == {"broken": 2}
+    memory.edit(lesson.id, unless="command:npm install --global", allows="npm install -g pnpm")
+    assert (figures(memory, lesson), memory.status()["repeated"]) == ({"broken": 1, "went_ahead": 1}, 1)
+
+
+def test_an_allowed_line_excuses_only_its_own_file(memory):
+    def adding(path, line="print(1)"):
+        return json.dumps({"path": path, "adds": line})
+
+    lesson = memory.remember("No prints.", when="adds:print(", breaks=adding("a.py"), allows=adding("a.py", "x"))
+    for path in ("cli.py", "a.py"):
+        with memory.run() as run:
+            insist(run, "write", {"path": path, "content": "x = 1\nprint(1)\n"})
+    memory.edit(lesson.id, unless="path:cli.py", allows=adding("cli.py"))
+    assert figures(memory, lesson) == {"broken": 1, "went_ahead": 1}
+
+
+@pytest.mark.parametrize("is_corrected", [False, True])
+def test_a_young_history_does_not_rise_because_more_mistakes_become_known(memory, is_corrected):
+    """Each of twenty mistakes is made once in the earlier half, and once in the later."""
+    for number in range(40):
+        name = "abcdefghijklmnopqrst"[number % 20] * 5
+        with memory.run("Check it", id=f"run {number}") as run:
+            if is_corrected:
+                with AgentMemory(run.id) as agent:
+                    agent.remember(f"Leave {name} alone.")
+            else:
+                run.after(
+                    "bash", {"command": "sh check.sh"}, f"ModuleNotFoundError: No module named '{name}'", ok=False
+                )
+    report = memory.report()
+    assert (report["repeats"][0]["halves"], report["direction"]["change"]) == ([0, 1], 0)
 
 
 def test_the_overruled_lines_are_redacted_and_go_with_the_runs_calls(memory, repo, clock):

@@ -1,5 +1,7 @@
 """Says where a check fired. This line is all that is ever shown or stored of an edit's text."""
 
+from typing import Any
+
 from hardwon.core.step import Step
 from hardwon.matching.kind import Hit
 from hardwon.sanitize.storable import redact_and_clip
@@ -17,8 +19,11 @@ def where(hit: Hit) -> str:
         return path
     is_numbered = hit.edit and hit.edit.is_whole and not path.endswith(".ipynb")  # a notebook is read as its cells
     place = f"{path}:{hit.line}" if is_numbered else path
-    text = code_span(redact_and_clip(hit.text.strip(), _LENGTH)) if hit.text.strip() else "a blank line"
-    return f"{place} {'removes' if hit.is_removed else 'adds'} {text}"
+    return f"{place} {'removes' if hit.is_removed else 'adds'} {_quoted(hit.text)}"
+
+
+def _quoted(line: str) -> str:
+    return code_span(redact_and_clip(line.strip(), _LENGTH)) if line.strip() else "a blank line"
 
 
 def offence(step: Step, hit: Hit | None) -> str:
@@ -32,6 +37,15 @@ def offence(step: Step, hit: Hit | None) -> str:
     args = kept_arguments(step)
     given = ", ".join(f"{name}={value}" for name, value in args.items())
     return clip(args["command"] if step.command else f"{step.tool}({given})", _CALL_LENGTH)
+
+
+def is_offence_of(example: dict[str, Any], text: str) -> bool:
+    """Whether `text`, as `offence` gave it, is this example's command or one of the lines that it adds."""
+    if "command" in example:
+        return text == clip(example["command"], _CALL_LENGTH)
+    added, path = example.get("adds", ()), example.get("path", "")
+    lines = added.splitlines() if isinstance(added, str) else added
+    return text.startswith(path) and text.endswith(tuple(f" adds {_quoted(line)}" for line in lines))
 
 
 def listed(hits: list[Hit]) -> str:

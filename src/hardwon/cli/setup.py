@@ -110,7 +110,7 @@ def hook(host: Annotated[str, Argument(help=", ".join(NAMES))], user: ForUser = 
 
 
 def mcp() -> None:
-    """Serve remember, edit, recall, show and outcome over MCP on stdio. The host calls this."""
+    """Serve remember, edit, recall, show, outcome and adopt over MCP on stdio. The host calls this."""
     from hardwon.mcp.server import build
 
     build().run()

@@ -47,7 +47,10 @@ class Run(NamedTuple):
     """When it began, or 0 for a recording that does not say."""
     has_acted: bool
     tokens: int
-    repeated_error: bool
+    met_recurring_error: bool
+    met_recurring: bool
+    """As `repeated`, or it was the first to make a mistake that came back. Trends go by these two: a first run has
+    nothing to repeat, so the share that `repeated` rises by itself."""
     repeated: bool
     prevented: bool
     went_ahead: bool
@@ -87,13 +90,14 @@ class Account:
 
     def runs(self, since: float | None = None) -> list[Run]:
         """List every run in order or, with `since`, the live ones that have been active after that."""
-        with_error = {run for runs in self._repeated_errors.values() for run in runs}
         ruled: dict[str, set[str]] = {outcome: set() for outcome in OUTCOMES}
         for outcomes in self.outcomes.values():
             for run, outcome in outcomes.items():
                 ruled[outcome].add(run)
-        repeated = with_error | ruled["broken"] | {run for _, run, _, _, is_mined in self._recurrences if not is_mined}
-        flags = (with_error, repeated, *ruled.values())
+        corrected = {run for _, run, _, _, is_mined in self._recurrences if not is_mined}
+        repeated = ruled["broken"].union(corrected, *self.repeated_errors.values())
+        with_error = {run for _, run, _ in self._recurring_errors}
+        flags = (with_error, repeated.union(with_error, self.tables.first_corrected()), repeated, *ruled.values())
         return [
             Run(run, bool(live), at, bool(acted), int(tokens), *(run in runs for runs in flags))
             for run, live, at, acted, tokens in self.tables.runs(since)
@@ -142,7 +146,7 @@ class Account:
             if is_active and not is_mined and at > since and run not in self._recorded
         }
         mined = {lesson for lesson, _, _, is_active, is_mined in self._recurrences if is_active and is_mined}
-        again |= {(lesson, run) for lesson in mined for run in self._repeated_errors[mistakes[lesson]] & followed}
+        again |= {(lesson, run) for lesson in mined for run in self.repeated_errors[mistakes[lesson]] & followed}
         again |= {
             (lesson, run)
             for lesson, outcomes in self.outcomes.items()
@@ -178,14 +182,20 @@ class Account:
         live = [run for run in runs if run.is_live]
         began = min(filter(None, [self.tables.first_showing(), *(run.at for run in live[:1])]), default=float("inf"))
         before = [run for run in runs if not run.is_live and 0 < run.at < began]
-        return compare(*([run.repeated_error for run in side if run.has_acted] for side in (before, live)))
+        return compare(*([run.met_recurring_error for run in side if run.has_acted] for side in (before, live)))
 
     @cached_property
-    def _repeated_errors(self) -> dict[str, set[str]]:
+    def repeated_errors(self) -> dict[str, set[str]]:
+        """For each error, the runs that hit it but the first."""
         runs = defaultdict(set)
-        for mistake, run in self.tables.repeated_errors():
-            runs[mistake].add(run)
+        for mistake, run, is_first in self._recurring_errors:
+            if not is_first:
+                runs[mistake].add(run)
         return runs
+
+    @cached_property
+    def _recurring_errors(self) -> list[tuple[str, str, bool]]:
+        return self.tables.recurring_errors()
 
     @cached_property
     def _rulings(self) -> list[tuple[str, int, str, str]]:

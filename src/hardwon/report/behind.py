@@ -65,11 +65,10 @@ class Behind:
                 lessons[run] += [lesson] if outcomes[run] == "broken" else []
         for run, lesson in self._firings.came_back(ids):
             lessons[run] += [lesson] if lesson not in lessons[run] else []
-        if any(self._runs[id].repeated_error for id in ids):
-            again = {(mistake, run) for mistake, run in self._account.tables.repeated_errors() if run in errors}
-            for mistake, run, _, error in self._firings.of_errors(list({mistake for mistake, _ in again})):
-                if (mistake, run) in again:
-                    errors[run].append(title(mistake, error))
+        again = {mistake: runs for mistake, runs in self._account.repeated_errors.items() if not runs.isdisjoint(ids)}
+        for mistake, run, _, error in self._firings.of_errors(list(again)):
+            if run in errors and run in again[mistake]:
+                errors[run].append(title(mistake, error))
         return [
             self._run(id)
             | {"lessons": lessons[id][:_LINES], "errors": errors[id][:_LINES]}

@@ -21,7 +21,8 @@ def described(workspace: Workspace, overview: Overview, account: Account, ids: l
     evidence = workspace.evidence
     tested, untested = set(evidence.tested()), estimate([])
     occurrences = workspace.lessons.occurrences_of(ids)
-    verdicts, shown, changes = overview.verdict_counts(ids), overview.times_shown(ids), overview.latest_changes(ids)
+    verdicts, changes = overview.verdict_counts(ids), overview.latest_changes(ids)
+    shown = account.tables.times_shown(ids)
     rows = []
     for lesson in workspace.lessons.by_ids(ids):
         id = lesson.id

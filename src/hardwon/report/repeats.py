@@ -37,13 +37,14 @@ def _of(runs: list[Run]) -> dict[str, Any]:
     flags = [run.repeated for run in runs]
     half = len(flags) // 2
     parts = flags[:half], flags[half:]
+    recurring = [run.met_recurring for run in runs]
     found = {
         "recorded": not runs[0].is_live,
         "dated": bool(runs[0].at),
         "runs": len(flags),
         "repeated": sum(flags),
         "halves": [sum(part) / len(part) for part in parts] if half else [],
-        "trend": compare(*parts) if runs[0].at else None,
+        "trend": compare(recurring[:half], recurring[half:]) if runs[0].at else None,
     }
     if not runs[0].at:
         return found | _by_order(flags)

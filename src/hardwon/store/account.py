@@ -16,7 +16,9 @@ _RUNS = f"""(
         UNION ALL SELECT run, live, at, seen_at, acted, tokens, rowid FROM past_runs
     ) AS parts GROUP BY run
 )"""
-_WAS_TOLD = "NOT EXISTS (SELECT 1 FROM trials WHERE trials.lesson = {0}.lesson AND trials.run = {0}.run AND withheld)"
+WAS_WITHHELD = "EXISTS (SELECT 1 FROM trials WHERE trials.lesson = {0}.lesson AND trials.run = {0}.run AND withheld)"
+_WAS_SHOWN = f"(paused OR NOT {WAS_WITHHELD.format('showings')})"
+_WAS_RULED = f"NOT {WAS_WITHHELD.format('rulings')}"
 _PAUSE = "DISTINCT CASE WHEN pause = 0 THEN -rowid ELSE pause END"
 _IS_OF_AN_ERROR = "EXISTS (SELECT 1 FROM fixes JOIN failures USING (mistake) WHERE fixes.lesson = id)"
 
@@ -46,13 +48,16 @@ class AccountTables:
     def first_showing(self) -> float:
         return self._database.value("SELECT min(at) FROM showings") or 0
 
-    def repeated_errors(self) -> list[tuple[str, str]]:
-        """Return each error with each run that hit it but the first. Runs with no date are the earliest."""
+    def recurring_errors(self) -> list[tuple[str, str, bool]]:
+        """Return each error that several runs hit with each of those, and whether that one was the first.
+
+        Runs with no date are the earliest.
+        """
         met = "SELECT mistake, run, min(rowid) AS stored FROM failures GROUP BY mistake, run"
         return self._database.rows(
-            "SELECT mistake, run FROM (SELECT mistake, run, row_number() OVER"
-            " (PARTITION BY mistake ORDER BY coalesce(at, 0), stored) AS nth"
-            f" FROM ({met}) AS met LEFT JOIN {_RUNS} AS known USING (run)) AS ranked WHERE nth > 1"
+            "SELECT mistake, run, nth = 1 FROM (SELECT mistake, run, count(*) OVER (PARTITION BY mistake) AS runs,"
+            " row_number() OVER (PARTITION BY mistake ORDER BY coalesce(at, 0), stored) AS nth"
+            f" FROM ({met}) AS met LEFT JOIN {_RUNS} AS known USING (run)) AS ranked WHERE runs > 1"
         )
 
     def errors(self) -> list[tuple[str, int | None, int, int]]:
@@ -77,6 +82,15 @@ class AccountTables:
             " ON id = lesson WHERE occurrences.rowid > earliest"
         )
 
+    def first_corrected(self) -> list[str]:
+        """Return the runs that first met a correction or a diagnosis which later came back."""
+        firsts = "SELECT min(rowid) FROM occurrences GROUP BY lesson HAVING count(*) > 1"
+        return self._database.column(
+            f"SELECT DISTINCT run FROM occurrences JOIN lessons ON id = lesson WHERE occurrences.rowid IN ({firsts})"
+            f" AND run IN (SELECT run FROM runs UNION ALL SELECT run FROM past_runs)"
+            f" AND status != 'candidate' AND NOT (origin = 'recovery' AND {_IS_OF_AN_ERROR})"
+        )
+
     def mistakes_by_lesson(self) -> dict[str, str]:
         """Return the mistake of each mined lesson."""
         return dict(self._database.rows("SELECT lesson, min(mistake) FROM fixes GROUP BY lesson"))
@@ -84,12 +98,13 @@ class AccountTables:
     def rulings(self, lesson: str | None = None) -> list[tuple[str, int, str, str]]:
         """Return each lesson, edition, run and outcome once. A holdout's runs were not told, and are left out."""
         where, values = ("", ()) if lesson is None else ("AND lesson = ?", (lesson,))
-        sql = f"SELECT DISTINCT lesson, edition, run, outcome FROM rulings WHERE {_WAS_TOLD.format('rulings')} {where}"
-        return self._database.rows(sql, *values)
+        return self._database.rows(
+            f"SELECT DISTINCT lesson, edition, run, outcome FROM rulings WHERE {_WAS_RULED} {where}", *values
+        )
 
     def overruled(self, lesson: str, limit: int) -> list[tuple[str, float, str]]:
         return self._database.rows(
-            f"SELECT run, at, text FROM rulings WHERE lesson = ? AND text != '' AND {_WAS_TOLD.format('rulings')}"
+            f"SELECT run, at, text FROM rulings WHERE lesson = ? AND text != '' AND {_WAS_RULED}"
             " ORDER BY at DESC, rowid DESC LIMIT ?",
             *(lesson, limit),
         )
@@ -104,10 +119,14 @@ class AccountTables:
             f"SELECT count(*), count({_PAUSE}) FILTER (WHERE paused),"
             f" count({_PAUSE}) FILTER (WHERE paused AND why = ?),"
             " count(DISTINCT run) FILTER (WHERE paused AND pause = 0)"
-            f" FROM showings WHERE at > ? AND (paused OR {_WAS_TOLD.format('showings')}) {where}",
+            f" FROM showings WHERE at > ? AND {_WAS_SHOWN} {where}",
             *(GATE, since, *values),
         )
         return shown, paused, denied, unfollowed
+
+    def times_shown(self, lessons: list[str]) -> dict[str, int]:
+        sql = f"SELECT lesson, count(*) FROM showings WHERE lesson IN (?*) AND {_WAS_SHOWN} GROUP BY 1"
+        return dict(self._database.rows(sql, lessons))
 
     def turned_back(self) -> dict[str, dict[str, Any]]:
         """Return, by lesson, its pauses, its gate's refusals, their runs and their latest time."""

@@ -3,11 +3,11 @@
 from collections import defaultdict
 from typing import Any, NamedTuple
 
+from hardwon.store.account import WAS_WITHHELD
 from hardwon.store.database import Database
 from hardwon.store.lessons import BY_HAND, IMPORTED
 
 HAPPENINGS = ("shown", "paused", "came_up", "prevented", "went_ahead", "broken")  # of two in a run, the later counts
-_WAS_WITHHELD = "EXISTS (SELECT 1 FROM trials WHERE trials.lesson = {0}.lesson AND trials.run = {0}.run AND withheld)"
 _RANK = " ".join(f"WHEN '{name}' THEN {rank}" for rank, name in enumerate(HAPPENINGS))
 
 
@@ -51,7 +51,7 @@ class Firings:
                 SELECT *, count(*) OVER (PARTITION BY lesson) AS runs,
                     row_number() OVER (PARTITION BY lesson ORDER BY is_kept DESC, turn, what DESC) AS place FROM turns
             )
-            SELECT lesson, run, what, is_kept, {_WAS_WITHHELD.format("placed")}, runs FROM placed WHERE place <= ?
+            SELECT lesson, run, what, is_kept, {WAS_WITHHELD.format("placed")}, runs FROM placed WHERE place <= ?
             ORDER BY lesson, place
             """,
             *(lessons, lessons, lessons, IMPORTED, BY_HAND, limit),

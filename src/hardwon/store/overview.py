@@ -56,13 +56,6 @@ class Overview:
             counts[lesson][verdict] += times
         return counts
 
-    def times_shown(self, lessons: list[str]) -> dict[str, int]:
-        withheld = (
-            "SELECT 1 FROM trials WHERE trials.lesson = showings.lesson AND trials.run = showings.run AND withheld"
-        )
-        told = f"lesson IN (?*) AND (paused OR NOT EXISTS ({withheld}))"
-        return dict(self._database.rows(f"SELECT lesson, count(*) FROM showings WHERE {told} GROUP BY 1", lessons))
-
     def latest_changes(self, lessons: list[str]) -> dict[str, str]:
         latest = "SELECT max(version) FROM versions WHERE lesson IN (?*) GROUP BY lesson"
         return dict(self._database.rows(f"SELECT lesson, reason FROM versions WHERE version IN ({latest})", lessons))

@@ -141,6 +141,15 @@ class RunTable:
         """Record that the agent did what the lesson fires on. Only a check can say that its rule was broken."""
         self._add_ruling(run, lesson, "broken" if lesson.is_check else "went_ahead", text)
 
+    def calls_that_broke(self, lesson: str) -> list[str]:
+        sql = "SELECT DISTINCT text FROM rulings WHERE lesson = ? AND outcome = 'broken' AND text != ''"
+        return self._database.column(sql, lesson)
+
+    def excuse(self, lesson: str, calls: list[str]) -> None:
+        """Record that these calls broke no rule: the agent went ahead of a trigger that was too wide."""
+        sql = "UPDATE rulings SET outcome = 'went_ahead' WHERE lesson = ? AND outcome = 'broken' AND text IN (?*)"
+        self._database.write(sql, lesson, calls)
+
     def _add_ruling(self, run: str, lesson: Lesson, outcome: str, text: str) -> None:
         sql = "INSERT INTO rulings (lesson, edition, run, at, outcome, text) VALUES (?, ?, ?, ?, ?, ?)"
         self._database.write(sql, lesson.id, lesson.edition, run, time.time(), outcome, text)
