@@ -243,6 +243,18 @@ def test_only_the_most_repeated_few_are_proposed_as_instructions_at_once(repo):
         assert sorted(each.occurrences for each in memory.review()) == [5, 6, 7, 8, 9]
 
 
+def test_gates_for_lessons_that_only_recur_are_proposed_a_page_at_a_time(repo, monkeypatch):
+    with Memory(settings={"escalate": "propose"}) as memory:
+        for number in range(3):
+            for _ in range(3 + number):
+                lesson = memory.remember(f"Do not run tool{number}.", when=f"command:tool{number}")
+            memory.review(reject=lesson.id)  # as an instruction, which is proposed first
+        monkeypatch.setattr("hardwon.escalate.proposals._AT_ONCE", 2)
+        most, next_most = sorted(memory.review(), key=lambda each: -each.occurrences)
+        assert (most.occurrences, next_most.occurrences, "--to gate" in most.why) == (5, 4, True)
+        assert sorted(each.occurrences for each in memory.review(reject=[most.id, next_most.id])) == [3]
+
+
 def test_a_checks_scope_comes_from_only_and_follows_it(memory, repo):
     terms = {"when": r"adds:/\bany\b/", "only": ["path:/src/", "path:!*.d.ts"], "unless": "changed:docs/**"}
     lesson = memory.remember(RULE, **terms)

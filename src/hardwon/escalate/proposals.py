@@ -19,9 +19,8 @@ from hardwon.text.words import fingerprint, terms
 
 _MOST_RUNS, _ENOUGH_RUNS = 0.6, 10
 _BREACHES_FOR_A_GATE = 3
-_INSTRUCTIONS_AT_ONCE = 5
+_AT_ONCE, _INSTRUCTIONS_AT_ONCE = 100, 5
 _ONLY_TOLD = ["prompt", "error", "diagnosis"]  # kinds of trigger that lead to neither a gate nor a skill
-_PAGE = 100
 _NEARLY_FULL = 0.85
 
 
@@ -98,25 +97,22 @@ class _Upward:
 
     def proposals(self) -> dict[str, Proposal]:
         lessons = self._workspace.lessons
-        recurring = self._account.tables.recurring(_BREACHES_FOR_A_GATE)
-        triggered = set(self._account.tables.triggered(_ONLY_TOLD))
         of_note = {
-            *(id for id, has_skill in recurring if has_skill or id in triggered or id in self._mistakes),
             *(id for id, runs in self._account.outcomes.items() if set(runs.values()) != {"prevented"}),
             *(id for id in self.fired if self._share(id) >= _MOST_RUNS),
             *(lesson.id for lesson in lessons.promoted()),
-            *triggered.intersection(lessons.corrections() if self._written else ()),
         }
+        if self._written:
+            of_note |= set(self._account.tables.triggered(_ONLY_TOLD)).intersection(lessons.corrections())
         found = self._best_for(sorted(of_note))
-        # The rest can only become instructions, and come in the order that those are picked in.
-        rest = [id for id, _ in recurring if id not in of_note]
-        enough = len(found) + _INSTRUCTIONS_AT_ONCE
+        # The rest have only recurred. Thousands may have, so the most recurrent are taken first.
+        rest = [id for id in self._account.tables.recurring(_BREACHES_FOR_A_GATE) if id not in of_note]
+        enough = len(found) + _AT_ONCE
         while rest and len(found) < enough:
-            found += self._best_for(rest[:_PAGE])
-            rest = rest[_PAGE:]
-        due = [each for each in found if each.to == "instructions"]
+            found += self._best_for(rest[:_AT_ONCE])
+            rest = rest[_AT_ONCE:]
         others = [each for each in found if each.to != "instructions"]
-        return {each.lesson.id: each for each in others + self._for_the_block(due)}
+        return {each.lesson.id: each for each in others + self._for_the_block(found)}
 
     def _best_for(self, ids: list[str]) -> list[Proposal]:
         occurrences = self._workspace.lessons.occurrences_of(ids)
@@ -126,13 +122,14 @@ class _Upward:
             found += [each for each in options if (lesson.id, each.move) not in self._declined][:1]
         return found
 
-    def _for_the_block(self, due: list[Proposal]) -> list[Proposal]:
-        """Pick a few, since a block holds few, and a backlog of recorded runs can make dozens due at once.
+    def _for_the_block(self, found: list[Proposal]) -> list[Proposal]:
+        """Pick a few instructions, since a block holds few, and a backlog of recorded runs can make dozens due at once.
 
         Of the fixes for one error only the one that has worked most may stand: two would contradict each other.
         """
         standing = [each.id for each in self._workspace.lessons.promoted() if each.tier == "instructions"]
         taken = {self._mistakes.get(id) for id in standing}
+        due = [each for each in found if each.to == "instructions"]
         picked: list[Proposal] = []
         for proposal in sorted(due, key=lambda each: self._claim_to_stand(each.lesson), reverse=True):
             mistake = self._mistakes.get(proposal.lesson.id, proposal.lesson.id)

@@ -137,13 +137,10 @@ class AccountTables:
         )
         return {lesson: dict(zip(("paused", "denied", "runs", "last"), rest, strict=True)) for lesson, *rest in rows}
 
-    def recurring(self, times: int) -> list[tuple[str, bool]]:
-        """Return the active lessons that have come up so often, or twice with a skill: the reviewed first, by count.
-
-        Each comes with whether it has come up in a skill.
-        """
-        return self._database.rows(
-            "SELECT id, skill != '' FROM lessons"
+    def recurring(self, times: int) -> list[str]:
+        """Return the active lessons that have come up so often, or twice with a skill: the reviewed first, by count."""
+        return self._database.column(
+            "SELECT id FROM lessons"
             " JOIN (SELECT lesson, count(*) AS times, max(skill) AS skill FROM occurrences GROUP BY lesson)"
             " AS counted ON counted.lesson = id WHERE status = 'active' AND (times >= ? OR (times > 1 AND skill != ''))"
             " ORDER BY reviewed DESC, times DESC, id",
