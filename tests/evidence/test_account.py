@@ -318,6 +318,48 @@ def test_a_wrong_pause_is_no_longer_broken_once_the_person_allows_that_call(memo
     assert (figures(memory, lesson), memory.status()["repeated"]) == ({"broken": 1, "went_ahead": 1}, 1)
 
 
+@pytest.mark.parametrize("is_paused_first", [True, False])
+def test_a_waiver_that_answers_a_pause_is_a_broken_check(memory, is_paused_first):
+    examples = {
+        name: json.dumps({"path": "a.py", "adds": text}) for name, text in [("breaks", "print(1)"), ("allows", "x")]
+    }
+    lesson = memory.remember("No prints.", when="adds:print(", **examples)
+    waived = {"path": "a.py", "content": "print(1)  # hardwon: allow\n"}
+    with memory.run() as run:
+        assert not is_paused_first or run.before("write", {"path": "a.py", "content": "print(1)\n"}).paused
+        assert not run.before("write", waived)
+        run.after("write", waived, "done", ok=True)
+    assert figures(memory, lesson) == ({"broken": 1} if is_paused_first else {})
+    assert overruled(memory, lesson) == ["a.py:1 adds `print(1) # hardwon: allow`"] * is_paused_first
+    assert memory.evidence(lesson.id)["outcomes"]["helped"] == 0
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_check_that_one_agent_keeps_and_another_breaks_has_not_helped(memory, order):
+    lesson, host = memory.remember("Use pnpm.", **PNPM), Host()
+    host.prompt("Add zod")
+    subagent = Host(host.session, agent_id="helper")
+    for agent, command in [(host, "pnpm add zod"), (subagent, "npm install zod")][::order]:
+        assert agent.before("npm install zod").text
+        assert not agent.before(command).text
+        agent.after(command, "added 1 package")
+    host.send("Stop")
+    assert figures(memory, lesson) == {"broken": 1}
+    assert memory.evidence(lesson.id)["outcomes"] == {"helped": 0, "misled": 0, "ignored": 1, "unknown": 0}
+
+
+def test_declining_settles_every_move_that_is_due_and_never_retires(memory):
+    lesson = memory.remember("Use pnpm.", **PNPM)
+    for _ in range(2):
+        with memory.run() as run:
+            insist(run, "bash", {"command": "npm install zod"})
+    assert memory.review()[0].why.startswith("it was broken in 2 runs since it was filed")
+    for _ in range(3):
+        assert "0 left to review" in cli("review", "--decline", lesson.id)
+    assert memory.show(lesson.id).status == "active"
+    assert f"Undo: hardwon restore {lesson.id}" in cli("review", "--reject", lesson.id)
+
+
 def test_an_allowed_line_excuses_only_its_own_file(memory):
     def adding(path, line="print(1)"):
         return json.dumps({"path": path, "adds": line})

@@ -203,29 +203,38 @@ class LessonMethods(StoreAccess):
         with self._looking() as workspace:
             return pending.marked(workspace, [workspace.lessons.require(id)])[0]
 
-    def review(self, accept: Iterable[str] | None = None, reject: Iterable[str] | None = None) -> builtins.list[Lesson]:
+    def review(
+        self,
+        accept: Iterable[str] | None = None,
+        reject: Iterable[str] | None = None,
+        decline: Iterable[str] | None = None,
+    ) -> builtins.list[Lesson]:
         """Accept and reject lessons by id, and return what still awaits a decision.
 
         That is candidates, then flagged and unreviewed lessons. Where a move is proposed for a lesson, the decision is
-        about the move. Raises InvalidInputError for an id in both lists, or for accepting a gate, which `promote` does.
+        about the move; where none is, rejecting retires the lesson. `decline` turns down every move that is due, and
+        never retires. Raises InvalidInputError for a yes with a no, or for accepting a gate, which `promote` does.
         """
-        accept, reject = as_list(accept), as_list(reject)
+        accept, reject, decline = as_list(accept), as_list(reject), as_list(decline)
         if accept and self._author.agent:
             raise InvalidInputError(
                 "Only a person can accept a lesson. Run this in your own terminal, not the agent's."
             )
-        with self._writing() if accept or reject else self._reading() as workspace:
+        with self._writing() if accept or reject or decline else self._reading() as workspace:
             accepted = [workspace.lessons.require(id) for id in accept]
             rejected = [workspace.lessons.require(id) for id in reject]
-            if both := {lesson.id for lesson in accepted} & {lesson.id for lesson in rejected}:
+            declined = [workspace.lessons.require(id) for id in decline]
+            if both := {lesson.id for lesson in accepted} & {lesson.id for lesson in rejected + declined}:
                 raise InvalidInputError(f"Lesson {both.pop()} cannot be both accepted and rejected.")
             for lesson in accepted:
                 review.accept(workspace, lesson)
+            if any(lesson.gate for lesson in rejected + declined):
+                self._require_person_for_gate()
             for lesson in rejected:
-                if lesson.gate:
-                    self._require_person_for_gate()
                 review.reject(workspace, lesson)
                 filing.tell_of_retiring(workspace, lesson, self._author)
+            for lesson in declined:
+                review.decline(workspace, lesson)
             return inbox.candidates(workspace) + review.waiting(workspace)
 
     def questions(self) -> builtins.list[Question]:

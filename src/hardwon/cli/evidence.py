@@ -116,9 +116,7 @@ def status(as_json: Json = False) -> None:
             "Repeated": repeated if found["runs"] else "",
             "Came back": "\n".join(worst),
             "Prevented": _in_runs(found["prevented"], "a check or a gate kept the agent from a mistake"),
-            "Went ahead": _in_runs(
-                found["went_ahead"], "the agent went on after the pause of a trigger with no examples"
-            ),
+            "Went ahead": _in_runs(found["went_ahead"], "the agent went on after a pause that may have been needless"),
             "Not known": _in_runs(found["unfollowed"], "an earlier release did not record what came of a pause"),
             "Shown": f"{counted(found['shown'], 'time')}, with {counted(found['paused'], 'pause')}",
             "Outcomes": _tally(found["outcomes"]),
@@ -146,7 +144,9 @@ def _decisions(decisions: dict[str, Any]) -> list[str]:
     lines = [f"{each['id']}  {_short(each['why'])}" for each in decisions["flagged"][:3]]
     waiting = {"flagged": len(decisions["flagged"])} | {name: decisions[name] for name in ("unreviewed", "candidates")}
     if any(waiting.values()):
-        lines.append(f"{_tally(waiting)}: hardwon review")
+        named = [f"{waiting[name]:,} {name}" for name in ("flagged", "unreviewed") if waiting[name]]
+        named += [counted(waiting["candidates"], "candidate")] if waiting["candidates"] else []
+        lines.append(f"{', '.join(named)}: hardwon review")
     if decisions["stale"]:
         lines.append(f"{decisions['stale']} stale: hardwon list --stale")
     return lines

@@ -6,7 +6,6 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from hardwon.cli import claims
 from hardwon.cli.output import (
     Json,
     console,
@@ -18,7 +17,7 @@ from hardwon.cli.output import (
     progress_bar,
 )
 from hardwon.core.lesson import Lesson
-from hardwon.curate import describing
+from hardwon.curate import claims, describing
 from hardwon.curate.filing import undo
 from hardwon.curate.trying import Tryout
 from hardwon.evidence.strength import UNTRIED

@@ -9,12 +9,13 @@ from typing import Annotated, Any, NamedTuple
 from typer import Exit, Option
 
 from hardwon.api.memory import Memory
-from hardwon.cli import claims, escalation, lessons
+from hardwon.cli import escalation, lessons
 from hardwon.cli.consent import answer_to
 from hardwon.cli.editor import edit_until_it_works
 from hardwon.cli.output import Json, console, errors, open_memory, print_lessons, printable
 from hardwon.core.errors import InvalidInputError
 from hardwon.core.lesson import Lesson
+from hardwon.curate import claims
 from hardwon.curate.describing import conditions
 from hardwon.curate.review import Question
 from hardwon.hosts import agents_run
@@ -39,22 +40,36 @@ class _Choice(NamedTuple):
 
 def review(
     accept: Annotated[list[str] | None, Option(metavar="ID", help="Trust it, or do what is proposed for it.")] = None,
-    reject: Annotated[list[str] | None, Option(metavar="ID", help="Retire it, or turn down its proposal.")] = None,
+    reject: Annotated[
+        list[str] | None, Option(metavar="ID", help="Turn down its proposal or, if it has none, retire it.")
+    ] = None,
+    decline: Annotated[
+        list[str] | None, Option(metavar="ID", help="Turn down all that is proposed. Never retires.")
+    ] = None,
     only_list: Annotated[bool, Option("--list", help="Ask nothing, even in a terminal.")] = False,
     as_json: Json = False,
 ) -> None:
     """Go through what awaits a person's decision. Outside a terminal, list it."""
+    decides = accept or reject or decline
     with open_memory() as memory:
-        if not (accept or reject or only_list or as_json) and _is_a_person_there():
+        if not (decides or only_list or as_json) and _is_a_person_there():
             _converse(memory)
             return
-        waiting = memory.review(accept=accept, reject=reject)
-    if (accept or reject) and not as_json:
-        console.print(f"Accepted {len(accept or ())} and rejected {len(reject or ())}; {len(waiting)} left to review.")
+        waiting = memory.review(accept=accept, reject=reject, decline=decline)
+        retired = [lesson for lesson in map(memory.show, reject or ()) if lesson.status == "retired"]
+    if decides and not as_json:
+        for lesson in retired:
+            console.print(f"Lesson {lesson.id} is retired. Undo: hardwon restore {lesson.id}")
+        for id in decline or ():
+            console.print(f"Lesson {id} stays as it is.")
+        counts = f"Accepted {len(accept or ())} and rejected {len(reject or ())}; " if accept or reject else ""
+        console.print(f"{counts}{len(waiting)} left to review.")
         return
     print_lessons(waiting, as_json, "Nothing to review.")
     if waiting and not as_json:
-        console.print("\nDecide with: hardwon review --accept ID --reject ID", style="dim")
+        console.print(
+            "\nDecide with: hardwon review --accept ID, --decline ID for a proposal, or --reject ID", style="dim"
+        )
         console.print('Or put one in better words: hardwon remember "RULE" --same-as ID', style="dim")
 
 
@@ -78,7 +93,7 @@ def _converse(memory: Memory) -> None:
                 return
             if not choice:
                 break
-            # `reject` retires a lesson that has no proposal, so an answer must never meet another question.
+            # `accept` and `reject` answer whatever is asked by then, so an answer must never meet another question.
             if (now := _about(id, memory.questions())) and now.is_same_as(question):
                 done = _carry_out(choice, memory, question)
             else:
@@ -142,7 +157,7 @@ def _menu(question: Question) -> tuple[str, list[_Choice]]:
     lesson, proposal = question.lesson, question.proposal
     edit = _Choice("[e]dit", _edit)
     if proposal:
-        narrow, no = _Choice("[e]dit, to narrow the trigger", _edit), _Choice(_NO, _reject)
+        narrow, no = _Choice("[e]dit, to narrow the trigger", _edit), _Choice(_NO, _decline)
         if proposal.to == "check":
             return "Narrow its trigger, or give it examples?", [narrow, no]
         if proposal.to != "gate":
@@ -182,7 +197,12 @@ def _accept(memory: Memory, question: Question) -> str:
 
 def _reject(memory: Memory, question: Question) -> str:
     memory.review(reject=question.lesson.id)
-    return "It stays as it is." if question.proposal else f"Dropped. Undo: hardwon restore {question.lesson.id}"
+    return f"Dropped. Undo: hardwon restore {question.lesson.id}"
+
+
+def _decline(memory: Memory, question: Question) -> str:
+    memory.review(decline=question.lesson.id)
+    return "It stays as it is."
 
 
 def _retire(memory: Memory, question: Question) -> str:

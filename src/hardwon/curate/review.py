@@ -33,7 +33,7 @@ class Question(NamedTuple):
 
 def questions(workspace: Workspace) -> list[Question]:
     """One question for each lesson that awaits a decision: moves and flags first, and stale lessons last."""
-    own = {lesson.id: lesson for lesson in _in_question(workspace)}
+    own = {lesson.id: lesson for lesson in in_question(workspace)}
     proposed = proposals.pending(workspace)
     asked = [_about_move(workspace, each) for id, each in proposed.items() if each.lesson.reviewed and id not in own]
     lessons = sorted([*inbox.candidates(workspace), *own.values()], key=lambda lesson: not lesson.why)
@@ -63,7 +63,7 @@ def _sentence(reason: str) -> str:
 
 def waiting(workspace: Workspace) -> list[Lesson]:
     """The lessons that await a decision, each with its reason as `why`. One that is only unreviewed has none."""
-    flagged = {lesson.id: lesson for lesson in _in_question(workspace)}
+    flagged = {lesson.id: lesson for lesson in in_question(workspace)}
     proposed = {
         id: each for id, each in proposals.pending(workspace).items() if not (id in flagged and flagged[id].why)
     }
@@ -101,6 +101,14 @@ def reject(workspace: Workspace, lesson: Lesson) -> None:
         filing.set_status(workspace, lesson, "retired", "rejected")
 
 
+def decline(workspace: Workspace, lesson: Lesson) -> None:
+    """Turn down every move that is due for the lesson, so that no other takes the first one's place."""
+    declined = set()
+    while (proposal := _open_proposal(workspace, lesson)) and proposal.move not in declined:
+        workspace.gates.decline(lesson.id, proposal.move)
+        declined.add(proposal.move)
+
+
 def left_elsewhere(workspace: Workspace, lesson: Lesson) -> str:
     """Say where retiring a lesson here leaves its entry as it is, if anywhere."""
     record = pending.lent(workspace).get(lesson.id)
@@ -109,7 +117,7 @@ def left_elsewhere(workspace: Workspace, lesson: Lesson) -> str:
     return "a branch that has its entry keeps it, so retire it there" if lesson.is_missing else ""
 
 
-def _in_question(workspace: Workspace) -> list[Lesson]:
+def in_question(workspace: Workspace) -> list[Lesson]:
     """The lessons that the evidence flags, that nobody has reviewed, that are pending, or whose source has changed."""
     flagged = [_with_remedy(workspace, lesson) for lesson in retention.awaiting_decision(workspace)]
     return flagged + _pending(workspace) + sources.lapsed(workspace)
@@ -136,5 +144,5 @@ def _pending(workspace: Workspace) -> list[Lesson]:
 
 def _open_proposal(workspace: Workspace, lesson: Lesson) -> proposals.Proposal | None:
     """The proposal for a lesson whose own standing is not in question."""
-    in_question = not lesson.reviewed or any(each.id == lesson.id for each in _in_question(workspace))
-    return None if in_question else proposals.pending(workspace).get(lesson.id)
+    is_in_question = not lesson.reviewed or any(each.id == lesson.id for each in in_question(workspace))
+    return None if is_in_question else proposals.pending(workspace).get(lesson.id)

@@ -80,6 +80,8 @@ def try_out(workspace: Workspace, lesson: Lesson, is_agent: bool) -> Tryout:
     counts = " and ".join(filter(None, [_count(calls, "recent call"), _count(files, "recently changed file")]))
     summary = f"It would have {'been told at' if lesson.remind else 'stopped'} "
     summary += f"{'at most ' if is_at_most and matched else ''}{counts}."
+    if calls and workspace.runs.has_paused(lesson.id):
+        summary += " The calls that it turned back never ran, and are not among those."
     if not_tried:
         summary += f" Not tried, since the record does not show it: {', '.join(not_tried)}."
     samples = tuple(dict.fromkeys(clip(each.text, _SAMPLE_LENGTH) for each in matched))[:_SAMPLES]

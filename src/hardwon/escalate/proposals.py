@@ -15,7 +15,7 @@ from hardwon.gates.kinds import KINDS, Deny
 from hardwon.recall.wording import tokens
 from hardwon.store.lessons import Occurrence
 from hardwon.store.workspace import Workspace
-from hardwon.text.words import fingerprint, terms
+from hardwon.text.words import counted, fingerprint, terms
 
 _MOST_RUNS, _ENOUGH_RUNS = 0.6, 10
 _BREACHES_FOR_A_GATE = 3
@@ -149,13 +149,19 @@ class _Upward:
         overruled = self._account.overruled_runs(lesson)
         # A broken check is the mistake again, whether or not anyone filed it. Going ahead of a trigger need not be.
         unfiled = overruled - {each.run for each in occurrences} if lesson.is_check else set()
-        runs = [*(each.run for each in occurrences), *unfiled]
+        is_often = len(occurrences) + len(unfiled) >= _BREACHES_FOR_A_GATE
+        recurred = f"it has come up {self._account.split([each.run for each in occurrences])}"
+        if unfiled:
+            broken = f"was broken in {counted(len(unfiled), 'run')}"
+            recurred = (
+                f"it {broken} since it was filed" if len(occurrences) < 2 else f"{recurred}, and {broken} besides"
+            )
         options = []
         if Deny.usable(lesson.when) and not lesson.gate and not lesson.remind:
-            options = self._to_enforce(lesson, occurrences, runs, overruled)
+            options = self._to_enforce(lesson, occurrences, recurred if is_often else "", overruled)
         skills = tiers.skills_in(lesson, occurrences) + [lesson.skill] * len(unfiled)
         if due := tiers.earned(workspace, lesson, skills):
-            reason = f"it has come up {self._account.split(runs)}"
+            reason = recurred
             if fixed := self._fixed.get(lesson.id):
                 reason = f"its fix worked {self._account.split(fixed)}"
             options.insert(len(options) if overruled else 0, Proposal(lesson, due, reason))
@@ -164,9 +170,9 @@ class _Upward:
         return options
 
     def _to_enforce(
-        self, lesson: Lesson, occurrences: list[Occurrence], runs: list[str], overruled: set[str]
+        self, lesson: Lesson, occurrences: list[Occurrence], recurred: str, overruled: set[str]
     ) -> list[Proposal]:
-        """Propose a gate, or a trigger that could bear one."""
+        """Propose a gate, or a trigger that could bear one. `recurred` says how often, if that is reason enough."""
         is_promoted = lesson.tier != "advice"
         what = "it was broken" if lesson.is_check else "the agent went ahead of it"
         if len(overruled) >= _BREACHES_FOR_A_GATE:
@@ -176,8 +182,8 @@ class _Upward:
             proposal = Proposal(lesson, "gate", reason, has_both_remedies=not lesson.is_check)
         elif self._has_recurred_since_promoted(lesson, occurrences) if is_promoted else self._is_written(lesson):
             proposal = Proposal(lesson, "gate", "it had to be said although it already stands in the instructions")
-        elif len(runs) >= _BREACHES_FOR_A_GATE:
-            proposal = Proposal(lesson, "gate", f"it has come up {self._account.split(runs)}")
+        elif recurred:
+            proposal = Proposal(lesson, "gate", recurred)
         else:
             return []
         if not bare_paths(lesson):

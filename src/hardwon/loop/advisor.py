@@ -39,6 +39,8 @@ class Advisor:
         """The lessons that have fired on this event's call or stop. `tally` records what came of these and the next."""
         self.held: list[tuple[Step, Lesson]] = []
         """The lessons that have turned it back, or whose gates have."""
+        self.waived: list[tuple[Step, str, Hit]] = []
+        """The lines of this event's call that a comment lets through, each with the id of the lesson that it waives."""
         self.step: Step | None = None
         """The step that is being answered."""
         self._described: tuple[Step, Situation] | None = None
@@ -65,7 +67,9 @@ class Advisor:
         if reason := delivery.earlier_pause(self.state, step):
             return Advice(reason, paused=True)
         situation = self.situation(step)
-        if not (matches := self.ungated(self.find("action", situation))):
+        matches = self.ungated(self.find("action", situation))
+        self.waived += [(step, id, hit) for id, hit in situation.waived.items()]
+        if not matches:
             return None
         from hardwon.recall import showing
 

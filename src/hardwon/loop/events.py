@@ -53,7 +53,7 @@ def handle(
     marks_activity = any(step.kind in ("start", "turn") for step in steps)
     for agent, (actions, stored) in before.items():
         state, advisor = loops[agent].state, loops[agent].advisor
-        if advisor.met or advisor.held or state.checks.open_calls or state.checks.open_stops:
+        if advisor.met or advisor.held or advisor.waived or state.checks.open_calls or state.checks.open_stops:
             from hardwon.loop import tally
 
             is_turned_back = any(advice and (advice.paused or advice.denied) for advice in answers)

@@ -33,6 +33,10 @@ def record(advisor: Advisor, steps: list[Step], is_turned_back: bool) -> None:
         # A check knows a violation, warned of or not. A mere trigger is gone ahead of only after its pause.
         if hits and (match.lesson.is_check or (match.lesson.id in checks.overruled and not match.lesson.remind)):
             _note_overruled(advisor, step, match.lesson, hits[0])
+    # To write a waiver on the line after its pause is to insist.
+    for step, id, hit in [] if is_turned_back else advisor.waived:
+        for lesson in advisor.workspace.lessons.for_a_step([id] if id in checks.overruled else []):
+            _note_overruled(advisor, step, lesson, hit)
 
 
 def _note_pause(advisor: Advisor, step: Step, lesson: Lesson) -> None:
@@ -77,6 +81,8 @@ def _note_overruled(advisor: Advisor, step: Step, lesson: Lesson, hit: "Hit | No
     if (checksum := fingerprint(f"{lesson.is_check} {text}")) not in noted:
         noted.append(checksum)
         advisor.workspace.runs.add_overruled(advisor.state.run, lesson, text)
+        if lesson.is_check:
+            advisor.workspace.evidence.withdraw_help(lesson.id, advisor.state.run)
 
 
 def _can_prevent(lesson: Lesson) -> bool:

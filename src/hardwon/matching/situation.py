@@ -67,6 +67,8 @@ class Situation:
         self.reply = reply
         self.unchecked: set[str] = set()
         """Why some lesson could not be tried here. That lets the call through, and must be said."""
+        self.waived: dict[str, Any] = {}
+        """By lesson, the `Hit` of a line that it would have fired on but for a `hardwon: allow`."""
         self._lines: dict[tuple[Edit, str], Lines] = {}
         self._made = edits
         self._history = history

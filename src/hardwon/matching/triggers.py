@@ -107,7 +107,9 @@ def _hits_of(situation: Situation, term: Term, conditions: list[list[Term]]) -> 
         reasons = list(filter(None, reasons))
         for part in parts:
             part.reasons = reasons
-            if not _is_waived(part, term):
+            if _is_waived(part, term):
+                situation.waived[getattr(term.owner, "id", "")] = part
+            else:
                 yield part
 
 

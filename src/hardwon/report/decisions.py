@@ -5,10 +5,9 @@ from typing import Any, NamedTuple
 
 from hardwon.capture import inbox
 from hardwon.core.lesson import Lesson
-from hardwon.curate import sources
+from hardwon.curate import review
 from hardwon.escalate import proposals
 from hardwon.evidence import retention, staleness
-from hardwon.lessonfile import pending
 from hardwon.store.workspace import Workspace
 from hardwon.text.words import clip
 
@@ -29,26 +28,24 @@ def suggest(workspace: Workspace, limit: int) -> tuple[list[dict[str, Any]], int
     A lesson gets at most one: a flag outranks a proposal, which outranks being stale.
     """
     start = program(workspace)
-    awaiting = retention.awaiting_decision(workspace)
+    in_question = review.in_question(workspace)
     found: dict[str, _Decision] = {}
     for lesson in staleness.stale(workspace):
         if not lesson.gate:  # a silent gate is doing its job
             found[lesson.id] = _Decision(lesson, "stale", lesson.why)
-    lent = pending.lent(workspace)
     for id, proposal in proposals.pending(workspace).items():
-        if id not in lent:  # `review` asks first whether a pending lesson belongs here, and would take a no for that
-            move = "gate" if proposal.to == "gate" else proposal.commands[0][0]
-            found[id] = _Decision(proposal.lesson, move, proposal.reason, proposal)
-    for lesson in sources.lapsed(workspace):
-        found[lesson.id] = _Decision(lesson, "keep or retire", lesson.why)
-    for lesson in awaiting:
-        if lesson.why:
+        move = "gate" if proposal.to == "gate" else proposal.commands[0][0]
+        found[id] = _Decision(proposal.lesson, move, proposal.reason, proposal)
+    for lesson in in_question:
+        if lesson.pending:  # only `review` asks whether it belongs in this checkout
+            found.pop(lesson.id, None)
+        elif lesson.why:
             found[lesson.id] = _flagged(workspace, lesson)
     ordered = sorted(
         found.values(), key=lambda each: (_ORDER.index(each.move), -each.lesson.occurrences, each.lesson.id)
     )
     waiting = {
-        "unreviewed": sum(not lesson.reviewed for lesson in awaiting),
+        "unreviewed": sum(not lesson.reviewed for lesson in in_question),
         "candidates": len(inbox.candidates(workspace)),
         "command": f"{start} review",
     }
@@ -75,13 +72,13 @@ def _worded(decision: _Decision, start: str) -> dict[str, Any]:
 def _choices(decision: _Decision) -> list[tuple[str, list[str]]]:
     """List the answers, each with its command's arguments. The last says no."""
     id, proposal = decision.lesson.id, decision.proposal
-    accept, reject = (["review", option, id] for option in ("--accept", "--reject"))
+    accept = ["review", "--accept", id]
     if proposal:
         labels = ("Narrow it", "Gate it") if proposal.has_both_remedies else ("Yes",)
-        no = _DECLINE if decision.lesson.reviewed else _DROP
-        return [*zip(labels, proposal.commands, strict=True), (no, reject)]
+        no = (_DECLINE, ["review", "--decline", id]) if decision.lesson.reviewed else (_DROP, ["retire", id])
+        return [*zip(labels, proposal.commands, strict=True), no]
     if decision.move == "accept":
-        return [("Yes", accept), (_DROP, reject)]
+        return [("Yes", accept), (_DROP, ["retire", id])]
     return [("Retire it", ["retire", id]), (_KEEP, accept)]
 
 

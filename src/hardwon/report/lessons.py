@@ -4,7 +4,7 @@ from collections import Counter
 from typing import Any
 
 from hardwon.core.lesson import Lesson, Trigger
-from hardwon.curate import summary
+from hardwon.curate import claims, summary
 from hardwon.evidence.account import OUTCOMES, Account
 from hardwon.evidence.effect import estimate
 from hardwon.evidence.strength import UNTRIED, strength
@@ -33,18 +33,18 @@ def described(workspace: Workspace, overview: Overview, account: Account, ids: l
         fixed = account.runs_fixed.get(id, set())
         ruled = Counter(account.outcomes.get(id, {}).values())
         is_judged = outcomes["helped"] or outcomes["misled"]
+        claimed = summary.claims(lesson, came_up, replays, account.split(fixed), effect, outcomes)
+        shared = {"claims": claimed, "outcomes": outcomes, "holdout": effect.to_json(), "recoveries": len(fixed)}
         rows.append(
             _own_text(lesson)
+            | shared
             | {name: ruled[name] for name in OUTCOMES}
             | {
-                "claims": summary.claims(lesson, came_up, replays, account.split(fixed), effect, outcomes),
                 "strength": round(strength(workspace, lesson).value, 3) if is_judged else UNTRIED,
-                "outcomes": outcomes,
-                "holdout": effect.to_json(),
+                "answers": claims.in_words(shared | {"came_up": came_up._asdict()}),
                 "shown": shown.get(id, 0),
                 "came_up": str(came_up),
                 "came_up_in": came_up._asdict(),
-                "recoveries": len(fixed),
                 "latest_change": clip(changes[id], 300),
             }
         )

@@ -14,10 +14,12 @@ from jinja2 import Environment, FileSystemBytecodeCache, PackageLoader, StrictUn
 from jinja2.bccache import Bucket
 from markupsafe import Markup
 
+from hardwon.curate import claims
 from hardwon.report import charts, prose
 from hardwon.store.files import write_text
 from hardwon.store.outputs import require_replaceable
 from hardwon.store.workspace import Workspace
+from hardwon.text.words import counted
 
 _MARK = b'<meta name="generator" content="hardwon"'
 _OPTIONS: dict[str, Any] = {"autoescape": True, "trim_blocks": True, "lstrip_blocks": True}
@@ -40,7 +42,7 @@ def render(contents: dict[str, Any]) -> str:
         "quoted": shlex.quote,
         "when": lambda moment, form="%Y-%m-%d %H:%M": time.strftime(form, time.localtime(moment)),
         "number": lambda value: f"{round(value):,}",
-        "counted": _counted,
+        "counted": lambda count, noun: counted(round(count), noun),
         "points": lambda share: f"{round(share * 100):+}".replace("-", "−") if round(share * 100) else "0",
         "share": lambda side: f"{side['repeated'] / side['runs']:.0%}",
         "duration": _duration,
@@ -52,6 +54,7 @@ def render(contents: dict[str, Any]) -> str:
         contents,
         by_id={lesson["id"]: lesson for lesson in contents["lessons"]},
         anchors=_anchors(contents["timelines"]),
+        outcome_words=claims.OUTCOMES,
         policy=Markup(f"{policy}; base-uri 'none'; form-action 'none'"),
         style=Markup(style),
         script=Markup(script),
@@ -86,11 +89,6 @@ def _anchors(timelines: list[dict[str, Any]]) -> dict[tuple[str, str], str]:
         for place, event in enumerate(timeline["events"], 1):
             anchors.setdefault((timeline["run"], event.get("lesson", "")), f"run-{number}-{place}")
     return anchors
-
-
-def _counted(count: float, noun: str) -> str:
-    whole = round(count)
-    return f"1 {noun}" if whole == 1 else f"{whole:,} {noun}s"
 
 
 def _duration(seconds: float) -> str:

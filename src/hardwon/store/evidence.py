@@ -137,6 +137,8 @@ class EvidenceTable:
         """
         where = "WHERE lesson = ? AND key = ? AND standing"
         self._database.lock(f"run {outcome.key}")
+        if _is_worked_out_help(outcome) and self._was_broken(outcome.lesson, outcome.key):
+            outcome = outcome._replace(verdict="ignored")
         standing = self._database.rows(f"SELECT verdict, source FROM outcomes {where}", outcome.lesson, outcome.key)
         for verdict, source in standing:
             outranked = authority(verdict, source) > authority(outcome.verdict, outcome.source)
@@ -149,6 +151,15 @@ class EvidenceTable:
             *(outcome.lesson, outcome.key, outcome.verdict, outcome.source, json.dumps(outcome.context), time.time()),
         )
         return True
+
+    def withdraw_help(self, lesson: str, run: str) -> None:
+        """A check that one agent of the run kept, and another then broke, has not helped."""
+        if (standing := self.outcomes_of(run).get(lesson)) and _is_worked_out_help(standing):
+            self.add_outcome(standing._replace(verdict="ignored"))
+
+    def _was_broken(self, lesson: str, run: str) -> bool:
+        sql = "SELECT 1 FROM rulings WHERE lesson = ? AND run = ? AND outcome = 'broken' LIMIT 1"
+        return bool(self._database.rows(sql, lesson, run))
 
     def telling(self, lesson: str, limit: int, by_a_person: bool = False) -> list[Outcome]:
         """Return the lesson's latest outcomes that were `helped` or `misled`, oldest first."""
@@ -294,3 +305,8 @@ class EvidenceTable:
             key = bool(withheld), propensity, None if measure is None else bool(measure)
             counts[key] = counts.get(key, 0) + trials
         return [Tally(*key, counts[key]) for key in sorted(counts, key=str)]
+
+
+def _is_worked_out_help(outcome: Outcome) -> bool:
+    """Whether it is a `helped` that nobody gave as their verdict."""
+    return outcome.verdict == "helped" and outcome.source in _SOURCES[: _SOURCES.index("agent")]

@@ -134,6 +134,9 @@ class RunTable:
             lesson.id,
         )
 
+    def has_paused(self, lesson: str) -> bool:
+        return bool(self._database.rows("SELECT 1 FROM showings WHERE lesson = ? AND paused LIMIT 1", lesson))
+
     def add_prevented(self, run: str, lesson: Lesson) -> None:
         self._add_ruling(run, lesson, "prevented", "")
 

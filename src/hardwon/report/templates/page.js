@@ -1,7 +1,7 @@
 // The page is complete without this. It adds search, sorting, short lists, copying and the choice of theme.
 "use strict";
 const all = (selector, within = document) => [...within.querySelectorAll(selector)];
-const folded = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
+const folded = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toUpperCase(); // so that ß finds ss
 const lists = new Map();
 // Where an item marks its own text, search passes over the labels and figures around that.
 const textOf = (item) => all("[data-own]", item).map((part) => part.textContent).join(" ") || item.textContent;

@@ -6,16 +6,16 @@ from hardwon.evidence.account import CameUp
 from hardwon.text.words import counted
 
 _ANSWERS = {"confirmed": "Yes", "helps": "Yes", "refuted": "No", "harms": "No, it does harm"}
-_RUNS = {
-    "prevented": "It prevented the mistake",
-    "broken": "The agent broke it",
-    "went_ahead": "The agent went ahead after the pause",
-}
-_OUTCOMES = {
+OUTCOMES = {
     "helped": "went well",
     "misled": "went wrong",
     "ignored": "was not followed",
     "unknown": "gave no sign either way",
+}
+_RUNS = {
+    "prevented": "It prevented the mistake",
+    "broken": "The agent broke it",
+    "went_ahead": "The agent went ahead after the pause",
 }
 
 
@@ -60,7 +60,7 @@ def _transfer(verdict: str, holdout: dict[str, Any], outcomes: dict[str, int]) -
             f"{_answer(verdict)}. It was kept from some runs at random, for comparison. Showing it changes the success "
             f"rate by {change} points (95% interval {low} to {high})."
         )
-    seen = [f"{words} {counted(outcomes[name], 'time')}" for name, words in _OUTCOMES.items() if outcomes.get(name)]
+    seen = [f"{words} {counted(outcomes[name], 'time')}" for name, words in OUTCOMES.items() if outcomes.get(name)]
     if seen:
         return f"Not tested against runs without it. After it was shown, it {', '.join(seen)}."
     return "Not tested against runs without it."
