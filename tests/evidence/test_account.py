@@ -360,6 +360,16 @@ def test_declining_settles_every_move_that_is_due_and_never_retires(memory):
     assert f"Undo: hardwon restore {lesson.id}" in cli("review", "--reject", lesson.id)
 
 
+def test_an_error_with_no_verified_fix_is_not_proposed_as_an_instruction(memory):
+    for number in range(4):
+        check(memory, f"run {number}", fails=True)
+    (trap,) = memory.list()
+    assert (trap.occurrences, "No fix is verified" in trap.rule) == (4, True)
+    assert [each["move"] for each in memory.report()["decisions"] if each["move"] == "promote"] == []
+    memory.review(accept=trap.id)
+    assert memory.questions() == []
+
+
 def test_an_allowed_line_excuses_only_its_own_file(memory):
     def adding(path, line="print(1)"):
         return json.dumps({"path": path, "adds": line})

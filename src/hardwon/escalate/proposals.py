@@ -150,15 +150,12 @@ class _Upward:
         # A broken check is the mistake again, whether or not anyone filed it. Going ahead of a trigger need not be.
         unfiled = overruled - {each.run for each in occurrences} if lesson.is_check else set()
         is_often = len(occurrences) + len(unfiled) >= _BREACHES_FOR_A_GATE
-        recurred = f"it has come up {self._account.split([each.run for each in occurrences])}"
-        if unfiled:
-            broken = f"was broken in {counted(len(unfiled), 'run')}"
-            recurred = (
-                f"it {broken} since it was filed" if len(occurrences) < 2 else f"{recurred}, and {broken} besides"
-            )
+        recurred = self._how_often(occurrences, len(unfiled))
         options = []
         if Deny.usable(lesson.when) and not lesson.gate and not lesson.remind:
             options = self._to_enforce(lesson, occurrences, recurred if is_often else "", overruled)
+        if lesson.id in self._mistakes and lesson.id not in self._fixed:
+            return options  # a trap with no verified fix has no instruction to give
         skills = tiers.skills_in(lesson, occurrences) + [lesson.skill] * len(unfiled)
         if due := tiers.earned(workspace, lesson, skills):
             reason = recurred
@@ -168,6 +165,13 @@ class _Upward:
         elif self._share(lesson.id) >= _MOST_RUNS and (lesson.tier, lesson.scope) == ("advice", "project"):
             options.append(Proposal(lesson, "instructions", f"it applies in {self._share(lesson.id):.0%} of runs"))
         return options
+
+    def _how_often(self, occurrences: list[Occurrence], also_broken: int) -> str:
+        came_up = f"it has come up {self._account.split([each.run for each in occurrences])}"
+        if not also_broken:
+            return came_up
+        broken = f"was broken in {counted(also_broken, 'run')}"
+        return f"{came_up}, and {broken} besides" if len(occurrences) > 1 else f"it {broken} since it was filed"
 
     def _to_enforce(
         self, lesson: Lesson, occurrences: list[Occurrence], recurred: str, overruled: set[str]

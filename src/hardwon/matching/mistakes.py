@@ -67,7 +67,7 @@ def identify(line: str) -> Mistake | None:
 
 def title(key: str, error: str) -> str:
     """Name a mistake for people."""
-    for prefix, form in ((RULE, "The rule {}"), (HOOK, "The commit hook {}"), (PATH, "{} does not exist")):
+    for prefix, form in ((RULE, 'The rule "{}"'), (HOOK, "The commit hook {}"), (PATH, "{} does not exist")):
         if key.startswith(prefix):
             return form.format(key.removeprefix(prefix))
     if key == EARLIER_CD:
