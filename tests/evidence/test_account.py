@@ -360,9 +360,9 @@ def test_declining_settles_every_move_that_is_due_and_never_retires(memory):
     assert f"Undo: hardwon restore {lesson.id}" in cli("review", "--reject", lesson.id)
 
 
-def test_an_error_with_no_verified_fix_is_not_proposed_as_an_instruction(memory):
-    for number in range(4):
-        check(memory, f"run {number}", fails=True)
+def test_an_error_with_no_verified_fix_is_proposed_for_nothing(memory):
+    for _ in range(4):
+        Host().fail("sh check.sh", ERROR)
     (trap,) = memory.list()
     assert (trap.occurrences, "No fix is verified" in trap.rule) == (4, True)
     assert [each["move"] for each in memory.report()["decisions"] if each["move"] == "promote"] == []

@@ -146,6 +146,8 @@ class _Upward:
         workspace = self._workspace
         if lesson.id in self._tested and retention.finding(workspace, lesson)[0] == "bad":
             return []
+        if lesson.id in self._mistakes and lesson.id not in self._fixed:
+            return []  # a trap with no verified fix has nothing to instruct or to enforce
         overruled = self._account.overruled_runs(lesson)
         # A broken check is the mistake again, whether or not anyone filed it. Going ahead of a trigger need not be.
         unfiled = overruled - {each.run for each in occurrences} if lesson.is_check else set()
@@ -154,8 +156,6 @@ class _Upward:
         options = []
         if Deny.usable(lesson.when) and not lesson.gate and not lesson.remind:
             options = self._to_enforce(lesson, occurrences, recurred if is_often else "", overruled)
-        if lesson.id in self._mistakes and lesson.id not in self._fixed:
-            return options  # a trap with no verified fix has no instruction to give
         skills = tiers.skills_in(lesson, occurrences) + [lesson.skill] * len(unfiled)
         if due := tiers.earned(workspace, lesson, skills):
             reason = recurred
