@@ -318,6 +318,60 @@ def test_a_wrong_pause_is_no_longer_broken_once_the_person_allows_that_call(memo
     assert (figures(memory, lesson), memory.status()["repeated"]) == ({"broken": 1, "went_ahead": 1}, 1)
 
 
+def test_allowing_a_call_takes_back_every_pause_that_the_narrower_check_would_not_make(memory):
+    lesson = memory.remember("Use pnpm.", **PNPM)
+    for command in ("cd web && npm i -g pnpm 2>&1 | tail -3", "npm install zod"):
+        with memory.run() as run:
+            insist(run, "bash", {"command": command})
+    for commands in (["npm install -g pnpm"], ["npm install -g pnpm", "npm install zod"]):
+        with memory.run() as run:
+            assert all(run.before("bash", {"command": command}).paused for command in commands)
+    assert figures(memory, lesson) == {"broken": 2, "prevented": 2}
+    memory.edit(lesson.id, unless="command:npm install --global")
+    assert figures(memory, lesson) == {"broken": 2, "prevented": 2}
+    memory.edit(lesson.id, unless="")
+    memory.edit(lesson.id, unless="command:npm install --global", allows="npm install -g pnpm")
+    assert figures(memory, lesson) == {"broken": 1, "went_ahead": 1, "prevented": 1}
+    assert memory.evidence(lesson.id)["outcomes"]["ignored"] == 1
+
+
+def install_in_runs(memory, count, insists):
+    for _ in range(count):
+        with memory.run() as run:
+            args = {"command": "npm install zod"}
+            if run.before("bash", args):
+                args = args if insists else {"command": "pnpm add zod"}
+                assert not run.before("bash", args)
+            run.after("bash", args, "done", ok=True)
+
+
+def live_trend(memory):
+    trend = memory.report()["direction"]
+    return trend["verdict"], trend["before"]["runs"] + trend["after"]["runs"], trend["checks_left_out"]
+
+
+def test_a_trend_compares_only_the_runs_that_could_have_broken_the_check(memory):
+    install_in_runs(memory, 25, insists=True)
+    lesson = memory.remember("Use pnpm.", **PNPM)
+    install_in_runs(memory, 20, insists=True)
+    assert live_trend(memory) == ("unclear", 45, 1)
+    for _ in range(20):
+        memory.run("Just a question").finish()
+    assert live_trend(memory) == ("unclear", 45, 1)
+    install_in_runs(memory, 20, insists=False)
+    memory.edit(lesson.id, rule="Use pnpm, never npm.")
+    assert live_trend(memory) == ("fell", 40, 0)
+    memory.retire(lesson.id)
+    assert live_trend(memory) == ("unclear", 65, 1)
+
+
+def test_looking_for_another_missing_path_each_time_is_no_repeat(memory):
+    for name in ("docs/a.md", "src/b.py", "lib/c.rb"):
+        with memory.run() as run:
+            run.after("bash", {"command": f"ls {name}"}, f"ls: {name}: No such file or directory", ok=False)
+    assert (memory.status()["repeated"], memory.report()["mistakes"]) == (0, [])
+
+
 @pytest.mark.parametrize("is_paused_first", [True, False])
 def test_a_waiver_that_answers_a_pause_is_a_broken_check(memory, is_paused_first):
     examples = {
@@ -377,7 +431,7 @@ def test_an_allowed_line_excuses_only_its_own_file(memory):
     lesson = memory.remember("No prints.", when="adds:print(", breaks=adding("a.py"), allows=adding("a.py", "x"))
     for path in ("cli.py", "a.py"):
         with memory.run() as run:
-            insist(run, "write", {"path": path, "content": "x = 1\nprint(1)\n"})
+            insist(run, "write", {"path": path, "content": "x = 1\nprint(`2`)\n"})
     memory.edit(lesson.id, unless="path:cli.py", allows=adding("cli.py"))
     assert figures(memory, lesson) == {"broken": 1, "went_ahead": 1}
 

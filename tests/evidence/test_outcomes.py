@@ -421,6 +421,7 @@ def test_a_junit_report_blames_what_bears_on_it_once(memory, css_and_db, tmp_pat
         ("path:db/*.py", '<testcase name="a" classname="db.test_up.TestUp"/>', "helped"),
         ("path:db/**", '<testcase name="db columns"><failure message="columns need a default"/></testcase>', "unknown"),
         ("path:db/**", '<testcase name="a" file="web/db.test.ts"/>', "unknown"),
+        ("path:db/**", '<testcase file="db/a.py"><error message="503 Service Unavailable"/></testcase>', "unknown"),
     ],
 )
 def test_a_junit_test_counts_by_its_files_and_its_error(memory, when, case, verdict):
@@ -436,6 +437,38 @@ def test_a_bad_report_is_refused(memory, tmp_path, text, message):
     (tmp_path / "report.xml").write_text(text)
     with pytest.raises(InvalidInputError, match=message):
         memory.outcome(junit=tmp_path / "report.xml")
+
+
+@pytest.mark.parametrize(("failing", "misled"), [("src/dates.test.ts", 0), ("src/cart.ts", 1)])
+@pytest.mark.parametrize("is_junit", [True, False])
+def test_a_glob_that_only_narrows_a_trigger_covers_the_files_that_the_run_wrote(memory, failing, misled, is_junit):
+    lesson = memory.remember("Use the logger.", when="adds:console.log", only="path:*.ts")
+    with memory.run() as run:
+        assert run.before("write", {"path": "src/cart.ts", "content": "console.log(1)\n"}).paused
+        run.after("write", {"path": "src/cart.ts", "content": "logger.info(1)\n"}, "done", ok=True)
+    Path("report.xml").write_text(f'<testsuite><testcase><failure message="at {failing}:3"/></testcase></testsuite>')
+    memory.outcome(**({"junit": "report.xml"} if is_junit else {"run": run.id, "success": False, "context": failing}))
+    assert outcomes(memory, lesson).get("misled", 0) == misled
+
+
+@pytest.mark.parametrize(("error", "verdict"), [("503 Service Unavailable", "unknown"), ("wrong total", "misled")])
+def test_no_lesson_is_blamed_for_a_reported_outage(memory, error, verdict):
+    lesson = memory.remember("Prices are in cents.", when=["prompt:price", "path:cart/**"], remind=True)
+    with memory.run("Fix the price") as run:
+        pass
+    memory.outcome(run=run.id, success=False, context=f"cart/total.ts: {error}")
+    assert outcomes(memory, lesson) == {verdict: 1}
+
+
+def test_declining_dismisses_a_flag_however_often_it_is_run(memory):
+    lesson = memory.remember("Prices are in cents.", when="prompt:price")
+    memory.outcome(lesson.id, "misled", context="Fix the price")
+    assert [each.id for each in memory.review()] == [lesson.id]
+    with AgentMemory("run") as agent, pytest.raises(InvalidInputError, match="Only a person"):
+        agent.review(decline=lesson.id)
+    for _ in range(2):
+        assert memory.review(decline=lesson.id) == []
+    assert (memory.show(lesson.id).status, memory.show(lesson.id).tier) == ("active", "advice")
 
 
 def test_an_explicit_report_counts_once(memory):

@@ -28,7 +28,7 @@ def write(content):
 
 @pytest.fixture(scope="module")
 def shop(tmp_path_factory):
-    """26 lessons that each fired in a run of their own, and then a check that is broken in 28 later runs."""
+    """26 lessons that each fired in a run of their own, and then a check that is kept in 12 runs and broken in 28."""
     root = tmp_path_factory.mktemp("shop")
     with Memory(root=root, settings={"semantic": False, "user_lessons": False, "guard": "off"}) as memory:
         ids = {}
@@ -49,6 +49,8 @@ def shop(tmp_path_factory):
             assert run.before(*write("const unrelated = 1\n\ndebugger\n")).denied
             run.after("bash", {"command": "pytest -q"}, "ModuleNotFoundError: No module named 'shop'", ok=False)
         ids["npm"] = memory.remember("Use pnpm.", **PNPM).id
+        for number in range(12):
+            assert memory.run(id=f"heeded {number}").before(*NPM).paused
         for number in range(28):
             run = memory.run(id=f"late {number}")
             assert run.before(*NPM).paused
@@ -71,16 +73,19 @@ def test_a_phones_first_screen_has_the_broken_check_and_then_the_three_answers(v
         "all => all.filter(each => each.getBoundingClientRect().bottom <= innerHeight).map(each => each.innerText)"
     )
     broken, falling, prevented, cost = (" ".join(text.split()) for text in seen)
-    assert broken == "A check was broken in 28 of 52 live runs."
-    assert falling.startswith("Are repeats falling? No, they are rising 28 of 52 live runs repeated a mistake.")
+    assert broken == "A check was broken in 28 of 64 live runs."
+    assert falling.startswith("Are repeats falling? No, they are rising 28 of 64 live runs repeated a mistake.")
     assert "95% interval" in falling
-    assert prevented.startswith("What was prevented? A mistake in 1 run")
-    assert cost.startswith("What did it cost? 53 pauses in 52 runs")
+    assert prevented.startswith("What was prevented? A mistake in 13 runs")
+    assert cost.startswith("What did it cost? 65 pauses in 64 runs")
     assert "tokens" in cost
     assert "at least" in cost
     page.locator(".broken .rule").click()
     page.locator(f"#lesson-{shop[1]['npm']} details[open]").wait_for()
-    assert page.locator(f"#lesson-{shop[1]['npm']} .firings .badge").all_inner_texts() == ["broken"] * 28
+    assert (
+        page.locator(f"#lesson-{shop[1]['npm']} .firings .badge").all_inner_texts()
+        == ["broken"] * 18 + ["prevented"] * 12
+    )
     assert page.locator("#live-repeats li a.rule").count() == 28
 
 

@@ -212,8 +212,8 @@ class LessonMethods(StoreAccess):
         """Accept and reject lessons by id, and return what still awaits a decision.
 
         That is candidates, then flagged and unreviewed lessons. Where a move is proposed for a lesson, the decision is
-        about the move; where none is, rejecting retires the lesson. `decline` turns down every move that is due, and
-        never retires. Raises InvalidInputError for a yes with a no, or for accepting a gate, which `promote` does.
+        about the move; where none is, rejecting retires the lesson. `decline` leaves it as it is, and stops
+        asking. Raises InvalidInputError for a yes with a no, or for accepting a gate, which `promote` does.
         """
         accept, reject, decline = as_list(accept), as_list(reject), as_list(decline)
         if accept and self._author.agent:
@@ -234,6 +234,8 @@ class LessonMethods(StoreAccess):
                 review.reject(workspace, lesson)
                 filing.tell_of_retiring(workspace, lesson, self._author)
             for lesson in declined:
+                if self._author.agent and review.is_flagged(workspace, lesson):
+                    raise InvalidInputError("Only a person can dismiss a flag. Run this in your own terminal.")
                 review.decline(workspace, lesson)
             return inbox.candidates(workspace) + review.waiting(workspace)
 

@@ -1,5 +1,6 @@
 """Says where a check fired. This line is all that is ever shown or stored of an edit's text."""
 
+import re
 from typing import Any
 
 from hardwon.core.step import Step
@@ -39,13 +40,19 @@ def offence(step: Step, hit: Hit | None) -> str:
     return clip(args["command"] if step.command else f"{step.tool}({given})", _CALL_LENGTH)
 
 
+def as_example(text: str) -> dict[str, str]:
+    """Read back what `offence` gave, as the fields of an example. Whatever is not a line is taken for a command."""
+    if line := re.fullmatch(r"([^`]+?)(?::\d+)? (adds|removes) (`+) ?(.*?) ?\3", text):
+        return {"path": line[1], line[2]: line[4]}
+    return {"command": text}
+
+
 def is_offence_of(example: dict[str, Any], text: str) -> bool:
     """Whether `text`, as `offence` gave it, is this example's command or one of the lines that it adds."""
     if "command" in example:
         return text == clip(example["command"], _CALL_LENGTH)
-    added, path = example.get("adds", ()), example.get("path", "")
-    lines = added.splitlines() if isinstance(added, str) else added
-    return text.startswith(path) and text.endswith(tuple(f" adds {_quoted(line)}" for line in lines))
+    lines = example.get("adds", "").splitlines()
+    return text.startswith(example.get("path", "")) and text.endswith(tuple(f" adds {_quoted(each)}" for each in lines))
 
 
 def listed(hits: list[Hit]) -> str:

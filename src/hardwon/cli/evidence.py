@@ -141,7 +141,7 @@ def _tally(counts: dict[str, int]) -> str:
 
 
 def _decisions(decisions: dict[str, Any]) -> list[str]:
-    lines = [f"{each['id']}  {_short(each['why'])}" for each in decisions["flagged"][:3]]
+    lines = [f"{each['id']}  {clip(each['why'].partition('. ')[0], 100)}" for each in decisions["flagged"][:3]]
     waiting = {"flagged": len(decisions["flagged"])} | {name: decisions[name] for name in ("unreviewed", "candidates")}
     if any(waiting.values()):
         named = [f"{waiting[name]:,} {name}" for name in ("flagged", "unreviewed") if waiting[name]]

@@ -43,9 +43,7 @@ def review(
     reject: Annotated[
         list[str] | None, Option(metavar="ID", help="Turn down its proposal or, if it has none, retire it.")
     ] = None,
-    decline: Annotated[
-        list[str] | None, Option(metavar="ID", help="Turn down all that is proposed. Never retires.")
-    ] = None,
+    decline: Annotated[list[str] | None, Option(metavar="ID", help="Leave it as it is, and do not ask again.")] = None,
     only_list: Annotated[bool, Option("--list", help="Ask nothing, even in a terminal.")] = False,
     as_json: Json = False,
 ) -> None:
@@ -55,11 +53,15 @@ def review(
         if not (decides or only_list or as_json) and _is_a_person_there():
             _converse(memory)
             return
+        accepted = [memory.show(id) for id in accept or ()]
         waiting = memory.review(accept=accept, reject=reject, decline=decline)
+        moved = [now for was in accepted if (now := memory.show(was.id)).tier != was.tier]
         retired = [lesson for lesson in map(memory.show, reject or ()) if lesson.status == "retired"]
     if decides and not as_json:
         for lesson in retired:
             console.print(f"Lesson {lesson.id} is retired. Undo: hardwon restore {lesson.id}")
+        for lesson in moved:
+            console.print(f"Lesson {lesson.id} has moved to {lesson.tier}, as proposed.")
         for id in decline or ():
             console.print(f"Lesson {id} stays as it is.")
         counts = f"Accepted {len(accept or ())} and rejected {len(reject or ())}; " if accept or reject else ""
@@ -68,7 +70,7 @@ def review(
     print_lessons(waiting, as_json, "Nothing to review.")
     if waiting and not as_json:
         console.print(
-            "\nDecide with: hardwon review --accept ID, --decline ID for a proposal, or --reject ID", style="dim"
+            "\nDecide with: hardwon review --accept ID, --decline ID to leave it as it is, or --reject ID", style="dim"
         )
         console.print('Or put one in better words: hardwon remember "RULE" --same-as ID', style="dim")
 
@@ -150,6 +152,8 @@ def _ask(question: Question) -> tuple[str, _Choice | None]:
             lessons.show(question.lesson.id)
         elif key in ("s", "q", *by_key):
             return key, by_key.get(key)
+        else:
+            errors.print("  Type one of the letters in brackets.", style="yellow")
 
 
 def _menu(question: Question) -> tuple[str, list[_Choice]]:

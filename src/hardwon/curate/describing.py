@@ -42,7 +42,7 @@ def holds_up(lesson: Lesson) -> bool:
 
 def implied_in_words(lesson: Lesson) -> list[str]:
     return [
-        f"a gate lets `{item.removeprefix(SPARES)}` through" if item.startswith(SPARES) else _IMPLIED.get(item, item)
+        f"any gate lets `{item.removeprefix(SPARES)}` through" if item.startswith(SPARES) else _IMPLIED.get(item, item)
         for item in lesson.implied or ()
     ]
 

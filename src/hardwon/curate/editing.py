@@ -3,14 +3,12 @@
 import shlex
 from typing import NamedTuple
 
-from hardwon.checks.places import is_offence_of
 from hardwon.core.errors import InvalidInputError
 from hardwon.core.lesson import Category, Lesson, Trigger
-from hardwon.curate import describing, filing
+from hardwon.curate import describing, filing, wrong_pauses
 from hardwon.curate.refusals import require_working
 from hardwon.lessonfile import contradictions
 from hardwon.lessonfile.drafts import sanitize_lesson
-from hardwon.matching import examples
 from hardwon.sanitize.secrets import redact
 from hardwon.store.workspace import Workspace
 from hardwon.text.category import infer_category
@@ -74,18 +72,12 @@ def edit(workspace: Workspace, id: str, changes: Changes, author: filing.Author)
         return known._replace(why="It holds in all your projects." if changes.user else "It was already so.")
     filing.save(workspace, lesson, filing.MENDED if author.agent else "edited")
     if not author.agent:
-        _excuse(workspace, lesson.id, [each for each in lesson.allows if each not in known.allows])
+        wrong_pauses.take_back(workspace, known, lesson)
     if lesson.rule != known.rule:
         contradictions.note(workspace, lesson)
     if author.agent and author.notify_person:
         workspace.runs.add_notice(run, f"The agent mended lesson {lesson.id}: hardwon show {lesson.id}")
     return workspace.lessons.require(lesson.id)._replace(why=describing.news(known, lesson))
-
-
-def _excuse(workspace: Workspace, id: str, allows: list[str]) -> None:
-    """A pause that the person has made an allowed example was wrong, so going ahead of it broke nothing."""
-    allowed, broke = list(map(examples.read, allows)), workspace.runs.calls_that_broke(id)
-    workspace.runs.excuse(id, [text for text in broke if any(is_offence_of(each, text) for each in allowed)])
 
 
 def _changed(workspace: Workspace, known: Lesson, changes: Changes) -> Lesson:

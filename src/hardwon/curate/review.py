@@ -76,9 +76,7 @@ def accept(workspace: Workspace, lesson: Lesson) -> None:
     """Carry out the move that is proposed for the lesson or, if there is none, accept the lesson itself."""
     proposal = _open_proposal(workspace, lesson)
     if not proposal:
-        has_lapsed = lesson.source and any(each.id == lesson.id for each in sources.lapsed(workspace))
-        filing.accept(workspace, lesson._replace(source="") if has_lapsed else lesson)
-        staleness.keep(workspace, lesson)
+        _keep(workspace, lesson)
     elif proposal.to == "gate":
         command = shlex.join(proposal.arguments)
         raise InvalidInputError(f"A gate shows what it would block first. Run: hardwon {command}")
@@ -102,11 +100,26 @@ def reject(workspace: Workspace, lesson: Lesson) -> None:
 
 
 def decline(workspace: Workspace, lesson: Lesson) -> None:
-    """Turn down every move that is due for the lesson, so that no other takes the first one's place."""
+    """Leave the lesson as it is, and stop asking: dismiss its flag or, if it has none, every move that is due."""
+    if is_flagged(workspace, lesson):
+        _keep(workspace, lesson)
+        return
+    staleness.keep(workspace, lesson)
     declined = set()
     while (proposal := _open_proposal(workspace, lesson)) and proposal.move not in declined:
         workspace.gates.decline(lesson.id, proposal.move)
         declined.add(proposal.move)
+
+
+def is_flagged(workspace: Workspace, lesson: Lesson) -> bool:
+    """Whether `review` asks if a lesson that a person stands behind should be retired."""
+    return lesson.reviewed and any(each.id == lesson.id and not each.pending for each in in_question(workspace))
+
+
+def _keep(workspace: Workspace, lesson: Lesson) -> None:
+    has_lapsed = lesson.source and any(each.id == lesson.id for each in sources.lapsed(workspace))
+    filing.accept(workspace, lesson._replace(source="") if has_lapsed else lesson)
+    staleness.keep(workspace, lesson)
 
 
 def left_elsewhere(workspace: Workspace, lesson: Lesson) -> str:

@@ -19,7 +19,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from hardwon.core.lesson import Lesson
-from hardwon.evidence.trend import compare
+from hardwon.evidence.trend import ENOUGH_RUNS, compare
 from hardwon.store.account import AccountTables
 from hardwon.store.lessons import BY_HAND, IMPORTED
 from hardwon.store.workspace import Workspace
@@ -49,8 +49,8 @@ class Run(NamedTuple):
     tokens: int
     met_recurring_error: bool
     met_recurring: bool
-    """As `repeated`, or it was the first to make a mistake that came back. Trends go by these two: a first run has
-    nothing to repeat, so the share that `repeated` rises by itself."""
+    """It met an error, a correction or a diagnosis that several runs met, if only as the first. Trends go by these two:
+    a first run has nothing to repeat, so the share that `repeated` rises by itself."""
     repeated: bool
     prevented: bool
     went_ahead: bool
@@ -97,7 +97,7 @@ class Account:
         corrected = {run for _, run, _, _, is_mined in self._recurrences if not is_mined}
         repeated = ruled["broken"].union(corrected, *self.repeated_errors.values())
         with_error = {run for _, run, _ in self._recurring_errors}
-        flags = (with_error, repeated.union(with_error, self.tables.first_corrected()), repeated, *ruled.values())
+        flags = (with_error, with_error.union(corrected, self.tables.first_corrected()), repeated, *ruled.values())
         return [
             Run(run, bool(live), at, bool(acted), int(tokens), *(run in runs for runs in flags))
             for run, live, at, acted, tokens in self.tables.runs(since)
@@ -173,6 +173,32 @@ class Account:
         """List the corrections and diagnoses that came back, each with how often it came up in all; most first."""
         again = Counter(lesson for lesson, _, _, _, is_mined in self._recurrences if not is_mined)
         return sorted(((lesson, times + 1) for lesson, times in again.items()), key=lambda row: (-row[1], row[0]))
+
+    def trend(self, runs: list[Run]) -> dict[str, Any]:
+        """Compare the earlier half of these runs with the later, by what was measured alike in all of them.
+
+        No run can break a check before it is filed or after it is closed. So the comparison starts where the newest of
+        the broken checks does, and `checks_left_out` counts those that are closed or too new for that.
+        """
+        acted = [run for run in runs if run.has_acted or run.broken or run.prevented] or runs  # some agents only talk
+        breaches = self._breaches({run.id for run in acted})
+        latest_start = acted[-2 * ENOUGH_RUNS :][0].at
+        since = self._workspace.lessons.checking_since(list(breaches))
+        compared = [id for id, at in since.items() if at <= latest_start]
+        start = max((since[id] for id in compared), default=0)
+        broken = {run for id in compared for run in breaches[id]}
+        flags = [run.met_recurring or run.id in broken for run in acted if run.at >= start]
+        half = len(flags) // 2
+        return compare(flags[:half], flags[half:]) | {"checks_left_out": len(breaches) - len(compared)}
+
+    def _breaches(self, among: set[str]) -> dict[str, list[str]]:
+        """For each check that any of these runs broke, those that did."""
+        runs = defaultdict(list)
+        for lesson, outcomes in self.outcomes.items():
+            for run, outcome in outcomes.items():
+                if outcome == "broken" and run in among:
+                    runs[lesson].append(run)
+        return runs
 
     def before_and_after(self, runs: list[Run]) -> dict[str, Any]:
         """Compare the live runs with the recordings from before hardwon, by what is measured alike in both.

@@ -6,19 +6,36 @@ from collections.abc import Iterable
 from hardwon.core.lesson import FILE_KINDS, Lesson
 from hardwon.core.step import Step
 from hardwon.matching.kind import terms_of
+from hardwon.matching.signatures import is_outage, signature
 from hardwon.matching.situation import Situation
-from hardwon.matching.triggers import hits
+from hardwon.matching.triggers import for_events, hits
 from hardwon.state.call import CallRecord
 
 _SCOPE_KINDS = (*FILE_KINDS, "changed", "staged")
 _MAX_FILES = 50
 
 
-def fires_on(lesson: Lesson, situation: Situation) -> bool:
-    """Whether a trigger fires on the call or its error, or the scope holds a file that either of them names."""
+def fires_on(lesson: Lesson, situation: Situation, records: list[CallRecord]) -> bool:
+    """Whether a trigger fires on the call or its error, or the lesson bears on a file that either of them names."""
     if hits(situation, lesson, "action") or (situation.error and hits(situation, lesson, "error")):
         return True
-    return in_scope(lesson, situation, files_behind(situation))
+    return bears_on(lesson, situation, files_behind(situation), records)
+
+
+def bears_on(lesson: Lesson, situation: Situation, files: Iterable[str], records: list[CallRecord]) -> bool:
+    """Whether what happened in these files, after a run with these calls, is the lesson's business.
+
+    Beside a trigger such as `adds:console.log`, `only path:*.ts` says where to look, and not that the lesson is about
+    every such file. It is then about those that the run wrote.
+    """
+    if for_events(lesson.when, "action") and not any(each.kind in _SCOPE_KINDS for each in lesson.when):
+        files = {path for record in records for what, path, _ in record.trail if what == "wrote"}.intersection(files)
+    return in_scope(lesson, situation, files)
+
+
+def is_an_outage(text: str) -> bool:
+    """Whether a reported error opens by blaming the network or a server."""
+    return is_outage(signature(text.strip().partition("\n")[0][:300]))
 
 
 def in_scope(lesson: Lesson, situation: Situation, files: Iterable[str]) -> bool:

@@ -42,6 +42,7 @@ def run_result(workspace: Workspace, run: str, score: float, about: str = "") ->
     failure = None if success or about else _unresolved_failure(state.records)
     behind = attribution.of_text(about, root) if about else failure and attribution.of_record(failure, root)
     is_meant = failure is not None and state.wants_failure and bool(failure.tests)
+    is_outage = not success and attribution.is_an_outage(about)
     workspace.evidence.set_result(run, scores.as_success(score, run))
     shown = _shown(workspace, run)
     changed = []
@@ -50,14 +51,15 @@ def run_result(workspace: Workspace, run: str, score: float, about: str = "") ->
         if standing.verdict == "ignored" or is_meant or (is_seen and (success or standing.verdict == "misled")):
             continue  # the run's own calls say more about this lesson than its result does
         if behind:
-            counts = attribution.fires_on(lesson, behind) or (bool(failure) and standing.verdict == "misled")
+            was_blamed = bool(failure) and standing.verdict == "misled"
+            counts = was_blamed or attribution.fires_on(lesson, behind, state.records)
         else:
             # A run that made no call has only its task behind its result.
             is_only_cause = len(shown) == 1 and trial.kind == "prompt" and state.seen_at and not state.actions
             # What was seen to work is not blamed for a failure that nothing explains.
             has_worked = is_seen or (standing.verdict, standing.source) == ("unknown", "result")
             counts = bool(trial.followed or is_only_cause) and (success or not has_worked)
-        if counts:
+        if counts and not is_outage:
             changed += _record(workspace, trial, "helped" if success else "misled")
         elif standing.verdict == "helped" and not success:
             changed += _record(workspace, trial, "unknown")  # a run that failed is to no lesson's credit
@@ -83,28 +85,29 @@ def test_report(workspace: Workspace, path: str, run: str) -> list[Outcome]:
     else:
         latest = workspace.evidence.last_shown()
         run = workspace.evidence.run_of_report(report.digest, latest.run) if latest else ""
-    if report.failed and workspace.runs.load(run, "").wants_failure:
+    state = workspace.runs.load(run, "", workspace.settings.calls_kept)
+    if report.failed and state.wants_failure:
         return []
     workspace.evidence.set_result(run, not report.failed)
     project = attribution.of_text("", workspace.project.root)
-    errors = [
-        Situation(error=error, root=project.root, is_past=True) for error in {each.error for each in report.failed}
-    ]
+    faults = {each for each in report.failed if not attribution.is_an_outage(each.error)}
+    errors = [Situation(error=error, root=project.root, is_past=True) for error in {each.error for each in faults}]
     failed, passed = (
         {
             path
             for text in {f"{each.files} {each.error}" for each in cases}
             for path in attribution.files_named(project, text)
         }
-        for cases in (report.failed, report.passed)
+        for cases in (faults, report.passed)
     )
     changed = []
     for trial, lesson, standing in _shown(workspace, run):
         if standing.verdict == "ignored":
             continue
-        if attribution.in_scope(lesson, project, failed) or any(hits(error, lesson, "error") for error in errors):
+        is_its_error = any(hits(error, lesson, "error") for error in errors)
+        if is_its_error or attribution.bears_on(lesson, project, failed, state.records):
             changed += _record(workspace, trial, "misled")
-        elif attribution.in_scope(lesson, project, passed):
+        elif attribution.bears_on(lesson, project, passed, state.records):
             changed += _record(workspace, trial, "helped")
     retention.review_run(workspace, run)
     return changed

@@ -173,7 +173,7 @@ def _repeated_mistakes(workspace: Workspace) -> list[RepeatedMistake]:
     for mistake, live, runs, steps in account.tables.errors():
         spent[mistake].append((KINDS[live], runs, int(steps)))
     found: list[RepeatedMistake] = []
-    for mistake, runs, steps in table.repeated():
+    for mistake, runs, steps in (row for row in table.repeated() if row[0] in spent):
         worked = table.fixes(mistake, limit=runs * 10)
         filed = table.lessons(mistake)
         lessons = [(workspace.lessons.require(filed[fix]), worked[fix]) for fix in worked if fix in filed]

@@ -48,7 +48,7 @@ def gather(workspace: Workspace, run: str = "", lesson: str = "") -> dict[str, A
     live = account.of_live_runs(runs)
     costliest = [row for row in errors if row[1] == errors[0][1]]
     recorded_runs = len(runs) - live["runs"]
-    compared, series = account.before_and_after(runs), repeats.series(runs)
+    compared, series = account.before_and_after(runs), repeats.series(account, runs)
     return {
         "project": os.path.basename(workspace.project.root),
         "tenant": workspace.database.tenant,

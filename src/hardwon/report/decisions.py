@@ -62,24 +62,27 @@ def _flagged(workspace: Workspace, lesson: Lesson) -> _Decision:
 def _worded(decision: _Decision, start: str) -> dict[str, Any]:
     lesson, move, why, proposal = decision
     choices = [{"label": label, "command": f"{start} {shlex.join(words)}"} for label, words in _choices(decision)]
-    *yes, no = (choice["command"] for choice in choices)
+    yes = [choice["command"] for choice in choices[:-1]]
     if proposal and proposal.has_both_remedies:
         why += ". Narrow its trigger if those calls were fine, or else gate it"
-    commands = {"stale": [*yes, no], "keep or retire": [no, *yes]}.get(move, yes)
+    keep, retire = f"{start} review --accept {lesson.id}", f"{start} retire {lesson.id}"
+    commands = {"stale": [retire, keep], "keep or retire": [keep, retire]}.get(move, yes)
     return {"lesson": lesson.id, "move": move, "why": clip(why, 300), "commands": commands, "choices": choices}
 
 
 def _choices(decision: _Decision) -> list[tuple[str, list[str]]]:
     """List the answers, each with its command's arguments. The last says no."""
     id, proposal = decision.lesson.id, decision.proposal
-    accept = ["review", "--accept", id]
+    accept, decline = ["review", "--accept", id], ["review", "--decline", id]
     if proposal:
         labels = ("Narrow it", "Gate it") if proposal.has_both_remedies else ("Yes",)
-        no = (_DECLINE, ["review", "--decline", id]) if decision.lesson.reviewed else (_DROP, ["retire", id])
+        no = (_DECLINE, decline) if decision.lesson.reviewed else (_DROP, ["retire", id])
         return [*zip(labels, proposal.commands, strict=True), no]
     if decision.move == "accept":
         return [("Yes", accept), (_DROP, ["retire", id])]
-    return [("Retire it", ["retire", id]), (_KEEP, accept)]
+    if not decision.lesson.reviewed and decision.move != "stale":
+        return [("Keep it in the lessons file", accept), (_DROP, ["retire", id])]
+    return [("Retire it", ["retire", id]), (_KEEP, decline)]
 
 
 def program(workspace: Workspace) -> str:

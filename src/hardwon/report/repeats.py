@@ -4,7 +4,7 @@ from datetime import date, timedelta
 from math import ceil
 from typing import Any
 
-from hardwon.evidence.account import Run
+from hardwon.evidence.account import Account, Run
 from hardwon.evidence.trend import compare
 
 _MIN_DAYS = 3  # runs over fewer days are charted in order
@@ -12,12 +12,12 @@ _MAX_DATE_COLUMNS = 45
 _MAX_ORDER_COLUMNS = 20
 
 
-def series(runs: list[Run]) -> list[dict[str, Any]]:
+def series(account: Account, runs: list[Run]) -> list[dict[str, Any]]:
     """Make a chart's series for the live runs, the recorded ones with a date, and the rest, each if there are any."""
     live = [run for run in runs if run.is_live]
     recorded = [run for run in runs if not run.is_live]
     groups = live, [run for run in recorded if run.at], [run for run in recorded if not run.at]
-    return [_of(group) for group in groups if group]
+    return [_of(account, group) for group in groups if group]
 
 
 def direction(series: list[dict[str, Any]], before_and_after: dict[str, Any]) -> dict[str, Any]:
@@ -33,18 +33,17 @@ def direction(series: list[dict[str, Any]], before_and_after: dict[str, Any]) ->
     return {"basis": basis} | (trends[basis] if basis else compare([], []))
 
 
-def _of(runs: list[Run]) -> dict[str, Any]:
+def _of(account: Account, runs: list[Run]) -> dict[str, Any]:
     flags = [run.repeated for run in runs]
     half = len(flags) // 2
     parts = flags[:half], flags[half:]
-    recurring = [run.met_recurring for run in runs]
     found = {
         "recorded": not runs[0].is_live,
         "dated": bool(runs[0].at),
         "runs": len(flags),
         "repeated": sum(flags),
         "halves": [sum(part) / len(part) for part in parts] if half else [],
-        "trend": compare(recurring[:half], recurring[half:]) if runs[0].at else None,
+        "trend": account.trend(runs) if runs[0].at else None,
     }
     if not runs[0].at:
         return found | _by_order(flags)

@@ -1,8 +1,11 @@
 """The facts that `evidence/account.py` adds up. It only reads."""
 
 from collections import defaultdict
+from functools import cached_property
 from typing import Any
 
+from hardwon.matching.mistakes import EARLIER_CD, HOOK, PATH, RULE, is_missing_path
+from hardwon.matching.signatures import GAP
 from hardwon.store.database import Database
 from hardwon.store.runs import ACTED
 
@@ -54,20 +57,38 @@ class AccountTables:
         Runs with no date are the earliest.
         """
         met = "SELECT mistake, run, min(rowid) AS stored FROM failures GROUP BY mistake, run"
-        return self._database.rows(
+        rows = self._database.rows(
             "SELECT mistake, run, nth = 1 FROM (SELECT mistake, run, count(*) OVER (PARTITION BY mistake) AS runs,"
             " row_number() OVER (PARTITION BY mistake ORDER BY coalesce(at, 0), stored) AS nth"
             f" FROM ({met}) AS met LEFT JOIN {_RUNS} AS known USING (run)) AS ranked WHERE runs > 1"
         )
+        return [row for row in rows if row[0] not in self._lookalikes]
 
     def errors(self) -> list[tuple[str, int | None, int, int]]:
         """Return each error that several runs hit, once for each kind of run: its `live`, runs and calls lost."""
         detours = "SELECT coalesce(sum(detour), 0) FROM recoveries WHERE mistake = met.mistake AND run = met.run"
-        return self._database.rows(
+        rows = self._database.rows(
             f"SELECT mistake, live, count(*), sum(calls + ({detours})) FROM (SELECT mistake, run, count(*) AS calls,"
             " count(*) OVER (PARTITION BY mistake) AS runs FROM failures GROUP BY mistake, run) AS met"
             f" LEFT JOIN {_RUNS} AS known USING (run) WHERE runs > 1 GROUP BY mistake, live"
         )
+        return [row for row in rows if row[0] not in self._lookalikes]
+
+    @cached_property
+    def _lookalikes(self) -> set[str]:
+        """The errors that runs share only the words of, as when `ls` misses another path each time.
+
+        One that has a lesson has more in common than that: a fix, or the call.
+        """
+        unlearned = self._database.rows(
+            "SELECT mistake, min(error) FROM failures WHERE mistake NOT IN (SELECT mistake FROM fixes)"
+            " GROUP BY mistake HAVING count(*) > 1"
+        )
+        return {
+            mistake
+            for mistake, error in unlearned
+            if GAP in error and is_missing_path(error) and not mistake.startswith((RULE, HOOK, PATH, EARLIER_CD))
+        }
 
     def recurrences(self) -> list[tuple[str, str, float, bool, bool]]:
         """Return each occurrence but a lesson's first: its lesson, run and time, and two facts about the lesson.

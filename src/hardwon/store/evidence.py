@@ -157,6 +157,13 @@ class EvidenceTable:
         if (standing := self.outcomes_of(run).get(lesson)) and _is_worked_out_help(standing):
             self.add_outcome(standing._replace(verdict="ignored"))
 
+    def withdraw_verdict(self, lesson: str, run: str) -> None:
+        """A lesson that had nothing against the run was neither followed nor ignored, unless somebody says so."""
+        standing = self.outcomes_of(run).get(lesson)
+        if standing and (standing.verdict == "ignored" or _is_worked_out_help(standing)):
+            sql = "UPDATE outcomes SET verdict = 'unknown' WHERE lesson = ? AND key = ? AND standing"
+            self._database.write(sql, lesson, run)
+
     def _was_broken(self, lesson: str, run: str) -> bool:
         sql = "SELECT 1 FROM rulings WHERE lesson = ? AND run = ? AND outcome = 'broken' LIMIT 1"
         return bool(self._database.rows(sql, lesson, run))

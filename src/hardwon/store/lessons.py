@@ -261,6 +261,17 @@ class LessonTable:
         """Return the lesson as it was in each of its versions."""
         return [_from_json(row[0]) for row in self._database.rows("SELECT content FROM versions WHERE lesson = ?", id)]
 
+    def checking_since(self, ids: list[str]) -> dict[str, float]:
+        """Return, for those that are active checks, since when they have been so with the triggers that they have."""
+        stretches: dict[str, tuple[object, float]] = {}
+        sql = "SELECT at, content FROM versions WHERE lesson IN (?*) ORDER BY version"
+        for at, content in self._database.rows(sql, ids):
+            lesson = _from_json(content)
+            terms = (lesson.when, lesson.only, lesson.unless) if lesson.is_check and lesson.status == "active" else None
+            if lesson.id not in stretches or stretches[lesson.id][0] != terms:
+                stretches[lesson.id] = terms, at
+        return {id: at for id, (terms, at) in stretches.items() if terms}
+
     def drop_candidate(self, id: str) -> None:
         """Take a person's turn out of the inbox once a lesson has been written from it."""
         if self._database.write("DELETE FROM lessons WHERE id = ? AND status = 'candidate'", id):

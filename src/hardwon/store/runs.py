@@ -144,14 +144,27 @@ class RunTable:
         """Record that the agent did what the lesson fires on. Only a check can say that its rule was broken."""
         self._add_ruling(run, lesson, "broken" if lesson.is_check else "went_ahead", text)
 
-    def calls_that_broke(self, lesson: str) -> list[str]:
-        sql = "SELECT DISTINCT text FROM rulings WHERE lesson = ? AND outcome = 'broken' AND text != ''"
-        return self._database.column(sql, lesson)
+    def calls_stopped_or_broken(self, lesson: str) -> dict[str, list[str]]:
+        """Return, by run, the calls that the lesson turned back or was broken by. A pruned one is empty."""
+        calls: dict[str, list[str]] = {}
+        for run, call in self._database.rows(
+            "SELECT run, call FROM showings WHERE lesson = ? AND paused"
+            " UNION SELECT run, text FROM rulings WHERE lesson = ? AND outcome = 'broken'",
+            *(lesson, lesson),
+        ):
+            calls.setdefault(run, []).append(call)
+        return calls
 
-    def excuse(self, lesson: str, calls: list[str]) -> None:
+    def excuse(self, lesson: str, run: str, calls: list[str]) -> None:
         """Record that these calls broke no rule: the agent went ahead of a trigger that was too wide."""
-        sql = "UPDATE rulings SET outcome = 'went_ahead' WHERE lesson = ? AND outcome = 'broken' AND text IN (?*)"
-        self._database.write(sql, lesson, calls)
+        self._database.write(
+            "UPDATE rulings SET outcome = 'went_ahead'"
+            " WHERE lesson = ? AND run = ? AND outcome = 'broken' AND text IN (?*)",
+            *(lesson, run, calls),
+        )
+
+    def withdraw_prevented(self, lesson: str, run: str) -> None:
+        self._database.write("DELETE FROM rulings WHERE lesson = ? AND run = ? AND outcome = 'prevented'", lesson, run)
 
     def _add_ruling(self, run: str, lesson: Lesson, outcome: str, text: str) -> None:
         sql = "INSERT INTO rulings (lesson, edition, run, at, outcome, text) VALUES (?, ?, ?, ?, ?, ?)"
