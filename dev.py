@@ -91,6 +91,8 @@ def main() -> None:
             run("-m", "mypy")
         case ["bench", name, *args]:
             install(".[dev]")
+            # As in a default install. Otherwise a figure would depend on whether the embedder can be downloaded.
+            os.environ.setdefault("HARDWON_SEMANTIC", "false")
             is_package = (ROOT / "benchmarks" / name).is_dir()
             run(*(["-m", f"benchmarks.{name}"] if is_package else [f"benchmarks/{name}.py"]), *args)
         case _:

@@ -14,6 +14,7 @@ import sys
 import tempfile
 import threading
 import time
+import traceback
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -47,6 +48,8 @@ def start_writer(root, store, name, lessons, acknowledged):
                     memory.retire(lesson.id)
                     print("retired", lesson.id, file=log)
         status = 0
+    except Exception:
+        traceback.print_exc()  # `os._exit` would hide it
     finally:
         os._exit(status)
 

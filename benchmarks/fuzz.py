@@ -270,6 +270,7 @@ def fuzz(target, seconds):
         for name in ("corpus", "findings", ".hardwon"):
             Path(scratch, name).mkdir()
         env = {"HOME": f"{scratch}/home", "PATH": os.defpath, "PYTHONPATH": str(Path(__file__).resolve().parent)}
+        env["HARDWON_SEMANTIC"] = "false"
         done = subprocess.run([sys.executable, "-c", script], cwd=scratch, env=env, capture_output=True)
         findings = {path.name: path.read_bytes() for path in Path(scratch, "findings").iterdir()}
     log = done.stderr.decode(errors="replace")

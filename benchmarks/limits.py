@@ -186,7 +186,7 @@ def cap():
 
 def capped(command):
     """Its status, what it printed, and its seconds and megabytes."""
-    env = {"HOME": os.path.abspath("home"), "PATH": os.defpath, "COLUMNS": "500"}
+    env = {"HOME": os.path.abspath("home"), "PATH": os.defpath, "COLUMNS": "500", "HARDWON_SEMANTIC": "false"}
     with open("stdin", "rb") as given, open("printed", "wb") as printed:
         started = time.monotonic()
         process = subprocess.Popen(command, stdin=given, stdout=printed, stderr=printed, env=env, preexec_fn=cap)

@@ -12,13 +12,13 @@ import statistics
 import sys
 import tempfile
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from unittest import mock
 
 import generated
 
-from hardwon import Lesson, Memory, Trigger
+from hardwon import InvalidInputError, Lesson, Memory, Trigger
 from hardwon.state.call import CallRecord
 from hardwon.store.lessons import plain_wording
 from hardwon.text.words import fingerprint
@@ -142,7 +142,8 @@ def year(_, folder):
             ahead = day * 86_400
             for _ in range(3):
                 topic, rule, trigger = generated.lesson(rng)
-                memory.remember(rule, topic=topic, when=trigger and ":".join(trigger))
+                with suppress(InvalidInputError):  # a made-up word after "token" can pass for a secret
+                    memory.remember(rule, topic=topic, when=trigger and ":".join(trigger))
             for _ in range(10):
                 episode(memory, rng, steps=50)
             if day in (30, 180, 365):
