@@ -79,3 +79,13 @@ def test_arguments_in_a_string_that_only_just_parse_do_not_overflow_the_stack_la
     for depth in range(800, 1_000, 2):
         payload = event("postToolUseFailure", tool_name="find", tool_input=limits.nested(depth).decode())
         assert not fuzz.fault("hooks", jsonl("cursor", payload))
+
+
+def test_a_trigger_that_cannot_fire_does_not_cost_an_imported_lesson_its_others(memory, repo):
+    (repo / "old.md").write_text(
+        '## npm\n**Rule:** Use pnpm.\n**When:** command `npm install`, path "a | **Tags:** js"\n'
+    )
+    memory.import_(repo / "old.md")
+    with Memory(repo / "teammate.db") as teammate:
+        (lesson,) = teammate.list()
+    assert [str(trigger) for trigger in lesson.when] == ["command:npm install"]

@@ -43,7 +43,11 @@ def _with_terms(entry: Entry, fields: list[Field], given: dict[str, Any]) -> tup
     if not terms.line:
         # Prose on a When line is somebody's note, unless there are triggers too.
         problems = [each for each in terms.problems if terms.fields or reading.NO_TRIGGER not in each.message]
-        return to_draft(given | terms.fields, entry.id), sorted(problems + second_rules)
+        lesson = to_draft(given | terms.fields, entry.id)
+        if lesson and writing.needs_block(lesson):
+            lesson, refusals = _without_unusable_triggers(lesson)
+            problems += [Problem(entry.start + 1, f"{refusal} That trigger is ignored.") for refusal in refusals]
+        return lesson, sorted(problems + second_rules)
     lesson = to_draft(given, entry.id)
     if not lesson:
         return None, []
@@ -54,6 +58,18 @@ def _with_terms(entry: Entry, fields: list[Field], given: dict[str, Any]) -> tup
         return _checked(lesson, terms), second_rules
     except InvalidInputError as error:
         return _by_block_alone(entry, fields, lesson) or (lesson, _left_off([Problem(terms.line, str(error))]))
+
+
+def _without_unusable_triggers(lesson: Lesson) -> tuple[Lesson, list[str]]:
+    """Drop the triggers that a block would refuse, and say why. Written back in one, they would cost all the others."""
+    refusals = {}
+    for trigger in (*lesson.when, *lesson.unless):
+        try:
+            _checked(lesson, reading.Terms({"when": (trigger,)}, [], 0))
+        except InvalidInputError as error:
+            refusals[trigger] = str(error)
+    when, unless = (tuple(each for each in given if each not in refusals) for given in (lesson.when, lesson.unless))
+    return lesson._replace(when=when, unless=unless), list(refusals.values())
 
 
 def _left_off(problems: list[Problem]) -> list[Problem]:

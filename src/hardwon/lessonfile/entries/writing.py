@@ -107,11 +107,16 @@ def _labelled(name: str, text: str) -> str:
     return f"**{_WORDING[name]}:**\n\n" + "\n".join(line and indent + line for line in lines)
 
 
+def needs_block(lesson: Lesson) -> bool:
+    """Whether a When and an Unless line could not give back all of the lesson's terms."""
+    return not (lesson.is_first_form and _fit_on_a_line(lesson.when) and _fit_on_a_line(lesson.unless))
+
+
 def _terms(lesson: Lesson) -> list[str]:
     """Return what says when the lesson fires: all of it in a block, unless every release can read all of it."""
     implied = implied_lines(lesson)
     lists = {label: each for label, each in (("When", lesson.when), ("Unless", lesson.unless)) if each}
-    if not lesson.is_first_form or not all(map(_fit_on_a_line, lists.values())):
+    if needs_block(lesson):
         return _block(lesson, term_lines(lesson) + implied)
     return [f"**{label}:** {_listed(triggers)}" for label, triggers in lists.items()] + _block(lesson, implied)
 
