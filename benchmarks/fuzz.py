@@ -25,6 +25,7 @@ from hardwon.core.errors import InvalidInputError
 from hardwon.core.lesson import Lesson, Trigger
 from hardwon.core.project import Project
 from hardwon.core.step import Advice
+from hardwon.curate.refusals import require_working
 from hardwon.hosts import HOST_FILES, NAMES, events_of, hook, named
 from hardwon.hosts.event import read_payload
 from hardwon.lessonfile.disk import lines_of
@@ -77,10 +78,10 @@ def entries(data):
     if "\0" not in text:
         return comes_back(read_any_layout(HEADER + text))
     rule, mistake, cause, topic, skill, tags, *when = [*text.split("\0"), *[""] * 4]
-    when = tuple(Trigger.parse(each) for each in when if each)
-    return comes_back(
-        [sanitize_lesson(Lesson(rule, mistake=mistake, cause=cause, topic=topic, skill=skill, tags=(tags,), when=when))]
-    )
+    when = tuple(checked_trigger(each) for each in when if each)
+    draft = Lesson(rule, mistake=mistake, cause=cause, topic=topic, skill=skill, tags=(tags,), when=when)
+    require_working(lesson := sanitize_lesson(draft))  # as `remember` does before it writes
+    return comes_back([lesson])
 
 
 def layouts(data):
