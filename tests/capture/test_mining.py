@@ -159,7 +159,7 @@ def test_a_torn_line_is_reported_and_past_corrections_are_offered(repo, tmp_path
 
 def test_real_runs_teach_that_pytest_is_missing(repo, shared):
     printed = cli("learn", shared / "data/runs/swebench-mini/runs.jsonl.xz")
-    assert "pytest is missing  48 runs" in printed
+    assert "pytest is missing  48 recorded runs" in printed
     fixes = cli_json("recall", "No module named pytest", "--on", "error")
     assert "use `bin/test`" in fixes[0]["rule"]
     assert "use `pytest`" in fixes[1]["rule"]

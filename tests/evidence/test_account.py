@@ -372,6 +372,13 @@ def test_looking_for_another_missing_path_each_time_is_no_repeat(memory):
     assert (memory.status()["repeated"], memory.report()["mistakes"]) == (0, [])
 
 
+@pytest.mark.parametrize(("second", "repeated"), [("docs/a.md", 1), ("src/b.py", 0)])
+def test_a_coding_agent_repeats_a_missing_path_only_with_the_same_command(memory, second, repeated):
+    for name in ("docs/a.md", second):
+        Host().fail(f"ls {name}", f"ls: {name}: No such file or directory")
+    assert memory.status()["repeated"] == repeated
+
+
 @pytest.mark.parametrize("is_paused_first", [True, False])
 def test_a_waiver_that_answers_a_pause_is_a_broken_check(memory, is_paused_first):
     examples = {

@@ -102,7 +102,7 @@ def _cause(replays: list[dict[str, Any]], recoveries: CameUp) -> dict[str, str]:
         latest = (conclusive or replays)[-1]
         return _claim(latest["verdict"], "in a replay, " + latest["summary"].partition(": ")[2])
     if any(recoveries):
-        return _claim(UNTESTED, f"a recovery followed the fix {recoveries}, but nothing shows that the fix caused it")
+        return _claim(UNTESTED, f"a recovery followed the fix {recoveries}, but there was no control")
     return _claim(UNTESTED)
 
 

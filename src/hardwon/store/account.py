@@ -78,11 +78,11 @@ class AccountTables:
     def _lookalikes(self) -> set[str]:
         """The errors that runs share only the words of, as when `ls` misses another path each time.
 
-        One that has a lesson has more in common than that: a fix, or the call.
+        One that has a lesson, or that the same call gave each time, has more in common than that.
         """
         unlearned = self._database.rows(
             "SELECT mistake, min(error) FROM failures WHERE mistake NOT IN (SELECT mistake FROM fixes)"
-            " GROUP BY mistake HAVING count(*) > 1"
+            " GROUP BY mistake HAVING count(*) > 1 AND (min(call) = '' OR min(call) != max(call))"
         )
         return {
             mistake
