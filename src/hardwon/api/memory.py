@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING, Any
 
 from hardwon.api import tracing
 from hardwon.api.recording_methods import RecordingMethods
-from hardwon.api.run import AsyncRun, Run, shielded
+from hardwon.api.run import AsyncRun, Run, read_context, shielded
 from hardwon.api.store_access import PathLike
 from hardwon.core.diagnosis import Alarm
 from hardwon.core.errors import InvalidInputError
-from hardwon.core.step import Advice, Step
+from hardwon.core.step import Advice, Context, Step
 from hardwon.curate import filing, summary
 from hardwon.evidence import reports, retention, scores
 from hardwon.evidence.effect import Effect, estimate
@@ -166,21 +166,26 @@ class Memory(RecordingMethods):
         with self._reading() as workspace:
             return workspace.questions.outcomes()
 
-    def run(self, task: str = "", *, tools: ToolDefinitions = None, id: str | None = None) -> Run:
+    def run(
+        self, task: str = "", *, tools: ToolDefinitions = None, id: str | None = None, context: Context | None = None
+    ) -> Run:
         """Start following one episode of an agent. Use the result in a `with` block.
 
         Given the definitions of its `tools`, invalid calls are caught before they run; definitions that cannot be read
-        raise InvalidInputError. Pass the `id` of an earlier run to carry on with it.
+        raise InvalidInputError. Pass the `id` of an earlier run to carry on with it. `context` is what your
+        application knows of the run, for `cel:` conditions. It is read at each step, so you may update it as you go.
         """
-        run = live.LiveRun(id or os.urandom(16).hex(), tools=read_tools(tools or ()))
+        run = live.LiveRun(id or os.urandom(16).hex(), tools=read_tools(tools or ()), context=read_context(context))
         return Run(run.id, task, lambda steps: self.answer(run, steps))
 
-    def arun(self, task: str = "", *, tools: ToolDefinitions = None, id: str | None = None) -> AsyncRun:
+    def arun(
+        self, task: str = "", *, tools: ToolDefinitions = None, id: str | None = None, context: Context | None = None
+    ) -> AsyncRun:
         """Start following one episode of an agent, for `async with`. The arguments are those of `run`.
 
         The work is done in threads, so the event loop is never held up.
         """
-        return AsyncRun(lambda: self.run(task, tools=tools, id=id))
+        return AsyncRun(lambda: self.run(task, tools=tools, id=id, context=context))
 
     def answer(self, run: live.LiveRun, steps: builtins.list[Step]) -> Advice | None:
         """Put the steps of one event through the loop, and return its advice. This is for framework adapters."""

@@ -8,8 +8,8 @@ from contextlib import AbstractContextManager
 from contextvars import copy_context
 from typing import Any, ParamSpec, Self, TypeVar
 
-from hardwon.core.errors import HardwonError
-from hardwon.core.step import Advice, Step, read_arguments
+from hardwon.core.errors import HardwonError, InvalidInputError
+from hardwon.core.step import NO_CONTEXT, Advice, Context, Step, read_arguments
 from hardwon.evidence import scores
 from hardwon.model.client import CALLERS_LOOP
 
@@ -188,6 +188,12 @@ class shielded(AbstractContextManager[None]):
         # A bug's message may quote the agent's data, which does not belong in a log.
         _logger.warning("No advice for this step: %s", error if isinstance(error, HardwonError) else type(error))
         return True
+
+
+def read_context(context: object) -> Context:
+    if not isinstance(context, Mapping | None):
+        raise InvalidInputError(f'`context` takes a mapping, such as {{"plan": "gold"}}, not {type(context).__name__}.')
+    return NO_CONTEXT if context is None else context
 
 
 def action_step(tool: str, args: Mapping[str, Any] | str | None, call: str = "") -> Step:

@@ -31,6 +31,10 @@ Ability = Literal[
     "act",  # said outright by a host that also has `plan`
 ]
 
+Context = Mapping[str, Any]
+"""What the application knows of a run. The edge passes it with every event, and it is never stored whole."""
+NO_CONTEXT: Context = MappingProxyType({})
+
 OPENING, CLOSING = "<hardwon>", "</hardwon>"  # round all that an agent is told
 QUESTION_OPENING = "hardwon asks you before"  # a host with nobody to ask gives the question back as the call's result
 UNPARSED = "_unparsed"  # the only argument of a call whose arguments were not a JSON object

@@ -7,10 +7,10 @@ from contextlib import contextmanager
 from typing import Any
 
 from hardwon.api.memory import Memory, ToolDefinitions
-from hardwon.api.run import action_step, off_loop, result_step, shielded, stop_step
+from hardwon.api.run import action_step, off_loop, read_context, result_step, shielded, stop_step
 from hardwon.api.store_access import PathLike
 from hardwon.core.errors import InvalidInputError
-from hardwon.core.step import Advice, Step
+from hardwon.core.step import Advice, Context, Step
 from hardwon.guard.validity import read_tools
 from hardwon.loop.live import LiveRun
 
@@ -32,9 +32,11 @@ class MemoryProvider:
         self._root = root
         self._opening = threading.Lock()
 
-    def episode(self, run: str, tools: ToolDefinitions = None, agent: str = "") -> "Episode":
+    def episode(
+        self, run: str, tools: ToolDefinitions = None, agent: str = "", context: Context | None = None
+    ) -> "Episode":
         """Address a run, or the subagent `agent` in it. Give `tools` only if they are all that the agent has."""
-        return Episode(self, run, tools, agent)
+        return Episode(self, run, tools, agent, context)
 
     @property
     def memory(self) -> Memory:
@@ -49,11 +51,14 @@ class Episode:
     It holds no state, so make one whenever it is needed. No method raises; in async code, call them with `off_loop`.
     """
 
-    def __init__(self, provider: MemoryProvider, run: str, tools: ToolDefinitions, agent: str) -> None:
+    def __init__(
+        self, provider: MemoryProvider, run: str, tools: ToolDefinitions, agent: str, context: Context | None = None
+    ) -> None:
         self.id = run
         self._provider = provider
         self._tools = tools
         self._agent = agent
+        self._context = context
 
     def restarted(self) -> None:
         """Report that the conversation has lost its history, so the model knows of no earlier advice or pause."""
@@ -92,7 +97,9 @@ class Episode:
     def answer(self, steps: list[Step], mute: bool = True, folder: str = "") -> Advice:
         """Send steps to the loop. With `mute`, advice that does not turn a call back is held for `advice`."""
         with shielded():
-            run = LiveRun(self.id, folder, read_tools(self._tools or ()), can_file=False)
+            run = LiveRun(
+                self.id, folder, read_tools(self._tools or ()), can_file=False, context=read_context(self._context)
+            )
             steps = [step._replace(agent=step.agent or self._agent, mute=mute) for step in steps]
             advice = self._provider.memory.answer(run, steps)
             return advice or Advice()

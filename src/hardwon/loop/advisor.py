@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from hardwon.core.lesson import Lesson
 from hardwon.core.settings import Settings
-from hardwon.core.step import Advice, Step
+from hardwon.core.step import NO_CONTEXT, Advice, Step
 from hardwon.recall import delivery, wording
 from hardwon.state.call import CallRecord
 from hardwon.state.run_state import RunState
@@ -31,6 +31,7 @@ class Advisor:
         self.settings = settings
         self.folder = folder
         self.host = host
+        self.context = NO_CONTEXT
         self.keeps_traps = False
         """Whether this run's mistakes can become traps."""
         self.past: RecordedHistory | None = None

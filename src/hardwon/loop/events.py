@@ -3,7 +3,7 @@
 import time
 from typing import NamedTuple
 
-from hardwon.core.step import Ability, Advice, Step, Tools
+from hardwon.core.step import NO_CONTEXT, Ability, Advice, Context, Step, Tools
 from hardwon.loop.loop import Loop
 from hardwon.recall import delivery
 from hardwon.state.run_state import RunState
@@ -23,6 +23,7 @@ class LiveRun(NamedTuple):
     """False for an event from a time when the agent could be shown no lessons."""
     abilities: tuple[Ability, ...] = ()
     """What the edge can do about a call, besides turning it back."""
+    context: Context = NO_CONTEXT
 
 
 def handle(
@@ -48,6 +49,7 @@ def handle(
             can_file=run.can_file,
             advised=run.advised,
             abilities=run.abilities,
+            context=run.context,
         )
     answers = _answers(loops, steps)
     marks_activity = any(step.kind in ("start", "turn") for step in steps)

@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
 
 from hardwon.core.settings import known_programs
-from hardwon.core.step import Ability, Advice, Step, Tools
+from hardwon.core.step import NO_CONTEXT, Ability, Advice, Context, Step, Tools
 from hardwon.loop.advisor import Advisor
 from hardwon.matching.actions import effect
 from hardwon.recall import delivery, wording
@@ -42,6 +42,7 @@ class Loop:
         can_file: bool = True,
         advised: bool = True,
         abilities: tuple[Ability, ...] = (),
+        context: Context = NO_CONTEXT,
     ) -> None:
         """`can_file` is whether the agent has a `remember` to be nudged towards.
 
@@ -53,6 +54,7 @@ class Loop:
         self.host = host
         self.can_file = can_file
         self.abilities = abilities
+        self.context = context
         self.settings = workspace.settings
         if not advised:
             guard = "off" if self.settings.guard == "off" else "shadow"
@@ -65,6 +67,7 @@ class Loop:
         advising = self.settings if self.live else self.settings._replace(retrieval=False)
         self.advisor = Advisor(workspace, state, advising, folder, host)
         self.advisor.keeps_traps = self.settings.traps == "on" or (self.settings.traps == "auto" and bool(host))
+        self.advisor.context = context
         self._root = ""
         self.lookout: Lookout | None = None
         """In a backtest, it is shown each step, and keeps what fires."""

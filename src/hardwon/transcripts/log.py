@@ -6,7 +6,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
-from hardwon.core.step import Step
+from hardwon.core.step import NO_CONTEXT, Context, Step
 from hardwon.transcripts.conversation import mapping
 from hardwon.transcripts.files import read_text
 from hardwon.transcripts.json_stream import Record, read_records
@@ -29,6 +29,11 @@ class RecordedRun(NamedTuple):
     """The definitions of the agent's tools, where the log has them."""
     is_a_hosts: bool = False
     """Whether a coding agent's host wrote it, and not some application."""
+    success: float | None = None
+    """How the task went, from 0 to 1, if the log was read with labels and this run has one."""
+    task: str = ""
+    """The log's own id for the task, which attempts at it share."""
+    context: Context = NO_CONTEXT
 
 
 class LogFormat(Protocol):
