@@ -201,4 +201,16 @@ MIGRATIONS = [
     ALTER TABLE showings ADD COLUMN error TEXT NOT NULL DEFAULT '';
     CREATE INDEX showings_by_run ON showings (run);
     """,
+    """
+    -- What the run's context named. Both are empty for a run that did not say.
+    ALTER TABLE trials ADD COLUMN model TEXT NOT NULL DEFAULT '';
+    ALTER TABLE trials ADD COLUMN prompt_version TEXT NOT NULL DEFAULT '';
+    ALTER TABLE outcomes ADD COLUMN model TEXT NOT NULL DEFAULT '';
+    ALTER TABLE outcomes ADD COLUMN prompt_version TEXT NOT NULL DEFAULT '';
+    -- Who decided what about a lesson. A decision that made a version has that version's `at`.
+    CREATE TABLE reviews (
+        lesson TEXT NOT NULL, edition INTEGER NOT NULL, at REAL NOT NULL, reviewer TEXT NOT NULL, decision TEXT NOT NULL
+    );
+    CREATE INDEX reviews_by_lesson ON reviews (lesson);
+    """,
 ]

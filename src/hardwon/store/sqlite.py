@@ -14,7 +14,7 @@ from hardwon.core.patience import stretched
 from hardwon.core.project import make_private_folder
 from hardwon.store.database import IN_MEMORY, LESSONS, Database, encodable
 
-SCHEMA_VERSION = 5  # how many migrations schema.py has, so that only a store that needs them imports it
+SCHEMA_VERSION = 6  # how many migrations schema.py has, so that only a store that needs them imports it
 _ENDINGS = (".db", ".sqlite", ".sqlite3")  # any other file that is no database was named by mistake, and is left alone
 
 

@@ -1,7 +1,8 @@
 """PostgreSQL's tables: SQLite's, column for column, each with a `tenant`.
 
 They live in the schema `hardwon_data`. Statements see only the schema `hardwon`, which has a view of each that shows
-one tenant's rows. Unlike row-level security, that binds a superuser too.
+one tenant's rows. Unlike row-level security, that binds a superuser too. The one table that all tenants see is
+`bulletin`, whose only row has the rules for all of them.
 
 A released migration is never edited: a change is a new one at the end of the list. Add a column with `add_column`.
 """
@@ -137,4 +138,14 @@ MIGRATIONS = [
     add_column("showings", "call:text=''")
     + add_column("showings", "error:text=''")
     + "CREATE INDEX ON hardwon_data.showings (tenant, run);",
+    add_column("trials", "model:text=''")
+    + add_column("trials", "prompt_version:text=''")
+    + add_column("outcomes", "model:text=''")
+    + add_column("outcomes", "prompt_version:text=''")
+    + _table("reviews", "lesson edition:int at:real reviewer decision", "rowid", "lesson")
+    + """
+    CREATE TABLE hardwon_data.bulletin (id integer PRIMARY KEY, stamp text NOT NULL, content text NOT NULL);
+    CREATE VIEW hardwon.bulletin AS SELECT * FROM hardwon_data.bulletin;
+    """
+    + _granted_like_the_rest("reviews", "bulletin"),
 ]
