@@ -32,7 +32,10 @@ _NOT_AGREED = "Nothing was sent, and nothing was changed. To agree without being
 
 
 class RecordingMethods(AdminMethods):
-    """The methods of `Memory` that read recordings. `progress` is called with the bytes read so far, and the total."""
+    """The methods of `Memory` that read recordings. `progress` is called with the bytes read so far, and the total.
+
+    `labels` names the field in which a log keeps each run's result. If no run has it, InvalidInputError is raised.
+    """
 
     def learn(
         self,
@@ -43,6 +46,7 @@ class RecordingMethods(AdminMethods):
         model: object = None,
         consent: "Consent | None" = None,
         report: "Report | None" = None,
+        labels: str = "",
     ) -> "Learned":
         """Find repeated errors, their fixes and past corrections in recorded runs, and file what is new.
 
@@ -58,10 +62,10 @@ class RecordingMethods(AdminMethods):
         if writes_checks:
             self._require_person("have a model write checks")
         with self._reading() as workspace:
-            found = learn(workspace, given, progress, executor, words_corrections=not writes_checks)
+            found = learn(workspace, given, progress, executor, words_corrections=not writes_checks, labels=labels)
         return self._with_checks(found, given, yes, model, consent, report) if writes_checks else found
 
-    def audit(self, *paths: PathLike, progress: Progress = None) -> "Audit":
+    def audit(self, *paths: PathLike, progress: Progress = None, labels: str = "") -> "Audit":
         """Return what the guard would have said in recorded runs, with the judge if there is a model.
 
         Stores nothing.
@@ -69,9 +73,11 @@ class RecordingMethods(AdminMethods):
         from hardwon.recordings.audit import audit
 
         workspace = self._workspace
-        return audit(workspace.project, [Path(path) for path in paths], self._overrides, workspace.model, progress)
+        return audit(workspace.project, [*map(Path, paths)], self._overrides, workspace.model, progress, labels)
 
-    def backtest(self, *paths: PathLike, lesson: Iterable[str] | None = None, progress: Progress = None) -> "Backtest":
+    def backtest(
+        self, *paths: PathLike, lesson: Iterable[str] | None = None, progress: Progress = None, labels: str = ""
+    ) -> "Backtest":
         """List each active lesson, or those whose ids are in `lesson`, with where it would have fired. Stores nothing.
 
         With no path, it reads this project's own transcripts, and what `learn` has been given.
@@ -81,7 +87,8 @@ class RecordingMethods(AdminMethods):
 
         with self._looking() as workspace:
             lessons = backtest.lessons_to_test(workspace, as_list(lesson))
-        return backtest.backtest(workspace, lessons, whereabouts.reading(workspace, [*map(Path, paths)], progress))
+        reading = whereabouts.reading(workspace, [*map(Path, paths)], progress, labels=labels)
+        return backtest.backtest(workspace, lessons, reading)
 
     def adopt(
         self,

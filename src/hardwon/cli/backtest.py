@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING, Annotated
 from rich.text import Text
 from typer import Argument, Exit, Option
 
+from hardwon.cli.labels import Labels, by_result
 from hardwon.cli.output import Json, console, errors, open_memory, print_json, printable, progress_bar
 from hardwon.text.words import clip, counted
 
 if TYPE_CHECKING:
-    from hardwon.recordings.backtest import Tested
+    from hardwon.recordings.backtest import Backtest, Tested
     from hardwon.recordings.hits import PastHit
 
 _HITS_SHOWN = 10
@@ -23,10 +24,11 @@ def backtest(
         list[str] | None, Option(metavar="ID", help="Only this one, with all its hits. Repeatable.")
     ] = None,
     as_json: Json = False,
+    labels: Labels = "",
 ) -> None:
     """Show where your lessons would have fired in recorded runs. Stores nothing, and calls no model."""
     with open_memory() as memory, progress_bar("Reading runs") as progress:
-        result = memory.backtest(*paths or [], lesson=lesson, progress=progress)
+        result = memory.backtest(*paths or [], lesson=lesson, progress=progress, labels=labels)
     for problem in result.problems:
         errors.print(f"Skipped: {problem}", style="yellow")
     if as_json:
@@ -40,10 +42,11 @@ def backtest(
     else:
         fired = sorted((each for each in result if each.hits), key=lambda each: -len(each.hits))
         for tested in fired:
-            _print_tested(tested, None if lesson else _HITS_SHOWN)
+            _print_tested(tested, None if lesson else _HITS_SHOWN, _in_which_runs(result, tested.hits))
         console.print(
             f"{len(fired)} of {counted(len(result), 'lesson')} would have fired, "
             f"over {counted(len(result.runs), 'run')} and {counted(result.calls, 'call')}."
+            + _in_which_runs(result, [hit for tested in fired for hit in tested.hits])
         )
     if paths and not result.runs:
         raise Exit(1)
@@ -68,8 +71,16 @@ def count_hits(hits: "list[PastHit]") -> str:
     return f"{counted(len(hits), 'time')} in {counted(len({hit.run for hit in hits}), 'session')}"
 
 
-def _print_tested(tested: "Tested", limit: int | None) -> None:
+def _in_which_runs(result: "Backtest", hits: "list[PastHit]") -> str:
+    """A sentence that splits the runs with a hit by their results. Empty if none were read."""
+    with_a_hit = map(result.results.get, {result.key_of[hit.run] for hit in hits})
+    return f" Hits in {by_result(with_a_hit, result.results.values())}." if result.results else ""
+
+
+def _print_tested(tested: "Tested", limit: int | None, in_which_runs: str) -> None:
     console.print(Text.assemble((tested.id, "cyan"), "  ", (clip(" ".join(tested.rule.split()), 300), "bold")))
+    if in_which_runs:
+        console.print(f" {in_which_runs}")
     written = time.strftime("%Y-%m-%d", time.localtime(tested.written_at))
     since = f" since the rule has had these words, from {written}" if tested.written_at else ""
     for is_before, when in ((False, since), (True, f" before the rule was written in these words, on {written}")):

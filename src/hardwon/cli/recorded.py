@@ -10,6 +10,7 @@ from rich.text import Text
 from typer import Argument, Exit, Option
 
 from hardwon.cli.consent import Model, agrees_to, stages
+from hardwon.cli.labels import Labels, by_result
 from hardwon.cli.output import Json, console, errors, open_memory, print_json, print_lesson, progress_bar
 from hardwon.core.diagnosis import INVALID_ACTION, Alarm
 from hardwon.core.errors import InvalidInputError
@@ -32,6 +33,7 @@ def learn(
     as_json: Json = False,
     yes: Annotated[bool, Option("--yes", help="Have a model write checks too, without asking first.")] = False,
     model: Model = "",
+    labels: Labels = "",
 ) -> None:
     """Find repeated errors and their fixes, and past corrections, in recorded runs."""
     can_ask = sys.stdin and sys.stdin.isatty() and not as_json and agents_run() is None
@@ -43,7 +45,9 @@ def learn(
             return agrees_to(plan, yes)
 
         asks = consent if yes or model or can_ask else None
-        learned = memory.learn(*paths or [], progress=progress, yes=yes, model=model, consent=asks, report=report)
+        learned = memory.learn(
+            *paths or [], progress=progress, yes=yes, model=model, consent=asks, report=report, labels=labels
+        )
         new = {lesson.id for lesson in (*learned.candidates, *learned.checks)}
         offered = [lesson for lesson in memory.review() if lesson.id in new]
     for problem in learned.problems:
@@ -76,6 +80,7 @@ def audit(
     paths: Annotated[list[Path], Argument(help="Files or folders of runs.")],
     judge: Annotated[bool, Option("--judge", help="Ask the model in HARDWON_MODEL too, within its budgets.")] = False,
     as_json: Json = False,
+    labels: Labels = "",
 ) -> None:
     """Show what the guard would have said in recorded runs. Stores nothing."""
     from hardwon.core import settings
@@ -91,7 +96,7 @@ def audit(
     if model:
         require_provider()
     with progress_bar("Reading runs") as progress:
-        found = run_audit(project, paths, {}, model, progress)
+        found = run_audit(project, paths, {}, model, progress, labels)
     for problem in found.problems:
         errors.print(f"Skipped: {problem}", style="yellow")
     if as_json:
@@ -99,10 +104,11 @@ def audit(
     else:
         for run in found.runs:
             _print_alarms(run.alarms)
-        stuck = sum(any(alarm.type != INVALID_ACTION for alarm in run.alarms) for run in found.runs)
+        stuck = [run.success for run in found.runs if any(alarm.type != INVALID_ACTION for alarm in run.alarms)]
+        split = f" ({by_result(stuck, [run.success for run in found.runs])})" if labels else ""
         invalid = sum(alarm.type == INVALID_ACTION for run in found.runs for alarm in run.alarms)
         console.print(
-            f"\nRead {counted(len(found.runs), 'run')}: {stuck} with a progress or grounding alarm; "
+            f"\nRead {counted(len(found.runs), 'run')}: {len(stuck)} with a progress or grounding alarm{split}; "
             f"{counted(invalid, 'invalid action')}."
         )
     if found.model_calls:

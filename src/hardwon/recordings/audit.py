@@ -25,6 +25,7 @@ class Audited(NamedTuple):
     run: str
     steps: int
     alarms: list[Alarm]
+    success: float | None = None
 
     def to_json(self) -> dict[str, Any]:
         shown = ("step", "type", "label", "evidence", "source", "agent", "outcome")
@@ -44,9 +45,10 @@ def audit(
     overrides: dict[str, Any],
     model: object,
     progress: Callable[[int, int], None] | None = None,
+    labels: str = "",
 ) -> Audit:
     """Return the alarms that the guard would have raised in the runs at `paths`. With a `model`, the judge's too."""
-    reading = Reading(transcripts.find_files(paths), progress)
+    reading = Reading(transcripts.find_files(paths), progress, labels=labels)
     workspace = Workspace(project, IN_MEMORY, settings=load(project.root, overrides | {"guard": "shadow"}))
     workspace.model = model
     try:
@@ -65,7 +67,7 @@ def _audit_run(workspace: Workspace, key: str, run: transcripts.RecordedRun) -> 
         loops[step.agent].handle(step)
         consult(workspace, key, lambda queued, answer: loops[queued.agent].resume(queued.question, answer))
     alarms = [alarm._replace(run=run.id) for alarm in workspace.alarms.latest(_MAX_ALARMS, key)]
-    return Audited(run.id, sum(loop.state.actions for loop in loops.values()), alarms)
+    return Audited(run.id, sum(loop.state.actions for loop in loops.values()), alarms, run.success)
 
 
 def _tools(run: transcripts.RecordedRun) -> Tools:

@@ -43,6 +43,8 @@ class Backtest(list[Tested]):
         """Their keys."""
         self.key_of: dict[str, str] = {}
         """The key of each run that has a hit, by its id."""
+        self.results: dict[str, float] = {}
+        """The result of each run that has one, by its key."""
         self.calls = 0
         self.problems: list[str] = []
 
@@ -88,6 +90,8 @@ def backtest(
             with workspace.database.session():  # only for this, so that other threads have the store meanwhile
                 if workspace.forgotten.has(run.key):
                     continue
+            if run.success is not None:
+                result.results[run.key] = run.success
             for id, hit in _Replay(scratch, run, calls_seen, result).hits(detailed):
                 by_id[id].hits.append(hit._replace(before_rule=0 < hit.at < by_id[id].written_at))
                 result.key_of[run.id] = run.key

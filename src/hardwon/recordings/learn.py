@@ -90,15 +90,17 @@ def learn(
     progress: Callable[[int, int], None] | None,
     executor: Executor | None = None,
     words_corrections: bool = True,
+    labels: str = "",
 ) -> Learned:
     """Mine the runs at `paths` or, with none, the project's own transcripts, and file what they teach.
 
     Everything is stored under its run and step, so reading a run again adds nothing.
     A configured model words the new fixes and, with `words_corrections`, the new corrections.
+    `labels` names the field that holds each run's result.
     """
     root = None if paths else Path(workspace.project.root)
     files = transcripts.project_transcripts(root) if root else transcripts.find_files(paths)
-    reading = Reading(files, progress, root)
+    reading = Reading(files, progress, root, labels)
     if paths:
         whereabouts.note_learned(workspace, paths)
     known = {lesson.id for lesson in workspace.lessons.unreviewed("candidate")}

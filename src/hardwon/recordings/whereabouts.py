@@ -24,7 +24,9 @@ def note_learned(workspace: Workspace, paths: list[Path]) -> None:
         write_text(workspace.recordings_file, json.dumps(kept))
 
 
-def reading(workspace: Workspace, paths: list[Path], progress: Progress = None, newest_first: bool = False) -> Reading:
+def reading(
+    workspace: Workspace, paths: list[Path], progress: Progress = None, newest_first: bool = False, labels: str = ""
+) -> Reading:
     """Read these paths or, with none, the project's recordings. A tenant's are only those that it has learned from."""
     root = None if paths else Path(workspace.project.root)
     checkouts = _checkouts(workspace) if root and not workspace.settings.tenant else []
@@ -33,7 +35,7 @@ def reading(workspace: Workspace, paths: list[Path], progress: Progress = None, 
     files = list(found.values())
     if newest_first:
         files.sort(key=lambda file: (file.stat().st_mtime, file), reverse=True)
-    return Reading(files, progress, root)
+    return Reading(files, progress, root, labels)
 
 
 def _checkouts(workspace: Workspace) -> list[Path]:

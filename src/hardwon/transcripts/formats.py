@@ -7,6 +7,7 @@ from pathlib import Path
 from hardwon.core.errors import InvalidInputError
 from hardwon.transcripts import codex, cursor, gemini, headerless, opencode
 from hardwon.transcripts.files import COMPRESSIONS
+from hardwon.transcripts.labels import Labels
 from hardwon.transcripts.log import Log, LogFormat, RecordedRun
 
 # A file is read by the last of these that recognizes it. The first takes any file.
@@ -24,13 +25,14 @@ def read_runs(
     on_problem: Callable[[str], None],
     on_progress: Callable[[int], None] | None = None,
     root: Path | None = None,
+    labels: Labels | None = None,
 ) -> Iterator[RecordedRun]:
     """The runs in a file of any known format. What cannot be read is reported and skipped, and nothing is raised.
 
     `on_progress` is given the number of bytes on disk that were consumed since its last call. Of a database that
     holds every project's runs, only those in `root` are read, if that is given.
     """
-    log = Log(path, on_problem, on_progress, root)
+    log = Log(path, on_problem, on_progress, root, labels)
     reader = next(each for each in reversed(FORMATS) if each.recognizes(log))
     yield from reader.read(log)
     log.finish()

@@ -59,8 +59,7 @@ def read(log: Log) -> Iterator[RecordedRun]:
             fields = mapping(run)
             steps = chat_steps(_messages_in(run), harnessed=mini_swe_agent.is_trajectory(fields))
         key, steps = keys.assign(place.id, fields, steps)
-        tools = fields["tools"] if isinstance(fields.get("tools"), list) else []
-        yield RecordedRun(place.id or f"{log.path.name}#{position}", key, steps, tools)
+        yield log.described(RecordedRun(place.id or f"{log.path.name}#{position}", key, steps), fields)
 
 
 def _placed(log: Log) -> Iterator[tuple[_Place, Any]]:

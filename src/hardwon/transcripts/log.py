@@ -8,8 +8,10 @@ from typing import Any, NamedTuple, Protocol
 
 from hardwon.core.step import NO_CONTEXT, Context, Step
 from hardwon.transcripts.conversation import mapping
+from hardwon.transcripts.facts import Facts, context_of, task_of
 from hardwon.transcripts.files import read_text
 from hardwon.transcripts.json_stream import Record, read_records
+from hardwon.transcripts.labels import Labels, with_result
 
 _EXPECTED = "coding agent's transcript, mini-swe-agent trajectory or OpenAI-style message log"
 _PROBLEMS_BEFORE_GIVING_UP = 5000
@@ -64,10 +66,12 @@ class Log:
         on_problem: Callable[[str], None],
         on_progress: Callable[[int], None] | None = None,
         root: Path | None = None,
+        labels: Labels | None = None,
     ) -> None:
         self.path = path
         self.root = root
         """If the file holds many projects' runs, the project whose runs are wanted. None for all of them."""
+        self.labels = labels
         self.report = on_problem
         self.problems = _Problems(path, on_problem)
         """Those of single JSON records."""
@@ -95,7 +99,18 @@ class Log:
     def run(self, id: str, steps: Iterable[Step]) -> RecordedRun:
         """Make a host's run, whose id is unique everywhere. Without one, the file's name stands in."""
         id = id or self.path.stem
-        return RecordedRun(id, id, steps, is_a_hosts=True)
+        return self.described(RecordedRun(id, id, steps, is_a_hosts=True), {})
+
+    def described(self, run: RecordedRun, facts: Facts) -> RecordedRun:
+        """Add what the log says about the run. Its result is read only if labels were asked for."""
+        success = self.labels.read(facts) if self.labels else None
+        return run._replace(
+            steps=run.steps if success is None else with_result(run.steps, success),
+            tools=facts["tools"] if isinstance(facts.get("tools"), list) else run.tools,
+            success=success,
+            task=task_of(facts),
+            context=context_of(facts),
+        )
 
     def finish(self) -> None:
         """Report JSON that held no run, or the progress through a file that was read in another way."""
