@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from hardwon.api.asking import Approval
     from hardwon.api.memory import Memory
     from hardwon.api.run import AsyncRun, Run
     from hardwon.core.diagnosis import Alarm
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 __all__ = [
     "Advice",
     "Alarm",
+    "Approval",
     "AsyncRun",
     "HardwonError",
     "InvalidInputError",
@@ -35,6 +37,7 @@ __all__ = [
 _MODULES = {
     "Advice": "core.step",
     "Alarm": "core.diagnosis",
+    "Approval": "api.asking",
     "AsyncRun": "api.run",
     "Lesson": "core.lesson",
     "Trigger": "core.lesson",

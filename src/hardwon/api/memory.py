@@ -6,14 +6,17 @@ import os
 import time
 from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import Executor
+from contextlib import AbstractContextManager, ExitStack, nullcontext
 from typing import TYPE_CHECKING, Any
 
 from hardwon.api import tracing
+from hardwon.api.asking import Ask, AsyncAsk, check_ask
 from hardwon.api.recording_methods import RecordingMethods
 from hardwon.api.run import AsyncRun, Run, read_context, shielded
-from hardwon.api.store_access import PathLike
+from hardwon.api.store_access import PathLike, check_tenant
+from hardwon.api.tenants import without_gates
 from hardwon.core.diagnosis import Alarm
-from hardwon.core.errors import InvalidInputError
+from hardwon.core.errors import HardwonError, InvalidInputError
 from hardwon.core.step import Advice, Context, Step
 from hardwon.curate import filing, summary
 from hardwon.evidence import reports, retention, scores
@@ -23,6 +26,7 @@ from hardwon.loop import live
 from hardwon.recall.wording import describe
 from hardwon.store.database import WAIT
 from hardwon.store.evidence import Outcome
+from hardwon.store.gate_format import read_gate
 
 if TYPE_CHECKING:
     from hardwon.checks.scan import Scan
@@ -167,25 +171,88 @@ class Memory(RecordingMethods):
             return workspace.questions.outcomes()
 
     def run(
-        self, task: str = "", *, tools: ToolDefinitions = None, id: str | None = None, context: Context | None = None
+        self,
+        task: str = "",
+        *,
+        tools: ToolDefinitions = None,
+        id: str | None = None,
+        context: Context | None = None,
+        tenant: str | None = None,
+        ask: Ask | None = None,
     ) -> Run:
         """Start following one episode of an agent. Use the result in a `with` block.
 
         Given the definitions of its `tools`, invalid calls are caught before they run; definitions that cannot be read
         raise InvalidInputError. Pass the `id` of an earlier run to carry on with it. `context` is what your
         application knows of the run, for `cel:` conditions. It is read at each step, so you may update it as you go.
+        With a `tenant`, the run is that tenant's, in the same store. `ask` is given an `Approval` when a gate asks,
+        and returns True to let the call run; without it, such a gate denies.
         """
-        run = live.LiveRun(id or os.urandom(16).hex(), tools=read_tools(tools or ()), context=read_context(context))
-        return Run(run.id, task, lambda steps: self.answer(run, steps))
+        check_ask(ask)
+        return self._start(task, tools, id, context, tenant, ask)
 
     def arun(
-        self, task: str = "", *, tools: ToolDefinitions = None, id: str | None = None, context: Context | None = None
+        self,
+        task: str = "",
+        *,
+        tools: ToolDefinitions = None,
+        id: str | None = None,
+        context: Context | None = None,
+        tenant: str | None = None,
+        ask: Ask | AsyncAsk | None = None,
     ) -> AsyncRun:
         """Start following one episode of an agent, for `async with`. The arguments are those of `run`.
 
-        The work is done in threads, so the event loop is never held up.
+        The work is done in threads, so the event loop is never held up. `ask` may be async.
         """
-        return AsyncRun(lambda: self.run(task, tools=tools, id=id, context=context))
+        check_ask(ask, may_be_async=True)
+        return AsyncRun(lambda: self._start(task, tools, id, context, tenant, ask))
+
+    def _start(
+        self,
+        task: str,
+        definitions: ToolDefinitions,
+        id: str | None,
+        context: Context | None,
+        tenant: str | None,
+        ask: Ask | AsyncAsk | None,
+    ) -> Run:
+        check_tenant(tenant)
+        tools = read_tools(definitions or ())
+        # An agent is not told to call a tool that it lacks, or to file what a tenant's customer says.
+        has_remember = any(name.endswith("remember") for name in tools.schemas)
+        run = live.LiveRun(
+            id or os.urandom(16).hex(),
+            tools=tools,
+            can_file=has_remember or not (tools.schemas or tenant or self._workspace.settings.tenant),
+            abilities=("ask",) if ask else (),
+            context=read_context(context),
+        )
+        return Run(run.id, task, lambda steps: self.answer_for(tenant, run, steps), ask)
+
+    def answer_for(self, tenant: str | None, run: live.LiveRun, steps: builtins.list[Step]) -> Advice | None:
+        """Answer an event of a tenant's run, or with None, of this memory's own. This is for framework adapters."""
+        with ExitStack() as stack:
+            try:
+                memory = stack.enter_context(self._of_tenant(tenant))
+            except (HardwonError, OSError) as error:
+                logging.getLogger("hardwon").warning("The tenant's store cannot be opened, so no call runs: %s", error)
+                return without_gates(steps)
+            return memory.answer(run, steps)
+
+    def may_ask(self, tenant: str | None) -> bool:
+        """Whether some gate asks, as far as was seen at the last event. This is for framework adapters."""
+        with self._of_tenant(tenant) as memory:
+            known = memory._workspace.gates.last_seen
+        return known is None or any(read_gate(gate).kind == "ask" for gate in known)
+
+    def _of_tenant(self, tenant: str | None) -> AbstractContextManager["Memory"]:
+        def open(name: str) -> Memory:
+            store = self._workspace.store
+            return Memory(store, tenant=name, root=self._folder, model=self._model, settings=self._overrides)
+
+        is_own = tenant in (None, self._workspace.settings.tenant)
+        return nullcontext(self) if is_own else self._tenants.using(str(tenant), open)
 
     def answer(self, run: live.LiveRun, steps: builtins.list[Step]) -> Advice | None:
         """Put the steps of one event through the loop, and return its advice. This is for framework adapters."""

@@ -1,6 +1,5 @@
 """A run of a Python agent."""
 
-import json
 import logging
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
@@ -8,6 +7,8 @@ from contextlib import AbstractContextManager
 from contextvars import copy_context
 from typing import Any, ParamSpec, Self, TypeVar
 
+from hardwon.api import asking
+from hardwon.api.outputs import as_text
 from hardwon.core.errors import HardwonError, InvalidInputError
 from hardwon.core.step import NO_CONTEXT, Advice, Context, Step, read_arguments
 from hardwon.evidence import scores
@@ -27,9 +28,16 @@ class Run:
     logger. Leaving the `with` block ends the run if `finish` has not, as a failure if an exception was raised.
     """
 
-    def __init__(self, id: str, task: str, answer: Callable[[list[Step]], Advice | None]) -> None:
+    def __init__(
+        self,
+        id: str,
+        task: str,
+        answer: Callable[[list[Step]], Advice | None],
+        ask: asking.Ask | asking.AsyncAsk | None = None,
+    ) -> None:
         self.id = id
         self._answer = answer
+        self._ask = ask
         self._finished = False
         self._undelivered: Advice | None = None
         if task:
@@ -54,8 +62,13 @@ class Run:
         """Check a call before the tool runs. `args` is a mapping, or its JSON.
 
         If the advice is `paused` or `denied`, do not run the tool: give the agent the advice's text as its result.
+        If a gate asks about the call, this waits for the run's `ask`.
         """
-        return self._handle(lambda: action_step(tool, args))
+        advice = self._handle(lambda: action_step(tool, args))
+        if not (advice and advice.question and self._ask):
+            return advice
+        step = action_step(tool, args)
+        return self._answered(step, advice, asking.put(self._ask, step, advice.question))
 
     def after(
         self,
@@ -94,6 +107,15 @@ class Run:
         self._finished = advice is None
         return advice
 
+    def _answered(self, step: Step, asked: Advice, answer: object) -> Advice | None:
+        """Report the person's answer. An approved call still faces the gates that deny."""
+        if answer is True:
+            self._undelivered = asked._replace(question="") if asked.text else None
+            return self._handle(lambda: step._replace(approved=True))
+        self._handle(lambda: step._replace(kind="result", ran=False))
+        text = "\n".join(filter(None, [asked.text, asking.not_approved(answer)]))
+        return asked._replace(text=text, denied=True, question="")
+
     def _handle(self, make_step: Callable[[], Step]) -> Advice | None:
         """Answer one step, adding any opening advice that was not taken.
 
@@ -105,13 +127,14 @@ class Run:
         if advice and advice.notice:
             _logger.info("%s", advice.notice)
         earlier = self.opening()
-        if not (advice and advice.text):
+        if not (advice and (advice.text or advice.question)):
             return earlier
         if not earlier:
             return advice
-        if {lesson.id for lesson in earlier.lessons} <= {lesson.id for lesson in advice.lessons}:
+        if advice.text and {lesson.id for lesson in earlier.lessons} <= {lesson.id for lesson in advice.lessons}:
             return advice
-        return advice._replace(text=f"{earlier.text}\n{advice.text}", lessons=earlier.lessons + advice.lessons)
+        text = "\n".join(filter(None, [earlier.text, advice.text]))
+        return advice._replace(text=text, lessons=earlier.lessons + advice.lessons)
 
 
 class AsyncRun:
@@ -137,7 +160,12 @@ class AsyncRun:
 
     async def before(self, tool: str, args: Mapping[str, Any] | str | None = None) -> Advice | None:
         """Check a call before the tool runs. Do not run it if the advice is `paused` or `denied`."""
-        return await off_loop(self._run.before, tool, args)
+        run = self._run
+        advice = await off_loop(run._handle, lambda: action_step(tool, args))
+        if not (advice and advice.question and run._ask):
+            return advice
+        step = action_step(tool, args)
+        return await off_loop(run._answered, step, advice, await asking.aput(run._ask, step, advice.question))
 
     async def after(
         self,
@@ -205,7 +233,7 @@ def result_step(
 ) -> Step:
     if ok is None and isinstance(output, BaseException):
         ok = False
-    return Step("result", _text(output), tool, _arguments(args), ok, call=call, reasoning=reasoning)
+    return Step("result", as_text(output), tool, _arguments(args), ok, call=call, reasoning=reasoning)
 
 
 def stop_step(reply: str, success: object) -> Step:
@@ -222,13 +250,3 @@ def stop_step(reply: str, success: object) -> Step:
 
 def _arguments(args: Mapping[str, Any] | str | None) -> Mapping[str, Any]:
     return read_arguments(args) if isinstance(args, str) else dict(args or {})
-
-
-def _text(output: object) -> str:
-    if isinstance(output, BaseException):
-        return f"{type(output).__name__}: {output}"
-    if isinstance(output, bytes):
-        return output.decode(errors="replace")
-    if isinstance(output, dict | list):
-        return json.dumps(output, default=str, ensure_ascii=False, skipkeys=True)
-    return "" if output is None else str(output)

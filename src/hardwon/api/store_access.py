@@ -7,6 +7,7 @@ from contextlib import contextmanager, suppress
 from typing import Any, Self
 
 from hardwon import meaning
+from hardwon.api.tenants import OpenTenants
 from hardwon.core.errors import (
     HardwonError,
     InvalidInputError,
@@ -23,7 +24,7 @@ from hardwon.lessonfile.refresh import is_current, refresh
 from hardwon.loop import backlog
 from hardwon.model.client import require_provider
 from hardwon.store.database import WAIT
-from hardwon.store.workspace import Workspace, is_url
+from hardwon.store.workspace import Workspace, check_tenant_name, is_url
 
 PathLike = str | os.PathLike[str]
 _logger = logging.getLogger("hardwon")
@@ -52,13 +53,13 @@ class StoreAccess:
         """
         if root is not None and not os.path.isdir(root):
             raise InvalidInputError(f"{os.fspath(root)} is not a folder.")
-        if tenant is not None and not (isinstance(tenant, str) and tenant):
-            raise InvalidInputError("A tenant's name is text, and not empty. Leave it out for the store's own lessons.")
+        check_tenant(tenant)
         project = Project.around(os.fspath(root or "."))
         location = os.fspath(store or "")
         if location and not is_url(location):
             location = os.path.abspath(location)
         self._overrides = dict(settings or {})
+        self._model = model
         if tenant:
             self._overrides["tenant"] = tenant
         self._workspace = Workspace(project, location, settings=load(project.root, self._overrides))
@@ -73,6 +74,7 @@ class StoreAccess:
             self._workspace.model = model
         self._author = filing.Author()
         self._folder = os.path.realpath(root or ".")
+        self._tenants: OpenTenants[Any] = OpenTenants(limit=512 if self._workspace.database.is_remote else 64)
 
     def __enter__(self) -> Self:
         return self
@@ -82,6 +84,7 @@ class StoreAccess:
 
     def close(self) -> None:
         """Close the store, after trying to write the events that were spooled while it was unavailable."""
+        self._tenants.trim(0)
         if self._workspace.spool.names():
             with suppress(StoreError), self._workspace.database.session(WAIT):
                 backlog.catch_up(self._workspace, seconds=self._workspace.settings.store_timeout)
@@ -151,6 +154,12 @@ class StoreAccess:
             yield workspace
             workspace.gates.in_force()
         workspace.spool.keep_gates(workspace.gates.last_seen)
+
+
+def check_tenant(tenant: object) -> None:
+    if tenant is not None and not (isinstance(tenant, str) and tenant):
+        raise InvalidInputError("A tenant's name is text, and not empty. Leave it out for the store's own lessons.")
+    check_tenant_name(tenant or "")
 
 
 def as_list(values: Iterable[str] | None) -> list[str]:

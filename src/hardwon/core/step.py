@@ -83,6 +83,8 @@ class Step(NamedTuple):
     """On the recorded result of an edit, all that the file held before, if the recording has that."""
     score: float | None = None
     """On a stop, how well the task went, where that is between failure, 0, and success, 1."""
+    approved: bool = False
+    """On an action, whether a person has approved this very call, which satisfies a gate that asks."""
 
     @property
     def command(self) -> str:

@@ -9,11 +9,13 @@ from typing import TYPE_CHECKING
 from hardwon.core.gate import Gate
 from hardwon.core.settings import known_programs
 from hardwon.core.step import QUESTION_OPENING, Ability, Step
+from hardwon.gates.audience import Audience
 from hardwon.gates.kinds import GateKind, kind_of, shown
 from hardwon.matching.situation import Situation
 from hardwon.state.call import CallRecord
+from hardwon.state.run_state import RunState
 from hardwon.store.workspace import Workspace
-from hardwon.text.words import clip, code_span
+from hardwon.text.words import clip
 
 if TYPE_CHECKING:
     from hardwon.recall.finder import Match
@@ -39,23 +41,27 @@ class Ruling:
 def check(
     workspace: Workspace,
     gates: Sequence[Gate],
-    run: str,
+    state: RunState,
     step: Step,
     record: CallRecord | None,
     situation: Situation,
     abilities: tuple[Ability, ...],
+    host: str,
 ) -> Ruling | None:
     """Return the gates' ruling on an action or a stop, and have them take note of any other step."""
+    audience = Audience(state, situation, host)
 
     def enforcers(abilities: tuple[Ability, ...]) -> list[GateKind]:
-        return [kind_of(gate)(gate, workspace, run, abilities) for gate in gates]
+        return [kind_of(gate)(gate, workspace, state.run, abilities, audience) for gate in gates]
 
     if step.kind == "action":
+        if step.approved:
+            return _denial(enforcers(("ask",)), situation)
         return _on_action(enforcers, situation, abilities)
     if step.kind == "stop":
-        reasons = [(each.gate, each.on_stop(situation, can_hold=step.ran)) for each in enforcers(())]
-        held = [(gate, reason) for gate, reason in reasons if reason]
-        return Ruling("\n".join(_worded(*each) for each in held), [gate.lesson for gate, _ in held]) if held else None
+        reasons = [(each, each.on_stop(situation, can_hold=step.ran)) for each in enforcers(())]
+        held = [(each, reason) for each, reason in reasons if reason]
+        return _ruling(held) if held else None
     for each in enforcers(()):
         if step.kind == "turn":
             each.on_turn(situation)
@@ -108,17 +114,15 @@ def _on_action(
         result = situation.with_command(line)
         if denial := _denial(enforcers(tuple(each for each in abilities if each != "rewrite")), result):
             lead = _worded(rewriter, f"A gate replaces this command with {shown(line)}, which cannot run either.")
-            return Ruling(f"{lead}\n{denial.text}", [rewriter.lesson, *denial.lessons])
+            return Ruling(f"{lead}\n{denial.text}", [rewriter.gate.lesson, *denial.lessons])
         said.append((rewriter, f"A gate replaces this command with {shown(line)}. Write it that way from now on."))
         if not asker:
             asker, about = _first(able, result, lambda each, seen: each.question(seen))
     question = ""
     if asker:
         said.append((asker, _ASKED))
-        question = f"{QUESTION_OPENING} {about}\nRule: {clip(asker.rule, 500)}"
-    if not said:
-        return None
-    return Ruling("\n".join(_worded(*each) for each in said), [gate.lesson for gate, _ in said], question, line)
+        question = f"{QUESTION_OPENING} {about}\nRule: {clip(asker.gate.rule, 500)}"
+    return _ruling(said, question, line) if said else None
 
 
 def _denial(enforcers: list[GateKind], situation: Situation) -> Ruling | None:
@@ -127,21 +131,17 @@ def _denial(enforcers: list[GateKind], situation: Situation) -> Ruling | None:
 
         if tampering.changes_a_gate(situation.commands, [each.gate for each in enforcers]):
             return Ruling(tampering.ONLY_A_PERSON, [])
-    gate, reason = _first(enforcers, situation, lambda each, seen: each.on_action(seen))
-    if not gate:
-        return None
-    if phrases := [code_span(each.value) for each in gate.unless if each.kind == "prompt"]:
-        reason += f"\nThe gate does not apply when the user's own message matches {' or '.join(phrases)}."
-    return Ruling(_worded(gate, reason), [gate.lesson])
+    denier, reason = _first(enforcers, situation, lambda each, seen: each.on_action(seen))
+    return _ruling([(denier, reason + denier.audience.way_round(denier.gate))]) if denier else None
 
 
 def _first(
     enforcers: list[GateKind], situation: Situation, answer: Callable[[GateKind, Situation], str]
-) -> tuple[Gate | None, str]:
+) -> tuple[GateKind | None, str]:
     """Find the first gate with an answer for the call, and that answer."""
     for each in enforcers:
         if text := answer(each, situation):
-            return each.gate, text
+            return each, text
     if not known_programs.rows or not situation.command:
         return None, ""
     # The settings come with a pull, so what they say of programs may make a gate see more, and never less.
@@ -152,5 +152,10 @@ def _first(
         known_programs.rows = added
 
 
-def _worded(gate: Gate, reason: str) -> str:
-    return f"{reason}\nRule: {clip(gate.rule, 1_500)}\n[A person can lift this gate: hardwon demote {gate.lesson}]"
+def _ruling(said: list[tuple[GateKind, str]], question: str = "", rewritten: str = "") -> Ruling:
+    text = "\n".join(_worded(*each) for each in said)
+    return Ruling(text, [each.gate.lesson for each, _ in said], question, rewritten)
+
+
+def _worded(enforcer: GateKind, reason: str) -> str:
+    return enforcer.audience.worded(enforcer.gate, reason)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from hardwon.core.gate import Gate, Progress
 from hardwon.core.lesson import Trigger
 from hardwon.core.step import Ability, Step
+from hardwon.gates.audience import Audience
 from hardwon.matching import triggers
 from hardwon.matching.kind import Event, Hit
 from hardwon.matching.situation import Situation
@@ -20,7 +21,6 @@ if TYPE_CHECKING:
     from hardwon.matching.shell.command import Command
 
 _UNDO = "Undo those that are yours. If one is not, leave it, and tell the user."
-_HOW_TO_RUN = "It counts only in the foreground, with no `||` or `;` after it, and with its summary left in view."
 
 
 class GateKind:
@@ -35,8 +35,11 @@ class GateKind:
     keeps_progress = False
     """Whether it must be able to note how far a run has got."""
 
-    def __init__(self, gate: Gate, workspace: Workspace, run: str, abilities: tuple[Ability, ...] = ()) -> None:
+    def __init__(
+        self, gate: Gate, workspace: Workspace, run: str, abilities: tuple[Ability, ...], audience: Audience
+    ) -> None:
         self.gate = gate
+        self.audience = audience
         self._workspace = workspace
         self._run = run
         self._abilities = abilities
@@ -97,6 +100,9 @@ class GateKind:
         gate = self.gate if narrowed else self.gate._replace(triggers=tuple(about_content))
         return [hit for hit in triggers.hits(stop.of_its_edits, gate, "action", "gate") if hit.path]
 
+    def named(self, hits: list[Hit]) -> str:
+        return self.audience.described(hits)
+
     def hold(self, reason: str, can_hold: bool, although: str) -> str:
         """Give the reason for holding the stop or, if it cannot be held, tell the person what was left."""
         if can_hold:
@@ -125,12 +131,12 @@ class Deny(GateKind):
 
     def on_action(self, situation: Situation) -> str:
         if hits := self.fired(situation, "action"):
-            return f"Denied: {_described(hits)} is gated, and repeating the call will not help.{_places(hits)}"
+            return f"Denied: {self.named(hits)} is gated, and repeating the call will not help.{_places(hits)}"
         return ""
 
     def on_stop(self, situation: Situation, can_hold: bool) -> str:
         if hits := self.fired_in_files(situation):
-            reason = f"Do not stop yet: {_described(hits)} is gated, and this turn's changes meet it. {_UNDO}"
+            reason = f"Do not stop yet: {self.named(hits)} is gated, and this turn's changes meet it. {_UNDO}"
             reason += _places(hits)
         elif hits := self.fired(situation, "stop"):
             reason = "Do not stop yet: this turn has not kept a gated rule. Put that right, or tell the user why not."
@@ -147,14 +153,19 @@ class Ask(GateKind):
     def on_action(self, situation: Situation) -> str:
         if "ask" in self._abilities or not (hits := self.fired(situation, "action")):
             return ""
+        if not self.audience.is_hosted:
+            return (
+                f"Denied: {self.named(hits)} needs a person's approval, and nobody can be asked for it here. "
+                f"Do not look for another way.{_places(hits)}"
+            )
         return (
-            f"Denied: {_described(hits)} needs the user's approval, and this session cannot prompt for it. "
+            f"Denied: {self.named(hits)} needs the user's approval, and this session cannot prompt for it. "
             f"Do not look for another way. Ask the user, who can do it themselves.{_places(hits)}"
         )
 
     def question(self, situation: Situation) -> str:
         hits = self.fired(situation, "action")
-        return _described(hits) + _places(hits) if hits else ""
+        return self.named(hits) + _places(hits) if hits else ""
 
     def on_stop(self, situation: Situation, can_hold: bool) -> str:
         if not (hits := self.fired_in_files(situation)):
@@ -166,7 +177,7 @@ class Ask(GateKind):
         if not (hits := [hit for hit in hits if hit.path not in approved]):
             return ""
         reason = (
-            f"Do not stop yet: {_described(hits)} needs the user's approval, and a shell command made such a change. "
+            f"Do not stop yet: {self.named(hits)} needs the user's approval, and a shell command made such a change. "
             f"Unless they approved it, undo it and ask them.{_places(hits)}"
         )
         return self.hold(reason, can_hold, f"a shell command's change meets the gate of lesson {self.gate.lesson}")
@@ -187,7 +198,7 @@ class Rewrite(GateKind):
         if line and "rewrite" in self._abilities:
             return ""
         instead = f"Run this instead: {shown(line)}" if line else f"Use {code_span(self.gate.command)} in its place."
-        return f"Denied: {_described(hits)} is gated, and repeating the call will not help. {instead}"
+        return f"Denied: {self.named(hits)} is gated, and repeating the call will not help. {instead}"
 
     def rewritten(self, situation: Situation) -> str:
         hits = self.fired(situation, "action")
@@ -240,8 +251,8 @@ class Require(Checking):
             return ""
         if self.progress.armed and all(hit.command and situation.is_elsewhere(hit.command) for hit in hits):
             return ""
-        need = f"{code_span(self.gate.command)} must succeed before {_described(hits)}"
-        return f"Denied for now: {need}. {_HOW_TO_RUN}{_places(hits)}"
+        need = f"{code_span(self.gate.command)} must succeed before {self.named(hits)}"
+        return f"Denied for now: {need}.{self.audience.how_to_run(self.gate.command)}{_places(hits)}"
 
     def on_result(self, situation: Situation, step: Step, record: CallRecord) -> None:
         self.note_result(situation, step, edits_count=False)
@@ -259,7 +270,7 @@ class Require(Checking):
         if not (hits := self.fired_in_files(situation)):
             return ""
         check = code_span(self.gate.command)
-        reason = f"Do not stop yet: {check} must succeed for {_described(hits)}, which this turn's changes meet."
+        reason = f"Do not stop yet: {check} must succeed for {self.named(hits)}, which this turn's changes meet."
         return self.hold(reason + _places(hits), can_hold, f"{check} has not passed")
 
     def _comes_first(self, situation: Situation, gated: "Command | None") -> bool:
@@ -309,8 +320,9 @@ class Verify(Checking):
             self.progress.armed or self.fired(situation, "stop") or self.fired_in_files(situation)
         ):
             check = code_span(self.gate.command)
-            need = f"Do not stop yet: {check} must pass after your last edit."
-            need += f" {_HOW_TO_RUN} If it cannot pass, tell the user why."
+            when = "after your last edit" if self.audience.has_edited() else "first"
+            need = f"Do not stop yet: {check} must pass {when}.{self.audience.how_to_run(self.gate.command)}"
+            need += " If it cannot pass, tell the user why."
             reason = self.hold(need, can_hold, f"{check} has not passed")
         if not reason:
             self.note(armed=False)
@@ -330,10 +342,6 @@ def shown(command: str) -> str:
     from hardwon.sanitize.storable import redact_and_clip
 
     return code_span(redact_and_clip(command, 500))
-
-
-def _described(hits: list[Hit]) -> str:
-    return f"{hits[0].trigger.kind} {code_span(hits[0].trigger.value)}"
 
 
 def _places(hits: list[Hit]) -> str:

@@ -24,6 +24,8 @@ def put_aside(spool: Spool, run: LiveRun, event: str, steps: list[Step], answers
     if not any(answers) and all(step.kind in ("action", "request") for step in steps):
         return True
     source = {"folder": run.folder, "host": run.host, "can_file": run.can_file, "advised": run.advised}
+    if "ask" in run.abilities:  # or its question would be taken in as a denial
+        source["abilities"] = ["ask"]
     paused = _checksum(steps) if any(advice and advice.paused for advice in answers) else 0
     return spool.put(Spooled(event, run.id, steps, source, paused))
 

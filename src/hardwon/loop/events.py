@@ -59,6 +59,8 @@ def handle(
             from hardwon.loop import tally
 
             is_turned_back = any(advice and (advice.paused or advice.denied) for advice in answers)
+            # A Python agent's call comes again if it is approved, and only then has it gone ahead.
+            is_turned_back |= not run.host and any(advice and advice.question for advice in answers)
             tally.record(advisor, [step for step in steps if step.agent == agent], is_turned_back)
         # Most actions change nothing, and then nothing is written.
         if marks_activity or state.actions > actions or state.to_json() != stored:

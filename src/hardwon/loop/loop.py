@@ -86,6 +86,12 @@ class Loop:
         if self.lookout:
             self.lookout.see(step)
             return None
+        if self.state.delivery.asked:
+            from hardwon.loop import approvals
+
+            if "ask" in self.abilities and (question := approvals.earlier_question(self.state, step)):
+                return Advice(question=question)
+            approvals.note_answer(self.advisor, step)
         if lesson := delivery.rewritten_by(self.state, step):
             from hardwon.gates.enforce import as_it_ran
 
@@ -119,7 +125,18 @@ class Loop:
         # Say one thing: the repair, or else the lessons that apply.
         advice = self._advise_repair(repair) if repair else self.advisor.noting_gaps(self._answer(step, record))
         advice = self._with_nudge(step, _together(advice, self._on_host_memory(step, record)))
-        return delivery.with_ruling(ruling, advice) if ruling else advice
+        return self._with_ruling(step, ruling, advice) if ruling else advice
+
+    def _with_ruling(self, step: Step, ruling: Advice, advice: Advice | None) -> Advice | None:
+        """A host's agent is told that a call is being put to the person. A Python agent is told only the answer."""
+        if self.host or not ruling.question:
+            return delivery.with_ruling(ruling, advice)
+        from hardwon.loop import approvals
+
+        advice = delivery.with_ruling(ruling._replace(text=""), advice)
+        if advice and advice.question:
+            approvals.note_question(self.state, step, advice, ruling.lessons[-1].id if ruling.lessons else "")
+        return advice
 
     def resume(self, question: "Question", answer: Any) -> Advice | None:
         """Carry on with the model's answer to a question that a step raised. `answer` is None if the model failed."""
@@ -206,7 +223,7 @@ class Loop:
         from hardwon.matching import triggers
 
         situation = self.advisor.situation(step, failed=bool(record and record.failed))
-        ruling = enforce.check(self.workspace, gates, self.state.run, step, record, situation, self.abilities)
+        ruling = enforce.check(self.workspace, gates, self.state, step, record, situation, self.abilities, self.host)
         advice = self.advisor.advise([], ruling.text) if ruling else None
         if not ruling or not advice:
             return None

@@ -56,6 +56,8 @@ def _outright(project: Project, gates: list[Gate], run: LiveRun, steps: list[Ste
     """The answers when nothing can be noted. A gate that waits for something, or a held stop, would then never end."""
 
     def waits(gate: Gate) -> bool:
+        if gate.kind == "ask":  # a person can always end that
+            return False
         return kind_of(gate).keeps_progress or any(each.kind in ("ran", "read") for each in gate.unless)
 
     gates = [gate for gate in gates if not waits(gate)]

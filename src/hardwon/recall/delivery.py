@@ -15,7 +15,7 @@ def hold(state: RunState, advice: Advice | None) -> Advice | None:
 
     Turning a call back cannot wait, so such advice is returned whole.
     """
-    if not advice or advice.paused or advice.denied:
+    if not advice or not advice.text or advice.paused or advice.denied:
         return advice
     state.delivery.held = [*state.delivery.held, advice.text][-_MAX_HELD:]
     return advice._replace(text="")

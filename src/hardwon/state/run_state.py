@@ -99,9 +99,12 @@ class DeliveryState:
         """The reason for each of the latest pauses, by its call's id and path."""
         self.rewrites: dict[str, str] = {}
         """The lesson whose gate rewrote each open call, by the call's id and a checksum of its command."""
+        self.asked: list[dict[str, Any]] = []
+        """The latest calls that a gate has put to a person, as `loop/approvals.py` notes them."""
 
     def drop(self, lesson: str) -> None:
         """Let go of the advice that quotes a lesson."""
+        self.asked = [each for each in self.asked if each["lesson"] != lesson]
         self.held = [text for text in self.held if lesson not in text]
         self.pause_reasons = {call: text for call, text in self.pause_reasons.items() if lesson not in text}
         if lesson in self.last_request[1]:

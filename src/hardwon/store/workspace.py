@@ -46,8 +46,7 @@ class Workspace:
         known_programs.take_from(self.settings)  # now, since the gates must hold if the store cannot be opened
         store = store or self.settings.store
         tenant = self.settings.tenant
-        if len(tenant) > _LONGEST_TENANT or not tenant.isprintable() or tenant != tenant.strip():
-            raise InvalidInputError(f"A tenant's name is up to {_LONGEST_TENANT} printable characters, unpadded.")
+        check_tenant_name(tenant)
         is_a_path = bool(store) and not is_url(store) and store != IN_MEMORY
         self.store = os.path.join(project.root, store) if is_a_path else store
         self.spool = Spool(spool_folder(project, self.store, tenant))
@@ -163,6 +162,11 @@ class Workspace:
             return
         for stored in self.spool.gates():
             GateTable(database).turn_on(read_gate(stored))
+
+
+def check_tenant_name(tenant: str) -> None:
+    if len(tenant) > _LONGEST_TENANT or not tenant.isprintable() or tenant != tenant.strip():
+        raise InvalidInputError(f"A tenant's name is up to {_LONGEST_TENANT} printable characters, unpadded.")
 
 
 def is_url(store: str) -> bool:

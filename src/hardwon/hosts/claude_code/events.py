@@ -38,8 +38,10 @@ def reply(event: Event, advice: Advice) -> dict[str, Any]:
     elif advice.paused or advice.denied:
         verdict = {"permissionDecision": "deny", "permissionDecisionReason": advice.text}
         answer["hookSpecificOutput"] = {"hookEventName": event.name} | verdict
-    elif advice.text and event.name in _TAKES_CONTEXT:
-        specific: dict[str, Any] = {"hookEventName": event.name, "additionalContext": advice.text}
+    elif (advice.text or advice.question) and event.name in _TAKES_CONTEXT:
+        specific: dict[str, Any] = {"hookEventName": event.name}
+        if advice.text:
+            specific["additionalContext"] = advice.text
         if advice.question:
             specific |= {"permissionDecision": "ask", "permissionDecisionReason": advice.question}
         if advice.rewritten:  # with no "allow", so that the new command faces the permission rules
