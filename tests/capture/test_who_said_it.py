@@ -138,6 +138,6 @@ def test_a_customer_cannot_quiet_the_operators_rule(memory):
     rule = memory.remember("Ask for confirmation before a refund.", when="prompt:refund")
     for _ in range(6):
         run = memory.run()
-        assert rule.id in run.said("I want a refund.").text
+        assert rule.rule in run.said("I want a refund.").text
         run.replied("Shall I go ahead?")
         run.said("No, don't ask for confirmation before a refund.")

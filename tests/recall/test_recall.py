@@ -39,11 +39,11 @@ def test_a_repeat_goes_through_however_many_lessons_apply(memory):
         memory.remember(f"Check thing{number} first. " + "Really. " * 300, when=["command:make deploy"])
     host = Host()
     paused = host.before("make deploy")
-    assert paused.text.count("Rule:") == 3
+    assert paused.text.count("\n- ") == 3
     assert len(paused.text) < 2_400
     repeated = host.before("make deploy")
     assert not repeated.denied
-    assert repeated.text.count("Rule:") == 2
+    assert repeated.text.count("\n- ") == 2
 
 
 def test_reading_a_file_does_not_use_up_the_pause_for_editing_it(memory):

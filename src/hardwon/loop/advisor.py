@@ -34,6 +34,8 @@ class Advisor:
         self.context = NO_CONTEXT
         self.keeps_traps = False
         """Whether this run's mistakes can become traps."""
+        self.tells_ids = bool(host)
+        """Whether the agent has a tool that takes a lesson's id."""
         self.past: RecordedHistory | None = None
         """In a backtest, what the recording has shown so far. It stands in for the files, the store and git."""
         self.met: list[tuple[Step, Match]] = []
@@ -80,7 +82,7 @@ class Advisor:
         due = showing.to_turn_back(self.settings, self.state, step, situation, matches)
         if advice := self.turn_back(due, situation, wording.PAUSE):
             self.held += [(step, lesson) for lesson in advice.lessons]
-            delivery.note_pause(self.state, step, advice.text)
+            delivery.note_pause(self.state, step, advice)
             return advice._replace(paused=True)
         if due:
             return None  # a holdout has kept them all back
@@ -200,7 +202,7 @@ class Advisor:
     ) -> Advice | None:
         """Word the lessons, between a lead and a remark, within the budget of tokens."""
         budget = self.settings.max_tokens - wording.tokens(lead + remark)
-        text = wording.wrap(lead, wording.describe(lessons, budget, hits, turns_back), remark)
+        text = wording.wrap(lead, wording.describe(lessons, budget, hits, turns_back, self.tells_ids), remark)
         self.state.tokens += wording.tokens(text)
         return Advice(text, lessons=tuple(lessons)) if text else None
 

@@ -133,7 +133,7 @@ def _from_model(workspace: Workspace, run: LiveRun, mute: bool) -> list[Advice |
     def resume(queued: "Queued", reply: object) -> None:
         nonlocal waiting_since
         state = workspace.runs.load(run.id, queued.agent, workspace.settings.calls_kept)
-        advice = Loop(workspace, state, run.folder, tools=run.tools).resume(queued.question, reply)
+        advice = Loop(workspace, state, run.folder, tools=run.tools, host=run.host).resume(queued.question, reply)
         answers.append(delivery.hold(state, advice) if mute else advice)
         waiting_since = add_waiting_time(state, waiting_since)
         workspace.runs.save(state, [])

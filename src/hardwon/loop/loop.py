@@ -68,6 +68,7 @@ class Loop:
         self.advisor = Advisor(workspace, state, advising, folder, host)
         self.advisor.keeps_traps = self.settings.traps == "on" or (self.settings.traps == "auto" and bool(host))
         self.advisor.context = context
+        self.advisor.tells_ids |= any("hardwon" in name for name in self.tools.schemas)
         self._root = ""
         self.lookout: Lookout | None = None
         """In a backtest, it is shown each step, and keeps what fires."""

@@ -43,7 +43,7 @@ def _brief(advisor: Advisor, step: Step) -> Advice | None:
         return None
     if advisor.settings.brief == "full":
         lessons = [lesson for lesson in workspace.lessons.active() if lesson.reviewed]
-        return advisor.advise([], wording.whole_file(workspace.kept_in, lessons))
+        return advisor.advise([], wording.whole_file(workspace.kept_in, lessons, advisor.tells_ids))
     since = workspace.runs.previous_start(advisor.state.run)
     new = workspace.lessons.topics(since) if since else {}
     brief = wording.brief(workspace.kept_in, workspace.lessons.topics(), new)
@@ -61,7 +61,8 @@ def _start_lessons(advisor: Advisor) -> Advice | None:
     due = [lesson for lesson in fitting if lesson.id not in advisor.state.showings.shown]
     if not (shown := advisor.open_trials(due, "start", "")):
         return None
-    advice = advisor.advise([], wording.at_start(shown, len(lessons) - len(fitting), advisor.workspace.kept_in))
+    text = wording.at_start(shown, len(lessons) - len(fitting), advisor.workspace.kept_in, advisor.tells_ids)
+    advice = advisor.advise([], text)
     return advice._replace(lessons=tuple(shown)) if advice else None
 
 

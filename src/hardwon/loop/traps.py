@@ -43,7 +43,7 @@ def _tell(advisor: Advisor, place: str, heading: str, limit: int) -> Advice | No
     left = wording.TRAP_TOKENS - wording.tokens(wording.wrap(heading))
     for trap in traps:
         lesson = lessons[trap.lesson]
-        line = wording.trap(lesson.rule if lesson.reviewed else trap.line, lesson)
+        line = wording.trap(lesson.rule if lesson.reviewed else trap.line, lesson, advisor.tells_ids)
         is_told_anyway = lesson.reviewed and lesson.remind
         if is_told_anyway or lesson.id in advisor.state.showings.shown or wording.tokens(line) >= left:
             continue

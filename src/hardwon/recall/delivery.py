@@ -18,6 +18,7 @@ def hold(state: RunState, advice: Advice | None) -> Advice | None:
     if not advice or not advice.text or advice.paused or advice.denied:
         return advice
     state.delivery.held = [*state.delivery.held, advice.text][-_MAX_HELD:]
+    _note_quoted(state, advice)
     return advice._replace(text="")
 
 
@@ -33,11 +34,12 @@ def release(state: RunState, step: Step, advice: Advice | None) -> Advice | None
     return advice._replace(text=_joined([*held, advice.text]))
 
 
-def note_pause(state: RunState, step: Step, reason: str) -> None:
+def note_pause(state: RunState, step: Step, reason: Advice) -> None:
     """Remember why a call was paused, if it has an id."""
     if step.call:
-        reasons = [*state.delivery.pause_reasons.items(), (_pause_key(step), reason)]
+        reasons = [*state.delivery.pause_reasons.items(), (_pause_key(step), reason.text)]
         state.delivery.pause_reasons = dict(reasons[-_PAUSES_KEPT:])
+        _note_quoted(state, reason)
 
 
 def earlier_pause(state: RunState, step: Step) -> str:
@@ -65,6 +67,12 @@ def with_ruling(ruling: Advice, advice: Advice | None) -> Advice | None:
     if not (advice.paused or advice.denied):
         return as_one([ruling, advice])
     return advice if ruling.question else as_one([ruling._replace(rewritten=""), advice])
+
+
+def _note_quoted(state: RunState, advice: Advice) -> None:
+    """Text that is kept has to be found again if one of its lessons is erased."""
+    unnamed = [lesson.id for lesson in advice.lessons if lesson.id not in advice.text]
+    state.delivery.quoted = list(dict.fromkeys([*state.delivery.quoted, *unnamed]))
 
 
 def _rewrite_key(step: Step) -> str:

@@ -101,9 +101,13 @@ class DeliveryState:
         """The lesson whose gate rewrote each open call, by the call's id and a checksum of its command."""
         self.asked: list[dict[str, Any]] = []
         """The latest calls that a gate has put to a person, as `loop/approvals.py` notes them."""
+        self.quoted: list[str] = []
+        """The lessons that any of this text may quote without giving their ids."""
 
     def drop(self, lesson: str) -> None:
-        """Let go of the advice that quotes a lesson."""
+        """Let go of the advice that quotes a lesson, or that may."""
+        if lesson in self.quoted:
+            self.held, self.pause_reasons, self.last_request, self.quoted = [], {}, ("", ""), []
         self.asked = [each for each in self.asked if each["lesson"] != lesson]
         self.held = [text for text in self.held if lesson not in text]
         self.pause_reasons = {call: text for call, text in self.pause_reasons.items() if lesson not in text}

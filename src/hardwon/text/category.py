@@ -1,6 +1,6 @@
 """Infer a lesson's category from how its rule is worded.
 
-The category is shown in front of the rule, so the costly error is "never do this" before a rule that says what to do.
+A category is shown to people with its rule, so the costly error is "anti-pattern" on a rule that says what to do.
 Only the first main clause therefore decides: "Use pnpm, never npm" recommends, and "Never use npm; use pnpm" prohibits.
 """
 
