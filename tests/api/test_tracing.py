@@ -4,6 +4,7 @@ from opentelemetry.sdk.trace import TracerProvider
 from opentelemetry.sdk.trace.export import SimpleSpanProcessor
 from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanExporter
 
+from hardwon import Memory
 from hardwon.frameworks.episode import MemoryProvider
 
 
@@ -36,3 +37,24 @@ def test_advice_that_is_held_for_the_next_request_is_traced_once(memory, spans):
     episode.after("sql", {"query": "select 1"}, "could not connect to server", ok=False, call="c1")
     assert [lesson.rule in episode.advice(request) for request in ("a", "a", "b")] == [True, True, False]
     assert [span.name for span in spans()] == ["hardwon.lesson", "hardwon.advice"]
+
+
+def test_a_withheld_lesson_has_a_span_that_quotes_nothing_and_the_agent_sees_no_trace_of_it(repo, spans):
+    with Memory(settings={"holdout": 0.5}) as memory:
+        lesson = memory.remember("Check the invoice before a refund.", when="prompt:refund", reviewed=False)
+        told = {}
+        for id in "abcdefgh":
+            with memory.run("Refund the invoice", id=id, context={"model": "m-1", "plan": "gold"}) as run:
+                told[id] = run.opening()
+    withheld = [span for span in spans() if span.name == "hardwon.withheld"]
+    assert 0 < len(withheld) < len(told)
+    assert [span.attributes["hardwon.run"] for span in withheld] == [id for id in told if told[id] is None]
+    assert dict(withheld[0].attributes) == {
+        "hardwon.run": withheld[0].attributes["hardwon.run"],
+        "hardwon.step": "turn",
+        "hardwon.action": "withheld",
+        "hardwon.model": "m-1",
+        "hardwon.lesson.id": lesson.id,
+        "hardwon.lesson.version": lesson.version,
+        "hardwon.lesson.origin": "agent",
+    }

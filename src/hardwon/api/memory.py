@@ -19,8 +19,8 @@ from hardwon.core.diagnosis import Alarm
 from hardwon.core.errors import HardwonError, InvalidInputError
 from hardwon.core.step import Advice, Context, Step
 from hardwon.curate import filing, summary
-from hardwon.evidence import reports, retention, scores
-from hardwon.evidence.effect import Effect, estimate
+from hardwon.evidence import reports, retention, scores, variants
+from hardwon.evidence.effect import Effect
 from hardwon.guard.validity import read_tools
 from hardwon.loop import live
 from hardwon.recall.wording import describe
@@ -55,10 +55,13 @@ class Memory(RecordingMethods):
             return summary.of_lesson(workspace, workspace.lessons.require(id))
 
     def effect(self, id: str) -> Effect:
-        """Estimate a lesson's effect from the holdout so far. Looking often does not invalidate the estimate."""
+        """Estimate a lesson's effect from the holdout so far. Looking often does not invalidate the estimate.
+
+        Where runs name a `model` or a `prompt_version` in their context, `variants` has the effect for each.
+        """
         with self._reading() as workspace:
             lesson = workspace.lessons.require(id)
-            return estimate(workspace.evidence.tallies(lesson.id, lesson.edition))
+            return variants.estimate(workspace.evidence.tallies(lesson.id, lesson.edition))
 
     def status(self) -> dict[str, Any]:
         """Sum up the project: repeats, what lessons did and cost, their effect in a holdout, and what to decide."""
@@ -263,9 +266,12 @@ class Memory(RecordingMethods):
         if advice and advice.trouble and time.monotonic() >= self._next_warning_at:
             self._next_warning_at = time.monotonic() + _WARN_EVERY
             logging.getLogger("hardwon").warning("No advice for this step: %s", advice.trouble)
-        if advice and (advice.lessons or advice.diagnosis or advice.denied):
+        if advice and (advice.lessons or advice.diagnosis or advice.denied or advice.withheld):
             with shielded():
-                tracing.emit(run.id, steps[0].kind, advice, started)
+                tracing.emit(run, steps[0].kind, advice, started)
+        if advice and advice.withheld:  # the caller must not be able to tell, or it could undo the holdout
+            advice = advice._replace(withheld=())
+            return None if advice == Advice() else advice
         return advice
 
 

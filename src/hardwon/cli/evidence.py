@@ -11,6 +11,7 @@ from hardwon.cli.lessons import Id
 from hardwon.cli.output import Json, console, errors, open_memory, print_fields, print_json, progress_bar
 from hardwon.core.errors import InvalidInputError
 from hardwon.core.project import Project
+from hardwon.curate.claims import by_variant
 from hardwon.text.words import clip, counted
 
 
@@ -123,6 +124,7 @@ def status(as_json: Json = False) -> None:
             "Repairs": _tally(found["repairs"]),
             "Tokens added": f"{found['tokens']:,}{per_run}",
             "Holdout": untested if holdout["verdict"] == "untested" else holdout["summary"],
+            "By variant": "\n".join(by_variant([each | {"holdout": each} for each in holdout.get("variants", [])])),
             "To decide": "\n".join(_decisions(found["decisions"])) or "nothing",
         }
     )

@@ -210,6 +210,7 @@ def show(id: Id, as_json: Json = False) -> None:
             "Gate": lesson.gate,
             "Replaces": lesson.replaces,
             **claims.in_words(evidence),
+            "By variant": "\n".join(claims.by_variant(evidence["variants"])),
             "Strength": f"{evidence['strength']:.2f} of 1. A new lesson has {UNTRIED:.2f}, and results move it",
             "So far": claims.what_it_did(evidence),
             "History": "\n".join(

@@ -34,6 +34,9 @@ Ability = Literal[
 Context = Mapping[str, Any]
 """What the application knows of a run. The edge passes it with every event, and it is never stored whole."""
 NO_CONTEXT: Context = MappingProxyType({})
+Variant = tuple[str, str]
+"""The model and the prompt version that a run's context names. Evidence is kept apart by them."""
+NO_VARIANT: Variant = ("", "")
 
 OPENING, CLOSING = "<hardwon>", "</hardwon>"  # round all that an agent is told
 QUESTION_OPENING = "hardwon asks you before"  # a host with nobody to ask gives the question back as the call's result
@@ -153,6 +156,8 @@ class Advice(NamedTuple):
     """Run the action only if the person, shown this, agrees. Given only to an edge that can `ask`."""
     rewritten: str = ""
     """The command to run in the action's place. Given only to an edge that can `rewrite`."""
+    withheld: tuple[Lesson, ...] = ()
+    """The lessons that applied and were kept back, for tracing. No agent is to be told of them."""
 
 
 def read_arguments(text: str) -> Mapping[str, Any]:

@@ -3,9 +3,12 @@
 from typing import Any
 
 from hardwon.evidence.account import CameUp
+from hardwon.evidence.variants import named
 from hardwon.text.words import counted
 
 _ANSWERS = {"confirmed": "Yes", "helps": "Yes", "refuted": "No", "harms": "No, it does harm"}
+_MIXED = "That depends on the model or the prompt, so the figure over all runs would mislead."
+_VARIANTS_SHOWN = 12
 OUTCOMES = {
     "helped": "went well",
     "misled": "went wrong",
@@ -27,6 +30,18 @@ def in_words(evidence: dict[str, Any]) -> dict[str, str]:
         "Is this the fix?": _cause(**claims["cause"], has_recovered=bool(evidence["recoveries"])),
         "Does it help?": _transfer(claims["transfer"]["verdict"], evidence["holdout"], evidence["outcomes"]),
     }
+
+
+def by_variant(rows: list[dict[str, Any]]) -> list[str]:
+    """Say what it did with each model and prompt version: those with a verdict first, and then the most used."""
+    ordered = sorted(rows, key=lambda row: row["holdout"]["verdict"] not in _ANSWERS)
+    lines = []
+    for row in ordered[:_VARIANTS_SHOWN]:
+        holdout, seen = row["holdout"], _seen(row.get("outcomes", {}))
+        parts = [] if holdout["verdict"] == "untested" else [f"{holdout['verdict']}, {_points(holdout)}"]
+        parts += [f"when shown, it {seen}"] if seen else []
+        lines.append(f"With {named((row['model'], row['prompt_version']))}: {'; '.join(parts)}.")
+    return lines + ([f"And {len(rows) - len(lines)} more, which --json lists."] if len(rows) > len(lines) else [])
 
 
 def what_it_did(evidence: dict[str, Any]) -> str:
@@ -54,16 +69,26 @@ def _cause(verdict: str, evidence: str, has_recovered: bool) -> str:
 
 
 def _transfer(verdict: str, holdout: dict[str, Any], outcomes: dict[str, int]) -> str:
+    if verdict == "mixed":
+        return _MIXED
     if verdict != "untested":
-        change, low, high = (f"{holdout[name] * 100:+.0f}" for name in ("estimate", "low", "high"))
         return (
             f"{_answer(verdict)}. It was kept from some runs at random, for comparison. Showing it changes the success "
-            f"rate by {change} points (95% interval {low} to {high})."
+            f"rate by {_points(holdout)}."
         )
-    seen = [f"{words} {counted(outcomes[name], 'time')}" for name, words in OUTCOMES.items() if outcomes.get(name)]
-    if seen:
-        return f"Not tested against runs without it. After it was shown, it {', '.join(seen)}."
+    if seen := _seen(outcomes):
+        return f"Not tested against runs without it. After it was shown, it {seen}."
     return "Not tested against runs without it."
+
+
+def _points(holdout: dict[str, Any]) -> str:
+    change, low, high = (f"{holdout[name] * 100:+.0f}" for name in ("estimate", "low", "high"))
+    return f"{change} points (95% interval {low} to {high})"
+
+
+def _seen(outcomes: dict[str, int]) -> str:
+    seen = (f"{words} {counted(outcomes[name], 'time')}" for name, words in OUTCOMES.items() if outcomes.get(name))
+    return ", ".join(seen)
 
 
 def _answer(verdict: str) -> str:

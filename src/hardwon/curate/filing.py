@@ -151,7 +151,7 @@ def _is_pending(workspace: Workspace, lesson: Lesson) -> bool:
 
 def _keep_despite_evidence(workspace: Workspace, lesson: Lesson) -> None:
     """Record that a person kept a lesson that the evidence is against, so that they are not asked again."""
-    if retention.finding(workspace, lesson)[0] == "bad":
+    if retention.finding(workspace, lesson)[0] in ("bad", "mixed"):
         workspace.evidence.keep(lesson.id, lesson.edition)
 
 

@@ -6,9 +6,9 @@ from typing import Any
 from hardwon.capture import inbox
 from hardwon.core.lesson import Lesson
 from hardwon.curate import review
-from hardwon.evidence import staleness
+from hardwon.evidence import staleness, variants
 from hardwon.evidence.account import Account, CameUp
-from hardwon.evidence.effect import Effect, estimate
+from hardwon.evidence.effect import Effect
 from hardwon.evidence.strength import strength
 from hardwon.store.workspace import Workspace
 
@@ -22,7 +22,7 @@ def of_lesson(workspace: Workspace, lesson: Lesson, account: Account | None = No
     figures = account.of_lesson(lesson)
     evidence = workspace.evidence
     outcomes = evidence.counts(lesson.id)
-    effect = estimate(evidence.tallies(lesson.id, lesson.edition))
+    effect = variants.estimate(evidence.tallies(lesson.id, lesson.edition))
     replays = evidence.replays(lesson.id, lesson.edition)
     recoveries = workspace.mistakes.evidence(lesson.id)
     fixed_in = account.split({each["run"] for each in recoveries})
@@ -32,6 +32,7 @@ def of_lesson(workspace: Workspace, lesson: Lesson, account: Account | None = No
         "strength": round(strength(workspace, lesson).value, 3),
         "outcomes": outcomes,
         "holdout": effect.to_json(),
+        "variants": variants.rows(effect, evidence.counts_apart([lesson.id]).get(lesson.id, {})),
         "replays": replays,
         "history": [{"at": at, "what": what} for at, what in workspace.lessons.history(lesson.id)],
         "seen": [occurrence._asdict() for occurrence in workspace.lessons.occurrences(lesson.id)],
@@ -49,7 +50,7 @@ def of_project(workspace: Workspace) -> dict[str, Any]:
     in_all, repeats = account.repeats(live, since)
     worst = [workspace.lessons.require(id) for id in list(repeats)[:_REPEATS_SHOWN]]
     waiting = review.waiting(workspace)
-    overall = estimate(workspace.evidence.overall_tallies())
+    overall = variants.estimate(workspace.evidence.overall_tallies())
     return {
         "days": days,
         **account.of_live_runs(live, since),
@@ -108,6 +109,8 @@ def _cause(replays: list[dict[str, Any]], recoveries: CameUp) -> dict[str, str]:
 
 def _transfer(effect: Effect, outcomes: dict[str, int]) -> dict[str, str]:
     """The claim that the lesson helps in other runs, which only a holdout tests."""
+    if effect.verdict == "mixed":
+        return _claim(effect.verdict, f"in a holdout, it {variants.differences(effect)}")
     if effect.verdict != UNTESTED:
         return _claim(effect.verdict, "in a holdout, " + str(effect).partition(": ")[2])
     counts = ", ".join(f"{count} {verdict}" for verdict, count in outcomes.items() if count)

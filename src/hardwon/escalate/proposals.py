@@ -144,7 +144,7 @@ class _Upward:
     def _options(self, lesson: Lesson, occurrences: list[Occurrence]) -> list[Proposal]:
         """List what could be done about the lesson, the most fitting first."""
         workspace = self._workspace
-        if lesson.id in self._tested and retention.finding(workspace, lesson)[0] == "bad":
+        if lesson.id in self._tested and retention.finding(workspace, lesson)[0] in ("bad", "mixed"):
             return []
         if lesson.id in self._mistakes and lesson.id not in self._fixed:
             return []  # a trap with no verified fix has nothing to instruct or to enforce

@@ -10,10 +10,15 @@ which runs those are, which `verdict` checks.
 """
 
 from bisect import bisect_left
+from collections.abc import Mapping
 from math import exp, log, log1p
+from types import MappingProxyType
 from typing import NamedTuple
 
 from hardwon.store.evidence import Tally
+
+Slice = tuple[str | None, str | None]
+"""A model and a prompt version, of which one may be None for any."""
 
 _DECISIVE = log(40)
 _BETS = (0.05, 0.15, 0.3, 0.45, 0.65)
@@ -27,19 +32,29 @@ class Arm(NamedTuple):
     """Runs that gave no sign either way. They are among the trials, and left out of the estimate."""
 
 
-class Effect(NamedTuple):
-    """The change in the chance of success from showing, as a share: 0.2 is twenty points."""
-
+class _Figures(NamedTuple):
     verdict: str
-    """`helps`, `harms`, `inconclusive`, or `untested` with no trials."""
+    """`helps`, `harms`, `inconclusive`, `untested` with no trials, or `mixed` if it harms only some variants."""
     estimate: float
     low: float
     high: float
     shown: Arm
     withheld: Arm
 
+
+class Effect(_Figures):
+    """The change in the chance of success from showing, as a share: 0.2 is twenty points."""
+
+    variants: "Mapping[Slice, Effect]" = MappingProxyType({})
+    """The effect for each model and prompt version, if any run named one. None stands for all of them."""
+
     def to_json(self) -> dict[str, object]:
-        return self._asdict() | {"shown": self.shown._asdict(), "withheld": self.withheld._asdict()}
+        figures = self._asdict() | {"shown": self.shown._asdict(), "withheld": self.withheld._asdict()}
+        apart = [
+            {"model": model, "prompt_version": prompt_version} | effect.to_json()
+            for (model, prompt_version), effect in self.variants.items()
+        ]
+        return figures | {"variants": apart} if apart else figures
 
     def __str__(self) -> str:
         shown, withheld = (f"{arm.successes}/{arm.trials - arm.unknown}" for arm in (self.shown, self.withheld))

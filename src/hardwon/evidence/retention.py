@@ -1,7 +1,7 @@
 """What is kept, on the two kinds of evidence that show cause: a replay, and a holdout. Untested is never retired."""
 
 from hardwon.core.lesson import Lesson
-from hardwon.evidence import effect
+from hardwon.evidence import variants
 from hardwon.evidence.strength import in_recall, strength
 from hardwon.store.workspace import Workspace
 
@@ -9,13 +9,15 @@ _LATEST = 5  # outcomes whose situations are looked into
 
 
 def finding(workspace: Workspace, lesson: Lesson) -> tuple[str, str]:
-    """What the evidence says of a lesson, `bad`, `good` or nothing, and why.
+    """What the evidence says of a lesson, `bad`, `good`, `mixed` or nothing, and why.
 
     A holdout speaks for many tasks, so it outweighs a replay of one.
     """
     tallies = workspace.evidence.tallies(lesson.id, lesson.edition)
-    if (verdict := effect.verdict(tallies)) in ("helps", "harms"):
-        return "good" if verdict == "helps" else "bad", f"in a holdout it {effect.estimate(tallies)}"
+    if (verdict := variants.verdict(tallies)) in ("helps", "harms"):
+        return "good" if verdict == "helps" else "bad", f"in a holdout it {variants.estimate(tallies)}"
+    if verdict == "mixed":
+        return "mixed", f"in a holdout it {variants.differences(variants.estimate(tallies))}"
     decided = [
         each for each in workspace.evidence.replays(lesson.id, lesson.edition) if each["verdict"] != "inconclusive"
     ]
@@ -79,6 +81,11 @@ def awaiting_decision(workspace: Workspace) -> list[Lesson]:
             reasons[lesson.id] = f"proposed for {workspace.lessons_name}: {reason}"
         elif quality == "bad" and not workspace.evidence.is_kept(lesson.id, lesson.edition):
             reasons[lesson.id] = f"consider retiring: {reason}"
+        elif quality == "mixed" and not workspace.evidence.is_kept(lesson.id, lesson.edition):
+            meanwhile = (
+                "It is still shown to all" if lesson.reviewed else "Until accepted, it is not shown where it harms"
+            )
+            reasons[lesson.id] = f"consider narrowing: {reason}. {meanwhile}"
     for lesson in workspace.lessons.by_ids(workspace.evidence.misleading()):
         if lesson.reviewed and lesson.status == "active" and (reason := _against(workspace, lesson)):
             reasons.setdefault(lesson.id, reason)

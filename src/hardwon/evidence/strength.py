@@ -8,6 +8,7 @@ import time
 from typing import NamedTuple
 
 from hardwon.core.lesson import FILE_KINDS, TEXT_KINDS, Lesson, as_regex
+from hardwon.core.step import NO_VARIANT, Variant
 from hardwon.store.evidence import Outcome
 from hardwon.store.workspace import Workspace
 from hardwon.text.words import fingerprint, terms, words
@@ -23,6 +24,7 @@ _RATE_UP, _RATE_DOWN = 0.2, 0.6
 _INDIRECT = ("check", "result", "agent")
 _HALF_LIFE = 30 * 86_400  # of a failure, so that a quiet lesson gets another chance
 _REMEMBERED = 30
+_READ_FOR_A_VARIANT = 150  # outcomes, among which its own are looked for
 _CONTEXT_TERMS = 60
 _ABSENCE = frozenset("no none nothing empty zero 0 not t without".split())  # `t` is what is left of "doesn't"
 _LACKING = 0  # stands for any of those among a context's terms
@@ -63,9 +65,20 @@ def _own_text(lesson: Lesson) -> str:
     return " ".join(values).rstrip()
 
 
-def in_recall(workspace: Workspace, lesson: Lesson, situation: str | list[int]) -> Strength:
-    """The strength that orders the lesson in a situation, and says whether it is kept back there."""
-    return _learned(workspace, lesson, situation, workspace.evidence.telling(lesson.id, _REMEMBERED, lesson.reviewed))
+def in_recall(
+    workspace: Workspace, lesson: Lesson, situation: str | list[int], variant: Variant = NO_VARIANT
+) -> Strength:
+    """The strength that orders the lesson in a situation, and says whether it is kept back there.
+
+    What came of it with another model or prompt version does not count, unless that was a person's verdict.
+    """
+    limit = _REMEMBERED if variant == NO_VARIANT else _READ_FOR_A_VARIANT
+    outcomes = [
+        each
+        for each in workspace.evidence.telling(lesson.id, limit, lesson.reviewed)
+        if variant == NO_VARIANT or each.variant in (NO_VARIANT, variant) or each.source == "report"
+    ]
+    return _learned(workspace, lesson, situation, outcomes[-_REMEMBERED:], variant)
 
 
 def strength(workspace: Workspace, lesson: Lesson, situation: str | list[int] = "") -> Strength:
@@ -73,14 +86,20 @@ def strength(workspace: Workspace, lesson: Lesson, situation: str | list[int] = 
     return _learned(workspace, lesson, situation, workspace.evidence.telling(lesson.id, _REMEMBERED))
 
 
-def _learned(workspace: Workspace, lesson: Lesson, situation: str | list[int], outcomes: list[Outcome]) -> Strength:
+def _learned(
+    workspace: Workspace,
+    lesson: Lesson,
+    situation: str | list[int],
+    outcomes: list[Outcome],
+    variant: Variant = NO_VARIANT,
+) -> Strength:
     if not outcomes:
         return Strength(UNTRIED, False)
     from hardwon.evidence import holdout
 
     own = set(context_of(_own_text(lesson)))
     learned: list[tuple[set[int], float]] = []
-    base_rate = holdout.base_rate(workspace, lesson)
+    base_rate = holdout.base_rate(workspace, lesson, variant)
     for outcome in outcomes:
         where = set(outcome.context)
         reward = 1 if outcome.verdict == "helped" else 0

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from typing import TYPE_CHECKING, cast
 
 from hardwon.core.lesson import Lesson
-from hardwon.core.step import Step
+from hardwon.core.step import Step, Variant
 from hardwon.state.run_state import RunState
 from hardwon.store.evidence import Outcome, Trial
 from hardwon.store.workspace import Workspace
@@ -23,7 +23,13 @@ _NO_LONGER_READ = {"context": (), "advised": (), "checkable": False, "alone": Fa
 
 
 def begin(
-    workspace: Workspace, state: RunState, lessons: list[Lesson], kind: str, situation: str, by_words: Collection[str]
+    workspace: Workspace,
+    state: RunState,
+    lessons: list[Lesson],
+    kind: str,
+    situation: str,
+    by_words: Collection[str],
+    variant: Variant,
 ) -> list[Lesson]:
     """Start a trial for each, and return those that are not withheld. A withheld lesson's place stays empty.
 
@@ -36,10 +42,10 @@ def begin(
     shown = []
     for lesson in lessons:
         own_kind = {"error": "mention", "prompt": "task"}.get(kind, kind) if lesson.id in by_words else kind
-        withheld, propensity = holdout.assign(workspace, lesson, state.run)
+        withheld, propensity = holdout.assign(workspace, lesson, state.run, variant)
         where = context + sketch_of(workspace, lesson, situation)
         workspace.evidence.open_trial(
-            Trial(lesson.id, lesson.edition, state.run, own_kind, withheld, propensity, where)
+            Trial(lesson.id, lesson.edition, state.run, own_kind, withheld, propensity, where, False, *variant)
         )
         if not withheld:
             shown.append(lesson)
@@ -62,13 +68,15 @@ def begin(
     return shown
 
 
-def begin_for_trap(workspace: Workspace, run: str, lesson: Lesson) -> bool:
+def begin_for_trap(workspace: Workspace, run: str, lesson: Lesson, variant: Variant) -> bool:
     """Start a trial that succeeds unless the mistake comes back in this run. Returns whether the line is told."""
     from hardwon.evidence import holdout
 
-    withheld, propensity = holdout.assign(workspace, lesson, run)
-    if propensity < 1:
-        workspace.evidence.open_trial(Trial(lesson.id, lesson.edition, run, "trap", withheld, propensity, []))
+    withheld, propensity = holdout.assign(workspace, lesson, run, variant)
+    if withheld or propensity < 1:
+        workspace.evidence.open_trial(
+            Trial(lesson.id, lesson.edition, run, "trap", withheld, propensity, [], False, *variant)
+        )
         workspace.evidence.close_traps_trial(lesson.id, run, was_avoided=True)
     return not withheld
 

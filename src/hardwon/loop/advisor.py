@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from hardwon.core.lesson import Lesson
 from hardwon.core.settings import Settings
-from hardwon.core.step import NO_CONTEXT, Advice, Step
+from hardwon.core.step import NO_CONTEXT, NO_VARIANT, Advice, Step, Variant
 from hardwon.recall import delivery, wording
 from hardwon.state.call import CallRecord
 from hardwon.state.run_state import RunState
@@ -44,6 +44,8 @@ class Advisor:
         """The lessons that have turned it back, or whose gates have."""
         self.waived: list[tuple[Step, str, Hit]] = []
         """The lines of this event's call that a comment lets through, each with the id of the lesson that it waives."""
+        self.withheld: list[Lesson] = []
+        """The lessons that a holdout has kept back in this event."""
         self.step: Step | None = None
         """The step that is being answered."""
         self._described: tuple[Step, Situation] | None = None
@@ -52,6 +54,14 @@ class Advisor:
     @cached_property
     def gates(self) -> "list[Gate]":
         return self.workspace.gates.in_force()
+
+    @cached_property
+    def variant(self) -> Variant:
+        if not self.context:
+            return NO_VARIANT
+        from hardwon.evidence import variants
+
+        return variants.of(self.context)
 
     @cached_property
     def pause(self) -> int:
@@ -175,7 +185,8 @@ class Advisor:
         from hardwon.evidence import trials
 
         by_words = [id for id, found in (hits or {}).items() if not found]
-        shown = trials.begin(self.workspace, self.state, lessons, kind, context, by_words)
+        shown = trials.begin(self.workspace, self.state, lessons, kind, context, by_words, self.variant)
+        self.withheld += [lesson for lesson in lessons if lesson not in shown]
         for lesson in lessons:
             self.state.showings.add(lesson.id, self.state.actions)
             pause = self.pause if kind in ("action", "stop") and lesson in shown else 0
@@ -232,6 +243,7 @@ class Advisor:
             is_past=past is not None,
         )
         situation.unchecked = self._unchecked
+        situation.variant = self.variant
         self._described = step, situation
         return situation
 

@@ -26,6 +26,10 @@ def put_aside(spool: Spool, run: LiveRun, event: str, steps: list[Step], answers
     source = {"folder": run.folder, "host": run.host, "can_file": run.can_file, "advised": run.advised}
     if "ask" in run.abilities:  # or its question would be taken in as a denial
         source["abilities"] = ["ask"]
+    if run.context:
+        from hardwon.evidence import variants
+
+        source["context"] = variants.as_context(variants.of(run.context))
     paused = _checksum(steps) if any(advice and advice.paused for advice in answers) else 0
     return spool.put(Spooled(event, run.id, steps, source, paused))
 

@@ -69,6 +69,8 @@ def handle(
                 started = add_waiting_time(state, started)
             stored = workspace.runs.save(state, [record for record in state.records if record.number > actions])
         workspace.runs.put_back(state, stored)
+        if advisor.withheld and not run.host:  # only a Python agent is traced
+            answers[-1] = (answers[-1] or Advice())._replace(withheld=tuple(advisor.withheld))
     return answers
 
 

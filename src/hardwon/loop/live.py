@@ -127,13 +127,16 @@ def _from_model(workspace: Workspace, run: LiveRun, mute: bool) -> list[Advice |
     """Put the questions that the event raised, and return the advice that comes of their answers."""
     from hardwon.loop.consulting import consult
 
-    answers = []
+    answers: list[Advice | None] = []
     waiting_since = time.perf_counter_ns()
 
     def resume(queued: "Queued", reply: object) -> None:
         nonlocal waiting_since
         state = workspace.runs.load(run.id, queued.agent, workspace.settings.calls_kept)
-        advice = Loop(workspace, state, run.folder, tools=run.tools, host=run.host).resume(queued.question, reply)
+        loop = Loop(workspace, state, run.folder, tools=run.tools, host=run.host, context=run.context)
+        advice = loop.resume(queued.question, reply)
+        if loop.advisor.withheld and not run.host:
+            answers.append(Advice(withheld=tuple(loop.advisor.withheld)))
         answers.append(delivery.hold(state, advice) if mute else advice)
         waiting_since = add_waiting_time(state, waiting_since)
         workspace.runs.save(state, [])

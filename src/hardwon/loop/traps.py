@@ -68,10 +68,12 @@ def _still_stands(advisor: Advisor, trap: Trap) -> bool:
 def _put_on_trial(advisor: Advisor, lesson: Lesson) -> bool:
     """Record the showing, and return whether a holdout lets it be shown."""
     is_shown = True
-    if advisor.settings.holdout:
+    if advisor.settings.holdout or any(advisor.variant):
         from hardwon.evidence.trials import begin_for_trap
 
-        is_shown = begin_for_trap(advisor.workspace, advisor.state.run, lesson)
+        is_shown = begin_for_trap(advisor.workspace, advisor.state.run, lesson, advisor.variant)
+    if not is_shown:
+        advisor.withheld.append(lesson)
     advisor.state.showings.add(lesson.id, advisor.state.actions)
     advisor.note_showing(lesson)
     return is_shown

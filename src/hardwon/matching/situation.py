@@ -7,7 +7,7 @@ from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
 
 from hardwon.core.paths import below, has_drive, is_absolute, is_from_windows, is_same, joined, with_slashes
-from hardwon.core.step import Step
+from hardwon.core.step import NO_VARIANT, Step
 from hardwon.matching import actions
 from hardwon.matching.output import head_and_tail
 from hardwon.matching.shell import PROJECT_ROOT
@@ -67,6 +67,7 @@ class Situation:
         self.reply = reply
         self.unchecked: set[str] = set()
         """Why some lesson could not be tried here. That lets the call through, and must be said."""
+        self.variant = NO_VARIANT
         self.waived: dict[str, Any] = {}
         """By lesson, the `Hit` of a line that it would have fired on but for a `hardwon: allow`."""
         self._lines: dict[tuple[Edit, str], Lines] = {}

@@ -111,6 +111,7 @@ def combined(answers: list[Advice | None], notices: list[str]) -> Advice | None:
         diagnosis=next((advice.diagnosis for advice in given if advice.diagnosis), ""),
         question=_joined([advice.question for advice in given]),
         rewritten=next((advice.rewritten for advice in given if advice.rewritten), ""),
+        withheld=tuple(lesson for advice in given for lesson in advice.withheld),
     )
 
 

@@ -43,7 +43,7 @@ def _by_strength(workspace: Workspace, situation: Situation, matches: list[Match
 
     weighed = []
     for match in matches:
-        found = in_recall(workspace, match.lesson, situation.context)
+        found = in_recall(workspace, match.lesson, situation.context, situation.variant)
         if not found.quiet:
             weighed.append(match._replace(score=match.score * (found.value / UNTRIED) ** 2))
     return sorted(weighed, key=lambda match: -match.score)

@@ -7,7 +7,7 @@ from statistics import median
 from typing import Any
 
 from hardwon.core.errors import InvalidInputError
-from hardwon.evidence import effect
+from hardwon.evidence import variants
 from hardwon.evidence.account import KINDS, OUTCOMES, Account, by_day
 from hardwon.matching.mistakes import title
 from hardwon.report import decisions, lessons, next_step, repeats, timelines
@@ -77,7 +77,7 @@ def gather(workspace: Workspace, run: str = "", lesson: str = "") -> dict[str, A
         "waiting": waiting,
         "lessons": listed,
         "outcomes": workspace.evidence.counts(),
-        "holdout": effect.estimate(workspace.evidence.overall_tallies()).to_json(),
+        "holdout": variants.estimate(workspace.evidence.overall_tallies()).to_json(),
         "repairs": [dict(zip(("label", "alarms", "told", "recovered"), r, strict=True)) for r in overview.repairs()],
         "added": _added(overview) | {"tokens_of_all_runs": live["tokens"], "costliest": behind.costliest()},
         "timelines": timelines.chosen(workspace, overview, {each.id: each.at for each in runs}, run),

@@ -5,8 +5,8 @@ from typing import Any
 
 from hardwon.core.lesson import Lesson, Trigger
 from hardwon.curate import claims, summary
+from hardwon.evidence import variants
 from hardwon.evidence.account import OUTCOMES, Account
-from hardwon.evidence.effect import estimate
 from hardwon.evidence.strength import UNTRIED, strength
 from hardwon.store.overview import Overview
 from hardwon.store.workspace import Workspace
@@ -19,22 +19,24 @@ _WHOLE = ("id", "category", "origin", "status", "tier", "reviewed", "occurrences
 def described(workspace: Workspace, overview: Overview, account: Account, ids: list[str]) -> list[dict[str, Any]]:
     """Describe each lesson as `show` does. Only one with a holdout, a replay or a verdict costs queries of its own."""
     evidence = workspace.evidence
-    tested, untested = set(evidence.tested()), estimate([])
+    tested, untested = set(evidence.tested()), variants.estimate([])
     occurrences = workspace.lessons.occurrences_of(ids)
     verdicts, changes = overview.verdict_counts(ids), overview.latest_changes(ids)
     shown = account.tables.times_shown(ids)
+    apart = evidence.counts_apart(ids)
     rows = []
     for lesson in workspace.lessons.by_ids(ids):
         id = lesson.id
         came_up = account.split([each.run for each in occurrences.get(id, ())])
         outcomes = dict.fromkeys(("helped", "misled", "ignored", "unknown"), 0) | verdicts.get(id, {})
-        effect = estimate(evidence.tallies(id, lesson.edition)) if id in tested else untested
+        effect = variants.estimate(evidence.tallies(id, lesson.edition)) if id in tested else untested
         replays = evidence.replays(id, lesson.edition) if id in tested else []
         fixed = account.runs_fixed.get(id, set())
         ruled = Counter(account.outcomes.get(id, {}).values())
         is_judged = outcomes["helped"] or outcomes["misled"]
         claimed = summary.claims(lesson, came_up, replays, account.split(fixed), effect, outcomes)
         shared = {"claims": claimed, "outcomes": outcomes, "holdout": effect.to_json(), "recoveries": len(fixed)}
+        by_variant = variants.rows(effect, apart.get(id, {}))
         rows.append(
             _own_text(lesson)
             | shared
@@ -42,6 +44,8 @@ def described(workspace: Workspace, overview: Overview, account: Account, ids: l
             | {
                 "strength": round(strength(workspace, lesson).value, 3) if is_judged else UNTRIED,
                 "answers": claims.in_words(shared | {"came_up": came_up._asdict()}),
+                "variants": by_variant,
+                "by_variant": claims.by_variant(by_variant),
                 "shown": shown.get(id, 0),
                 "came_up": str(came_up),
                 "came_up_in": came_up._asdict(),

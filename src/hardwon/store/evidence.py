@@ -4,12 +4,14 @@ import json
 import time
 from typing import Any, NamedTuple, cast
 
+from hardwon.core.step import NO_VARIANT, Variant
 from hardwon.store.database import Database
 from hardwon.store.mistakes import Recovery
 
 # When a run's outcome is reported more than once, the source further along this list has the last word.
 # Only earlier releases took a `correction` for a verdict.
 _SOURCES = ("check", "recovery", "result", "agent", "correction", "report")
+VERDICTS = ("helped", "misled", "ignored", "unknown")
 _ENOUGH_RESULTS = 10
 _RECOVERIES_READ = 5
 
@@ -37,6 +39,8 @@ class Trial(NamedTuple):
     context: list[int]
     followed: bool = False
     """The run did work that it is about: a call that it fires on, an edit in its scope, or a change of course."""
+    model: str = ""
+    prompt_version: str = ""
 
 
 class Outcome(NamedTuple):
@@ -47,6 +51,8 @@ class Outcome(NamedTuple):
     source: str
     context: list[int]
     at: float = 0
+    variant: Variant = NO_VARIANT
+    """That of its trial. It is filled in when the outcome is stored."""
 
 
 class Tally(NamedTuple):
@@ -57,6 +63,7 @@ class Tally(NamedTuple):
     success: bool | None
     """None when the run gave no sign either way."""
     trials: int
+    variant: Variant = NO_VARIANT
 
 
 class EvidenceTable:
@@ -66,11 +73,11 @@ class EvidenceTable:
     def open_trial(self, trial: Trial) -> None:
         """Record a trial. If the run has one already, its assignment stands, with the new kind and context."""
         self._database.write(
-            "INSERT INTO trials (lesson, edition, run, kind, withheld, propensity, context, at) VALUES"
-            " (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (lesson, edition, run)"
+            "INSERT INTO trials (lesson, edition, run, kind, withheld, propensity, context, at, model, prompt_version)"
+            " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (lesson, edition, run)"
             " DO UPDATE SET kind = excluded.kind, context = excluded.context WHERE trials.kind != 'trap'",
             *(trial.lesson, trial.edition, trial.run, trial.kind, trial.withheld, trial.propensity),
-            *(json.dumps(trial.context), time.time()),
+            *(json.dumps(trial.context), time.time(), trial.model, trial.prompt_version),
         )
 
     def trials(self, run: str) -> list[Trial]:
@@ -145,10 +152,12 @@ class EvidenceTable:
             if outranked or (verdict, source) == (outcome.verdict, outcome.source):
                 return False
         self._database.write(f"UPDATE outcomes SET standing = FALSE {where}", outcome.lesson, outcome.key)
+        of_trial = "coalesce((SELECT {} FROM trials WHERE run = ? AND lesson = ? ORDER BY at DESC LIMIT 1), '')"
         self._database.write(
-            "INSERT INTO outcomes (lesson, key, verdict, source, context, at, standing)"
-            " VALUES (?, ?, ?, ?, ?, ?, TRUE)",
+            "INSERT INTO outcomes (lesson, key, verdict, source, context, at, standing, model, prompt_version)"
+            f" VALUES (?, ?, ?, ?, ?, ?, TRUE, {of_trial.format('model')}, {of_trial.format('prompt_version')})",
             *(outcome.lesson, outcome.key, outcome.verdict, outcome.source, json.dumps(outcome.context), time.time()),
+            *(outcome.key, outcome.lesson) * 2,
         )
         return True
 
@@ -172,13 +181,14 @@ class EvidenceTable:
         """Return the lesson's latest outcomes that were `helped` or `misled`, oldest first."""
         whose = " AND source = 'report'" if by_a_person else ""
         rows = self._database.rows(
-            f"SELECT key, verdict, source, context, at FROM outcomes WHERE lesson = ? AND standing{whose}"
-            " AND verdict IN ('helped', 'misled') ORDER BY at DESC, rowid DESC LIMIT ?",
+            "SELECT key, verdict, source, context, at, model, prompt_version FROM outcomes"
+            f" WHERE lesson = ? AND standing{whose} AND verdict IN ('helped', 'misled')"
+            " ORDER BY at DESC, rowid DESC LIMIT ?",
             *(lesson, limit),
         )
         return [
-            Outcome(lesson, key, verdict, source, json.loads(context), at)
-            for key, verdict, source, context, at in reversed(rows)
+            Outcome(lesson, key, verdict, source, json.loads(context), at, (model, prompt_version))
+            for key, verdict, source, context, at, model, prompt_version in reversed(rows)
         ]
 
     def misleading(self) -> list[str]:
@@ -232,12 +242,27 @@ class EvidenceTable:
         rows = self._database.rows(
             f"SELECT verdict, count(*) FROM outcomes WHERE standing AND {where} GROUP BY 1", *values
         )
-        counts = dict.fromkeys(("helped", "misled", "ignored", "unknown"), 0) | dict(rows)
+        counts = dict.fromkeys(VERDICTS, 0) | dict(rows)
         counts["unknown"] += self._database.value(
             f"SELECT count(*) FROM trials WHERE NOT withheld AND {where} AND NOT EXISTS"
             " (SELECT 1 FROM outcomes WHERE outcomes.lesson = trials.lesson AND key = run AND standing)",
             *values,
         )
+        return counts
+
+    def counts_apart(self, lessons: list[str]) -> dict[str, dict[Variant, dict[str, int]]]:
+        """As `counts`, for each of these lessons and each variant that it was shown to."""
+        counts: dict[str, dict[Variant, dict[str, int]]] = {}
+        for lesson, model, prompt_version, verdict, times in self._database.rows(
+            "SELECT lesson, model, prompt_version, verdict, count(*) FROM outcomes WHERE standing AND lesson IN (?*)"
+            " GROUP BY 1, 2, 3, 4 UNION ALL SELECT lesson, model, prompt_version, 'unknown', count(*) FROM trials"
+            " WHERE NOT withheld AND lesson IN (?*) AND NOT EXISTS"
+            " (SELECT 1 FROM outcomes WHERE outcomes.lesson = trials.lesson AND key = run AND standing)"
+            " GROUP BY 1, 2, 3",
+            *(lessons, lessons),
+        ):
+            of_lesson = counts.setdefault(lesson, {})
+            of_lesson.setdefault((model, prompt_version), dict.fromkeys(VERDICTS, 0))[verdict] += times
         return counts
 
     def run_of_report(self, digest: str, run: str) -> str:
@@ -298,20 +323,22 @@ class EvidenceTable:
 
     def _tallies(self, where: str, *values: object) -> list[Tally]:
         rows = self._database.rows(
-            "SELECT withheld, propensity, result, success, count(*) FROM trials"
-            f" WHERE closed AND propensity < 1 AND {where} GROUP BY 1, 2, 3, 4",
+            "SELECT withheld, propensity, result, success, count(*), model, prompt_version FROM trials"
+            f" WHERE closed AND propensity < 1 AND {where} GROUP BY 1, 2, 3, 4, 6, 7",
             *values,
         )
         # Where runs are rated, the ratings are the measure: an unrated run's last check would only dilute them.
         # Failures alone are no sign of that, since a crash is reported as one.
-        reported = [(result, trials) for _, _, result, _, trials in rows if result is not None]
+        reported = [(result, trials) for _, _, result, _, trials, _, _ in rows if result is not None]
         is_rated = any(result for result, _ in reported) and sum(trials for _, trials in reported) >= _ENOUGH_RESULTS
-        counts: dict[tuple[bool, float, bool | None], int] = {}
-        for withheld, propensity, result, success, trials in rows:
+        counts: dict[Tally, int] = {}
+        for withheld, propensity, result, success, trials, model, prompt_version in rows:
             measure = result if is_rated or result is not None else success
-            key = bool(withheld), propensity, None if measure is None else bool(measure)
+            key = Tally(
+                bool(withheld), propensity, None if measure is None else bool(measure), 0, (model, prompt_version)
+            )
             counts[key] = counts.get(key, 0) + trials
-        return [Tally(*key, counts[key]) for key in sorted(counts, key=str)]
+        return [key._replace(trials=counts[key]) for key in sorted(counts, key=str)]
 
 
 def _is_worked_out_help(outcome: Outcome) -> bool:

@@ -13,6 +13,7 @@ from hardwon.store.evidence import authority
 Row = dict[str, Any]
 _DAY = 86_400
 _PRIME = 1_000_003
+_VARIANT = ("model", "prompt_version")
 
 
 class Ledger(NamedTuple):
@@ -79,7 +80,7 @@ LEDGERS = (
     Ledger(
         "trials",
         ("lesson", "edition", "run"),
-        ("at", "kind", "withheld", "propensity", "context", "followed", "success", "result", "changed_at"),
+        ("at", "kind", "withheld", "propensity", "context", "followed", "success", "result", "changed_at", *_VARIANT),
         lambda row: (row["result"] is not None, row["changed_at"], -row["at"]),
         changed="changed_at",
         where="closed",
@@ -89,7 +90,7 @@ LEDGERS = (
     Ledger(
         "outcomes",
         ("lesson", "key"),
-        ("verdict", "source", "context", "at"),
+        ("verdict", "source", "context", "at", *_VARIANT),
         lambda row: (authority(row["verdict"], row["source"]), row["at"], row["verdict"]),
         where="standing",
         run="key",
