@@ -107,6 +107,36 @@ def judge_calls_per_step(data):
     return len(calls) / steps
 
 
+def alarms_in(paths, refuse_repeats):
+    settings = {"refuse_repeats": refuse_repeats}
+    with tempfile.TemporaryDirectory() as folder, Memory(root=folder, settings=settings) as memory:
+        return [alarm for run in memory.audit(*paths).runs for alarm in run.alarms if alarm.type != "invalid_action"]
+
+
+def refusals(paths, succeeded):
+    """What `refuse_repeats` would turn back. In the recording the call ran, which shows what it had to give."""
+    without = alarms_in(paths, refuse_repeats=False)
+    refused = Counter(alarms_in(paths, refuse_repeats=True)) - Counter(without)
+    runs = {run.id: list(run.steps) for path in paths for run in read_runs(path, print)}
+    calls = {id: [step for step in steps if step.kind == "result" and step.ran] for id, steps in runs.items()}
+    gave_news = 0
+    for alarm in refused.elements():
+        *earlier, result = [step for step in calls[alarm.run] if step.agent == alarm.agent][: alarm.step + 1]
+        last = next(
+            step for step in reversed(earlier) if (step.command or call(step)) == (result.command or call(result))
+        )
+        gave_news += result.text != last.text
+    healthy = {id for id in runs if succeeded.get(id, True)}
+    alarmed = [len(healthy & {alarm.run for alarm in alarms}) for alarms in (without, [*without, *refused])]
+    return [sum(map(len, calls.values())), refused.total(), gave_news, *alarmed]
+
+
+def refusal_table(data):
+    paths = {name: data / "runs" / name / "runs.jsonl.xz" for name in SETS}
+    table = {name: refusals([path], outcomes(path)) for name, path in paths.items()}
+    return table | {"histories": refusals(sorted(data.glob("histories/*/sessions/*.xz")), {})}
+
+
 def main():
     data = Path(sys.argv[1] if len(sys.argv) > 1 else "../shared/data")
     table = alarm_rates(data, {"Three repeats": three_repeats, "OpenHands": openhands, "Gemini CLI": gemini_cli})
@@ -114,6 +144,9 @@ def main():
     for (name, title), rates in table.items():
         cells = [f"{count / total:.1%} ({count})" for count, total in rates.values()]
         print(f"| `{name}`, {rates['hardwon'][1]} {title} | " + " | ".join(cells) + " |")
+    print("| Runs | Calls | Turned back | Gave something new | False alarms, off | False alarms, on |")
+    for name, counts in refusal_table(data).items():
+        print(f"| `{name}` | " + " | ".join(f"{count:,}" for count in counts) + " |")
     print(f"Judge calls per step on successful swebench-mini runs: {judge_calls_per_step(data):.3f}")
 
 

@@ -53,6 +53,8 @@ class Settings(NamedTuple):
     cooldown: int = 3
     """How many steps a repair is given before it can count as failed."""
     max_repairs: int = 6
+    refuse_repeats: bool = False
+    """Turn back, before it runs, a call that the run has shown to give nothing new."""
     holdout: float = 0.0
     """The share of runs that each machine lesson is withheld from, to measure it."""
     holdout_reviewed: bool = False

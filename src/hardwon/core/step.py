@@ -143,7 +143,7 @@ class Advice(NamedTuple):
     paused: bool = False
     """Do not run the action this time; give the agent `text` as the reason. It goes through if repeated."""
     denied: bool = False
-    """Do not run the action, however often it is tried."""
+    """Do not run the action. Unlike a pause, this is not lifted by repeating it."""
     lessons: tuple[Lesson, ...] = ()
     """The lessons that `text` carries."""
     notice: str = ""

@@ -14,7 +14,7 @@ from hardwon.sanitize.storable import redact_and_clip
 from hardwon.state.call import CallRecord
 from hardwon.state.run_state import RunState
 from hardwon.store.workspace import Workspace
-from hardwon.text.words import clip, fingerprint
+from hardwon.text.words import clip, code_span, fingerprint
 
 if TYPE_CHECKING:
     from hardwon.guard.judge import Judge
@@ -39,6 +39,7 @@ class Repair(NamedTuple):
     lessons: tuple[Lesson, ...] = ()
     denied: bool = False
     subject: str = ""
+    paused: bool = False
 
 
 class Guard:
@@ -60,11 +61,15 @@ class Guard:
 
     def check(self, step: Step, record: CallRecord | None) -> Repair | None:
         """Return the repair that the step calls for, if any. `record` is given for the result of a new call."""
+        if self.settings.refuse_repeats and step.kind != "action":
+            from hardwon.guard import repeats
+
+            repeats.note(self.state.guard, step, record, self.settings.window)
         match step.kind:
             case "turn" | "compaction":
                 self._start_afresh(step)
             case "action":
-                return self._reject(validity.check(step, self.tools), before_running=True)
+                return self._on_action(step)
             case "result" if record:
                 return self._on_result(step, record)
             case "result" if not step.ran:
@@ -156,6 +161,28 @@ class Guard:
         facts.invalid_call = (0, 0)
         if self.judge and step.kind == "turn":
             self.judge.note_turn(step.text)
+
+    def _on_action(self, step: Step) -> Repair | None:
+        """Turn back a call that is not valid, or that is known to give nothing new."""
+        if self.tools.complete and (repair := self._reject(validity.check(step, self.tools), before_running=True)):
+            return repair
+        if not self.settings.refuse_repeats or self.state.guard.is_waiting:
+            return None
+        from hardwon.guard import repeats
+        from hardwon.state.recording import record_of
+
+        if not (text := repeats.refusal(self.state.guard, step)):
+            return None
+        label = "repetition_or_looping"
+        if text == repeats.PAUSE:
+            return self._deliver(Repair(label, text, paused=True))
+        record = record_of(step, 0)
+        call = clip(record.action, 120)
+        diagnosis = Diagnosis(label, f"{code_span(call)} was about to give an answer that it had already given.", call)
+        self._add_alarm(diagnosis, text)
+        # The loop that these lessons are for will not now get as far as its own alarm.
+        lessons = tuple(each for each in self._lessons(diagnosis, record) if each.id not in self.state.showings.shown)
+        return self._deliver(Repair(label, text, lessons, denied=True, subject=call))
 
     def _on_result(self, step: Step, record: CallRecord) -> Repair | None:
         """Diagnose from a finished call, or else see how the open repair is going."""

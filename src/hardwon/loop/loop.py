@@ -269,7 +269,8 @@ class Loop:
 
     def _diagnose(self, step: Step, record: CallRecord | None) -> "Repair | None":
         """Have the guard look at the step, unless there is nothing in it to check."""
-        if not self.guards or step.kind in ("start", "skill") or (step.kind == "action" and not self.tools.complete):
+        checks_calls = self.tools.complete or self.settings.refuse_repeats
+        if not self.guards or step.kind in ("start", "skill") or (step.kind == "action" and not checks_calls):
             return None
         return self._guard.check(step, record)
 
@@ -298,7 +299,7 @@ class Loop:
             list(repair.lessons), "diagnosis" if self.state.guard.open_repair else "task", repair.subject
         )
         advice = self.advisor.advise(lessons, lead=repair.text)
-        return advice._replace(denied=repair.denied, diagnosis=repair.label) if advice else None
+        return advice._replace(denied=repair.denied, paused=repair.paused, diagnosis=repair.label) if advice else None
 
     def _answer(self, step: Step, record: CallRecord | None) -> Advice | None:
         """The lessons that apply to this kind of step."""

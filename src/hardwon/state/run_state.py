@@ -169,6 +169,14 @@ class GuardState:
         """The call that it came after, and how it ended."""
         self.open_repair: dict[str, Any] = {}
         """The fields of its `Watch`, if there is one."""
+        self.answers: list[list[int]] = []
+        """For `refuse_repeats`, checksums of each call and its output, since anything may have changed unseen."""
+        self.running: list[int] = []
+        """The latest calls that have begun since one ended."""
+        self.refusals: list[int] = []
+        """A call for each refusal since one ran."""
+        self.insisted: list[int] = []
+        """The calls that the agent sent until they ran."""
 
 
 class JudgeState:
