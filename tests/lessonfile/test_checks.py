@@ -164,7 +164,7 @@ PUSH = "```hardwon\nwhen command:git push\n"
 @pytest.mark.parametrize(
     ("terms", "line"),
     [
-        (f"{PUSH}unless cel:args.ok\n```", 9),
+        (f"{PUSH}unless rego:input.ok\n```", 9),
         (f"{PUSH}onyl branch:main\n```", 9),
         (f"{PUSH}only\n```", 9),
         (f'{PUSH}only "args:\\d"\n```', 9),

@@ -206,3 +206,19 @@ def test_a_command_that_catches_up_holds_no_run_while_it_waits_for_the_lessons(m
             pass
         assert held.lock("run r", wait=False)
     assert "No, never deploy on Fridays." in [each.rule for each in memory.review()]
+
+
+def test_expressions_in_an_outage_hold_on_arguments_and_lose_no_result(memory, relay):
+    large = memory.remember("Refund at most 500.", when="tool:refund", only="cel:args.amount > 500")
+    shipped = "cel:latest('get_order').exists(o, o.status == 'shipped')"
+    for lesson in (large, memory.remember("Cancel only pending orders.", when="tool:cancel", only=shipped)):
+        memory.promote(lesson.id, "gate")
+    run = memory.run("Cancel it")
+    relay.mode = "down"
+    assert (run.before("refund", {"amount": 5}), run.before("refund", {"amount": 501}).denied) == (None, True)
+    run.after("get_order", {}, {"before": "x" * 9_000, "status": "pending", "after": "x" * 9_000})
+    assert "earlier calls could not be read" in run.before("cancel", {}).text
+    relay.mode = "up"
+    relay.cut(*relay.sockets)
+    memory.list()
+    assert run.before("cancel", {}) is None

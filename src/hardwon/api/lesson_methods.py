@@ -270,6 +270,7 @@ class LessonMethods(StoreAccess):
         verify: str | None = None,
         ask: bool = False,
         rewrite: str | None = None,
+        on_error: str = "deny",
         yes: bool = True,
     ) -> Lesson:
         """Make a lesson a step in its `skill`, a rule in the `instructions`, a `self-review` or a `gate`, as `to` says.
@@ -277,6 +278,7 @@ class LessonMethods(StoreAccess):
         A gate with `require` denies the trigger only until that command has succeeded; one with `verify` holds back the
         stop until that command has passed. One with `ask` puts each call to the person, and one with `rewrite` runs
         that command in the trigger's place; both deny where the host cannot do so, as in a Python agent.
+        If a `cel:` condition fails, the gate takes it to be met, unless `on_error` is `allow`.
         With `yes=False` a gate is only checked, and not turned on. The returned lesson's `why` says what was done,
         with a line for each warning. Raises InvalidInputError if the lesson cannot be promoted so.
         """
@@ -288,8 +290,8 @@ class LessonMethods(StoreAccess):
                 raise InvalidInputError("Only a person can promote a lesson that nobody has reviewed.")
             kind = promotion.chosen_kind(require, verify, ask, rewrite)
             if to == "gate" and not yes:
-                return lesson._replace(why=promotion.new_gate(workspace, lesson, *kind).summary)
-            done = promotion.promote(workspace, lesson, to, *kind)
+                return lesson._replace(why=promotion.new_gate(workspace, lesson, *kind, on_error).summary)
+            done = promotion.promote(workspace, lesson, to, *kind, on_error)
             return workspace.lessons.require(id)._replace(why=done)
 
     def demote(self, id: str) -> Lesson:

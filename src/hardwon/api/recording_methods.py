@@ -142,6 +142,7 @@ class RecordingMethods(AdminMethods):
         verify: str | None = None,
         ask: bool = False,
         rewrite: str | None = None,
+        on_error: str = "deny",
     ) -> "GatePreview":
         """Say whether a gate would match the original incident, and which recorded calls it would have met.
 
@@ -152,7 +153,8 @@ class RecordingMethods(AdminMethods):
         self._require_person_for_gate()
         with self._reading() as workspace:
             lesson = workspace.lessons.require(id)
-            gate = promotion.new_gate(workspace, lesson, *promotion.chosen_kind(require, verify, ask, rewrite))
+            kind = promotion.chosen_kind(require, verify, ask, rewrite)
+            gate = promotion.new_gate(workspace, lesson, *kind, on_error)
             return preview(workspace, lesson, gate)
 
     def _with_checks(

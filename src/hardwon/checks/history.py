@@ -1,9 +1,9 @@
 """A live run's history. The store and git are asked only for what some lesson's condition needs."""
 
 import os
-from collections.abc import Collection, Sequence, Set
+from collections.abc import Collection, Mapping, Sequence, Set
 from functools import cached_property, lru_cache
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING, Any, cast
 
 from hardwon.core.lesson import Lesson, Trigger
 from hardwon.core.paths import leaves_its_folder
@@ -15,6 +15,7 @@ from hardwon.store.workspace import Workspace
 
 if TYPE_CHECKING:
     from hardwon.checks.worktree import Worktree
+    from hardwon.matching.cel.fields import EarlierCall
     from hardwon.matching.edits.edit import Edit
     from hardwon.matching.shell.command import Command
     from hardwon.matching.situation import Situation
@@ -38,6 +39,15 @@ class LiveHistory(History):
     def meets(self, trigger: Trigger) -> bool:
         heard = self._main_agent.checks
         return trigger.value in (heard.prompt_meets if trigger.kind == "prompt" else heard.reply_meets)
+
+    def prompt_text(self) -> str | None:
+        heard = self._main_agent.checks
+        return heard.prompt[0] if heard.prompt else None if heard.turns_begun or self._workspace.is_stand_in else ""
+
+    def earlier_calls(self, args: Mapping[str, Any]) -> "list[EarlierCall] | None":
+        from hardwon.checks.kept import earlier_calls
+
+        return None if self._workspace.is_stand_in else earlier_calls(self.calls(), args)
 
     def calls(self, since: Since = "run") -> list[CallRecord]:
         """List the finished calls of all of the run's agents, the oldest first."""

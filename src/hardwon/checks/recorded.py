@@ -2,8 +2,9 @@
 
 import os
 from collections import Counter, deque
-from collections.abc import Collection, Sequence, Set
+from collections.abc import Collection, Mapping, Sequence, Set
 from functools import lru_cache
+from typing import Any
 
 from hardwon.checks.history import MAX_CALLS, are_ignored
 from hardwon.checks.mending import restores
@@ -11,6 +12,7 @@ from hardwon.core import paths
 from hardwon.core.project import Project
 from hardwon.core.step import Step
 from hardwon.matching.actions import commands_in, name_words
+from hardwon.matching.cel.fields import EarlierCall, fields_of
 from hardwon.matching.edits.edit import Edit
 from hardwon.matching.history import HIDDEN, Deed, History, Since, staged_by_line
 from hardwon.matching.results.reader import is_in_background
@@ -26,7 +28,7 @@ _READ_ONLY_AGENTS = ("Explore", "Plan", "explore")
 class RecordedHistory(History):
     """One agent's. The project's scripts and ignore rules are read as they are today: that can only spare a hit."""
 
-    def __init__(self, project: Project, is_subagent: bool) -> None:
+    def __init__(self, project: Project, is_subagent: bool, expressions: tuple[str, ...]) -> None:
         super().__init__(prompt=None)
         self.root = paths.with_slashes(project.root)
         """Where the project was when the run was recorded."""
@@ -34,6 +36,8 @@ class RecordedHistory(History):
         self._project = project
         self._has_begun = self._is_root_seen = False
         self._deeds: deque[Deed] = deque([HIDDEN] if is_subagent else [], maxlen=2 * MAX_CALLS)
+        self._expressions = expressions
+        self._calls: deque[EarlierCall] = deque(maxlen=MAX_CALLS)
         self._turns_deeds: list[Deed] = []
         self._turns_edits: list[Edit] = []
         self._changes: dict[Since, set[str]] = {"run": set(), "turn": set(), "commit": set()}
@@ -73,7 +77,7 @@ class RecordedHistory(History):
         elif result.old_text is not None:
             self._texts[path] = result.old_text
 
-    def take_in(self, result: Step, situation: Situation) -> None:
+    def take_in(self, result: Step, situation: Situation, failed: bool) -> None:
         """Add what a call did. Of one that went to the background, the recording does not show the end."""
         deeds = deeds_of(result, situation) if result.ran else []
         if is_in_background(result):
@@ -85,6 +89,8 @@ class RecordedHistory(History):
         self._turns_deeds += deeds
         if not result.ran:
             return
+        if self._expressions:
+            self._calls.append(EarlierCall(result.tool, not failed, fields_of(result, self._expressions)))
         if any(map(may_write_anywhere, situation.commands)):
             self._is_whole_run_shown = False
         self._note_files(deeds, situation)
@@ -144,6 +150,12 @@ class RecordedHistory(History):
         for changed in self._changes.values():
             changed -= {path for path in changed if is_restored(path)}
         self._turns_edits = [edit for edit in self._turns_edits if not is_restored(edit.path)]
+
+    def prompt_text(self) -> str:
+        return self._prompt or ""
+
+    def earlier_calls(self, args: Mapping[str, Any]) -> Sequence[EarlierCall]:
+        return self._calls
 
     def trail(self, since: Since = "run") -> Sequence[Deed]:
         return self._turns_deeds if since == "turn" else self._deeds

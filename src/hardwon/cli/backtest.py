@@ -43,6 +43,9 @@ def backtest(
         fired = sorted((each for each in result if each.hits), key=lambda each: -len(each.hits))
         for tested in fired:
             _print_tested(tested, None if lesson else _HITS_SHOWN, _in_which_runs(result, tested.hits))
+        for tested in result:
+            for reason, count in tested.failures.items():
+                console.print(f"{tested.id} could not be checked {counted(count, 'time')}: {reason}.", style="yellow")
         console.print(
             f"{len(fired)} of {counted(len(result), 'lesson')} would have fired, "
             f"over {counted(len(result.runs), 'run')} and {counted(result.calls, 'call')}."

@@ -22,25 +22,18 @@ def promote(
     verify: Annotated[str, Option(metavar="COMMAND", help="Hold back the stop until this has passed.")] = "",
     ask: Annotated[bool, Option("--ask", help="Ask the person each time, in the host's own prompt.")] = False,
     rewrite: Annotated[str, Option(metavar="COMMAND", help="Run this in place of the trigger's words.")] = "",
+    on_error: Annotated[str, Option(metavar="deny|allow", help="What a gate does if its `cel:` fails.")] = "deny",
     yes: Annotated[bool, Option("--yes", help="Do not ask before turning a gate on.")] = False,
     as_json: Json = False,
 ) -> None:
     """Make a lesson a step in its skill, a standing instruction, a self-review, or a gate."""
+    kind: dict[str, Any] = {"require": require, "verify": verify, "ask": ask, "rewrite": rewrite, "on_error": on_error}
     with open_memory() as memory:
         if to == "gate":
-            lesson, preview = turn_gate_on(
-                memory,
-                id,
-                yes,
-                errors if as_json else console,
-                require=require,
-                verify=verify,
-                ask=ask,
-                rewrite=rewrite,
-            )
+            lesson, preview = turn_gate_on(memory, id, yes, errors if as_json else console, **kind)
             _report(lesson, as_json, {"preview": preview.to_json()})
         else:
-            _report(memory.promote(id, to, require=require, verify=verify, ask=ask, rewrite=rewrite), as_json, {})
+            _report(memory.promote(id, to, **kind), as_json, {})
 
 
 def turn_gate_on(

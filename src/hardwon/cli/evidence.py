@@ -118,6 +118,10 @@ def status(as_json: Json = False) -> None:
             "Came back": "\n".join(worst),
             "Prevented": _in_runs(found["prevented"], "a check or a gate kept the agent from a mistake"),
             "Went ahead": _in_runs(found["went_ahead"], "the agent went on after a pause that may have been needless"),
+            "Not checked": "\n".join(
+                f"{each['id']} in {counted(each['runs'], 'run')}: {each['reason']}"
+                for each in found["unchecked_because"][:3]
+            ),
             "Not known": _in_runs(found["unfollowed"], "an earlier release did not record what came of a pause"),
             "Shown": f"{counted(found['shown'], 'time')}, with {counted(found['paused'], 'pause')}",
             "Outcomes": _tally(found["outcomes"]),

@@ -213,6 +213,9 @@ def show(id: Id, as_json: Json = False) -> None:
             "By variant": "\n".join(claims.by_variant(evidence["variants"])),
             "Strength": f"{evidence['strength']:.2f} of 1. A new lesson has {UNTRIED:.2f}, and results move it",
             "So far": claims.what_it_did(evidence),
+            "Not checked": "\n".join(
+                f"in {counted(each['runs'], 'run')}, {each['reason']}" for each in evidence["unchecked_because"]
+            ),
             "History": "\n".join(
                 f"{time.strftime('%Y-%m-%d %H:%M', time.localtime(event['at']))}  {event['what']}"
                 for event in evidence["history"]

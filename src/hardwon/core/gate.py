@@ -19,6 +19,8 @@ class Gate(NamedTuple):
     only: tuple[Trigger, ...] = ()
     implied: tuple[str, ...] | None = ()
     """As its lesson had it when the gate was made. None, in the first stored form, for what its rule gives."""
+    on_error: str = "deny"
+    """Whether a `cel:` condition that fails counts against the call, `deny`, or lets it through, `allow`."""
 
 
 class Progress(NamedTuple):

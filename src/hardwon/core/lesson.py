@@ -18,8 +18,13 @@ GLOB_KINDS = ("path", "opens", "creates", "changed", "staged", "read", "branch")
 FILE_KINDS = ("path", "opens", "creates")
 """The kinds whose glob is the very file that a call works on."""
 MOMENTS = ("start", "stop")
-TRIGGER_KINDS = (*FIRST_KINDS, *GLOB_KINDS[1:], *TEXT_KINDS, *MOMENTS, "ran")
+TRIGGER_KINDS = (*FIRST_KINDS, *GLOB_KINDS[1:], *TEXT_KINDS, *MOMENTS, "ran", "cel")
 MAX_TRIGGER_LENGTH = 500
+MAX_EXPRESSION_LENGTH = 2_000
+CEL_STRING = (
+    r"""[bB]?[rR](?:'{3}.*?'{3}|"{3}.*?"{3}|'[^']*'|"[^"]*")"""
+    r"""|[bB]?(?:'{3}(?:\\.|[^\\])*?'{3}|"{3}(?:\\.|[^\\])*?"{3}|'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*")"""
+)
 MAX_LESSON_LENGTH = 20_000
 
 # What a lesson's `implied` may hold. `SPARES` is followed by the name of a launcher, or another name of a program.
@@ -52,8 +57,8 @@ class Trigger(NamedTuple):
                 f"{text[:80]!r} is not a trigger. Write KIND:VALUE, such as 'command:npm install'; "
                 f"the kinds are {', '.join(TRIGGER_KINDS)}."
             )
-        if len(value) > MAX_TRIGGER_LENGTH:
-            raise InvalidInputError(f"A trigger can have at most {MAX_TRIGGER_LENGTH} characters.")
+        if len(value) > (limit := MAX_EXPRESSION_LENGTH if kind == "cel" else MAX_TRIGGER_LENGTH):
+            raise InvalidInputError(f"A trigger can have at most {limit} characters.")
         if kind == "diagnosis":
             from hardwon.core.diagnosis import LABELS, canonical
 
@@ -78,6 +83,8 @@ class Trigger(NamedTuple):
             return Trigger(self.kind, "".join(map(_escaped, self.value.strip())))
         if self.kind in TEXT_KINDS:
             return Trigger(self.kind, self.value.lstrip(" "))
+        if self.kind == "cel":
+            return Trigger(self.kind, _unquoted(self.kind, _on_one_line(self.value)))
         value = " ".join(self.value.split())
         return Trigger(self.kind, value if self.kind in ("error", "prompt") else _unquoted(self.kind, value))
 
@@ -92,6 +99,11 @@ class Trigger(NamedTuple):
         return f"{self.kind}:{self.value}" if self.value else self.kind
 
 
+def expressions(*owners: Any) -> list[str]:
+    """List the `cel:` conditions of these lessons or gates."""
+    return [each.value for owner in owners for each in (*owner.only, *owner.unless) if each.kind == "cel"]
+
+
 def is_control(letter: str) -> bool:
     """Whether it is a control character, a line separator or a byte order mark. None is kept in a lesson."""
     return letter < " " or "\x7f" <= letter <= "\x9f" or letter in "\u2028\u2029\ufeff"
@@ -99,6 +111,15 @@ def is_control(letter: str) -> bool:
 
 def _escaped(letter: str) -> str:
     return _ESCAPES.get(letter, f"\\x{{{ord(letter):x}}}") if is_control(letter) else letter
+
+
+def _on_one_line(expression: str) -> str:
+    """Drop a CEL expression's comments and line breaks. Its strings stay as they are."""
+    import re
+
+    if len(expression) > 10 * MAX_EXPRESSION_LENGTH:
+        return expression  # to be refused
+    return re.sub(rf"({CEL_STRING})|(?:\s|//.*)+", lambda found: found[1] or " ", expression).strip()
 
 
 def _unquoted(kind: str, value: str) -> str:

@@ -88,6 +88,8 @@ class Step(NamedTuple):
     """On a stop, how well the task went, where that is between failure, 0, and success, 1."""
     approved: bool = False
     """On an action, whether a person has approved this very call, which satisfies a gate that asks."""
+    fields: Mapping[str, Any] = MappingProxyType({})
+    """On a result that waits for the store, what expressions read of it, since its text is cut short meanwhile."""
 
     @property
     def command(self) -> str:

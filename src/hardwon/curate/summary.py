@@ -1,6 +1,7 @@
 """The evidence as people read it: one lesson's three claims, and the whole project's status."""
 
 import time
+from collections import Counter
 from typing import Any
 
 from hardwon.capture import inbox
@@ -28,6 +29,7 @@ def of_lesson(workspace: Workspace, lesson: Lesson, account: Account | None = No
     fixed_in = account.split({each["run"] for each in recoveries})
     return {
         **figures,
+        **_unchecked(workspace, lesson=lesson.id),
         "claims": claims(lesson, CameUp(**figures["came_up"]), replays, fixed_in, effect, outcomes),
         "strength": round(strength(workspace, lesson).value, 3),
         "outcomes": outcomes,
@@ -54,6 +56,7 @@ def of_project(workspace: Workspace) -> dict[str, Any]:
     return {
         "days": days,
         **account.of_live_runs(live, since),
+        **_unchecked(workspace, since),
         "lessons": workspace.lessons.count_active(),
         "repeats": in_all,
         "most_repeated": [{"id": each.id, "rule": each.rule, "repeats": repeats[each.id]} for each in worst],
@@ -66,6 +69,19 @@ def of_project(workspace: Workspace) -> dict[str, Any]:
             "candidates": len(inbox.candidates(workspace)),
             "stale": len(staleness.stale(workspace)),
         },
+    }
+
+
+def _unchecked(workspace: Workspace, since: float = 0, lesson: str = "") -> dict[str, Any]:
+    """Count the runs in which a `cel:` condition failed, and give the reasons. What an edit has mended is left out."""
+    rows = [row for row in workspace.unchecked.since(since) if lesson in ("", row[0])]
+    lessons = workspace.lessons.by_ids(list({id for id, *_ in rows}))
+    current = {(each.id, each.edition) for each in lessons if each.status == "active"}
+    rows = sorted(row for row in rows if row[:2] in current)
+    reasons = Counter((id, reason) for id, _, _, reason in rows).most_common()
+    return {
+        "unchecked": len({run for _, _, run, _ in rows}),
+        "unchecked_because": [{"id": id, "reason": reason, "runs": runs} for (id, reason), runs in reasons],
     }
 
 

@@ -6,7 +6,7 @@ import shlex
 
 from hardwon.core.errors import InvalidInputError
 from hardwon.core.gate import Gate
-from hardwon.core.lesson import MAX_TRIGGER_LENGTH, SPARES, TRIGGER_KINDS, Lesson, Trigger
+from hardwon.core.lesson import MAX_TRIGGER_LENGTH, SPARES, TRIGGER_KINDS, Lesson, Trigger, expressions
 from hardwon.gates import rewriting
 from hardwon.gates.kinds import KINDS, kind_of
 from hardwon.matching import examples, triggers, validation
@@ -17,7 +17,7 @@ from hardwon.sanitize.storable import redact_and_clip
 from hardwon.text.words import clip, code_span
 
 
-def gate_for(lesson: Lesson, name: str, command: str = "") -> Gate:
+def gate_for(lesson: Lesson, name: str, command: str = "", on_error: str = "deny") -> Gate:
     """Make a gate of the kind with this name, from those of the lesson's triggers that it can use."""
     kind = KINDS[name]
     command = command.strip() if name == "rewrite" else " ".join(command.split())
@@ -42,6 +42,7 @@ def gate_for(lesson: Lesson, name: str, command: str = "") -> Gate:
     stored = redact_and_clip(command, MAX_TRIGGER_LENGTH)
     summary = kind.summary.format(triggers=_described(usable, lesson.only), command=stored)
     gate = Gate(lesson.id, name, stored, lesson.rule, usable, lesson.unless, summary, lesson.only, lesson.implied or ())
+    gate = _with_error_rule(gate, on_error)
     if name == "rewrite":
         gate = _checked_rewrite(lesson, gate, command)
     if kind.replaces_pause:
@@ -53,6 +54,18 @@ def gate_for(lesson: Lesson, name: str, command: str = "") -> Gate:
                     f"Make an exception for it first: hardwon edit {lesson.id} --unless 'command:…'"
                 )
     return gate
+
+
+def _with_error_rule(gate: Gate, on_error: str) -> Gate:
+    """Have the gate say what it does when a `cel:` condition fails."""
+    if on_error not in ("deny", "allow"):
+        raise InvalidInputError("When its `cel:` condition fails, a gate can `deny` or `allow`.")
+    if not expressions(gate):
+        if on_error == "allow":
+            raise InvalidInputError(f"Lesson {gate.lesson} has no `cel:` condition, so its gate cannot meet an error.")
+        return gate
+    then = "allow the call" if on_error == "allow" else "ask" if gate.kind == "ask" else "deny"
+    return gate._replace(on_error=on_error, summary=f"{gate.summary}; if that cannot be evaluated, {then}")
 
 
 def warnings(lesson: Lesson, gate: Gate, root: str) -> list[str]:

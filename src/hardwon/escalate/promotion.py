@@ -26,9 +26,9 @@ def chosen_kind(require: str | None, verify: str | None, ask: bool, rewrite: str
     return chosen[0] if chosen else ("deny", "")
 
 
-def new_gate(workspace: Workspace, lesson: Lesson, kind: str, command: str) -> Gate:
+def new_gate(workspace: Workspace, lesson: Lesson, kind: str, command: str, on_error: str = "deny") -> Gate:
     """Make a gate that can work beside those that are on."""
-    gate = gate_for(lesson, kind, command)
+    gate = gate_for(lesson, kind, command, on_error)
     if kind == "rewrite":
         result = Situation(command=gate.command, tool="Bash", root=workspace.project.root, is_past=True)
         for other in map(with_implied, workspace.gates.in_force()):
@@ -41,19 +41,22 @@ def new_gate(workspace: Workspace, lesson: Lesson, kind: str, command: str) -> G
     return gate
 
 
-def promote(workspace: Workspace, lesson: Lesson, to: str, kind: str = "deny", command: str = "") -> str:
-    """Move a lesson up, and say what was done. `kind` and `command` are for a gate. Call inside a transaction."""
+def promote(
+    workspace: Workspace, lesson: Lesson, to: str, kind: str = "deny", command: str = "", on_error: str = "deny"
+) -> str:
+    """Move a lesson up, and say what was done. The last three are for a gate. Call inside a transaction."""
     if lesson.status != "active":
         raise InvalidInputError(f"Lesson {lesson.id} is {lesson.status}. Accept or restore it first.")
     if to == "gate":
-        gate = new_gate(workspace, lesson, kind, command)
+        gate = new_gate(workspace, lesson, kind, command, on_error)
         workspace.gates.turn_on(gate)
         exceptions = f", unless {' or '.join(map(str, gate.unless))}" if gate.unless else ""
         done = f"It is now a gate ({gate.summary}){exceptions}. Undo: hardwon demote {lesson.id}"
         return "\n".join([done, *warnings(lesson, gate, workspace.project.root)])
-    if to not in ("skill", "instructions", "self-review") or kind != "deny":
+    if to not in ("skill", "instructions", "self-review") or (kind, on_error) != ("deny", "deny"):
         raise InvalidInputError(
-            "Promote to skill, instructions, self-review or gate. Only a gate takes require, verify, ask or rewrite."
+            "Promote to skill, instructions, self-review or gate. "
+            "Only a gate takes require, verify, ask, rewrite or on-error."
         )
     if to == "self-review":
         if not lesson.remind:

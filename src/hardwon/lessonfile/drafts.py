@@ -2,15 +2,14 @@
 
 import json
 import time
-from typing import Any
 
 from hardwon.core.errors import InvalidInputError
 from hardwon.core.json_limits import require_shallow
 from hardwon.core.lesson import GLOB_KINDS, MAX_LESSON_LENGTH, MOMENTS, TEXT_KINDS, Lesson, Trigger, is_control
 from hardwon.matching.implied import implied_by
 from hardwon.matching.triggers import kind_of, values_of
-from hardwon.sanitize.secrets import REDACTED, redact
-from hardwon.sanitize.storable import without_named_secret
+from hardwon.sanitize.secrets import redact
+from hardwon.sanitize.storable import without_secrets
 from hardwon.text.words import clip
 
 _NAME_LENGTH = 120
@@ -137,20 +136,8 @@ def _example(text: str) -> str:
         given = None
     if given is None:
         return _text(text)
-    cleaned = _without_secrets(given)
+    cleaned = without_secrets(given)
     if cleaned == given and _text(text) == text.strip():
         return text.strip()
     readable = json.dumps(cleaned, ensure_ascii=False)
     return readable if readable.isprintable() else json.dumps(cleaned)
-
-
-def _without_secrets(value: Any, name: str = "") -> Any:
-    """Redact each part of a JSON value together with its name, which may be all that marks it as a password."""
-    if isinstance(value, dict):
-        return {redact(key): _without_secrets(inner, key) for key, inner in without_named_secret(value).items()}
-    if isinstance(value, list):
-        return [_without_secrets(inner, name) for inner in value]
-    if isinstance(value, str):
-        value = redact(value)
-    labelled = json.dumps({redact(name): value}, ensure_ascii=False)
-    return value if redact(labelled) == labelled else REDACTED

@@ -4,7 +4,7 @@ import os
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from hardwon.core.lesson import Lesson
+from hardwon.core.lesson import Lesson, expressions
 from hardwon.core.settings import Settings
 from hardwon.core.step import NO_CONTEXT, NO_VARIANT, Advice, Step, Variant
 from hardwon.recall import delivery, wording
@@ -46,6 +46,8 @@ class Advisor:
         """The lines of this event's call that a comment lets through, each with the id of the lesson that it waives."""
         self.withheld: list[Lesson] = []
         """The lessons that a holdout has kept back in this event."""
+        self.failed: dict[str, str] = {}
+        """By lesson, why a `cel:` condition could not be evaluated in this event."""
         self.step: Step | None = None
         """The step that is being answered."""
         self._described: tuple[Step, Situation] | None = None
@@ -62,6 +64,11 @@ class Advisor:
         from hardwon.evidence import variants
 
         return variants.of(self.context)
+
+    @cached_property
+    def expressions(self) -> tuple[str, ...]:
+        """The `cel:` conditions of all lessons and gates. They decide what is kept of a call or a prompt."""
+        return tuple(sorted({*self.workspace.index.expressions(), *expressions(*self.gates)}))
 
     @cached_property
     def pause(self) -> int:
@@ -244,10 +251,13 @@ class Advisor:
         )
         situation.unchecked = self._unchecked
         situation.variant = self.variant
+        situation.failed = self.failed
         self._described = step, situation
         return situation
 
     def _history(self, situation: "Situation") -> "LiveHistory":
         from hardwon.checks.history import LiveHistory
 
-        return LiveHistory(self.workspace, self.state, situation)
+        history = LiveHistory(self.workspace, self.state, situation)
+        history.context = self.context
+        return history

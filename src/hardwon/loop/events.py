@@ -55,6 +55,10 @@ def handle(
     marks_activity = any(step.kind in ("start", "turn") for step in steps)
     for agent, (actions, stored) in before.items():
         state, advisor = loops[agent].state, loops[agent].advisor
+        if advisor.failed and not any(step.is_late for step in steps):  # a late step has lost its context
+            from hardwon.loop import tally
+
+            tally.record_failures(advisor)
         if advisor.met or advisor.held or advisor.waived or state.checks.open_calls or state.checks.open_stops:
             from hardwon.loop import tally
 

@@ -41,8 +41,12 @@ class Firing(NamedTuple):
 class Lookout:
     def __init__(self, advisor: Advisor) -> None:
         self._advisor = advisor
-        self.past = advisor.past = RecordedHistory(advisor.workspace.project, bool(advisor.state.agent))
+        is_subagent = bool(advisor.state.agent)
+        self.past = advisor.past = RecordedHistory(advisor.workspace.project, is_subagent, advisor.expressions)
+        self.past.context = advisor.context
         self.calls = 0
+        self.failures: list[tuple[str, str]] = []
+        """The lesson and the reason, each time that a `cel:` condition failed."""
         self._fired: list[Firing] = []
         self._open: list[tuple[int, Step]] = []
         self._earlier: deque[Step] = deque(maxlen=_EARLIER_CALLS)
@@ -100,7 +104,7 @@ class Lookout:
             self._try(result, number, "action")
         if failed:
             self._try(result, number, "error")
-        self.past.take_in(result, situation)
+        self.past.take_in(result, situation, failed)
         if result.command or result.path or hands_work_over(result):
             self._earlier.append(result)
 
@@ -117,6 +121,8 @@ class Lookout:
             if held := [hit for hit in hits if hit.holds_up]:
                 so_far = self.past.prompt() or "", list(self._earlier), sorted(self.past.changed("turn"))
                 self._fired.append(Firing(lesson, held, step, number, situation, *so_far))
+        self.failures += situation.failed.items()
+        situation.failed.clear()
 
     def _matches(self, situation: Situation, event: Event) -> Iterator[tuple[str, list[Hit]]]:
         advisor = self._advisor

@@ -187,8 +187,19 @@ class Loop:
             record = for_guard(record, step, detailed=self.guards and bool(self.workspace.model))
             if self.live:
                 record = with_trail(record, step, self.advisor.situation(step, failed=record.failed))
+                record = self._with_fields(record, step)
             self.state.records[-1] = record
         return record
+
+    def _with_fields(self, record: CallRecord, step: Step) -> CallRecord:
+        """Add what `cel:` conditions will read of the call, if there are any."""
+        if step.is_late:
+            return record._replace(fields=dict(step.fields))
+        if not self.advisor.expressions:
+            return record
+        from hardwon.checks.kept import kept_fields
+
+        return record._replace(fields=kept_fields(step, self.advisor.expressions))
 
     def _mine(self, step: Step, record: CallRecord) -> None:
         """Note a failure, a recovery or a plain success, and file what has earned a lesson."""
@@ -210,6 +221,10 @@ class Loop:
         situation = self.advisor.situation(step._replace(text=text))
         note = hearing.note_turn if step.kind == "turn" else hearing.note_reply
         note(self.workspace, self.state, self.advisor.gates, situation)
+        if step.kind == "turn" and self.advisor.expressions:
+            from hardwon.checks.kept import kept_prompt
+
+            self.state.checks.prompt = kept_prompt(text, self.advisor.expressions)
         if step.kind == "turn" and not step.is_late:
             hearing.note_baseline(self.workspace, self.state, self.advisor.gates)
 

@@ -1,6 +1,7 @@
 """What an agent is told while its events cannot be recorded, and are put aside for later."""
 
 from hardwon.core.gate import Gate
+from hardwon.core.lesson import expressions
 from hardwon.core.project import Project
 from hardwon.core.settings import Settings, known_programs
 from hardwon.core.step import Advice, Step
@@ -24,7 +25,8 @@ def answer_by_reading(workspace: Workspace, run: LiveRun, steps: list[Step], eve
     with workspace.database.discarding_writes():
         answers = handle(workspace, run, earlier + steps)[len(earlier) :]
     is_repeated = any(advice and advice.paused for advice in answers) and was_paused(workspace.spool, run.id, steps)
-    is_noted = put_aside(workspace.spool, run, event, steps, answers)
+    kept = _with_fields(steps, workspace.index.expressions(), workspace.gates.in_force())
+    is_noted = put_aside(workspace.spool, run, event, kept, answers)
     if not is_noted and any(advice and advice.denied for advice in answers):
         return _outright(workspace.project, workspace.gates.in_force(), run, steps)
     if not is_noted or is_repeated:  # with nowhere to note a pause, it would be made again at every try
@@ -45,11 +47,21 @@ def answer(
     gates = [read_gate(gate) for gate in known]
     run = run._replace(advised=False, tools=None)
     answers = _enforced(project, gates, run, waiting_steps(spool, run.id), steps, failed) if gates else []
-    if not put_aside(spool, run, event, steps, answers):
+    kept = _with_fields(steps, failed.index.expressions_last_seen if failed else [], gates)
+    if not put_aside(spool, run, event, kept, answers):
         answers = _outright(project, gates, run, steps)
     if run.can_file and any(_is_correction(step) for step in steps):
         answers.append(Advice(wording.wrap(wording.NUDGE)))
     return combined(answers, []) or Advice()
+
+
+def _with_fields(steps: list[Step], of_lessons: list[str], gates: list[Gate]) -> list[Step]:
+    """Pick what expressions read of each result, before the spool cuts it short."""
+    if not (wanted := (*of_lessons, *expressions(*gates))):
+        return steps
+    from hardwon.checks.kept import kept_fields
+
+    return [step._replace(fields=kept_fields(step, wanted)) if step.kind == "result" else step for step in steps]
 
 
 def _outright(project: Project, gates: list[Gate], run: LiveRun, steps: list[Step]) -> list[Advice | None]:
@@ -75,6 +87,7 @@ def _enforced(
 ) -> list[Advice | None]:
     """The gates' answer to each step, from a store in memory that has only them and has seen the earlier steps."""
     scratch = Workspace(project, IN_MEMORY, settings=_ONLY_GATES._replace(programs=known_programs.rows))
+    scratch.is_stand_in = True
     try:
         with scratch.database.transaction():
             for gate in gates:

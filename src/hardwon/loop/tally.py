@@ -39,6 +39,24 @@ def record(advisor: Advisor, steps: list[Step], is_turned_back: bool) -> None:
             _note_overruled(advisor, step, lesson, hit)
 
 
+def record_failures(advisor: Advisor) -> None:
+    """Count each expression that failed, once in a run for each reason, and tell whoever runs the agent."""
+    noted, run = advisor.state.checks.failures, advisor.state.run
+    for id, reason in advisor.failed.items():
+        if (checksum := fingerprint(f"{id} {reason}")) in noted:
+            continue
+        noted.append(checksum)
+        for lesson in advisor.workspace.lessons.by_ids([id]):
+            advisor.workspace.unchecked.add(run, lesson, reason)
+        message = f"Lesson {id} could not be checked: {reason}."
+        if advisor.host:
+            advisor.workspace.runs.add_notice(run, f"hardwon: {message}")
+        else:
+            import logging
+
+            logging.getLogger("hardwon").warning("%s", message)
+
+
 def _note_pause(advisor: Advisor, step: Step, lesson: Lesson) -> None:
     """A call that is turned back has not happened. What holds a stop has, and is yet to be put right."""
     checks = advisor.state.checks

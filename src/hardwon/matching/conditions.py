@@ -66,6 +66,30 @@ class ReplyKind(PatternKind):
         return self.holds(situation, term.value) if situation.reply else situation.history.meets(term.trigger)
 
 
+class CelKind(Kind):
+    name = "cel"
+    cost = HISTORY
+
+    def test(self, situation: Situation, term: Term, hit: Hit) -> bool | None:
+        outcome = situation.evaluator.outcome(term.value)
+        if isinstance(outcome, bool):
+            return outcome
+        situation.failed[getattr(term.owner, "id", None) or getattr(term.owner, "lesson", "")] = outcome
+        return term.place == "only" if getattr(term.owner, "on_error", "") == "deny" else None
+
+    def reason(self, situation: Situation, terms: list[Term], hit: Hit) -> str:
+        if not getattr(terms[0].owner, "on_error", ""):
+            return ""
+        outcomes = [situation.evaluator.outcome(term.value) for term in terms]
+        failures = [each for each in outcomes if isinstance(each, str)]
+        return f"the rule could not be checked, since {failures[0]}" if failures and True not in outcomes else ""
+
+    def problem(self, value: str) -> str:
+        from hardwon.matching.cel.filing import problem
+
+        return problem(value)
+
+
 class BranchKind(Kind):
     name = "branch"
     value = "branch"

@@ -1,11 +1,11 @@
 """A lesson's examples are its tests. Each describes a call or a stop, and is tried in a project that does not exist."""
 
 import json
-from collections.abc import Sequence, Set
-from typing import Any
+from collections.abc import Mapping, Sequence, Set
+from typing import TYPE_CHECKING, Any
 
 from hardwon.core.errors import InvalidInputError
-from hardwon.core.lesson import Lesson
+from hardwon.core.lesson import Lesson, expressions
 from hardwon.core.step import Step
 from hardwon.matching.actions import commands_in
 from hardwon.matching.edits.edit import Edit
@@ -17,11 +17,14 @@ from hardwon.matching.trail import deeds_of
 from hardwon.matching.triggers import for_events, hits
 from hardwon.text.words import clip
 
+if TYPE_CHECKING:
+    from hardwon.matching.cel.fields import EarlierCall
+
 _ROOT = "/nonexistent/example"
 _TEXTS = ("command", "tool", "path", "reply", "prompt", "branch", "error", "skill")
 _LINES = ("adds", "removes", "contains")  # text, or a list of lines
 _LISTS = ("staged", "changed", "ran", "read")  # one, or a list
-KEYS = (*_TEXTS, *_LINES, *_LISTS, "args", "calls")
+KEYS = (*_TEXTS, *_LINES, *_LISTS, "args", "calls", "context")
 _CALL_KEYS = ("command", "tool", "args", "path", "adds", "removes", "ok", "result")
 
 Fields = dict[str, Any]
@@ -33,7 +36,10 @@ def failures(lesson: Lesson) -> list[str]:
     stakes: Stakes = "show" if lesson.remind else "pause"
     for example, breaks in [*((each, True) for each in lesson.breaks), *((each, False) for each in lesson.allows)]:
         try:
-            if fires(lesson, example, stakes) != breaks:
+            has_fired, failure = _tried(lesson, example, stakes)
+            if failure:
+                found.append(f"Its `cel:` condition fails on the example {_quoted(example)}: {failure}.")
+            elif has_fired != breaks:
                 found.append(_why_missed(lesson, example, stakes) if breaks else _why_fired(lesson, example, stakes))
         except InvalidInputError as error:
             found.append(f"The example {_quoted(example)} cannot be read: {error}")
@@ -42,11 +48,18 @@ def failures(lesson: Lesson) -> list[str]:
 
 def fires(lesson: Lesson, example: str, stakes: Stakes = "pause") -> bool:
     """Whether the lesson fires on the example. Raises InvalidInputError for one that cannot be read."""
+    return _tried(lesson, example, stakes)[0]
+
+
+def _tried(lesson: Lesson, example: str, stakes: Stakes) -> tuple[bool, str]:
+    """Say whether it fires, and why an expression has failed, if one has."""
     fields = read(example)
     if fields.keys() & _LINES and "path" not in fields:  # it stands for a file that the lesson is about
         only, unless = (tuple(each for each in terms if each.kind != "path") for terms in (lesson.only, lesson.unless))
         lesson = lesson._replace(only=only, unless=unless)
-    return any(hits(situation, lesson, event, stakes) for event, situation in _situations(fields, lesson))
+    situations = _situations(fields, lesson)
+    has_fired = any(hits(situation, lesson, event, stakes) for event, situation in situations)
+    return has_fired, next((reason for _, each in situations for reason in each.failed.values()), "")
 
 
 def read(example: str) -> Fields:
@@ -74,13 +87,15 @@ def _checked(fields: Fields, keys: tuple[str, ...]) -> Fields:
             fields[key] = "\n".join(values) if key in _LINES else values
     if not isinstance(fields.get("args", {}), dict):
         raise InvalidInputError("`args` must be an object: a tool's arguments. A shell command goes in `command`.")
+    if not isinstance(fields.get("context", {}), dict):
+        raise InvalidInputError("`context` must be an object.")
     return fields
 
 
 def _situations(fields: Fields, lesson: Lesson) -> list[tuple[Event, Situation]]:
     """List each event that the example may stand for."""
     edits = _edits(fields)
-    history = _Given(fields, edits)
+    history = _Given(fields, edits, tuple(expressions(lesson)))
     where: Fields = {"root": _ROOT, "skill": fields.get("skill", ""), "history": lambda: history}
     step = _call(fields, reads=_is_about_reading(lesson))
     made = edits if fields.keys() & _LINES or (edits and step.tool == "Write") else None
@@ -126,29 +141,38 @@ def _edits(fields: Fields) -> list[Edit]:
 class _Given(History):
     """The run before the example: first the files change, then come its `calls`, and then what it `ran`."""
 
-    def __init__(self, fields: Fields, edits: list[Edit]) -> None:
+    def __init__(self, fields: Fields, edits: list[Edit], expressions: tuple[str, ...]) -> None:
         changed = fields.get("changed", [])
         trail: list[Deed] = [("wrote", path, "") for path in changed]
         trail += [("read", path, "") for path in fields.get("read", [])]
         calls = fields.get("calls", [])
-        for call in [*(calls if isinstance(calls, list) else [calls]), *fields.get("ran", [])]:
-            trail += _deeds(call)
+        self._results = [*map(_result, [*(calls if isinstance(calls, list) else [calls]), *fields.get("ran", [])])]
+        self._expressions = expressions
+        self.context = fields.get("context", {})
+        for result in self._results:
+            trail += deeds_of(result, Situation.of(result, root=_ROOT))
         written = {path for what, path, _ in trail if what == "wrote"} | {edit.path for edit in edits}
         staged = set(fields.get("staged", []))
         super().__init__(fields.get("prompt", ""), trail, written, staged, fields.get("branch", ""), edits)
+
+    def earlier_calls(self, args: Mapping[str, Any]) -> "Sequence[EarlierCall]":
+        from hardwon.matching.cel.fields import EarlierCall, fields_of
+
+        return [EarlierCall(each.tool, bool(each.ok), fields_of(each, self._expressions)) for each in self._results]
 
     def staged(self, commands: Sequence[Command], commit: Command | None) -> Set[str]:
         staged = super().staged(commands, commit) or set()
         return staged_by_line(staged, commands, self.changed("commit") or set(), Situation(root=_ROOT).relative)
 
 
-def _deeds(call: object) -> list[Deed]:
-    """Say what one of the earlier calls did. It passed, unless it has `"ok": false`."""
+def _result(call: object) -> Step:
+    """Make the result of one of the earlier calls. It passed, unless it has `"ok": false`."""
     if not isinstance(call, str | dict):
         raise InvalidInputError("each of `calls` must be a command, or an object such as an example's.")
     fields = {"command": call} if isinstance(call, str) else _checked(call, _CALL_KEYS)
-    step = _call(fields)._replace(kind="result", ok=bool(fields.get("ok", True)))
-    return deeds_of(step, Situation.of(step, root=_ROOT))
+    result = fields.get("result", "")
+    text = result if isinstance(result, str) else json.dumps(result)
+    return _call(fields)._replace(kind="result", text=text, ok=bool(fields.get("ok", True)))
 
 
 def _why_missed(lesson: Lesson, example: str, stakes: Stakes) -> str:

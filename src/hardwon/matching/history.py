@@ -1,11 +1,13 @@
 """The run so far, as conditions see it. None stands for what is not known."""
 
-from collections.abc import Callable, Collection, Sequence, Set
-from typing import TYPE_CHECKING, Literal
+from collections.abc import Callable, Collection, Mapping, Sequence, Set
+from typing import TYPE_CHECKING, Any, Literal
 
 from hardwon.core.lesson import Trigger
+from hardwon.core.step import NO_CONTEXT
 
 if TYPE_CHECKING:
+    from hardwon.matching.cel.fields import EarlierCall
     from hardwon.matching.edits.edit import Edit
     from hardwon.matching.shell.command import Command
 
@@ -28,6 +30,7 @@ class History:
 
     scripts_root = ""
     """For what is past, the checkout whose scripts say what a command ran."""
+    context = NO_CONTEXT
 
     def __init__(
         self,
@@ -51,6 +54,14 @@ class History:
     def prompt(self) -> str | None:
         """Give this turn's prompt. A live run keeps none, and answers `meets` in its place."""
         return self._prompt
+
+    def prompt_text(self) -> str | None:
+        """Give it for an expression. A live run does keep it, if some expression reads it."""
+        return self._prompt
+
+    def earlier_calls(self, args: Mapping[str, Any]) -> "Sequence[EarlierCall] | None":
+        """List the finished calls, the oldest first, for expressions about a call with these arguments."""
+        return None if self._trail is None else ()
 
     def meets(self, trigger: Trigger) -> bool | None:
         """Whether a `prompt:` or `reply:` condition was met when those words were said."""

@@ -14,6 +14,7 @@ from hardwon.matching.shell import PROJECT_ROOT
 from hardwon.text.words import holds_any, stem, words
 
 if TYPE_CHECKING:
+    from hardwon.matching.cel.evaluation import Evaluator
     from hardwon.matching.edits.edit import Edit
     from hardwon.matching.history import History
     from hardwon.matching.patterns import Clock, Lines
@@ -68,6 +69,8 @@ class Situation:
         self.unchecked: set[str] = set()
         """Why some lesson could not be tried here. That lets the call through, and must be said."""
         self.variant = NO_VARIANT
+        self.failed: dict[str, str] = {}
+        """By lesson, why a `cel:` condition of its own, or of its gate, was neither true nor false."""
         self.waived: dict[str, Any] = {}
         """By lesson, the `Hit` of a line that it would have fired on but for a `hardwon: allow`."""
         self._lines: dict[tuple[Edit, str], Lines] = {}
@@ -162,6 +165,7 @@ class Situation:
         edits = Situation(root=self.root, skill=self.skill, edits=self.edits, history=lambda: self.history)
         edits.clock = self.clock
         edits.unchecked = self.unchecked
+        edits.failed = self.failed
         return edits
 
     def _place(self, edit: "Edit") -> bool:
@@ -202,6 +206,12 @@ class Situation:
         from hardwon.matching.patterns import Clock
 
         return Clock()
+
+    @cached_property
+    def evaluator(self) -> "Evaluator":
+        from hardwon.matching.cel.evaluation import Evaluator
+
+        return Evaluator(self.tool, self.args, self.prompt, self.history)
 
     @cached_property
     def error_signature(self) -> list[str]:

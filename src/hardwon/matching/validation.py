@@ -30,6 +30,7 @@ _WHEN_FOR = {
     "changed": "stop",
     "reply": "stop",
     "read": "path:GLOB",
+    "cel": "tool:NAME",
 }
 _REGEX_SIGNS = r"\\[.(\[$]|\\[bsSwWd](?![A-Za-z]{2})|\([\w.-]+\|[\w.|-]+\)"
 _TERM = rf"(?:{'|'.join(TRIGGER_KINDS)}):\S"
@@ -88,7 +89,7 @@ def _bad_value(trigger: Trigger) -> str:
     if kind == "ran" and "||" in value:
         return "has `||`. Give two `ran:` values for either, or `A && B` for both."
     if kind == "tool" and re.search(r"[<>=(|]", value):
-        return "is more than a tool's name. Write `when tool:NAME` for each, and test its input with `only args:TEXT`."
+        return "is more than a tool's name. Write `when tool:NAME` for each, and narrow it with `only args:` or `cel:`."
     return kind_of(trigger).problem(value)
 
 
@@ -101,6 +102,8 @@ def _is_a_list(glob: Trigger) -> bool:
 def _more_than_a_value(trigger: Trigger, place: str, lesson: Lesson) -> str:
     """Find a comment, another term or backticks in a value. Text may hold any of those, if an example shows that."""
     kind, value = trigger
+    if kind == "cel":
+        return ""  # it would not have parsed
     next_term, comment, as_text = _NEXT_TERM, r"\s#(?!\d)", ""
     if kind in (*TEXT_KINDS, "prompt") and value.startswith("/"):
         next_term, comment = rf"./[ims]*(?: ?{_KEYED_TERM}| ?[,;·] ?{_TERM})", r"^/.+/[ims]*\s+#\s[^/]*$"

@@ -85,7 +85,7 @@ def remember(
     rule: Annotated[str, Field(description="What to do in future, in a sentence that stands alone")],
     quote: Annotated[str | None, Field(description="The user's correction, word for word")] = None,
     when: Annotated[Strings, Field(description=guide.WHEN)] = None,
-    only: Annotated[Strings, Field(description=guide.ONLY)] = None,
+    only: Annotated[Strings, Field(description=f"{guide.ONLY}\n{guide.CEL}")] = None,
     unless: Annotated[Strings, Field(description=guide.UNLESS)] = None,
     breaks: Annotated[Examples, Field(description=guide.BREAKS)] = None,
     allows: Annotated[Examples, Field(description=guide.ALLOWS)] = None,

@@ -41,6 +41,8 @@ read:GLOB: read in this session
 reply:TEXT: your final message, at a stop
 prompt:WORDS or /regex/i: the user's request"""
 
+CEL = """cel:EXPRESSION: a CEL expression on `tool`, `args`, `prompt` and `calls` (earlier ones, each with tool, args, ok and result) is true, as in `args.amount > 500`. For the arguments of a tool that is no shell"""
+
 UNLESS = """Exceptions, with the kinds of `only`. After `when adds:`, an `adds:` here tests that same line: use it in \
 place of look-ahead. For "always do X", fire on the occasion, unless X. For "unless asked", use prompt:"""
 

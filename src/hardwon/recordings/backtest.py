@@ -1,6 +1,7 @@
 """Runs lessons over recorded runs, in a store that lives in memory and is then thrown away."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from hardwon.core.errors import InvalidInputError
@@ -30,9 +31,12 @@ class Tested(NamedTuple):
     hits: list[PastHit]
     written_at: float = 0
     """When its adopted rule was written, going by git. 0 if that is not known."""
+    failures: Mapping[str, int] = {}
+    """How often its `cel:` condition failed, for each reason."""
 
     def to_json(self) -> dict[str, Any]:
-        return {"id": self.id, "rule": self.rule, "hits": [hit.to_json() for hit in self.hits]}
+        hits = [hit.to_json() for hit in self.hits]
+        return {"id": self.id, "rule": self.rule, "hits": hits, "unchecked": dict(self.failures)}
 
 
 class Backtest(list[Tested]):
@@ -76,10 +80,11 @@ def backtest(
     """Find every call and stop at which each lesson, or gate, would have fired. No run is begun past `max_calls`."""
     dates = Dates(workspace.project)
     result = Backtest()
+    failures: dict[str, Counter[str]] = defaultdict(Counter)
     for each in lessons:
         source = Source.parse(each.source) if isinstance(each, Lesson) else None
         id = each.id if isinstance(each, Lesson) else each.lesson
-        result.append(Tested(id, each.rule, [], dates.written_at(source) if source else 0))
+        result.append(Tested(id, each.rule, [], dates.written_at(source) if source else 0, failures[id]))
     by_id = {tested.id: tested for tested in result}
     scratch = _scratch_store(workspace, lessons)
     calls_seen: set[int] = set()
@@ -92,9 +97,12 @@ def backtest(
                     continue
             if run.success is not None:
                 result.results[run.key] = run.success
-            for id, hit in _Replay(scratch, run, calls_seen, result).hits(detailed):
+            replay = _Replay(scratch, run, calls_seen, result)
+            for id, hit in replay.hits(detailed):
                 by_id[id].hits.append(hit._replace(before_rule=0 < hit.at < by_id[id].written_at))
                 result.key_of[run.id] = run.key
+            for id, reason in replay.failures():
+                failures[id][reason] += 1
     finally:
         scratch.database.close()
     result.problems = reading.problems
@@ -131,6 +139,9 @@ class _Replay:
             if (firing.step.agent, firing.number) not in self._copied:
                 yield firing.lesson, describe(firing, self._run.id, self._last_call, self._at, detailed)
 
+    def failures(self) -> list[tuple[str, str]]:
+        return [failure for _, lookout in self._loops.values() for failure in lookout.failures]
+
     def _firings(self) -> Iterator[Firing]:
         for step in self._run.steps:
             loop, lookout = self._loop_of(step.agent)
@@ -147,7 +158,7 @@ class _Replay:
 
     def _loop_of(self, agent: str) -> tuple[Loop, Lookout]:
         if agent not in self._loops:
-            loop = Loop(self._scratch, RunState(self._run.key, agent), purpose="backtest")
+            loop = Loop(self._scratch, RunState(self._run.key, agent), purpose="backtest", context=self._run.context)
             loop.lookout = Lookout(loop.advisor)
             self._loops[agent] = loop, loop.lookout
         return self._loops[agent]

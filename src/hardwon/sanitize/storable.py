@@ -1,6 +1,7 @@
 """Text from a run, made fit to store."""
 
-from collections.abc import Mapping
+import json
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from hardwon.sanitize.secrets import REDACTED, redact
@@ -16,6 +17,21 @@ def redact_and_clip(text: str, length: int) -> str:
         return ""
     start = text[: length * 4].encode(errors="replace").decode()
     return clip(redact(start), length)
+
+
+def without_secrets(value: Any, mask: Callable[[object], str] | None = None, name: str = "") -> Any:
+    """Redact each part of a JSON value together with its name, which may be all that marks it as a password.
+
+    Given a `mask`, what that makes of a part stands in for the whole of it.
+    """
+    if isinstance(value, dict):
+        return {redact(key): without_secrets(inner, mask, key) for key, inner in without_named_secret(value).items()}
+    if isinstance(value, list):
+        return [without_secrets(inner, mask, name) for inner in value]
+    cleaned = redact(value) if isinstance(value, str) else value
+    labelled = json.dumps({redact(name): cleaned}, ensure_ascii=False)
+    cleaned = cleaned if redact(labelled) == labelled else REDACTED
+    return mask(value) if mask and cleaned != value else cleaned
 
 
 def without_named_secret(fields: Mapping[str, Any]) -> Mapping[str, Any]:

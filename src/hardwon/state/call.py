@@ -1,6 +1,6 @@
 """What is kept of a finished call."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from hardwon.matching.actions import effect_of_tool, name_words
@@ -9,7 +9,7 @@ _OF_A_PERSON = frozenset("id user customer account name email phone address card
 
 
 class CallRecord(NamedTuple):
-    """A finished call, short and redacted. Of its output only the line that names an error is kept."""
+    """A finished call, short and redacted. Of its output it has an error's line, and the fields that checks read."""
 
     number: int
     tool: str
@@ -42,6 +42,8 @@ class CallRecord(NamedTuple):
     """Where it began, from the project's root. Empty if that is the root, or outside it, or not known."""
     is_parallel: bool = False
     """Whether it is an edit that was sent along with the one before, and so is no second attempt."""
+    fields: Mapping[str, object] = {}
+    """What `cel:` conditions read of its arguments and its result: see `matching.cel.fields`."""
 
     @property
     def action(self) -> str:

@@ -47,11 +47,13 @@ class ShowingsState:
 
 
 class ChecksState:
-    """The checks' part. It has no text of a prompt, a reply or an edit."""
+    """The checks' part. It has no text of a reply or an edit, and a prompt's only for a `cel:` condition."""
 
     def __init__(self) -> None:
         self.prompt_meets: list[str] = []
         """The values of the `prompt` conditions that this turn's prompt has met."""
+        self.prompt: list[str] = []
+        """This turn's prompt, redacted, if an expression reads it. It is in a list, since it may be empty."""
         self.reply_meets: list[str] = []
         """The same for `reply`, from a source that reports the last reply ahead of the stop."""
         self.exempt: list[str] = []
@@ -70,6 +72,8 @@ class ChecksState:
         """The lessons that have just turned back each call, where the application may run it all the same."""
         self.open_stops: list[str] = []
         """The lessons that have held a stop in this turn, until a later one shows what came of that."""
+        self.failures: list[int] = []
+        """Checksums of the lessons whose `cel:` condition is on record as failing, each with its reason."""
         self.reviews_asked: list[str] = []
         """The self-reviews that this turn has had."""
         self.to_tell: list[str] = []
@@ -78,6 +82,7 @@ class ChecksState:
     def advance(self, step: Step) -> None:
         if step.kind == "turn":
             self.turns_begun += 1
+            self.prompt = []
             self.exempt = []
             self.turned_back = []
             self.reviews_asked = []

@@ -4,7 +4,7 @@ from collections import defaultdict
 
 from hardwon.core.lesson import Lesson
 from hardwon.store.database import Database
-from hardwon.store.index import Index
+from hardwon.store.index import EXPRESSION, Index
 from hardwon.store.lessons import LessonTable
 
 
@@ -23,6 +23,9 @@ class FixedIndex(Index):
         self._rows: dict[str, dict[str, list[tuple[str, str, str]]]] = defaultdict(dict)
         for lesson, kind, word, words in database.rows("SELECT lesson, kind, word, words FROM triggers ORDER BY rowid"):
             self._rows[kind].setdefault(word, []).append((lesson, kind, words))
+
+    def expressions(self) -> list[str]:
+        return [words for _, _, words in self._rows[EXPRESSION].get("", ())]
 
     def candidates(self, kinds: list[str], keys: set[str]) -> list[tuple[str, str, str]]:
         filed = (self._rows[kind] for kind in kinds)

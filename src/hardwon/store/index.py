@@ -3,13 +3,14 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping
 
-from hardwon.core.lesson import Lesson
+from hardwon.core.lesson import Lesson, expressions
 from hardwon.store.database import Database
 from hardwon.text.words import search_terms
 
 # Rows of `triggers` that stand for no trigger, but for something that a lesson needs.
 BY_PROMPT = "unless prompt"  # a condition on the prompt, under `only` too
 BY_REPLY = "only reply"
+EXPRESSION = "cel"  # its words are the whole expression
 NEEDS_BASELINE = "baseline"
 SELF_REVIEW = "self review"
 TABLES = ("indexed", "postings", "term_counts", "triggers", "vectors")
@@ -21,6 +22,7 @@ _AT_ONCE = 400
 class Index:
     def __init__(self, database: Database) -> None:
         self._database = database
+        self.expressions_last_seen: list[str] = []
 
     def add(self, lessons: Iterable[tuple[int, Lesson]]) -> None:
         """Index lessons, each given with its number. One that is not active is left out."""
@@ -62,6 +64,11 @@ class Index:
         """List the triggers of these kinds that are filed under one of the keys: the lesson, the kind and the words."""
         sql = "SELECT rowid, lesson, kind, words FROM triggers WHERE kind IN (?*) AND word IN (?*)"
         return [row[1:] for row in sorted(self._database.rows(sql, kinds, ["", *keys]))]
+
+    def expressions(self) -> list[str]:
+        """List the lessons' `cel:` conditions."""
+        self.expressions_last_seen = self._database.column("SELECT words FROM triggers WHERE kind = ?", EXPRESSION)
+        return self.expressions_last_seen
 
     def has(self, kind: str) -> bool:
         return bool(self._database.rows("SELECT 1 FROM triggers WHERE kind = ? LIMIT 1", kind))
@@ -124,6 +131,7 @@ def _trigger_rows(lesson: Lesson) -> Iterable[tuple[str, str, str, str]]:
     for trigger in conditions:
         if trigger.kind == "prompt":
             yield from ((lesson.id, BY_PROMPT, *entry) for entry in entries(trigger))
+    yield from ((lesson.id, EXPRESSION, "", expression) for expression in expressions(lesson))
     needs = {
         BY_REPLY: any(trigger.kind == "reply" for trigger in conditions),
         NEEDS_BASELINE: lesson.self_review or (not lesson.remind and needs_baseline(lesson)),

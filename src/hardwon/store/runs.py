@@ -9,7 +9,7 @@ from hardwon.state.call import CallRecord
 from hardwon.state.run_state import RunState
 from hardwon.store.database import Database
 
-RUN_TABLES = ("steps", "turns", "notices", "gate_progress", "runs")
+RUN_TABLES = ("steps", "turns", "notices", "gate_progress", "unchecked", "runs")
 ACTED = "CASE WHEN EXISTS (SELECT 1 FROM steps WHERE steps.run = runs.run) THEN 1 ELSE 0 END"
 # A run that was resumed after it was pruned is pruned a second time.
 _KEEP_TOTALS = f"""

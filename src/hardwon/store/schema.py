@@ -212,5 +212,10 @@ MIGRATIONS = [
         lesson TEXT NOT NULL, edition INTEGER NOT NULL, at REAL NOT NULL, reviewer TEXT NOT NULL, decision TEXT NOT NULL
     );
     CREATE INDEX reviews_by_lesson ON reviews (lesson);
+    -- A `cel:` condition failed in this run. The reason quotes nothing of it.
+    CREATE TABLE unchecked (
+        lesson TEXT NOT NULL, edition INTEGER NOT NULL, run TEXT NOT NULL, at REAL NOT NULL, reason TEXT NOT NULL
+    );
+    CREATE INDEX unchecked_by_run ON unchecked (run);
     """,
 ]

@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from hardwon.store.mistakes import MistakeTable
     from hardwon.store.questions import Questions
     from hardwon.store.traps import TrapTable
+    from hardwon.store.unchecked import UncheckedTable
 
 SPOOL = "spool"
 _LONGEST_TENANT = 200
@@ -35,6 +36,8 @@ _LONGEST_TENANT = 200
 class Workspace:
     host_files: "Mapping[str, HostFiles]"
     """The files that each host reads, by its name. Whoever opens a workspace to advise or promote must set it."""
+    is_stand_in = False
+    """Whether it only holds the gates while the real store is out of reach, and so lacks each run's past."""
 
     def __init__(self, project: Project, store: str = "", wait: float = 10, settings: Settings | None = None) -> None:
         """Open the store, with the project's own settings unless others are given.
@@ -106,6 +109,12 @@ class Workspace:
         from hardwon.store.traps import TrapTable
 
         return TrapTable(self.database)
+
+    @cached_property
+    def unchecked(self) -> "UncheckedTable":
+        from hardwon.store.unchecked import UncheckedTable
+
+        return UncheckedTable(self.database)
 
     @cached_property
     def alarms(self) -> "AlarmTable":

@@ -143,9 +143,10 @@ MIGRATIONS = [
     + add_column("outcomes", "model:text=''")
     + add_column("outcomes", "prompt_version:text=''")
     + _table("reviews", "lesson edition:int at:real reviewer decision", "rowid", "lesson")
+    + _table("unchecked", "lesson edition:int run at:real reason", "rowid", "run")
     + """
     CREATE TABLE hardwon_data.bulletin (id integer PRIMARY KEY, stamp text NOT NULL, content text NOT NULL);
     CREATE VIEW hardwon.bulletin AS SELECT * FROM hardwon_data.bulletin;
     """
-    + _granted_like_the_rest("reviews", "bulletin"),
+    + _granted_like_the_rest("reviews", "unchecked", "bulletin"),
 ]

@@ -1,0 +1,138 @@
+"""Evaluates expressions for one step."""
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any, Protocol
+
+from hardwon.matching.cel import library, loops
+from hardwon.matching.cel.fields import EarlierCall, pick
+from hardwon.matching.cel.helpers import HELPERS
+from hardwon.matching.cel.reads import reads_of
+
+if TYPE_CHECKING:
+    from cel.cel import Context
+
+NOT_A_CONDITION = "it gives a value that is neither true nor false"
+# The library's messages may quote a customer's data, so a failure is worded from its class alone.
+_REASONS = {
+    TypeError: "an operation does not take a value's type, as with a field of a text, or 1 + 0.5",
+    IndexError: "a list has no item at that position",
+    ZeroDivisionError: "it divides by zero",
+    OverflowError: "a number is too large",
+}
+_OTHER_REASON = "a function does not take the value that it was given"
+_NO_CALLS = "the run's earlier calls could not be read"
+_NOT_KEPT = "a field of an earlier call was not kept: the check is newer than the call, or the field is too large"
+_NO_PROMPT = "the prompt was not kept: the check is newer than the turn, or the prompt is too long"
+
+
+class Run(Protocol):
+    """What expressions can see of the run so far. None stands for what is not known."""
+
+    context: Mapping[str, Any]
+
+    def prompt_text(self) -> str | None: ...
+
+    def earlier_calls(self, args: Mapping[str, Any]) -> Sequence[EarlierCall] | None: ...
+
+
+class Evaluator:
+    """The run's earlier calls are read, and converted, only once for all of a step's expressions."""
+
+    def __init__(self, tool: str, args: Mapping[str, Any], prompt: str, history: Run) -> None:
+        """`prompt` is given only if this step is the prompt."""
+        self._tool = tool
+        self._args = args
+        self._prompt = prompt
+        self._history = history
+        self._outcomes: dict[str, bool | str] = {}
+        self._turns = loops.Turns()
+        self._expression = ""
+        self._lack = ""
+        """What the expression that is being evaluated reads, and is not known."""
+
+    def outcome(self, expression: str) -> bool | str:
+        """Give whether the expression is true or, if it fails, why. The reason quotes nothing of the run."""
+        if expression not in self._outcomes:
+            self._expression, self._lack = expression, ""
+            self._outcomes[expression] = self._evaluated()
+        return self._outcomes[expression]
+
+    def _evaluated(self) -> bool | str:
+        context = self._context()
+        self._turns.start()
+        outcome = self._run(context, is_lenient=False)
+        if isinstance(outcome, str) and isinstance(lenient := self._run(context, is_lenient=True), bool):
+            outcome = lenient
+        if self._turns.ran_out:
+            return "it took too long"
+        return (self._lack or outcome) if isinstance(outcome, str) else outcome
+
+    def _run(self, context: "Context", is_lenient: bool) -> bool | str:
+        try:
+            value = library.compiled(loops.rewritten(self._expression, is_lenient)).execute(context)
+        except (KeyboardInterrupt, SystemExit):
+            raise
+        except KeyError as error:
+            key = str(error.args[0])
+            return f"there is no field `{key}`" if f".{key}" in self._expression else "a map has no such key"
+        except BaseException as error:  # a panic in the library is no `Exception`
+            return _REASONS.get(type(error), _OTHER_REASON)  # type: ignore[arg-type]
+        return value if isinstance(value, bool) else NOT_A_CONDITION
+
+    def _context(self) -> "Context":
+        """Give the variables that the expression reads. One that is not known fails only where it is needed."""
+        reads = reads_of(self._expression)
+        context = self._with_calls if reads.uses_calls and self._are_kept(self._calls) else self._new_context()
+        for name, value in (("args", self._args), ("context", self._history.context)):
+            if paths := reads.under(name):
+                context.add_variable(name, pick(value, paths))
+        if reads.under("prompt"):
+            if (prompt := self._prompt or self._history.prompt_text()) is None:
+                self._lack = _NO_PROMPT
+            else:
+                context.add_variable("prompt", pick(prompt, reads.under("prompt")))
+        return context
+
+    def _new_context(self) -> "Context":
+        lookups = {"latest": partial(self._results, limit=1), "results": self._results}
+        context: Context = library.extension().Context({"tool": self._tool}, HELPERS | self._turns.functions | lookups)
+        return context
+
+    @cached_property
+    def _with_calls(self) -> "Context":
+        context = self._new_context()
+        calls = [
+            {"tool": tool, "ok": ok, "args": fields.get("args", {}), "result": fields.get("result")}
+            for tool, ok, fields in self._calls or ()
+        ]
+        context.add_variable("calls", calls)
+        return context
+
+    @cached_property
+    def _calls(self) -> Sequence[EarlierCall] | None:
+        return self._history.earlier_calls(self._args)
+
+    def _are_kept(self, calls: Sequence[EarlierCall] | None) -> bool:
+        if calls is not None and all(call.serves(self._expression) for call in calls):
+            return True
+        self._lack = _NO_CALLS if calls is None else _NOT_KEPT
+        return False
+
+    def _results(self, tools: str | list[str], wanted: Mapping[str, Any] | None = None, limit: int = 0) -> object:
+        """List the results of these tools' last calls that worked and had these arguments, the oldest first."""
+        if self._calls is None:
+            self._lack = _NO_CALLS
+            return library.FAILURE
+        found = []
+        for call in reversed(self._calls):
+            if not call.ok or call.tool not in (tools if isinstance(tools, list) else [tools]):
+                continue
+            if not self._are_kept([call]):
+                return library.FAILURE
+            args = call.fields.get("args", {})
+            if all(name in args and args[name] == value for name, value in (wanted or {}).items()):
+                found.append(call.fields.get("result"))
+                if len(found) == limit:
+                    break
+        return found[::-1]

@@ -1,0 +1,93 @@
+"""Cuts a call down to the fields that some expression reads. Only those are kept, for the rest of its run."""
+
+import json
+from collections.abc import Iterable, Mapping
+from datetime import date
+from decimal import Decimal
+from enum import Enum
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from hardwon.core.json_limits import usable
+from hardwon.core.step import Step
+from hardwon.matching.cel.reads import ANY, NOTHING, Paths, reads_of
+from hardwon.text.words import fingerprint
+
+MAX_KEPT = 100_000  # characters of JSON, for one call
+_MAX_PARSED = 2_000_000
+_WHOLE: Paths = frozenset({()})
+_LARGEST_INT = 2**63 - 1
+
+Fields = Mapping[str, Any]
+"""A call's `args` and `result`, cut down, and under `kept` a checksum of each path that they are good for."""
+
+
+class EarlierCall(NamedTuple):
+    tool: str
+    ok: bool
+    fields: Fields
+
+    def serves(self, expression: str) -> bool:
+        """Whether all that the expression reads of it was kept."""
+        return _checksums(_read_of_tool((expression,), self.tool)).issubset(self.fields.get("kept", ()))
+
+
+def fields_of(result: Step, expressions: tuple[str, ...]) -> Fields:
+    """Pick what the expressions read of a finished call. Empty if that is nothing, or too much to keep."""
+    if not (paths := _read_of_tool(expressions, result.tool)):
+        return {}
+    reads_result = any(path[:1] != ("args",) for path in paths)
+    if reads_result and len(result.text) > _MAX_PARSED:
+        return {}
+    fields = pick({"args": result.args, "result": parsed(result.text) if reads_result else None}, paths)
+    return fields | {"kept": sorted(_checksums(paths))} if len(json.dumps(fields)) <= MAX_KEPT else {}
+
+
+def parsed(output: str) -> Any:
+    try:
+        return usable(json.loads(output), output)
+    except (ValueError, RecursionError):
+        return output
+
+
+def pick(value: object, paths: Paths) -> Any:
+    """Copy as JSON what these paths lead to. A value that only has to be there becomes a blank of its type."""
+    if () in paths:
+        paths = _WHOLE
+    if isinstance(value, Mapping):
+        return {str(key): pick(each, rest) for key, each in value.items() if (rest := _after(paths, str(key)))}
+    if isinstance(value, list | tuple | set | frozenset):
+        return [pick(each, rest) for each in value] if (rest := _after(paths, ANY)) else []
+    plain = _plain(value)
+    is_measured = isinstance(plain, str) and (ANY, NOTHING) in paths
+    return plain if () in paths or is_measured or plain is None else type(plain)()
+
+
+def _plain(value: object) -> str | int | float | None:
+    if isinstance(value, Enum):
+        return _plain(value.value)
+    if isinstance(value, Decimal) or (isinstance(value, int) and abs(value) > _LARGEST_INT):
+        return float(Decimal(value))
+    if isinstance(value, date):
+        return value.isoformat()
+    if value is None or isinstance(value, int | float):
+        return value
+    return str(value).encode(errors="replace").decode()
+
+
+@lru_cache(maxsize=4_096)
+def _after(paths: Paths, key: str) -> Paths:
+    return paths if () in paths else frozenset(path[1:] for path in paths if path[0] in (key, ANY))
+
+
+@lru_cache(maxsize=4_096)
+def _read_of_tool(expressions: tuple[str, ...], tool: str) -> Paths:
+    """List what is read of this tool's calls, from `args` or `result` down. Its name and `ok` are kept anyway."""
+    of_calls = (path for expression in expressions for path in reads_of(expression).under("calls"))
+    paths = (path[2:] for path in of_calls if path[0] in (tool, ANY))
+    return frozenset(path for path in paths if not path or path[0] in ("args", "result", ANY))
+
+
+@lru_cache(maxsize=4_096)
+def _checksums(paths: Iterable[tuple[str, ...]]) -> frozenset[int]:
+    return frozenset(fingerprint(".".join(path)) for path in paths)
