@@ -1,7 +1,6 @@
 """What every framework's adapter translates to. Advice waits in the store for the agent's next request."""
 
 import threading
-import uuid
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
@@ -9,16 +8,17 @@ from typing import Any
 from hardwon.api.memory import Memory, ToolDefinitions
 from hardwon.api.run import action_step, off_loop, read_context, result_step, shielded, stop_step
 from hardwon.api.store_access import PathLike
+from hardwon.api.tenants import without_gates
 from hardwon.core.errors import InvalidInputError
 from hardwon.core.step import Advice, Context, Step
 from hardwon.guard.validity import read_tools
 from hardwon.loop.live import LiveRun
 
-__all__ = ["Episode", "MemoryProvider", "claiming", "needs_extra", "off_loop", "shielded"]
+__all__ = ["Episode", "MemoryProvider", "needs_extra", "off_loop", "shielded"]
 
 Arguments = Mapping[str, Any] | str | None
 
-_claims: dict[str, object] = {}
+UNKNOWN_TENANT = ""  # the application failed to name one. None is the memory's own
 
 
 class MemoryProvider:
@@ -33,10 +33,15 @@ class MemoryProvider:
         self._opening = threading.Lock()
 
     def episode(
-        self, run: str, tools: ToolDefinitions = None, agent: str = "", context: Context | None = None
+        self,
+        run: str,
+        tools: ToolDefinitions = None,
+        agent: str = "",
+        context: Context | None = None,
+        tenant: str | None = None,
     ) -> "Episode":
         """Address a run, or the subagent `agent` in it. Give `tools` only if they are all that the agent has."""
-        return Episode(self, run, tools, agent, context)
+        return Episode(self, run, tools, agent, context, tenant)
 
     @property
     def memory(self) -> Memory:
@@ -52,13 +57,20 @@ class Episode:
     """
 
     def __init__(
-        self, provider: MemoryProvider, run: str, tools: ToolDefinitions, agent: str, context: Context | None = None
+        self,
+        provider: MemoryProvider,
+        run: str,
+        tools: ToolDefinitions,
+        agent: str,
+        context: Context | None,
+        tenant: str | None,
     ) -> None:
         self.id = run
         self._provider = provider
         self._tools = tools
         self._agent = agent
         self._context = context
+        self._tenant = tenant
 
     def restarted(self) -> None:
         """Report that the conversation has lost its history, so the model knows of no earlier advice or pause."""
@@ -68,11 +80,23 @@ class Episode:
         """Report the task, or anything else that the user says. A message with an `id` counts once."""
         self.answer([Step("turn", text, call=id)])
 
-    def before(self, tool: str, args: Arguments, call: str = "") -> str:
-        """The reason for not running this call, to give the agent as its result. Empty if it may run."""
+    def before(self, tool: str, args: Arguments, call: str = "", approved: bool = False) -> str:
+        """The reason for not running this call, to give the agent as its result. Empty if it may run.
+
+        A gate that asks denies it, unless a person has `approved` this very call.
+        """
         with shielded():
-            return self.answer([action_step(tool, args, call)]).text
+            return self.answer([action_step(tool, args, call)._replace(approved=approved)]).text
         return ""
+
+    def screen(self, tool: str, args: Arguments, call: str, can_ask: bool) -> Advice:
+        """Like `before`, whose reason is this advice's `text`. If the adapter `can_ask`, it may have a `question`.
+
+        Report the answer to that with `before(approved=True)` or `turned_back`. A replay gets the same question.
+        """
+        with shielded():
+            return self.answer([action_step(tool, args, call)], can_ask=can_ask)
+        return Advice()
 
     def after(
         self, tool: str, args: Arguments, output: object, ok: bool | None = None, call: str = "", reasoning: str = ""
@@ -94,29 +118,19 @@ class Episode:
         """Report that the agent has stopped. If it `can_go_on`, a text that is returned is the reason why it should."""
         return self.answer([stop_step(reply, success)._replace(ran=can_go_on)], mute=False).text
 
-    def answer(self, steps: list[Step], mute: bool = True, folder: str = "") -> Advice:
+    def answer(self, steps: list[Step], mute: bool = True, folder: str = "", can_ask: bool = False) -> Advice:
         """Send steps to the loop. With `mute`, advice that does not turn a call back is held for `advice`."""
+        if self._tenant == UNKNOWN_TENANT:
+            return without_gates(steps) or Advice()
         with shielded():
+            tools, context = read_tools(self._tools or ()), read_context(self._context)
             run = LiveRun(
-                self.id, folder, read_tools(self._tools or ()), can_file=False, context=read_context(self._context)
+                self.id, folder, tools, can_file=False, abilities=("ask",) if can_ask else (), context=context
             )
             steps = [step._replace(agent=step.agent or self._agent, mute=mute) for step in steps]
-            advice = self._provider.memory.answer(run, steps)
+            advice = self._provider.memory.answer_for(self._tenant, run, steps)
             return advice or Advice()
         return Advice()
-
-
-@contextmanager
-def claiming(run: str) -> Iterator[str]:
-    """Yield this run's id, or a new one while it is taken, so that parallel calls in a conversation do not mix."""
-    claim = object()
-    if _claims.setdefault(run, claim) is not claim:  # atomic, so threads need no lock
-        yield f"{run}/{uuid.uuid4().hex}"
-        return
-    try:
-        yield run
-    finally:
-        del _claims[run]
 
 
 @contextmanager

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any
 
 from langchain.agents.middleware import ModelResponse
@@ -12,39 +13,54 @@ from langchain_core.tools import BaseTool
 from langgraph.errors import GraphBubbleUp
 from langgraph.prebuilt import ToolNode
 from langgraph.prebuilt.tool_node import ToolCallRequest
+from langgraph.runtime import Runtime
 
 from hardwon.api.memory import Memory
 from hardwon.core.errors import InvalidInputError
-from hardwon.frameworks.episode import MemoryProvider
-from hardwon.frameworks.langchain.history import unstamped
+from hardwon.frameworks.langchain.history import name_of, runtime, unstamped
 from hardwon.frameworks.langchain.model_call import ModelCall
-from hardwon.frameworks.langchain.tool_call import AsyncHandler, Handler, Result, ToolCall
+from hardwon.frameworks.langchain.tool_call import AsyncHandler, Handler, Result, ToolCall, aadmit, admit
+from hardwon.frameworks.requests import ContextChoice, Requests, TenantChoice
 
 Model = Runnable[LanguageModelInput, AIMessage]
 Tools = Sequence[BaseTool | Callable[..., Any]]
 
+_ADMITTED: ContextVar[Sequence[ToolCall]] = ContextVar("hardwon_admitted")  # the calls that the node is running
 
-def follow(model: Model, tools: Tools, memory: Memory | None = None, **options: Any) -> tuple[Model, ToolNode]:
+
+def follow(
+    model: Model,
+    tools: Tools,
+    memory: Memory | None = None,
+    *,
+    tenant: TenantChoice = None,
+    context: ContextChoice = None,
+    ask: bool = True,
+    **options: Any,
+) -> tuple[Model, ToolNode]:
     """The model and the `ToolNode` to build the graph with. `options` are `ToolNode`'s.
 
     Bind the tools to the model first, and put any prompt template in front of the model that is returned.
+    `tenant`, `context` and `ask` are as for `HardwonMiddleware`.
     """
     if not isinstance(model, Runnable):
         raise InvalidInputError(f"`follow` takes a chat model with its tools bound, not {type(model).__name__}.")
     if options.keys() & {"wrap_tool_call", "awrap_tool_call"}:
         raise InvalidInputError("A ToolNode takes one wrapper. Call HardwonMiddleware's `wrap_tool_call` from yours.")
-    provider = MemoryProvider(memory)
-    return _advised(model, provider), _FollowedToolNode(tools, provider, **options)
+    requests = Requests(memory, tenant, context)
+    return _advised(model, requests), _FollowedToolNode(tools, requests, ask, **options)
 
 
-def _advised(model: Model, provider: MemoryProvider) -> Model:
+def _advised(model: Model, requests: Requests) -> Model:
+    name = name_of(model)
+
     def invoke(input: LanguageModelInput, config: RunnableConfig, **options: Any) -> Any:
         messages = _as_messages(input)
 
         def ask(added: list[Any]) -> ModelResponse[Any]:
             return ModelResponse([model.invoke([*unstamped(messages), *added], config, **options)])
 
-        return ModelCall(provider, messages).run(ask).result[0]
+        return ModelCall(requests.of(runtime(), name), messages).run(ask).result[0]
 
     async def ainvoke(input: LanguageModelInput, config: RunnableConfig, **options: Any) -> Any:
         messages = _as_messages(input)
@@ -52,7 +68,7 @@ def _advised(model: Model, provider: MemoryProvider) -> Model:
         async def ask(added: list[Any]) -> ModelResponse[Any]:
             return ModelResponse([await model.ainvoke([*unstamped(messages), *added], config, **options)])
 
-        return (await ModelCall(provider, messages).arun(ask)).result[0]
+        return (await ModelCall(requests.of(runtime(), name), messages).arun(ask)).result[0]
 
     return RunnableLambda(invoke, ainvoke, name="hardwon")
 
@@ -68,16 +84,43 @@ class _Unhandled(GraphBubbleUp):
 
 
 class _FollowedToolNode(ToolNode):
-    def __init__(self, tools: Tools, provider: MemoryProvider, messages_key: str = "messages", **options: Any) -> None:
+    def __init__(
+        self, tools: Tools, requests: Requests, ask: bool, messages_key: str = "messages", **options: Any
+    ) -> None:
         def wrap(request: ToolCallRequest, handler: Handler) -> Result:
             with _carrying():
-                return ToolCall(provider, request, messages_key).run(handler)
+                return _admitted(request).run(request, handler)
 
         async def awrap(request: ToolCallRequest, handler: AsyncHandler) -> Result:
             with _carrying():
-                return await ToolCall(provider, request, messages_key).arun(handler)
+                return await _admitted(request).arun(request, handler)
 
         super().__init__(tools, messages_key=messages_key, wrap_tool_call=wrap, awrap_tool_call=awrap, **options)
+        self._requests = requests
+        self._ask = ask
+
+    # A node's calls share its interrupts, which are matched to their answers by order, and it starts again when it
+    # resumes. So they are all checked here, before any runs. The wrapper would see each in a thread of its own.
+
+    def _func(self, input: Any, config: RunnableConfig, runtime: Runtime) -> Any:
+        with self._checking(input, config) as calls:
+            admit(calls, self._ask)
+            return super()._func(input, config, runtime)
+
+    async def _afunc(self, input: Any, config: RunnableConfig, runtime: Runtime) -> Any:
+        with self._checking(input, config) as calls:
+            await aadmit(calls, self._ask)
+            return await super()._afunc(input, config, runtime)
+
+    @contextmanager
+    def _checking(self, input: Any, config: RunnableConfig) -> Iterator[list[ToolCall]]:
+        state = self._extract_state(input, config)
+        calls = [ToolCall(self._requests, call, state, self._messages_key) for call in self._parse_input(input)[0]]
+        token = _ADMITTED.set(calls)
+        try:
+            yield calls
+        finally:
+            _ADMITTED.reset(token)
 
     def invoke(self, input: Any, config: RunnableConfig | None = None, **options: Any) -> Any:
         try:
@@ -92,6 +135,10 @@ class _FollowedToolNode(ToolNode):
         except _Unhandled as carrier:
             error = carrier.args[0]
         raise error
+
+
+def _admitted(request: ToolCallRequest) -> ToolCall:
+    return next(each for each in _ADMITTED.get() if each.call is request.tool_call)
 
 
 @contextmanager

@@ -11,9 +11,9 @@ from itertools import takewhile
 from typing import Any
 
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage
-from langgraph.runtime import get_runtime
+from langgraph.runtime import Runtime, get_runtime
 
-_RUN = "hardwon_run"
+_RUN, _MODEL = "hardwon_run", "hardwon_model"
 
 
 def run_id(messages: Sequence[BaseMessage]) -> str:
@@ -21,16 +21,38 @@ def run_id(messages: Sequence[BaseMessage]) -> str:
     return next((str(run) for reply in _replies(messages) if (run := reply.response_metadata.get(_RUN))), "")
 
 
-def stamped(message: BaseMessage, run: str) -> BaseMessage:
+def model_of(reply: AIMessage | None) -> str:
+    """The name of the model that was asked for this reply. A provider's own may differ, as by a date."""
+    return str(reply.response_metadata.get(_MODEL, "")) if reply else ""
+
+
+def name_of(model: object) -> str:
+    """A chat model's name, also with tools bound to it or fallbacks behind it."""
+    for name in ("model_name", "model", "model_id"):
+        if isinstance(value := getattr(model, name, None), str):
+            return value
+    return ""
+
+
+def runtime() -> Runtime[Any] | None:
+    with suppress(RuntimeError, KeyError):  # outside a graph
+        return get_runtime()
+    return None
+
+
+def stamped(message: BaseMessage, run: str, model: str) -> BaseMessage:
     if not isinstance(message, AIMessage):
         return message
-    return message.model_copy(update={"response_metadata": {**message.response_metadata, _RUN: run}})
+    stamp = {_RUN: run, _MODEL: model} if model else {_RUN: run}
+    return message.model_copy(update={"response_metadata": message.response_metadata | stamp})
 
 
 def unstamped(messages: Sequence[BaseMessage]) -> list[Any]:
     """Remove the run's id from messages for the model, or LangChain's cache of replies would miss in each new run."""
     return [
-        each.model_copy(update={"response_metadata": {k: v for k, v in each.response_metadata.items() if k != _RUN}})
+        each.model_copy(
+            update={"response_metadata": {k: v for k, v in each.response_metadata.items() if k not in (_RUN, _MODEL)}}
+        )
         if _RUN in each.response_metadata
         else each
         for each in messages
@@ -52,9 +74,8 @@ def current_run(messages: Sequence[BaseMessage]) -> str:
 
 def place() -> tuple[str, str]:
     """The thread, and LangGraph's id for this visit to a node, which stays the same when it is retried or resumed."""
-    with suppress(RuntimeError, KeyError):  # outside a graph
-        if (runtime := get_runtime()) and (info := runtime.execution_info):
-            return str(info.thread_id or ""), info.task_id
+    if (current := runtime()) and (info := current.execution_info):
+        return str(info.thread_id or ""), info.task_id
     return "", uuid.uuid4().hex
 
 

@@ -7,8 +7,9 @@ from typing import Any
 from langchain.agents.middleware import ModelResponse
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, ToolMessage
 
-from hardwon.frameworks.episode import MemoryProvider, off_loop, shielded
-from hardwon.frameworks.langchain import history
+from hardwon.frameworks.episode import off_loop, shielded
+from hardwon.frameworks.langchain import approval, history
+from hardwon.frameworks.requests import Request
 from hardwon.text.words import fingerprint
 
 _MAX_SENT_BACK = 3  # these requests are made within one node, where the graph's own limits do not count them
@@ -19,13 +20,14 @@ class ModelCall:
     """What is added to the request, and any reply that is sent back, stay out of the graph's state."""
 
     def __init__(
-        self, provider: MemoryProvider, messages: Sequence[BaseMessage], final_tools: Collection[str] = ()
+        self, request: Request, messages: Sequence[BaseMessage], final_tools: Collection[str] = (), ask: bool = False
     ) -> None:
         """`final_tools` are those whose result ends the run."""
-        self._provider = provider
+        self._request = request
+        self._ask = ask
         self._messages = messages
         self._final_tools = final_tools
-        self._episode = provider.episode(history.current_run(messages))
+        self._episode = request.episode(history.current_run(messages))
         self._added: list[Any] = []
         self._sent_back = 0
 
@@ -85,8 +87,11 @@ class ModelCall:
         """A result for each call, if any of them may not run."""
         if not all(call["name"] and call["id"] for call in calls):
             return []
-        episode = self._provider.episode(self._episode.id, [call["name"] for call in calls])
-        reasons = [episode.before(call["name"], call["args"], history.call_id(reply, call)) for call in calls]
+        episode = self._request.episode(self._episode.id, [call["name"] for call in calls])
+        can_ask = self._ask and approval.can_ask()  # the tools' node then gets the same question, and puts it
+        reasons = [
+            episode.screen(call["name"], call["args"], history.call_id(reply, call), can_ask).text for call in calls
+        ]
         if not any(reasons):
             return []
         return [
@@ -96,5 +101,6 @@ class ModelCall:
 
     def _stamped(self, response: ModelResponse[Any]) -> ModelResponse[Any]:
         with shielded():
-            return replace(response, result=[history.stamped(each, self._episode.id) for each in response.result])
+            run, model = self._episode.id, self._request.model
+            return replace(response, result=[history.stamped(each, run, model) for each in response.result])
         return response

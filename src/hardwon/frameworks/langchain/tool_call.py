@@ -1,76 +1,158 @@
-"""One call of a tool: it may be turned back, and what comes of it is recorded."""
+"""One call of a tool: it may be turned back or put to a person, and what comes of it is recorded."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from functools import cached_property
 from typing import Any
 
+from langchain_core import messages
 from langchain_core.messages import AIMessage, BaseMessage, ToolMessage
 from langchain_core.utils.function_calling import convert_to_openai_tool
 from langgraph.errors import GraphBubbleUp, is_invalid_resume
 from langgraph.prebuilt.tool_node import ToolCallRequest
 from langgraph.types import Command
 
-from hardwon.frameworks.episode import Episode, MemoryProvider, off_loop, shielded
-from hardwon.frameworks.langchain import history
+from hardwon.api.asking import not_approved
+from hardwon.frameworks.episode import Episode, off_loop, shielded
+from hardwon.frameworks.langchain import approval, history
+from hardwon.frameworks.langchain.results import Returned
+from hardwon.frameworks.requests import Request, Requests
 
 Result = ToolMessage | Command[Any]
 Handler = Callable[[ToolCallRequest], Result]
 AsyncHandler = Callable[[ToolCallRequest], Awaitable[Result]]
 
+_FOR_THE_USER = "This was not done, because it was not approved."  # in place of a result that ends the run
+
+
+def admit(calls: Sequence["ToolCall"], ask: bool) -> None:
+    """Check the calls of one task before any of them runs, with one interrupt for all that need approval."""
+    if waiting := _screened(calls, ask):
+        _settle(waiting, approval.ask([(each.call, each.question) for each in waiting]))
+
+
+async def aadmit(calls: Sequence["ToolCall"], ask: bool) -> None:
+    if waiting := await off_loop(_screened, calls, ask):
+        await off_loop(_settle, waiting, approval.ask([(each.call, each.question) for each in waiting]))
+
+
+def _screened(calls: Sequence["ToolCall"], ask: bool) -> list["ToolCall"]:
+    for call in calls:
+        with shielded():
+            call.screen(ask and approval.can_ask())
+    return [call for call in calls if call.question]
+
+
+def _settle(calls: Sequence["ToolCall"], answers: Sequence[bool | str]) -> None:
+    for call, answer in zip(calls, answers, strict=True):
+        call.settle(answer)
+
 
 class ToolCall:
+    """It is first screened, by `admit`, and then run."""
+
     def __init__(
         self,
-        provider: MemoryProvider,
-        request: ToolCallRequest,
+        requests: Requests,
+        call: messages.ToolCall,
+        state: object,
         messages_key: str = "messages",
-        may_end_run: bool = False,
+        is_in_an_agent: bool = False,
     ) -> None:
-        """`may_end_run` is whether the graph honours a tool's `return_direct`."""
-        self._provider = provider
-        self._request = request
-        self._call = request.tool_call
+        """`is_in_an_agent` is whether the graph is `create_agent`'s, with middleware and `return_direct`."""
+        self.call = call
+        self.question = ""
+        self.answers: list[tuple[messages.ToolCall, bool | str]] = []
+        """What the person has said in this task, of which call."""
+        self._requests = requests
+        self._state = state
         self._messages_key = messages_key
-        self._may_end_run = may_end_run
+        self._is_in_an_agent = is_in_an_agent
+        self._refusal = ""
+        self._is_new_question = False
+        self._returned_value = Returned()
 
-    def run(self, handler: Handler) -> Result:
-        if refusal := self._refusal():
-            return refusal
+    def screen(self, can_ask: bool) -> None:
+        """Find the reason for not running the call, or the question to put to a person."""
+        advice = self._episode.screen(self.call["name"], self.call["args"], self._id, can_ask)
+        self._refusal, self.question = advice.text, advice.question
+        if can_ask and advice.trouble and not advice.question:
+            # This worker may know of no gate, and the person's answer must count all the same.
+            self.question = approval.was_put_by_us(self.call)
+        if not self.question:
+            return
+        given = [answer for call, answer in self.answers if call == self.call]
+        if given or (self._is_in_an_agent and approval.was_approved_already(self.call, self._reply)):
+            self.settle(given[0] if given else True)
+        self._is_new_question = bool(advice.lessons)
+
+    def settle(self, answer: bool | str) -> None:
+        """Take the person's answer. An approved call still faces the gates that deny."""
+        self.question = ""
+        self._refusal = not_approved(answer)
+        with shielded():
+            if answer is True and self._is_new_question and not approval.was_put_by_us(self.call):
+                answer = False  # the call has changed since the interrupt, so they approved another
+            self.answers.append((self.call, answer))
+            if answer is True:
+                self._refusal = self._episode.before(self.call["name"], self.call["args"], self._id, approved=True)
+            else:
+                self._episode.turned_back(self.call["name"], self.call["args"], "", self._id)
+
+    def run(self, request: ToolCallRequest, handler: Handler) -> Result:
+        if self._refusal:
+            return self._refused(request)
         try:
-            result = handler(self._request)
+            result = handler(self._watched(request))
         except Exception as error:
             self._raised(error)
             raise
-        return self._returned(result)
+        return self._returned(request, result)
 
-    async def arun(self, handler: AsyncHandler) -> Result:
-        if refusal := await off_loop(self._refusal):
-            return refusal
+    async def arun(self, request: ToolCallRequest, handler: AsyncHandler) -> Result:
+        if self._refusal:
+            return self._refused(request)
         try:
-            result = await handler(self._request)
+            result = await handler(self._watched(request))
         except Exception as error:
             await off_loop(self._raised, error)
             raise
-        return await off_loop(self._returned, result)
+        return await off_loop(self._returned, request, result)
 
     @cached_property
     def _messages(self) -> list[BaseMessage]:
-        return history.messages_in(self._request.state, self._messages_key)
+        return history.messages_in(self._state, self._messages_key)
 
     @cached_property
     def _reply(self) -> AIMessage | None:
         return history.last_reply(self._messages)
 
     @cached_property
-    def _episode(self) -> Episode:
-        return self._provider.episode(history.run_id(self._messages) or history.current_run(self._messages))
+    def _id(self) -> str:
+        return history.call_id(self._reply, self.call)
 
-    def _refusal(self) -> ToolMessage | None:
+    @cached_property
+    def _request(self) -> Request:
+        return self._requests.of(history.runtime(), history.model_of(self._reply))
+
+    @property
+    def _episode(self) -> Episode:
+        return self._request.episode(history.run_id(self._messages) or history.current_run(self._messages))
+
+    def _watched(self, request: ToolCallRequest) -> ToolCallRequest:
         with shielded():
-            call = self._call
-            if reason := self._episode.before(call["name"], call["args"], history.call_id(self._reply, call)):
-                return ToolMessage(reason, tool_call_id=call["id"] or "", name=call["name"], status="error")
-        return None
+            return self._returned_value.watching(request)
+        return request
+
+    def _refused(self, request: ToolCallRequest) -> Result:
+        is_the_answer = self.answers and self._ends_the_run(request)
+        text = _FOR_THE_USER if is_the_answer else self._refusal
+        return ToolMessage(text, tool_call_id=self.call["id"] or "", name=self.call["name"], status="error")
+
+    def _ends_the_run(self, request: ToolCallRequest) -> bool:
+        if not (self._is_in_an_agent and self._reply):
+            return False
+        final = {tool.name for tool in request.runtime.tools if tool.return_direct}
+        return all(call["name"] in final for call in self._reply.tool_calls)
 
     def _raised(self, error: Exception) -> None:
         """Record a failure, unless LangGraph raised to interrupt, to hand over to a parent graph or to ask again."""
@@ -78,16 +160,15 @@ class ToolCall:
             if not isinstance(error, GraphBubbleUp) and not is_invalid_resume(error):
                 self._record(error, failed=True)
 
-    def _returned(self, result: Result) -> Result:
+    def _returned(self, request: ToolCallRequest, result: Result) -> Result:
         with shielded():
             message = self._message_in(result)
-            if message is result and (repair := self._repair(message)):
+            if message is result and (repair := self._repair(request, message)):
                 return message.model_copy(update={"content": f"{message.text}\n{repair}"})
-            self._record(message.text if message else "", failed=bool(message and message.status == "error"))
-            if self._may_end_run and self._reply:
-                final = {tool.name for tool in self._request.runtime.tools if tool.return_direct}
-                if all(call["name"] in final for call in self._reply.tool_calls):
-                    self._episode.finish()
+            output = self._returned_value.output(message) if message else ""
+            self._record(output, failed=bool(message and message.status == "error"))
+            if self._ends_the_run(request):
+                self._episode.finish()
         return result
 
     def _record(self, output: object, failed: bool) -> None:
@@ -95,23 +176,21 @@ class ToolCall:
 
         Many tools return their errors as text, so it is left to the output to say whether a `success` was one.
         """
-        call, reasoning = self._call, self._reply.text if self._reply else ""
-        id = history.call_id(self._reply, call)
-        if failed:
-            id += " failed"
+        call, reasoning = self.call, self._reply.text if self._reply else ""
+        id = f"{self._id} failed" if failed else self._id
         self._episode.after(call["name"], call["args"], output, False if failed else None, id, reasoning)
 
-    def _repair(self, message: ToolMessage) -> str:
+    def _repair(self, request: ToolCallRequest, message: ToolMessage) -> str:
         """Say what is wrong with a call that LangGraph has refused. Empty for any other.
 
         The schema would turn back calls that run well: Pydantic coerces, and middleware adds tools and edits arguments.
         """
-        name, tool = self._call["name"], self._request.tool
+        name, tool = self.call["name"], request.tool
         sign = f"Error invoking tool '{name}'" if tool else f"{name} is not a valid tool"
         if message.status != "error" or sign not in message.text.replace("\\'", "'"):
             return ""
-        tools = [convert_to_openai_tool(tool)] if tool else [each.name for each in self._request.runtime.tools]
-        return self._provider.episode(self._episode.id, tools).before(name, self._call["args"])
+        tools = [convert_to_openai_tool(tool)] if tool else [each.name for each in request.runtime.tools]
+        return self._request.episode(self._episode.id, tools).before(name, self.call["args"])
 
     def _message_in(self, result: object) -> ToolMessage | None:
         """Find this call's message. A tool returns it, a command whose update holds it, or a list of either."""
@@ -119,4 +198,4 @@ class ToolCall:
             result = history.messages_in(result.update, self._messages_key)
         if isinstance(result, list):
             return next(filter(None, map(self._message_in, result)), None)
-        return result if isinstance(result, ToolMessage) and result.tool_call_id == self._call["id"] else None
+        return result if isinstance(result, ToolMessage) and result.tool_call_id == self.call["id"] else None

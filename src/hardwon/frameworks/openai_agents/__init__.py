@@ -3,6 +3,7 @@
 from hardwon.frameworks.episode import needs_extra
 
 with needs_extra("openai-agents"):
+    from hardwon.frameworks.openai_agents.resuming import questions
     from hardwon.frameworks.openai_agents.runner import HardwonRunner
 
-__all__ = ["HardwonRunner"]
+__all__ = ["HardwonRunner", "questions"]

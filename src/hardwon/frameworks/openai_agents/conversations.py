@@ -9,6 +9,7 @@ from typing import Any
 
 from agents import RunConfig, RunResult, RunResultStreaming, RunState
 
+from hardwon.frameworks.openai_agents import resuming
 from hardwon.frameworks.openai_agents.items import split_off_prompts
 
 SERVER_SIDE = ("conversation_id", "previous_response_id", "auto_previous_response_id")
@@ -16,28 +17,26 @@ _ENDINGS_KEPT = 30_000
 
 
 class Conversations:
-    """Finds each call's run. A conversation with no id is known by its ending: a history, response or pending call."""
+    """Finds each call's run. A conversation with no id is known by its ending: a history or a response."""
 
     def __init__(self) -> None:
-        self._runs: dict[str, str] = {}
+        self._runs: dict[tuple[str | None, str], str] = {}
         self._lock = threading.Lock()
 
-    def find(self, input: Any, options: Mapping[str, Any], config: RunConfig) -> str:
+    def find(self, tenant: str | None, input: Any, options: Mapping[str, Any], config: RunConfig) -> str:
         session = options.get("session")
         if named := options.get("conversation_id") or getattr(session, "session_id", None) or config.group_id:
             return str(named)
         if isinstance(input, RunState):
-            endings = [item.call_id or "" for item in input.get_interruptions()]
-        else:
-            endings = [options.get("previous_response_id") or digest(split_off_prompts(input)[0])]
+            return resuming.run_of(input) or uuid.uuid4().hex
+        ending = options.get("previous_response_id") or digest(split_off_prompts(input)[0])
         with self._lock:
-            return next((self._runs[each] for each in endings if each in self._runs), uuid.uuid4().hex)
+            return self._runs.get((tenant, ending)) or uuid.uuid4().hex
 
-    def note(self, run: str, result: RunResult | RunResultStreaming) -> None:
+    def note(self, tenant: str | None, run: str, result: RunResult | RunResultStreaming) -> None:
         endings = [digest(result.to_input_list()), result.last_response_id]
-        endings += [item.call_id for item in result.interruptions]
         with self._lock:
-            self._runs |= dict.fromkeys(filter(None, endings), run)
+            self._runs |= {(tenant, each): run for each in endings if each}
             while len(self._runs) > _ENDINGS_KEPT:
                 del self._runs[next(iter(self._runs))]
 

@@ -5,10 +5,12 @@ from dataclasses import replace
 from typing import Any
 
 from agents import Agent, ItemHelpers, ModelResponse, RunConfig, RunHooks, ToolErrorFormatterArgs
+from agents.models import get_default_model
 from agents.run import CallModelData, ModelInputData
 from agents.tool_context import ToolContext
 
 from hardwon.frameworks.episode import off_loop, shielded
+from hardwon.frameworks.openai_agents.approvals import unreadable_calls
 from hardwon.frameworks.openai_agents.tools import fit
 from hardwon.frameworks.openai_agents.turn import Turn
 
@@ -32,14 +34,17 @@ class Hooks(RunHooks[Any]):
     async def on_llm_end(self, context: Any, agent: Agent[Any], response: ModelResponse) -> None:
         with shielded():
             self._turn.reasoning = "\n".join(filter(None, map(ItemHelpers.extract_last_text, response.output)))
+            self._turn.unreadable = unreadable_calls(response) if self._turn.may_ask else set()
         await self._own.on_llm_end(context, agent, response)
 
     async def _filter(self, data: CallModelData[Any]) -> ModelInputData:
         own = self._config.call_model_input_filter
         request: ModelInputData = await _settled(own(data)) if own else data.model_data
         with shielded():
-            fit(data.agent)  # its own hooks may have given it tools since it started
-            if advice := await off_loop(self._turn.advice, data.agent, data.model_data.input):
+            self._turn.request.model = model_name(data.agent, self._config)
+            advice = await off_loop(self._turn.advice, data.agent, data.model_data.input)
+            fit(data.agent)  # its own hooks may have given it tools since it started, and now the gates are known
+            if advice:
                 return replace(request, input=[*request.input, {"role": "user", "content": advice}])
         return request
 
@@ -52,6 +57,12 @@ class Hooks(RunHooks[Any]):
                 await off_loop(self._turn.repair, self._turn.agent, failure.tool_name, {}, failure.call_id)
         own = self._config.tool_error_formatter
         return await _settled(own(failure)) if own else None
+
+
+def model_name(agent: Agent[Any], config: RunConfig) -> str:
+    model = config.model or agent.model or get_default_model()
+    name = model if isinstance(model, str) else getattr(model, "model", "")
+    return name if isinstance(name, str) else ""
 
 
 async def _settled(value: Any) -> Any:

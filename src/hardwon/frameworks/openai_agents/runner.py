@@ -10,6 +10,7 @@ from agents import (
     Agent,
     InputGuardrailTripwireTriggered,
     RunConfig,
+    RunContextWrapper,
     Runner,
     RunResult,
     RunResultStreaming,
@@ -19,13 +20,15 @@ from agents import (
 from agents.run_config import RunOptions
 
 from hardwon.api.memory import Memory
-from hardwon.frameworks.episode import MemoryProvider, claiming, off_loop, shielded
+from hardwon.frameworks.episode import off_loop, shielded
+from hardwon.frameworks.openai_agents import resuming
 from hardwon.frameworks.openai_agents.conversations import Conversations, digest, keeps_its_own_history
 from hardwon.frameworks.openai_agents.going_on import continuation, joined
-from hardwon.frameworks.openai_agents.hooks import Hooks
+from hardwon.frameworks.openai_agents.hooks import Hooks, model_name
 from hardwon.frameworks.openai_agents.items import split_off_prompts
 from hardwon.frameworks.openai_agents.tools import fit
 from hardwon.frameworks.openai_agents.turn import CURRENT, Turn
+from hardwon.frameworks.requests import ContextChoice, Requests, TenantChoice
 
 Input = str | list[TResponseInputItem] | RunState[Any]
 
@@ -33,8 +36,20 @@ Input = str | list[TResponseInputItem] | RunState[Any]
 class HardwonRunner:
     """Takes the same arguments as `Runner`. Make one and share it: it recognizes the conversations that it has run."""
 
-    def __init__(self, memory: Memory | None = None) -> None:
-        self._provider = MemoryProvider(memory)
+    def __init__(
+        self,
+        memory: Memory | None = None,
+        *,
+        tenant: TenantChoice = None,
+        context: ContextChoice = None,
+        ask: bool = True,
+    ) -> None:
+        """`tenant` and `context` are values, or functions of the run's `RunContextWrapper`.
+
+        A gate that asks ends the run with an interruption. With `ask=False` it denies.
+        """
+        self._requests = Requests(memory, tenant, context)
+        self._ask = ask
         self._conversations = Conversations()
 
     async def run(self, starting_agent: Agent[Any], input: Input, **options: Unpack[RunOptions[Any]]) -> RunResult:
@@ -90,17 +105,20 @@ class HardwonRunner:
         """Yield the turn, and the options with our hooks. The conversation is this call's until `claim` is closed."""
         given = options.get("run_config") or {}
         config = given if isinstance(given, RunConfig) else RunConfig(**given)
-        turn = Turn(self._provider, uuid.uuid4().hex, [], "")
+        request = self._requests.of(_context(input, options), model_name(agent, config))
+        turn = Turn(request, uuid.uuid4().hex, [], "")
         with shielded():
             resumed = isinstance(input, RunState)
             history, prompts = split_off_prompts(input.pending_input if isinstance(input, RunState) else input)
-            run = claim.enter_context(claiming(self._conversations.find(input, options, config)))
+            run = claim.enter_context(
+                request.claiming(self._conversations.find(request.tenant, input, options, config))
+            )
             # Only a history that is passed in tells a retry from the same words said again.
-            turn = Turn(self._provider, run, prompts, digest(input) if history and not resumed else uuid.uuid4().hex)
+            id = digest(input) if history and not resumed else uuid.uuid4().hex
+            turn = Turn(request, run, prompts, id, self._ask)
             turn.may_restart = not resumed and keeps_its_own_history(options, config)
-            # Approved calls run before any hook does.
-            for waiting in input.get_interruptions() if isinstance(input, RunState) else []:
-                fit(waiting.agent)
+            if isinstance(input, RunState):
+                resuming.take_up(input, turn)
             fit(agent)
         hooks = Hooks(turn, options.get("hooks"), config)
         token = CURRENT.set(turn)
@@ -112,7 +130,9 @@ class HardwonRunner:
     def _stopped(self, turn: Turn, result: RunResult | RunResultStreaming, options: Any) -> dict[str, Any] | None:
         """Report the stop. If it is held, returns the arguments for going on."""
         with shielded():
-            self._conversations.note(turn.run, result)
+            self._conversations.note(turn.request.tenant, turn.run, result)
+            if result.interruptions:
+                resuming.leave_note(result, turn)
             if result.interruptions or (isinstance(result, RunResultStreaming) and result.final_output is None):
                 return None  # it awaits an approval, or was cancelled
             rest = continuation(result, options) if isinstance(result, RunResult) else None
@@ -122,6 +142,13 @@ class HardwonRunner:
                 turn.pending[""].append(reason)
                 return rest
         return None
+
+
+def _context(input: Input, options: Any) -> RunContextWrapper[Any]:
+    given = options.get("context")
+    if given is None and isinstance(input, RunState):
+        given = input._context
+    return given if isinstance(given, RunContextWrapper) else RunContextWrapper(given)
 
 
 def _failed(turn: Turn, error: Exception) -> None:

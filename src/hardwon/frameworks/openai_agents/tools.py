@@ -29,8 +29,8 @@ from agents import (
 )
 
 from hardwon.frameworks.episode import Arguments, off_loop, shielded
+from hardwon.frameworks.openai_agents.approvals import NeedsApproval, fit_function, fit_servers
 from hardwon.frameworks.openai_agents.failures import note_failures, timed_out
-from hardwon.frameworks.openai_agents.items import text_of
 from hardwon.frameworks.openai_agents.turn import CURRENT
 
 
@@ -40,17 +40,26 @@ def fit(agent: Agent[Any], done: tuple[int, ...] = ()) -> None:
         return
     for server in agent.mcp_servers:
         _add_guardrails(server)
+    fit_servers(agent)
+    turn = CURRENT.get()
     for tool in agent.tools:
+        if turn and not done:
+            turn.holders[tool.name] = agent
         if isinstance(tool, FunctionTool):
             _add_guardrails(tool)
             note_failures(tool)
+            if turn and turn.may_ask:
+                fit_function(tool)
             # No hook is told that such an agent starts, and its servers' tools are listed before its first request.
             if isinstance(inner := getattr(tool, "_agent_instance", None), Agent):
                 fit(inner, (*done, id(agent)))
         elif isinstance(tool, ShellTool | LocalShellTool) and tool.executor and not isinstance(tool.executor, _Shell):
             tool.executor = _Shell(tool.name, tool.executor)
+            if isinstance(tool, ShellTool):
+                tool.needs_approval = NeedsApproval(tool.name, tool.needs_approval, _commands)
         elif isinstance(tool, ApplyPatchTool) and not isinstance(tool.editor, _Editor):
             tool.editor = _Editor(tool.name, tool.editor)
+            tool.needs_approval = NeedsApproval(tool.name, tool.needs_approval, _files)
 
 
 def _add_guardrails(owner: Any) -> None:
@@ -58,8 +67,8 @@ def _add_guardrails(owner: Any) -> None:
 
     A pause is then not spent on a call that the user's guardrail refuses, and theirs cannot hide a result from ours.
     """
-    if _BEFORE not in (own := owner.tool_input_guardrails or []):
-        owner.tool_input_guardrails = [*own, _BEFORE]
+    if BEFORE not in (own := owner.tool_input_guardrails or []):
+        owner.tool_input_guardrails = [*own, BEFORE]
     if _AFTER not in (own := owner.tool_output_guardrails or []):
         owner.tool_output_guardrails = [_AFTER, *own]
 
@@ -76,7 +85,7 @@ async def _after(data: ToolOutputGuardrailData) -> ToolGuardrailFunctionOutput:
     return ToolGuardrailFunctionOutput.allow()
 
 
-_BEFORE: ToolInputGuardrail[Any] = ToolInputGuardrail(_before, "hardwon")
+BEFORE: ToolInputGuardrail[Any] = ToolInputGuardrail(_before, "hardwon")
 _AFTER: ToolOutputGuardrail[Any] = ToolOutputGuardrail(_after, "hardwon")
 
 
@@ -92,11 +101,13 @@ class _Shell:
 
     async def __call__(self, request: Any) -> Any:
         action = request.data.action
-        is_local_shell = not hasattr(action, "commands")
-        command = action.command if is_local_shell else "\n".join(action.commands)
-        refuse = str if is_local_shell else _denial
+        refuse = _denial if hasattr(action, "commands") else str
         work = partial(self._executor, request)
-        return await _run(self._name, [{"command": command}], request.data.call_id, work, refuse)
+        return await _run(self._name, _commands(action), request.data.call_id, work, refuse)
+
+
+def _commands(action: Any) -> list[Arguments]:
+    return [{"command": "\n".join(action.commands) if hasattr(action, "commands") else action.command}]
 
 
 def _denial(reason: str) -> ShellResult:
@@ -113,13 +124,16 @@ class _Editor:
         return getattr(object.__getattribute__(self, "_editor"), name)
 
     async def _apply(self, operation: ApplyPatchOperation) -> Any:
-        patch = _as_patch(operation)
-        files = [{"file_path": path, "patch": patch} for path in (operation.path, operation.move_to) if path]
         call = f"{operation.call_id} {operation.path}" if operation.call_id else ""
         work = partial(getattr(self._editor, operation.type), operation)
-        return await _run(self._name, files, call, work, partial(ApplyPatchResult, "failed"))
+        return await _run(self._name, _files(operation), call, work, partial(ApplyPatchResult, "failed"))
 
     create_file = update_file = delete_file = _apply
+
+
+def _files(operation: ApplyPatchOperation) -> list[Arguments]:
+    patch = _as_patch(operation)
+    return [{"file_path": path, "patch": patch} for path in (operation.path, operation.move_to) if path]
 
 
 def _as_patch(operation: ApplyPatchOperation) -> str:
@@ -167,4 +181,4 @@ def _outcome(tool: str, result: object) -> tuple[object, bool | None]:
         return "\n".join(each.stdout + each.stderr for each in result.output), not failed
     if isinstance(result, ApplyPatchResult):
         return result.output, result.status != "failed"
-    return text_of(result), False if timed_out(tool, result) else None
+    return result, False if timed_out(tool, result) else None

@@ -1,13 +1,16 @@
 """One call to the runner: what its hooks, its filter and its tools have to tell each other."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from contextvars import ContextVar
 from typing import Any
 
 from agents import Agent, ModelBehaviorError
 
-from hardwon.frameworks.episode import Arguments, Episode, MemoryProvider
+from hardwon.api.run import action_step
+from hardwon.frameworks.episode import Arguments, Episode
 from hardwon.frameworks.openai_agents.items import split_off_prompts
+from hardwon.frameworks.requests import Request
 
 # The SDK's tasks inherit it, those of agents that are called as tools included.
 CURRENT: ContextVar["Turn | None"] = ContextVar("hardwon_turn", default=None)
@@ -16,9 +19,10 @@ CURRENT: ContextVar["Turn | None"] = ContextVar("hardwon_turn", default=None)
 class Turn:
     """The state of one call to the runner. Its methods use the store, so they are called off the event loop."""
 
-    def __init__(self, provider: MemoryProvider, run: str, prompts: list[str], id: str) -> None:
+    def __init__(self, request: Request, run: str, prompts: list[str], id: str, can_ask: bool = False) -> None:
         self.run = run
-        self._provider = provider
+        self.request = request
+        self._can_ask = can_ask
         self._prompts = prompts
         self._id = id
         self.agent: Agent[Any] | None = None
@@ -32,24 +36,63 @@ class Turn:
         self.refusals: list[str] = []
         self.pending: defaultdict[str, list[str]] = defaultdict(list)
         """Hard repairs, and the reason for holding a stop, by the subagent whose next request is to carry them."""
+        self.may_ask = False
+        """Whether some gate asks. Calls are then checked when the SDK wants to know if they need approval."""
+        self.holders: dict[str, Agent[Any]] = {}
+        """The agent that was last offered each tool. The SDK does not say whose call it is asking about."""
+        self.unreadable: set[str] = set()
+        """The tools that the last reply called with broken arguments."""
+        self.asked: dict[str, dict[str, str]] = {}
+        """For each call that a gate has asked about and that has not run: the `question`, `tool` and `agent`."""
+        self.approved: set[tuple[str, str]] = set()
+        """The tool and id of each call that the SDK will run only with a person's approval of that very call."""
+        self.reply = ""
+        """Tells the latest reply's calls from others with the same ids: some providers number each reply's from 0."""
+        self._screened: dict[tuple[str, str], str] = {}
+        """The reason for refusing each call that has been checked already, or nothing if it may run."""
 
     def episode(self, agent: object = None) -> Episode:
-        return self._provider.episode(self.run, agent=self._subagent(agent))
+        return self.request.episode(self.run, agent=self._subagent(agent))
 
     def advice(self, agent: Agent[Any], input: list[Any]) -> str:
         subagent, episode = self._subagent(agent), self.episode(agent)
         if self.may_restart and not self.requests and not split_off_prompts(input)[0]:
             episode.restarted()
         if not subagent:
+            self._end_reply()
             self.requests += 1
+            self.reply = f"{self._id} {self.requests}"
         prompts, self._prompts = self._prompts, []
         for number, prompt in enumerate(prompts):
             episode.heard(prompt, f"{self._id} {number}")
-        advice = episode.advice("" if subagent else f"{self._id} {self.requests}")
+        advice = episode.advice("" if subagent else self.reply)
+        self.may_ask = self._can_ask and self.request.may_ask()
         return "\n".join(filter(None, [*self.pending.pop(subagent, []), advice]))
 
+    def needs_approval(self, tool: str, parts: Sequence[Arguments], call: str, is_needed: bool) -> bool:
+        """Check a call ahead of its guardrail. `is_needed` is whether the application itself wants it approved."""
+        if (tool, call) in self.approved and call in self.asked:
+            return True  # the run was resumed with this one still undecided
+        agent = self.holders.get(tool)
+        for args in parts:
+            advice = self.episode(agent).screen(tool, args, self._call_id(call), can_ask=True)
+            if advice.question:
+                self.asked[call] = {"question": advice.question, "tool": tool, "agent": self._subagent(agent)}
+                is_needed = True
+            else:
+                self._screened[_key(tool, args, call)] = advice.text
+        if is_needed:
+            self.approved.add((tool, call))
+        return is_needed
+
     def refusal(self, agent: object, tool: str, args: Arguments, call: str) -> str:
-        if reason := self.episode(agent).before(tool, args, self._call_id(call)):
+        reason = self._screened.pop(_key(tool, args, call), None)
+        if reason is None:
+            is_approved = (tool, _whole(call)) in self.approved
+            if is_approved:
+                self.asked.pop(_whole(call), None)
+            reason = self.episode(agent).before(tool, args, self._call_id(call), is_approved)
+        if reason:
             self.refusals.append(reason)
         return reason
 
@@ -68,14 +111,28 @@ class Turn:
         schemas = {each.name: getattr(each, "params_json_schema", {}) for each in agent.tools}
         if agent.mcp_servers:  # their tools are not known here, so neither is the nearest name
             schemas.setdefault(tool, {})
-        strict = self._provider.episode(self.run, schemas, self._subagent(agent))
+        strict = self.request.episode(self.run, schemas, self._subagent(agent))
         if text := strict.before(tool, args, self._call_id(call)):
             self.pending[self._subagent(agent)].append(text)
         return bool(text)
 
+    def _end_reply(self) -> None:
+        """The model is asked again only when every call is settled, so those that never ran were refused."""
+        for call, asked in self.asked.items():
+            self.request.episode(self.run, agent=asked["agent"]).turned_back(asked["tool"], {}, "", self._call_id(call))
+        self.asked, self.approved, self._screened = {}, set(), {}
+
     def _call_id(self, call: str) -> str:
-        """Make an id unique: some providers number each reply's calls from zero. A resumed call keeps its own."""
-        return f"{self._id} {self.requests} {call}" if call and self.requests else call
+        return f"{self.reply} {call}" if call and self.reply else call
 
     def _subagent(self, agent: object) -> str:
         return agent.name if isinstance(agent, Agent) and self.agent and agent is not self.agent else ""
+
+
+def _key(tool: str, args: Arguments, call: str) -> tuple[str, str]:
+    return _whole(call), str(action_step(tool, args))
+
+
+def _whole(call: str) -> str:
+    """The SDK's id for a call. For each file of a patch, ours has its path after that."""
+    return call.partition(" ")[0]

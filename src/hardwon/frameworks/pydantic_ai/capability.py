@@ -5,17 +5,30 @@ from copy import copy
 from dataclasses import replace
 from typing import Any, Self
 
-from pydantic_ai import CallToolsNode, DeferredToolRequests, RunContext, ToolDefinition, exceptions
-from pydantic_ai.capabilities import AbstractCapability, CapabilityOrdering
+from pydantic_ai import (
+    CallToolsNode,
+    DeferredToolRequests,
+    DeferredToolResults,
+    RunContext,
+    ToolDefinition,
+    ToolDenied,
+    exceptions,
+)
+from pydantic_ai.capabilities import AbstractCapability, CapabilityOrdering, HandleDeferredToolCalls
 from pydantic_ai.messages import ModelRequest, ToolCallPart
 from pydantic_ai.models import ModelRequestContext
 from pydantic_ai.output import OutputContext, PendingModelResponse
 from pydantic_graph import End
 
+from hardwon.api.asking import not_approved
 from hardwon.api.memory import Memory
-from hardwon.frameworks.episode import MemoryProvider, claiming, off_loop, shielded
+from hardwon.core.step import Advice
+from hardwon.frameworks.episode import off_loop, shielded
+from hardwon.frameworks.pydantic_ai import deferring
 from hardwon.frameworks.pydantic_ai.exchange import Exchange
+from hardwon.frameworks.requests import ContextChoice, Request, Requests, TenantChoice
 
+_QUESTION = "hardwon"  # its key in a deferred call's metadata
 _NOT_FAILURES = (
     *(exceptions.ApprovalRequired, exceptions.CallDeferred),
     *(exceptions.SkipToolExecution, exceptions.RunCancelled),
@@ -32,8 +45,20 @@ class HardwonCapability(AbstractCapability[Any]):
 
     id = "hardwon"  # so that of several, only the last is used
 
-    def __init__(self, memory: Memory | None = None) -> None:
-        self._provider = MemoryProvider(memory)
+    def __init__(
+        self,
+        memory: Memory | None = None,
+        *,
+        tenant: TenantChoice = None,
+        context: ContextChoice = None,
+        ask: bool = True,
+    ) -> None:
+        """`tenant` and `context` are values, or functions of the `RunContext`.
+
+        A gate that asks defers the call for approval. In a run that cannot take that, or with `ask=False`, it denies.
+        """
+        self._requests = Requests(memory, tenant, context)
+        self._ask = ask
         self._run = ""
 
     @classmethod
@@ -44,7 +69,7 @@ class HardwonCapability(AbstractCapability[Any]):
         return copy(self)
 
     async def wrap_run(self, ctx: RunContext[Any], *, handler: Any) -> Any:
-        with claiming(_conversation(ctx)) as self._run:
+        with self._request(ctx).claiming(_conversation(ctx)) as self._run:
             return await handler()
 
     def get_ordering(self) -> CapabilityOrdering:
@@ -67,7 +92,7 @@ class HardwonCapability(AbstractCapability[Any]):
         self, ctx: RunContext[Any], *, call: ToolCallPart, tool_def: ToolDefinition, args: dict[str, Any]
     ) -> dict[str, Any]:
         if tool_def.kind == "external":  # the application runs it, so this is the last hook that it meets
-            await self._admit(ctx, call, args)
+            await self._admit(ctx, call, args, can_ask=False)
         return args
 
     async def wrap_tool_execute(
@@ -86,13 +111,24 @@ class HardwonCapability(AbstractCapability[Any]):
     async def before_tool_execute(
         self, ctx: RunContext[Any], *, call: ToolCallPart, tool_def: ToolDefinition, args: dict[str, Any]
     ) -> dict[str, Any]:
-        await self._admit(ctx, call, args)
+        await self._admit(ctx, call, args, self._ask and self._can_ask(ctx))
         return args
+
+    async def handle_deferred_tool_calls(
+        self, ctx: RunContext[Any], *, requests: DeferredToolRequests
+    ) -> DeferredToolResults | None:
+        """Refuse the calls that a gate has deferred and no handler has answered, if the run cannot end with them."""
+        last = deferring.handlers(ctx)[-1:]
+        is_still_to_be_asked = any(isinstance(each, HandleDeferredToolCalls) for each in last)
+        if is_still_to_be_asked or deferring.ends_with_requests(ctx):
+            return None
+        ours = [id for id, metadata in requests.metadata.items() if _QUESTION in metadata]
+        return DeferredToolResults(approvals={id: ToolDenied(not_approved()) for id in ours})
 
     async def before_output_process(self, ctx: RunContext[Any], *, output_context: OutputContext, output: Any) -> Any:
         """Check a call of an output function, which does work as a tool does and meets none of a tool's hooks."""
         call = output_context.tool_call if output_context.has_function else None
-        if call and not ctx.partial_output and (reason := await self._refusal(ctx, call, {})):
+        if call and not ctx.partial_output and (reason := (await self._screen(ctx, call, {}, False)).text):
             raise exceptions.ModelRetry(reason)
         return output
 
@@ -112,21 +148,33 @@ class HardwonCapability(AbstractCapability[Any]):
                 await off_loop(self._exchange(ctx).episode.finish, success=False)
         raise error
 
-    async def _admit(self, ctx: RunContext[Any], call: ToolCallPart, args: dict[str, Any]) -> None:
-        if reason := await self._refusal(ctx, call, args):
-            raise exceptions.ToolFailed(reason)
+    async def _admit(self, ctx: RunContext[Any], call: ToolCallPart, args: dict[str, Any], can_ask: bool) -> None:
+        advice = await self._screen(ctx, call, args, can_ask)
+        if advice.text:
+            raise exceptions.ToolFailed(advice.text)
+        if advice.question:
+            raise exceptions.ApprovalRequired({_QUESTION: advice.question})
 
-    async def _refusal(self, ctx: RunContext[Any], call: ToolCallPart, args: dict[str, Any]) -> str:
+    async def _screen(self, ctx: RunContext[Any], call: ToolCallPart, args: dict[str, Any], can_ask: bool) -> Advice:
         with shielded():
-            return await off_loop(self._exchange(ctx).refusal, call, args)
-        return ""
+            return await off_loop(self._exchange(ctx).screen, call, args, can_ask)
+        return Advice()
+
+    def _can_ask(self, ctx: RunContext[Any]) -> bool:
+        with shielded():
+            others = [each for each in deferring.handlers(ctx) if not isinstance(each, HardwonCapability)]
+            return bool(others) or deferring.ends_with_requests(ctx)
+        return False
 
     async def _report(self, ctx: RunContext[Any], call: ToolCallPart, result: object) -> None:
         with shielded():
             await off_loop(self._exchange(ctx).report, call, result)
 
     def _exchange(self, ctx: RunContext[Any]) -> Exchange:
-        return Exchange(self._provider, ctx, self._run or _conversation(ctx))
+        return Exchange(self._request(ctx), ctx, self._run or _conversation(ctx))
+
+    def _request(self, ctx: RunContext[Any]) -> Request:
+        return self._requests.of(ctx, getattr(ctx.model, "model_name", ""))
 
 
 def _conversation(ctx: RunContext[Any]) -> str:

@@ -14,7 +14,8 @@ from pydantic_ai.messages import (
 )
 from pydantic_ai.models import ModelRequestParameters
 
-from hardwon.frameworks.episode import MemoryProvider
+from hardwon.core.step import Advice
+from hardwon.frameworks.requests import Request
 from hardwon.recall.wording import without_ours
 from hardwon.text.words import fingerprint
 
@@ -25,10 +26,10 @@ _WORKED = {"success": None, "failed": False, "retried": False}  # a tool may als
 class Exchange:
     """Reports the latest exchange. Make it on the event loop; call its methods, which use the store, off it."""
 
-    def __init__(self, provider: MemoryProvider, ctx: RunContext[Any], run: str) -> None:
-        self._provider = provider
+    def __init__(self, request: Request, ctx: RunContext[Any], run: str) -> None:
+        self._request = request
         self._ctx = ctx
-        self.episode = provider.episode(run)
+        self.episode = request.episode(run)
         self._response: ModelResponse | None = None
         self._sent: list[object] = []
         for message in reversed(ctx.messages):
@@ -50,11 +51,13 @@ class Exchange:
             self.episode.heard(prompt, f"{self._id} {prompt}")
         return "\n".join(filter(None, [*repairs, self.episode.advice(f"{self._id} {fingerprint(str(prompts))}")]))
 
-    def refusal(self, call: ToolCallPart, validated: dict[str, Any]) -> str:
+    def screen(self, call: ToolCallPart, validated: dict[str, Any], can_ask: bool) -> Advice:
         # Validation turns arguments into objects and adds defaults; only text that a hook has rewritten matters here.
         written = call.args_as_dict()
         rewritten = {name: value for name, value in validated.items() if name in written and isinstance(value, str)}
-        return self.episode.before(call.tool_name, written | rewritten, self._call_id(call))
+        if self._ctx.tool_call_approved:
+            return Advice(self.episode.before(call.tool_name, written | rewritten, self._call_id(call), approved=True))
+        return self.episode.screen(call.tool_name, written | rewritten, self._call_id(call), can_ask)
 
     def report(self, call: ToolCallPart, result: object) -> None:
         worked = None
@@ -88,7 +91,7 @@ class Exchange:
             return ""
         if part.retry and part.retry.cause in _INVALID:
             # Schemas only word what the framework has refused: it coerces much that they would not allow.
-            strict = self._provider.episode(self.episode.id, [*offered.function_tools, *offered.output_tools])
+            strict = self._request.episode(self.episode.id, [*offered.function_tools, *offered.output_tools])
             if repair := strict.before(call.tool_name, call.args, self._call_id(call)):
                 return repair
         if part.outcome in _WORKED:

@@ -8,31 +8,46 @@ from smolagents import ChatMessage, CodeAgent, MessageRole, MultiStepAgent, Tool
 from smolagents.memory import ActionStep, FinalAnswerStep
 from smolagents.utils import AgentMaxStepsError
 
+from hardwon.api.asking import Ask, check_ask
 from hardwon.api.memory import Memory
 from hardwon.core.errors import InvalidInputError
-from hardwon.frameworks.episode import MemoryProvider, shielded
+from hardwon.frameworks.episode import shielded
+from hardwon.frameworks.requests import ContextChoice, Request, Requests, TenantChoice
 from hardwon.frameworks.smolagents.calls import Calls, follow_tool_calls, printable
 from hardwon.frameworks.smolagents.code import CodeSteps
 
 _Agent = TypeVar("_Agent", bound=MultiStepAgent)
 
 
-def follow(agent: _Agent, memory: Memory | None = None) -> _Agent:
-    """Follow this agent and those that it manages, from now on. Returns it; `agent.hardwon.run_id` names its run."""
+def follow(
+    agent: _Agent,
+    memory: Memory | None = None,
+    *,
+    tenant: TenantChoice = None,
+    context: ContextChoice = None,
+    ask: Ask | None = None,
+) -> _Agent:
+    """Follow this agent and those that it manages, from now on. Returns it; `agent.hardwon.run_id` names its run.
+
+    `tenant` and `context` are values, or functions of the agent, whose `state` has a run's `additional_args`.
+    `ask` is given an `Approval` when a gate asks, and returns True to let the call run.
+    """
+    check_ask(ask)
     if not isinstance(agent, ToolCallingAgent | CodeAgent):
         raise InvalidInputError(f"`follow` takes a ToolCallingAgent or a CodeAgent, not {type(agent).__name__}.")
     if not hasattr(agent, "hardwon"):
-        Runs(agent, MemoryProvider(memory))
+        Runs(agent, Requests(memory, tenant, context), ask)
     return agent
 
 
 class Runs:
     """Wraps one agent's methods to follow its runs. Like the agent's own memory, it holds one run at a time."""
 
-    def __init__(self, agent: Any, provider: MemoryProvider, manager: "Runs | None" = None) -> None:
+    def __init__(self, agent: Any, requests: Requests, ask: Ask | None, manager: "Runs | None" = None) -> None:
         self._agent = agent
         self._manager = manager
-        self._calls = Calls(provider)
+        self._requests = requests
+        self._calls = Calls(self._request, ask)
         self._is_running = self._may_stop = False
         self._max_steps = 0
         self._advice = ""
@@ -50,7 +65,7 @@ class Runs:
         agent.final_answer_checks = [*agent.final_answer_checks, self.hardwon]
         for managed in agent.managed_agents.values():
             if isinstance(managed, ToolCallingAgent | CodeAgent) and not hasattr(managed, "hardwon"):
-                Runs(managed, provider, self)
+                Runs(managed, requests, ask, self)
 
     @property
     def run_id(self) -> str:
@@ -69,6 +84,12 @@ class Runs:
         if reason:
             raise RuntimeError(reason)
         return True
+
+    def _request(self) -> Request:
+        """A managed agent serves its manager's request."""
+        if self._manager and self._manager._is_running:
+            return self._manager._request()
+        return self._requests.of(self._agent, getattr(self._agent.model, "model_id", None) or "")
 
     def _run(self, task: str, max_steps: int, **options: Any) -> Iterator[Any]:
         with shielded():

@@ -1,14 +1,18 @@
 """The calls of tools, whether the model asks for them in JSON or in code."""
 
+import threading
 import uuid
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from smolagents import AgentAudio, AgentImage
 from smolagents.memory import ActionStep
 from smolagents.utils import AgentToolCallError
 
-from hardwon.frameworks.episode import Episode, MemoryProvider, shielded
+from hardwon.api import asking
+from hardwon.core.step import Step
+from hardwon.frameworks.episode import Episode, shielded
+from hardwon.frameworks.requests import Request
 
 FINAL_ANSWER = "final_answer"
 _JSON_TYPES = ("string", "boolean", "integer", "number", "array", "object", "null")
@@ -17,8 +21,10 @@ _JSON_TYPES = ("string", "boolean", "integer", "number", "array", "object", "nul
 class Calls:
     """Reports one agent's calls in its current run."""
 
-    def __init__(self, provider: MemoryProvider) -> None:
-        self._provider = provider
+    def __init__(self, request: Callable[[], Request], ask: asking.Ask | None) -> None:
+        self._request = request
+        self._ask = ask
+        self._asking = threading.Lock()  # a reply's calls run in threads, and the person takes one at a time
         self.run = uuid.uuid4().hex
         self.subagent = ""
         self.step: ActionStep | None = None
@@ -27,11 +33,20 @@ class Calls:
 
     @property
     def episode(self) -> Episode:
-        return self._provider.episode(self.run, agent=self.subagent)
+        return self._request().episode(self.run, agent=self.subagent)
 
     def before(self, tool: str, args: Mapping[str, Any]) -> str:
         # With an id, a pause also holds for the other calls of the same reply.
-        return self.episode.before(tool, args, uuid.uuid4().hex)
+        call = uuid.uuid4().hex
+        advice = self.episode.screen(tool, args, call, can_ask=bool(self._ask))
+        if not (advice.question and self._ask):
+            return advice.text
+        with self._asking:
+            answer = asking.put(self._ask, Step("action", tool=tool, args=args), advice.question)
+        if answer is True:
+            return self.episode.before(tool, args, call, approved=True)
+        self.episode.turned_back(tool, args, "", call)
+        return asking.not_approved(answer)
 
     def after(self, tool: str, args: Mapping[str, Any], output: object) -> None:
         with shielded():
@@ -42,7 +57,7 @@ class Calls:
 
     def repair(self, tool: str, args: Mapping[str, Any], schemas: Mapping[str, Any]) -> bool:
         """Whether the schemas show what is wrong with a call. Only one that smolagents has refused is held to them."""
-        if text := self._provider.episode(self.run, schemas, self.subagent).before(tool, args):
+        if text := self._request().episode(self.run, schemas, self.subagent).before(tool, args):
             self.repairs.append(text)
         return bool(text)
 
