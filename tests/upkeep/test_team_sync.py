@@ -309,3 +309,16 @@ def test_an_earlier_release_retires_a_check_without_erasing_it(laptop, server, u
     assert ours.show(lesson.id).content() == server.show(lesson.id).content()
     assert server.show(lesson.id).content() == lesson._replace(status="retired").content()
     assert "only args:--force" in (tmp_path / "laptop0/lessons.md").read_text()
+
+
+def test_a_store_with_a_tenant_follows_server_tenant_once_a_sync_has_named_it(repo, postgres, caplog):
+    url = postgres.new_database()
+    with Memory(tenant="acme", settings={"server_tenant": "team"}) as laptop, Memory(url, tenant="team") as team:
+        laptop.remember("Use pnpm here.")
+        laptop.sync(url)
+        assert team.list() == []
+        assert "sync --tenant team --switch" in caplog.text
+        laptop.sync(url, tenant="team", switch=True)
+        laptop.remember("Quote prices in euros.")
+        laptop.sync(url)
+        assert len(team.list()) == 2

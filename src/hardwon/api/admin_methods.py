@@ -102,7 +102,7 @@ class AdminMethods(LessonMethods):
         A store keeps to the tenant that it first synced with, unless it is told to `switch`.
         Raises InvalidInputError if the server is not a postgresql:// URL, or the tenant's name is empty.
         """
-        from hardwon.upkeep.team_sync import sync
+        from hardwon.upkeep.team_sync import default_tenant, sync
 
         self._require_person("sync what is stored")
         settings = self._workspace.settings
@@ -111,7 +111,7 @@ class AdminMethods(LessonMethods):
             raise InvalidInputError("Give the server's postgresql:// URL, or set HARDWON_SERVER.")
         if tenant == "":  # as from a script's unset variable
             raise InvalidInputError("A tenant's name is not empty. Leave it out for the server's own lessons.")
-        settings = settings._replace(tenant=tenant or settings.tenant or settings.server_tenant, lessons_file="")
+        settings = settings._replace(tenant=tenant or default_tenant(self._workspace, switch), lessons_file="")
         remote = Workspace(self._workspace.project, server, settings=settings)
         try:
             with self._reading() as workspace:

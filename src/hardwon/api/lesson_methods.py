@@ -3,7 +3,7 @@
 import builtins
 import json
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from datetime import date, datetime, time
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -28,6 +28,8 @@ from hardwon.matching.kinds import Event
 from hardwon.matching.output import head_and_tail
 from hardwon.matching.situation import Situation
 from hardwon.recall.finder import find
+from hardwon.store.reviews import Reviews
+from hardwon.store.workspace import Workspace
 from hardwon.text.category import infer_category
 
 if TYPE_CHECKING:
@@ -96,7 +98,7 @@ class LessonMethods(StoreAccess):
             scope="user" if user else "project",
         )
         self._load_embedder(everything=False)
-        with self._writing() as workspace:
+        with self._deciding() if reviewed else self._writing() as workspace:
             return filing.remember(
                 workspace,
                 from_root(draft, workspace.project.root, self._folder),
@@ -157,7 +159,7 @@ class LessonMethods(StoreAccess):
             replaces=replaces,
             user=user or None,
         )
-        with self._writing() as workspace:
+        with self._deciding() as workspace:
             return editing.edit(workspace, id, changes, self._author)
 
     def try_out(self, id: str, *, mistake: str | None = None) -> trying.Tryout:
@@ -220,24 +222,33 @@ class LessonMethods(StoreAccess):
             raise InvalidInputError(
                 "Only a person can accept a lesson. Run this in your own terminal, not the agent's."
             )
-        with self._writing() if accept or reject or decline else self._reading() as workspace:
+        with self._deciding() if accept or reject or decline else self._reading() as workspace:
             accepted = [workspace.lessons.require(id) for id in accept]
             rejected = [workspace.lessons.require(id) for id in reject]
             declined = [workspace.lessons.require(id) for id in decline]
             if both := {lesson.id for lesson in accepted} & {lesson.id for lesson in rejected + declined}:
                 raise InvalidInputError(f"Lesson {both.pop()} cannot be both accepted and rejected.")
             for lesson in accepted:
-                review.accept(workspace, lesson)
+                self._answer_review(workspace, lesson, review.accept, "accepted")
             if any(lesson.gate for lesson in rejected + declined):
                 self._require_person_for_gate()
             for lesson in rejected:
-                review.reject(workspace, lesson)
+                self._answer_review(workspace, lesson, review.reject, "proposal declined")
                 filing.tell_of_retiring(workspace, lesson, self._author)
             for lesson in declined:
                 if self._author.agent and review.is_flagged(workspace, lesson):
                     raise InvalidInputError("Only a person can dismiss a flag. Run this in your own terminal.")
-                review.decline(workspace, lesson)
+                self._answer_review(workspace, lesson, review.decline, "left as it is")
             return inbox.candidates(workspace) + review.waiting(workspace)
+
+    def _answer_review(
+        self, workspace: Workspace, lesson: Lesson, answer: Callable[[Workspace, Lesson], None], decision: str
+    ) -> None:
+        """Carry an answer out. One that makes no new version is still a decision, and is recorded in these words."""
+        version = workspace.lessons.version_of(lesson.id)
+        answer(workspace, lesson)
+        if workspace.lessons.version_of(lesson.id) == version and lesson.status in ("active", "candidate"):
+            Reviews(workspace.database).add(lesson.id, self._who(), decision)
 
     def questions(self) -> builtins.list[Question]:
         """Return what `review` asks in a terminal: each lesson that waits or is stale, with the reason and any move."""
@@ -246,7 +257,7 @@ class LessonMethods(StoreAccess):
 
     def retire(self, id: str) -> Lesson:
         """Stop showing a lesson, and turn its gate off. Nothing is erased, and `restore` brings the lesson back."""
-        with self._writing() as workspace:
+        with self._deciding() as workspace:
             lesson = workspace.lessons.require(id)
             if lesson.gate:
                 self._require_person_for_gate()
@@ -257,7 +268,7 @@ class LessonMethods(StoreAccess):
 
     def restore(self, id: str) -> Lesson:
         """Bring back a retired or superseded lesson, to the lessons file too if it was there."""
-        with self._writing() as workspace:
+        with self._deciding() as workspace:
             filing.restore(workspace, workspace.lessons.require(id))
             return workspace.lessons.require(id)
 
@@ -284,7 +295,7 @@ class LessonMethods(StoreAccess):
         """
         if to == "gate":
             self._require_person_for_gate()
-        with self._writing() as workspace:
+        with self._deciding() as workspace:
             lesson = workspace.lessons.require(id)
             if self._author.agent and not lesson.reviewed:
                 raise InvalidInputError("Only a person can promote a lesson that nobody has reviewed.")
@@ -296,7 +307,7 @@ class LessonMethods(StoreAccess):
 
     def demote(self, id: str) -> Lesson:
         """Turn the lesson's gate or self-review off or, if it has neither, take it out of the files that it went to."""
-        with self._writing() as workspace:
+        with self._deciding() as workspace:
             lesson = workspace.lessons.require(id)
             if lesson.gate:
                 self._require_person_for_gate()
@@ -309,7 +320,7 @@ class LessonMethods(StoreAccess):
         One that could be either a do or a don't has the status `candidate`, and waits in `review` with its `why`.
         """
         drafts = [draft for file in files for draft in read_any_layout(read_text(os.fspath(file)))]
-        with self._writing() as workspace:
+        with self._deciding() as workspace:
             return filing.import_lessons(workspace, drafts)
 
     def export(self, *paths: PathLike, out: PathLike, skill: str | None = None, dry_run: bool = False) -> "Exported":

@@ -122,7 +122,7 @@ class RecordingMethods(AdminMethods):
         asked = _ask(work, chosen, consent, report) if chosen and is_agreed else None
         if asked is None and work.unread() and not any(each.is_open for each in work.proposals()):
             raise InvalidInputError(_NOT_AGREED if chosen else f"{_NO_MODEL} {_IN_A_SESSION}")
-        adoption = Adoption(work, asked or asking.Asked(), problems, self._writing)
+        adoption = Adoption(work, asked or asking.Asked(), problems, self._deciding)
         if yes and not dry_run and not adoption.failures:
             adoption.accept_safe()
         return adoption

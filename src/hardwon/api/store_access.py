@@ -1,5 +1,6 @@
 """How `Memory` opens a project and its store, and who is using it."""
 
+import copy
 import logging
 import os
 from collections.abc import Iterable, Iterator, Mapping
@@ -7,6 +8,7 @@ from contextlib import contextmanager, suppress
 from typing import Any, Self
 
 from hardwon import meaning
+from hardwon.api import reviewers
 from hardwon.api.tenants import OpenTenants
 from hardwon.core.errors import (
     HardwonError,
@@ -24,6 +26,7 @@ from hardwon.lessonfile.refresh import is_current, refresh
 from hardwon.loop import backlog
 from hardwon.model.client import require_provider
 from hardwon.store.database import WAIT
+from hardwon.store.reviews import Reviews
 from hardwon.store.workspace import Workspace, check_tenant_name, is_url
 
 PathLike = str | os.PathLike[str]
@@ -39,6 +42,7 @@ class StoreAccess:
         root: PathLike | None = None,
         model: object = None,
         settings: Mapping[str, Any] | None = None,
+        reviewer: str | None = None,
     ) -> None:
         """Open a project's lessons and its store.
 
@@ -46,7 +50,7 @@ class StoreAccess:
         a PostgreSQL URL. A `tenant` has lessons and runs of its own in that store, and sees no other's.
         `model` judges runs and words lessons: a name, a Pydantic AI model, or a function from a prompt to JSON.
         A host's name, such as `claude-code`, serves only `adopt` and `learn`.
-        `settings` override the project's.
+        `settings` override the project's. `reviewer` is whom decisions about lessons are put down to.
 
         Raises InvalidInputError for a `root`, `tenant` or setting that cannot be used, and StoreError for a server
         whose schema is too new. A server that is down is only logged, so that an agent can start during an outage.
@@ -62,7 +66,13 @@ class StoreAccess:
         self._model = model
         if tenant:
             self._overrides["tenant"] = tenant
-        self._workspace = Workspace(project, location, settings=load(project.root, self._overrides))
+        loaded = load(project.root, self._overrides)
+        self._reviewer = (
+            reviewers.checked(reviewer)
+            if reviewer is not None
+            else loaded.reviewer and reviewers.checked(loaded.reviewer)
+        )
+        self._workspace = Workspace(project, location, settings=loaded)
         self._workspace.host_files = HOST_FILES
         self._check_schema()
         if names_a_host(model):
@@ -89,6 +99,15 @@ class StoreAccess:
             with suppress(StoreError), self._workspace.database.session(WAIT):
                 backlog.catch_up(self._workspace, seconds=self._workspace.settings.store_timeout)
         self._workspace.database.close()
+
+    def reviewed_by(self, reviewer: str) -> Self:
+        """Return this memory as one person's, so that what is decided through it is put down to them.
+
+        The two share all else, so close only the original. Raises InvalidInputError for an empty or unprintable name.
+        """
+        theirs = copy.copy(self)
+        theirs._reviewer = reviewers.checked(reviewer)
+        return theirs
 
     def _check_schema(self) -> None:
         """Refuse a server whose schema is newer. An outage is only logged, so that an agent can start during one."""
@@ -154,6 +173,19 @@ class StoreAccess:
             yield workspace
             workspace.gates.in_force()
         workspace.spool.keep_gates(workspace.gates.last_seen)
+
+    @contextmanager
+    def _deciding(self) -> Iterator[Workspace]:
+        """As `_writing`, with a record of who made each change to a lesson or a gate."""
+        reviewer = self._who()
+        with self._writing() as workspace, Reviews(workspace.database).recording(reviewer):
+            yield workspace
+
+    def _who(self) -> str:
+        if self._author.agent:
+            return "the agent"
+        self._reviewer = self._reviewer or reviewers.default(self._workspace.project.root)
+        return self._reviewer
 
 
 def check_tenant(tenant: object) -> None:

@@ -9,6 +9,7 @@ from typing import Annotated
 
 import typer
 
+from hardwon.api import reviewers
 from hardwon.cli import (
     adopt,
     backtest,
@@ -87,9 +88,12 @@ def _options(
     _: Annotated[bool, typer.Option("--version", help="Print the version.", callback=_print_version)] = False,
     store: Annotated[str, typer.Option(help="A SQLite file or a postgresql:// URL, as HARDWON_STORE.")] = "",
     tenant: Annotated[str | None, typer.Option(help="Whose lessons, as HARDWON_TENANT.")] = None,
+    reviewer: Annotated[str | None, typer.Option(help="Whom decisions are put down to, as HARDWON_REVIEWER.")] = None,
 ) -> None:
     if tenant == "":  # as from a script's unset variable, which must not open the whole store
         raise InvalidInputError("--tenant needs a name.")
+    if reviewer is not None:
+        os.environ["HARDWON_REVIEWER"] = reviewers.checked(reviewer)
     if store:
         os.environ["HARDWON_STORE"] = store if is_url(store) else os.path.abspath(store)
     if tenant:

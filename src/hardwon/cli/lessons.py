@@ -2,7 +2,7 @@
 
 import time
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
@@ -14,6 +14,7 @@ from hardwon.cli.output import (
     print_json,
     print_lesson,
     print_lessons,
+    printable,
     progress_bar,
 )
 from hardwon.core.lesson import Lesson
@@ -216,10 +217,7 @@ def show(id: Id, as_json: Json = False) -> None:
             "Not checked": "\n".join(
                 f"in {counted(each['runs'], 'run')}, {each['reason']}" for each in evidence["unchecked_because"]
             ),
-            "History": "\n".join(
-                f"{time.strftime('%Y-%m-%d %H:%M', time.localtime(event['at']))}  {event['what']}"
-                for event in evidence["history"]
-            ),
+            "History": "\n".join(_history(evidence)),
         }
     )
 
@@ -255,6 +253,16 @@ def import_(
             "No agent is told of one until you accept it in `hardwon review`.",
             style="yellow",
         )
+
+
+def _history(evidence: dict[str, Any]) -> list[str]:
+    """List the changes that nobody decided here among the decisions, which name their reviewers."""
+    events = [event for event in evidence["history"] if not event["by"]] + evidence["reviews"]
+    return [
+        f"{time.strftime('%Y-%m-%d %H:%M', time.localtime(event['at']))}  {event['what']}"
+        + (f" ({printable(event['by'])})" if event["by"] else "")
+        for event in sorted(events, key=lambda event: event["at"])
+    ]
 
 
 def _print_tryout(tried: Tryout) -> None:

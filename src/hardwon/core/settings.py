@@ -25,6 +25,8 @@ class Settings(NamedTuple):
     server: str = ""
     """The team's store, for `sync`."""
     server_tenant: str = ""
+    reviewer: str = ""
+    """Whom a person's decisions are put down to. Empty means git's user, or else the login."""
     store_timeout: float = 2.0
     """The most seconds that a PostgreSQL server may add to one of an agent's steps."""
     pool_size: int = 10
@@ -117,7 +119,7 @@ _CHOICES = {
     "traps": ("auto", "on", "off"),
 }
 # hardwon.toml comes with a clone, and a clone must not decide where steps are sent or whose key pays.
-_PERSONAL = ("model", "model_url", "embedder", "server", "tenant")
+_PERSONAL = ("model", "model_url", "embedder", "server", "tenant", "reviewer")
 _HOSTS_AS_MODELS = ("claude-code", "claude", "codex", "gemini")
 _YES, _NO = ("1", "true", "yes", "on"), ("0", "false", "no", "off")
 

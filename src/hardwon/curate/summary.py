@@ -11,6 +11,7 @@ from hardwon.evidence import staleness, variants
 from hardwon.evidence.account import Account, CameUp
 from hardwon.evidence.effect import Effect
 from hardwon.evidence.strength import strength
+from hardwon.store.reviews import Reviews
 from hardwon.store.workspace import Workspace
 
 UNTESTED = "untested"
@@ -27,6 +28,8 @@ def of_lesson(workspace: Workspace, lesson: Lesson, account: Account | None = No
     replays = evidence.replays(lesson.id, lesson.edition)
     recoveries = workspace.mistakes.evidence(lesson.id)
     fixed_in = account.split({each["run"] for each in recoveries})
+    reviews = Reviews(workspace.database).of(lesson.id)
+    by = {(review.at, review.what): review.by for review in reviews}
     return {
         **figures,
         **_unchecked(workspace, lesson=lesson.id),
@@ -36,7 +39,10 @@ def of_lesson(workspace: Workspace, lesson: Lesson, account: Account | None = No
         "holdout": effect.to_json(),
         "variants": variants.rows(effect, evidence.counts_apart([lesson.id]).get(lesson.id, {})),
         "replays": replays,
-        "history": [{"at": at, "what": what} for at, what in workspace.lessons.history(lesson.id)],
+        "history": [
+            {"at": at, "what": what, "by": by.get((at, what))} for at, what in workspace.lessons.history(lesson.id)
+        ],
+        "reviews": [review._asdict() for review in reviews],
         "seen": [occurrence._asdict() for occurrence in workspace.lessons.occurrences(lesson.id)],
         "showings": workspace.runs.showings(lesson.id),
         "recoveries": recoveries,

@@ -28,7 +28,7 @@ def skill_files(workspace: Workspace, skill: str) -> list[str]:
 def instruction_files(workspace: Workspace, lesson: Lesson) -> list[str]:
     """The files that a standing instruction must be in, to reach each host that the project uses."""
     root = workspace.project.root
-    hosts = _hosts_in_use(root, list(workspace.host_files.values()))
+    hosts = _hosts_in_use(workspace)
     if loading_globs(lesson) and len(hosts) == 1 and hosts[0].path_rule:
         return _inside_project(root, [hosts[0].path_rule.format(id=lesson.id)])
     sharing = [host for host in hosts if _shares_agents_file(host)]
@@ -77,6 +77,18 @@ def is_loaded(workspace: Workspace, lesson: Lesson, host_name: str, skill: str, 
     return any(items.says(item_in(root, name, lesson.id), lesson) for name in names)
 
 
+def stands_for(workspace: Workspace, lesson: Lesson, host_name: str) -> bool:
+    """Whether a file that the host loads, at once or by path, has the lesson's item, in whatever wording."""
+    root, host = workspace.project.root, workspace.host_files[host_name]
+    names = _files_read(root, host) + ([host.path_rule.format(id=lesson.id)] if host.path_rule else [])
+    return any(items.marker(lesson.id) in text_of(root, name) for name in names)
+
+
+def has_a_host(workspace: Workspace) -> bool:
+    """Whether a coding agent may be at work in the project."""
+    return bool(_hosts_in_use(workspace))
+
+
 def item_in(root: str, name: str, id: str) -> str:
     """A lesson's item as it stands in a file. Empty if it is not there, or the block is damaged."""
     try:
@@ -86,12 +98,20 @@ def item_in(root: str, name: str, id: str) -> str:
     return block.item(id) if block else ""
 
 
-def _hosts_in_use(root: str, hosts: list[HostFiles]) -> list[HostFiles]:
-    """The hosts that the project shows signs of, or else the first. Those that share AGENTS.md count as one."""
+def _hosts_in_use(workspace: Workspace) -> list[HostFiles]:
+    """The hosts that the project shows signs of. Those that share AGENTS.md count as one.
+
+    With no sign, it is the first, unless the latest runs have all been Python agents'.
+    """
+    root, hosts = workspace.project.root, list(workspace.host_files.values())
     seen = [host for host in hosts if _existing(root, host.signs)]
     if exists(root, AGENTS_FILE) or any(map(_shares_agents_file, seen)):
         return [host for host in hosts if host in seen or _shares_agents_file(host)]
-    return seen or hosts[:1]
+    if seen:
+        return seen
+    latest = workspace.runs.recent(workspace.settings.keep_days * 86_400)
+    in_python = {state.run for state in latest if state.is_in_python}
+    return [] if in_python and all(state.run in in_python for state in latest) else hosts[:1]
 
 
 def _shares_agents_file(host: HostFiles) -> bool:

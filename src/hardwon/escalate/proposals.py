@@ -76,7 +76,7 @@ def pending(workspace: Workspace) -> dict[str, Proposal]:
     """List the proposals in order of their lessons' ids: at most one each, and none that a person has turned down."""
     upward = _Upward(workspace)
     found = upward.proposals()
-    found |= _downward(workspace, upward.fired, found) | _left_behind(workspace)
+    found |= _downward(workspace, found) | _left_behind(workspace)
     return dict(sorted(found.items()))
 
 
@@ -88,7 +88,7 @@ class _Upward:
         self._account = Account(workspace)
         since = time.time() - workspace.settings.keep_days * 86_400
         self._runs = len(self._account.tables.runs(since))
-        self.fired = workspace.evidence.runs_fired(since)
+        self._fired = workspace.evidence.runs_fired(since)
         self._written = _written_rules(workspace)
         self._declined = workspace.gates.all_declined()
         self._tested = set(workspace.evidence.tested())
@@ -99,7 +99,7 @@ class _Upward:
         lessons = self._workspace.lessons
         of_note = {
             *(id for id, runs in self._account.outcomes.items() if set(runs.values()) != {"prevented"}),
-            *(id for id in self.fired if self._share(id) >= _MOST_RUNS),
+            *(id for id in self._fired if self._share(id) >= _MOST_RUNS),
             *(lesson.id for lesson in lessons.promoted()),
         }
         if self._written:
@@ -209,7 +209,7 @@ class _Upward:
         return bool(ours) and any(len(ours & rule) >= max(2, 0.7 * len(ours)) for rule in self._written)
 
     def _share(self, id: str) -> float:
-        return min(1, self.fired.get(id, 0) / self._runs) if self._runs >= _ENOUGH_RUNS else 0
+        return min(1, self._fired.get(id, 0) / self._runs) if self._runs >= _ENOUGH_RUNS else 0
 
 
 def _left_behind(workspace: Workspace) -> dict[str, Proposal]:
@@ -254,7 +254,7 @@ def _about_changed_terms(lesson: Lesson, gate: Gate) -> Proposal | None:
     return Proposal(lesson, "gate", reason, occasion=occasion, outdated_gate=gate)
 
 
-def _downward(workspace: Workspace, fired: dict[str, int], upward: dict[str, Proposal]) -> dict[str, Proposal]:
+def _downward(workspace: Workspace, upward: dict[str, Proposal]) -> dict[str, Proposal]:
     """Propose moving down the least needed lesson of a block that is nearly full, or has no room for the next."""
     root = workspace.project.root
     budget = workspace.settings.block_tokens
@@ -262,6 +262,8 @@ def _downward(workspace: Workspace, fired: dict[str, int], upward: dict[str, Pro
     waiting = [each.lesson for each in upward.values() if each.to in ("skill", "instructions")]
     room_needed = max((tokens(items.item(lesson)) for lesson in waiting), default=0)
     promoted = workspace.lessons.promoted()
+    since = time.time() - workspace.settings.keep_days * 86_400
+    fired = workspace.runs.runs_needing([lesson.id for lesson in promoted], since)
     names = {
         *instruction_files.known_names(workspace),
         *(name for each in promoted for name in instruction_files.skill_files(workspace, each.skill)),

@@ -42,11 +42,13 @@ def earned(workspace: Workspace, lesson: Lesson, skills: list[str]) -> Tier | No
 
 
 def _already_opens_its_runs(workspace: Workspace, lesson: Lesson) -> bool:
-    """Whether, in a store without files, its prompt trigger delivered it before each repeat.
+    """Whether, where no host reads a file, its prompt trigger delivered it before each repeat.
 
     There a standing instruction is only a lesson that opens every run, so it would gain nothing but other tasks.
     """
-    if workspace.has_files or {kind_of(trigger).event for trigger in lesson.triggers} != {"prompt"}:
+    if {kind_of(trigger).event for trigger in lesson.triggers} != {"prompt"}:
+        return False
+    if workspace.has_files and instruction_files.has_a_host(workspace):
         return False
     times = sorted(occurrence.at for occurrence in workspace.lessons.occurrences(lesson.id))[-3:]
     showings_since = [workspace.evidence.runs_fired(at).get(lesson.id, 0) for at in times]
@@ -76,7 +78,8 @@ def move(workspace: Workspace, lesson: Lesson, tier: Tier) -> str:
             raise InvalidInputError(f"Lesson {lesson.id} belongs to no skill. File it again with --skill NAME.")
         lesson = lesson._replace(skill=skill)
     lesson = lesson._replace(tier=tier, reviewed=lesson.reviewed or tier != "advice")
-    if tier == "instructions" and workspace.has_files and not instruction_files.instruction_files(workspace, lesson):
+    needs_a_file = tier == "instructions" and workspace.has_files and instruction_files.has_a_host(workspace)
+    if needs_a_file and not instruction_files.instruction_files(workspace, lesson):
         raise InvalidInputError("The instruction file is a link to outside the project, which hardwon does not edit.")
     places = rewrite(workspace, lesson, check_budget=True)
     if lesson.content() != workspace.lessons.require(lesson.id).content():

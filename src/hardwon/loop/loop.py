@@ -329,6 +329,10 @@ class Loop:
                 return turns.take_in(self.advisor, step.text[:_MAX_PROMPT_LENGTH], self.live, self.can_file)
             case "skill":
                 return self.advisor.advise(self.advisor.recall("skill", self.advisor.situation(step)))
+            case "action" if self.live and not (self.host or self.state.is_in_python):  # its run had no task
+                from hardwon.loop import opening
+
+                return _together(self._on_action(step), opening.standing(self.advisor))
             case "action" if self.live:
                 return self._on_action(step)
             case "result" if record and record.failed:

@@ -1,11 +1,15 @@
 """What an agent is told as its run, or a turn, begins."""
 
+from itertools import accumulate
+
 from hardwon.core.lesson import Lesson
 from hardwon.core.step import Advice, Step
 from hardwon.loop.advisor import Advisor
 from hardwon.recall import delivery, wording
+from hardwon.store.runs import STANDING
 
-_MAX_STANDING = 10
+_STANDING_IN_ANY_CASE = 10  # more are told if they fit whole
+_TOKENS_AROUND = 2
 
 
 def of_run(advisor: Advisor, step: Step) -> Advice | None:
@@ -23,8 +27,11 @@ def of_run(advisor: Advisor, step: Step) -> Advice | None:
 def of_turn(advisor: Advisor, words: str, corrected: bool, remark: str) -> Advice | None:
     """Show the lessons that fit what the person said, after any that the agent is still owed."""
     at_start = [_start_lessons(advisor), _traps(advisor)]
-    lessons = _standing(advisor) + _left_from_stop(advisor)
+    lessons = _left_from_stop(advisor)
     lessons += advisor.recall("prompt", advisor.situation(Step("turn", words)), corrected)
+    # Last, so that an instruction which fits the turn counts as having been needed.
+    if not advisor.state.has_acted or not (advisor.host or advisor.state.is_in_python):
+        at_start.append(standing(advisor))
     advice = [each for each in (*at_start, advisor.advise(lessons, remark)) if each]
     return delivery.as_one(advice) if len(advice) != 1 else advice[0]
 
@@ -66,13 +73,21 @@ def _start_lessons(advisor: Advisor) -> Advice | None:
     return advice._replace(lessons=tuple(shown)) if advice else None
 
 
-def _standing(advisor: Advisor) -> list[Lesson]:
-    """The standing instructions that open a run, where there is no instruction file to hold them."""
-    if advisor.workspace.has_files or advisor.state.has_acted or not advisor.settings.retrieval:
-        return []
+def standing(advisor: Advisor) -> Advice | None:
+    """Tell the standing instructions that the agent has not read in a file."""
+    if not advisor.settings.retrieval:
+        return None
+    advisor.state.is_in_python = not advisor.host
     promoted = [each for each in advisor.workspace.lessons.promoted() if each.id not in advisor.state.showings.shown]
-    standing = [each._replace(why="a standing instruction") for each in promoted if each.tier == "instructions"]
-    return advisor.open_trials(standing[:_MAX_STANDING], "task", "")
+    due = [each._replace(why=STANDING) for each in promoted if each.tier == "instructions"]
+    if due and advisor.host and advisor.workspace.has_files:
+        from hardwon.escalate.instruction_files import stands_for
+
+        due = [each for each in due if not stands_for(advisor.workspace, each, advisor.host)]
+    costs = accumulate(wording.tokens(each.rule + each.mistake + each.cause) + _TOKENS_AROUND for each in due)
+    fitting = sum(cost <= advisor.settings.max_tokens for cost in costs)
+    shown = advisor.open_trials(due[: max(fitting, _STANDING_IN_ANY_CASE)], "task", "")
+    return advisor.advise(shown) if shown else None
 
 
 def _left_from_stop(advisor: Advisor) -> list[Lesson]:

@@ -69,7 +69,7 @@ def to_show(state: RunState, matches: list[Match], limit: int, corrected: bool =
 
     Each is shown once a run, and again when its mistake comes back: its error after a success, or a new correction.
     """
-    due = []
+    due, steps = [], set()
     # A trigger that lost out to others gets its turn later. Weaker matches of the text do not.
     for match in (match for rank, match in enumerate(matches) if match.trigger or rank < limit):
         lesson = match.lesson
@@ -78,9 +78,11 @@ def to_show(state: RunState, matches: list[Match], limit: int, corrected: bool =
         has_worked_since = bool(shown) and any(each.number > shown[-1] and each.passed for each in state.records)
         relapsed = event == "error" and has_worked_since
         is_step = event == "skill" and lesson.tier == "skill"
+        if is_step:  # a skill's steps are mandatory, so the limit leaves none out
+            steps.add(lesson.id)
         if not shown or is_step or (len(shown) < _MAX_SHOWINGS and (relapsed or corrected)):
             due.append(lesson)
-    return due[:limit]
+    return [lesson for rank, lesson in enumerate(due) if rank < limit or lesson.id in steps]
 
 
 def _take_first_match(state: RunState, step: Step, lesson: Lesson) -> bool:

@@ -209,6 +209,8 @@ class RunState:
         """How many calls have finished."""
         self.has_acted = False
         """Whether the agent has done anything yet that a person could be correcting."""
+        self.is_in_python = False
+        """Whether it is known to be an application's agent, and no host's. It is set as its run is opened."""
         self.editing = False
         """An edit has started and not been reported. Hosts report a failure ahead of the rest of its batch."""
         self.started_in: dict[str, str] = {}

@@ -275,8 +275,8 @@ class LessonTable:
     def drop_candidate(self, id: str) -> None:
         """Take a person's turn out of the inbox once a lesson has been written from it."""
         if self._database.write("DELETE FROM lessons WHERE id = ? AND status = 'candidate'", id):
-            self._database.write("DELETE FROM versions WHERE lesson = ?", id)
-            self._database.write("DELETE FROM occurrences WHERE lesson = ?", id)
+            for table in ("versions", "occurrences", "reviews"):
+                self._database.write(f"DELETE FROM {table} WHERE lesson = ?", id)
 
     def add_occurrence(self, id: str, run: str, words: str = "", skill: str = "") -> None:
         """Record that the lesson's mistake happened in a run. Each run counts once."""

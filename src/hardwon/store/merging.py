@@ -96,4 +96,5 @@ LEDGERS = (
         run="key",
     ),
     Ledger("replays", ("lesson", "edition", "at"), ("result",), lambda row: ()),
+    Ledger("reviews", ("lesson", "at", "decision"), ("reviewer",), lambda row: ()),
 )

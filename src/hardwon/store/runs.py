@@ -9,6 +9,7 @@ from hardwon.state.call import CallRecord
 from hardwon.state.run_state import RunState
 from hardwon.store.database import Database
 
+STANDING = "a standing instruction"  # a showing's `why`, when it only opened the run
 RUN_TABLES = ("steps", "turns", "notices", "gate_progress", "unchecked", "runs")
 ACTED = "CASE WHEN EXISTS (SELECT 1 FROM steps WHERE steps.run = runs.run) THEN 1 ELSE 0 END"
 # A run that was resumed after it was pruned is pruned a second time.
@@ -133,6 +134,11 @@ class RunTable:
             *(state.run, state.agent, state.actions, time.time(), bool(pause), pause, lesson.why, call, error),
             lesson.id,
         )
+
+    def runs_needing(self, lessons: list[str], since: float) -> dict[str, int]:
+        """Count, for each of these lessons, the runs in which it applied, and did not just open the run."""
+        sql = "SELECT lesson, count(DISTINCT run) FROM showings WHERE lesson IN (?*) AND at > ? AND why != ? GROUP BY 1"
+        return dict(self._database.rows(sql, lessons, since, STANDING))
 
     def has_paused(self, lesson: str) -> bool:
         return bool(self._database.rows("SELECT 1 FROM showings WHERE lesson = ? AND paused LIMIT 1", lesson))

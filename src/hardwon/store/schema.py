@@ -208,9 +208,7 @@ MIGRATIONS = [
     ALTER TABLE outcomes ADD COLUMN model TEXT NOT NULL DEFAULT '';
     ALTER TABLE outcomes ADD COLUMN prompt_version TEXT NOT NULL DEFAULT '';
     -- Who decided what about a lesson. A decision that made a version has that version's `at`.
-    CREATE TABLE reviews (
-        lesson TEXT NOT NULL, edition INTEGER NOT NULL, at REAL NOT NULL, reviewer TEXT NOT NULL, decision TEXT NOT NULL
-    );
+    CREATE TABLE reviews (lesson TEXT NOT NULL, at REAL NOT NULL, reviewer TEXT NOT NULL, decision TEXT NOT NULL);
     CREATE INDEX reviews_by_lesson ON reviews (lesson);
     -- A `cel:` condition failed in this run. The reason quotes nothing of it.
     CREATE TABLE unchecked (

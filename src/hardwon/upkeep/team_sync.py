@@ -4,6 +4,8 @@ No step, prompt, quote, candidate, alarm or gate is sent, and none of the user's
 """
 
 import json
+import logging
+import shlex
 from collections.abc import Iterable, Iterator
 from itertools import groupby, islice
 from typing import NamedTuple, TypeVar
@@ -63,6 +65,26 @@ def sync(local: Workspace, server: Workspace, switch: bool) -> Synced:
         sent=Moved(lessons_sent, evidence_sent, erasures_sent),
         received=Moved(lessons_received, evidence_received, erasures_received),
     )
+
+
+def default_tenant(local: Workspace, switch: bool) -> str:
+    """Name the server's tenant for a sync that is given none.
+
+    `server_tenant` may come from the project's file, and several customers' stores must not all be sent there unasked.
+    So a store with a tenant of its own follows it only once a sync has named it.
+    """
+    own, wanted = local.settings.tenant, local.settings.server_tenant
+    if not own or wanted in ("", own):
+        return own or wanted
+    with local.database.session():
+        if not switch and local.database.value("SELECT name FROM synced_with") == wanted:
+            return wanted
+    logging.getLogger("hardwon").warning(
+        "This sync is with the server's tenant %r, since the store has that name. To follow server_tenant from now on, "
+        "run once: hardwon sync --tenant %s --switch",
+        *(own, shlex.quote(wanted)),
+    )
+    return own
 
 
 def _pair(local: Workspace, server: Workspace, switch: bool) -> None:
@@ -187,7 +209,7 @@ def _pass_evidence(source: Workspace, target: Workspace) -> int:
                 wanted = [row for row in batch if digest(row[ledger.run]) not in forgotten]
             with target.database.transaction():
                 merged = [row["lesson"] for row in wanted if ledger.merge(target.database, row)]
-            count += len(merged)
+            count += 0 if ledger.table == "reviews" else len(merged)  # they go with the lessons, and are no evidence
             if ledger.table in ("trials", "replays"):
                 to_review.update(merged)
     for ids in _batches(sorted(to_review)):

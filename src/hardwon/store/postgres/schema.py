@@ -142,7 +142,7 @@ MIGRATIONS = [
     + add_column("trials", "prompt_version:text=''")
     + add_column("outcomes", "model:text=''")
     + add_column("outcomes", "prompt_version:text=''")
-    + _table("reviews", "lesson edition:int at:real reviewer decision", "rowid", "lesson")
+    + _table("reviews", "lesson at:real reviewer decision", "rowid", "lesson")
     + _table("unchecked", "lesson edition:int run at:real reason", "rowid", "run")
     + """
     CREATE TABLE hardwon_data.bulletin (id integer PRIMARY KEY, stamp text NOT NULL, content text NOT NULL);
