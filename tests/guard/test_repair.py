@@ -182,7 +182,7 @@ def test_lessons_are_ranked_by_label_and_by_fit(memory):
 def test_a_mined_lesson_stays_out_of_other_loops_and_of_standing_context(memory, monkeypatch):
     run, _ = stuck_searching(memory)
     run.after("search", {"query": "red pumps"}, "3 pairs", True)
-    assert "red pumps" in stuck_searching(memory)[1].lessons[0].rule
+    assert "`search(query)` with another `query`" in stuck_searching(memory)[1].lessons[0].rule
     with memory.run() as other:
         assert [other.after("bash", {"command": "git status"}, "clean") for _ in range(3)][-1].lessons == ()
     monkeypatch.setenv("HARDWON_BRIEF", "full")

@@ -15,6 +15,7 @@ from hardwon.api.recording_methods import RecordingMethods
 from hardwon.api.run import AsyncRun, Run, read_context, shielded
 from hardwon.api.store_access import PathLike, check_tenant
 from hardwon.api.tenants import without_gates
+from hardwon.capture import withdrawal
 from hardwon.core.diagnosis import Alarm
 from hardwon.core.errors import HardwonError, InvalidInputError
 from hardwon.core.step import Advice, Context, Step
@@ -118,7 +119,9 @@ class Memory(RecordingMethods):
             if score is None:
                 return reports.test_report(workspace, os.fspath(junit or ""), run or "")
             if not id:
-                return reports.late_result(workspace, run or "", score, context or "")
+                outcomes = reports.late_result(workspace, run or "", score, context or "")
+                withdrawal.note_result(workspace, run or "", has_failed=score < scores.PASS_MARK)
+                return outcomes
             lesson = workspace.lessons.require(id)
             source = "agent" if self._author.agent else "report"
             verdict = "helped" if score >= scores.PASS_MARK else "misled"

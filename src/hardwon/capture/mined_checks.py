@@ -15,6 +15,7 @@ from hardwon.core.lesson import Lesson, Trigger
 from hardwon.matching import mistakes, shapes
 from hardwon.matching.actions import commands_in
 from hardwon.matching.endings import file_name
+from hardwon.matching.signatures import GAP
 from hardwon.sanitize.secrets import REDACTED
 from hardwon.state.run_state import RunState
 from hardwon.store.mistakes import Failure, Recovery
@@ -147,7 +148,7 @@ def _with_check(lesson: Lesson, shape: str, calls: list[str], fix: Recovery | No
     from hardwon.lessonfile.drafts import sanitize_lesson
     from hardwon.matching import examples, validation
 
-    if REDACTED in shape:
+    if REDACTED in shape or GAP in shape:
         return None
     checked = lesson._replace(
         when=(*(each for each in lesson.when if each != AT_START), Trigger("command", shape)),

@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+from hardwon.capture.vouching import Vouched
 from hardwon.core import paths
 from hardwon.core.lesson import Lesson, Trigger
 from hardwon.matching.actions import effect_of_line
@@ -15,6 +16,7 @@ from hardwon.store.workspace import Workspace
 from hardwon.text.words import clip, code_span, fingerprint
 
 if TYPE_CHECKING:
+    from hardwon.capture.witness import Witness
     from hardwon.recovery.fix import Fix
 
 _MAX_FIXES = 5  # lessons for one mistake
@@ -23,23 +25,29 @@ _LONGEST_STEP = 100  # some providers put kilobytes of signature in a call's id,
 
 
 def observe(
-    workspace: Workspace, state: RunState, record: CallRecord, output: str, root: str, keeps_calls: bool
+    workspace: Workspace, state: RunState, output: str, root: str, keeps_calls: bool, witness: "Witness | None"
 ) -> list[str]:
     """Note a failure, or the recovery from earlier ones. Returns the mistakes of which more is now known.
 
     `root` is the project's, as the run knew it. Without `keeps_calls`, the failures can never make a trap.
+    A run that serves a customer has a `witness`.
     """
+    record = state.records[-1]
     oldest = record.number - workspace.settings.horizon
     unresolved = state.mining.unresolved = {n: at for n, at in state.mining.unresolved.items() if at[-1] >= oldest}
     if not record.failed:
-        return [mistake for mistake in list(unresolved) if _recovered(workspace, state, mistake, output, root)]
+        return [each for each in list(unresolved) if _recovered(workspace, state, each, output, root, witness)]
     from hardwon.capture import sightings
 
     step = record.call or f"{state.agent}#{record.number}"
     if len(step) > _LONGEST_STEP:
         step = f"{step[:_LONGEST_STEP]}{fingerprint(step):x}"
-    found = sightings.of(state, record, output, root)
+    found = sightings.of(state, record._replace(error=witness.error(record)) if witness else record, output, root)
     for mistake, error, call in found:
+        if witness:
+            call = witness.command(call) if record.command else call
+            testimony = witness.testimony([record], title(mistake, error), error, witness.call(record))
+            workspace.mistakes.add_testimony(mistake, state.run, UNFIXED, testimony)
         workspace.mistakes.add_failure(mistake, state.run, step, error, call if keeps_calls else "")
         if not mistake.startswith((RULE, PATH)):  # what fixes those is another edit, or another path
             unresolved.setdefault(mistake, []).append(record.number)
@@ -57,12 +65,13 @@ def admit(workspace: Workspace, mistake: str) -> list[Lesson]:
     if not worked or not table.has_recurred(mistake):
         return []
     filed = table.lessons(mistake).keys() - {UNFIXED}
+    vouched = Vouched(workspace, mistake)
     earned = [fix for fix, runs in worked.items() if runs > 1][:_MAX_FIXES]
     if not earned and not filed:
-        earned = [fix for fix, recoveries in table.recoveries(mistake).items() if recoveries[0].direct][:1]
+        earned = [fix for fix, recoveries in vouched.recoveries.items() if recoveries[0].direct][:1]
     due = [] if workspace.settings.frozen else [fix for fix in earned if fix not in filed]
-    fixes = table.recoveries(mistake) if due else {}
-    results = [file(workspace, mistake, fix, draft(mistake, fixes[fix], table.errors(mistake))) for fix in due]
+    due = [fix for fix in due if fix in vouched.recoveries and vouched.can_be_named]
+    results = [file(workspace, mistake, fix, draft(mistake, vouched.recoveries[fix], vouched.errors)) for fix in due]
     count_occurrences(workspace, mistake)
     return [lesson for lesson, is_new in results if is_new]
 
@@ -106,7 +115,9 @@ def announce(workspace: Workspace, run: str, lesson: Lesson, remedy: str = "") -
         request(workspace, run, lesson)
 
 
-def _recovered(workspace: Workspace, state: RunState, mistake: str, output: str, root: str) -> bool:
+def _recovered(
+    workspace: Workspace, state: RunState, mistake: str, output: str, root: str, witness: "Witness | None"
+) -> bool:
     """Note the last call as the recovery from this mistake, if it is one. Returns whether a fix was found."""
     failures = state.mining.unresolved[mistake]
     success = state.records[-1]
@@ -128,10 +139,14 @@ def _recovered(workspace: Workspace, state: RunState, mistake: str, output: str,
     if not fix or not errors:
         return False
     fix = _from_the_root(fix, root)
+    if witness:
+        fix = witness.fix(fix, failure)
+        testimony = witness.testimony([failure, *between, success], fix.advice, fix.failed, fix.worked)
+        workspace.mistakes.add_testimony(mistake, state.run, fix.key, testimony)
     calls = clip(fix.failed, 300), clip(fix.worked, 300)
     recovery = Recovery(fix.key, fix.advice, fix.direct, errors[0], *calls, run_first=clip(fix.run_first, 300))
     detour = success.number - failures[0] - len(failures)  # the calls in between that were not the failure again
-    workspace.mistakes.add_recovery(mistake, state.run, recovery, detour)
+    workspace.mistakes.add_recovery(mistake, state.run, recovery, detour, fix.form)
     return True
 
 

@@ -4,6 +4,7 @@ import time
 from collections import Counter
 
 from hardwon.capture import mined_checks, mining
+from hardwon.capture.vouching import Vouched
 from hardwon.core.lesson import Lesson, Trigger
 from hardwon.matching import mistakes, shapes
 from hardwon.matching.actions import commands_in
@@ -21,16 +22,17 @@ _MOST_STEPS_IN_A_RUN = 3  # one bad run does not make a trap costly
 def admit(workspace: Workspace, mistake: str, has_recurred: bool) -> list[Lesson]:
     """Bring the mistake's trap up to date, if it has earned one. Returns its lesson, if that is new."""
     table = workspace.mistakes
-    failures = [failure for failure in table.latest(mistake) if failure.call]
+    vouched = Vouched(workspace, mistake)
+    failures = [failure for failure in vouched.failures if failure.call]
     is_rule = mistake.startswith(mistakes.RULE)
     runs = Counter(failure.run for failure in failures)
-    if len(runs) < 2:
+    if len(runs) < 2 or not vouched.can_be_named:
         return []
     known = workspace.traps.get(mistake)
     if workspace.settings.frozen and not known:
         return []
     filed = table.lessons(mistake)
-    recoveries = table.recoveries(mistake)
+    recoveries = vouched.recoveries
     fix = next((fix for fix in recoveries if fix in filed), UNFIXED)
     worked = recoveries.get(fix) or next(iter(recoveries.values()), [])
     call = _typical_call(failures, is_rule)

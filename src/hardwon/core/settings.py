@@ -91,6 +91,14 @@ class Settings(NamedTuple):
     """Calls after which the judge looks even if nothing is suspicious."""
     traps: str = "auto"
     """Tell recurring mistakes before they happen: `on`, `off`, or `auto` for coding agents and not Python ones."""
+    anonymize: str = "auto"
+    """Keep customers' data out of what is learned: `on`, `off`, or `auto` for Python agents and not coding ones."""
+    end_user_candidates: bool = True
+    """Keep a probable correction for review in a Python agent's run or an application's log too."""
+
+    def anonymizes(self, is_a_hosts: bool) -> bool:
+        """Whether a run is taken to serve a customer, whose data must stay out of what it teaches."""
+        return self.anonymize == "on" or (self.anonymize == "auto" and not is_a_hosts)
 
     @property
     def calls_kept(self) -> int:
@@ -113,6 +121,7 @@ class _KnownPrograms(_thread._local):  # `threading.local`, without a hook's pay
 known_programs = _KnownPrograms()
 
 _CHOICES = {
+    "anonymize": ("auto", "on", "off"),
     "brief": ("summary", "full", "off"),
     "escalate": ("auto", "propose"),
     "guard": ("on", "shadow", "off"),
@@ -202,7 +211,7 @@ def _converted(name: str, value: object, text: str) -> tuple[object, str]:
         return number, "a number"
     if isinstance(default, tuple):
         return _names(value), "a list of names"
-    if name == "traps" and text in _YES + _NO:
+    if name in ("traps", "anonymize") and text in _YES + _NO:
         return "on" if text in _YES else "off", ""
     if name in _CHOICES:
         return (text if text in _CHOICES[name] else None), "one of " + ", ".join(_CHOICES[name])

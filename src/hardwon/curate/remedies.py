@@ -4,6 +4,7 @@ import re
 import shlex
 
 from hardwon.capture.mined_checks import suspect
+from hardwon.capture.vouching import Vouched
 from hardwon.core.host_files import text_of
 from hardwon.core.lesson import Lesson
 from hardwon.escalate.instruction_files import known_names
@@ -21,9 +22,10 @@ def remedy(workspace: Workspace, lesson: Lesson) -> str:
     trap = workspace.traps.of_lesson(lesson.id)
     if not trap or trap.mistake.startswith((mistakes.RULE, mistakes.HOOK, mistakes.EARLIER_CD)):
         return ""
-    failures = workspace.mistakes.latest(trap.mistake)
+    vouched = Vouched(workspace, trap.mistake)
+    failures = vouched.failures
     fixes = {id: fix for fix, id in workspace.mistakes.lessons(trap.mistake).items()}
-    fix = next(iter(workspace.mistakes.recoveries(trap.mistake).get(fixes.get(lesson.id, ""), [])), None)
+    fix = next(iter(vouched.recoveries.get(fixes.get(lesson.id, ""), [])), None)
     if not failures:
         return ""
     return " ".join(

@@ -17,6 +17,7 @@ from hardwon.store.workspace import Workspace
 from hardwon.text.words import clip, code_span, fingerprint
 
 if TYPE_CHECKING:
+    from hardwon.capture.witness import Witness
     from hardwon.guard.judge import Judge
     from hardwon.guard.watch import Watch  # loaded only once there is a repair to watch
 
@@ -44,9 +45,16 @@ class Repair(NamedTuple):
 
 class Guard:
     def __init__(
-        self, workspace: Workspace, settings: Settings, state: RunState, tools: Tools, one_reply: bool
+        self,
+        workspace: Workspace,
+        settings: Settings,
+        state: RunState,
+        tools: Tools,
+        one_reply: bool,
+        witness: "Witness | None" = None,
     ) -> None:
         """With `one_reply`, all the steps that this guard sees are from one reply, and get one answer."""
+        self.witness = witness
         self.workspace = workspace
         self.settings = settings
         self.state = state
@@ -132,7 +140,7 @@ class Guard:
             from hardwon.capture.mining import announce
             from hardwon.guard.playbook import admit
 
-            if lesson := admit(self.workspace, self.state, watch):
+            if lesson := admit(self.workspace, self.state, watch, self.witness):
                 announce(self.workspace, self.state.run, lesson)
 
     @property
@@ -332,7 +340,7 @@ class Guard:
             return ()
         from hardwon.guard.playbook import retrieve
 
-        found = retrieve(self.workspace, diagnosis, stuck, self.state.skill)
+        found = retrieve(self.workspace, diagnosis, stuck, self.state.skill, self.witness)
         asked_for = {Trigger("prompt", value) for value in self.state.checks.prompt_meets}
         return tuple(lesson for lesson in found if asked_for.isdisjoint(lesson.unless))[: self.settings.max_lessons]
 

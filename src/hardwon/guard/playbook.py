@@ -1,13 +1,13 @@
 """Lessons for a diagnosis: finding the ones that fit, and admitting a verified recovery as one."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from hardwon.core.diagnosis import LABELS, Diagnosis
 from hardwon.core.lesson import Lesson, Trigger
 from hardwon.guard.watch import Watch, since, stuck_call, what_worked
 from hardwon.matching.actions import commands_in, main_command
 from hardwon.matching.kinds import Event
-from hardwon.matching.signatures import masked, signature
+from hardwon.matching.signatures import GAP, masked, signature
 from hardwon.matching.situation import Situation
 from hardwon.recall.finder import find
 from hardwon.state.call import CallRecord
@@ -16,10 +16,15 @@ from hardwon.store.mistakes import Recovery
 from hardwon.store.workspace import Workspace
 from hardwon.text.words import clip, code_span, is_common, terms
 
+if TYPE_CHECKING:
+    from hardwon.capture.witness import Witness
+
 _NO_STEPS = "finishing with what was already found"
 
 
-def retrieve(workspace: Workspace, diagnosis: Diagnosis, last: CallRecord | None, skill: str) -> list[Lesson]:
+def retrieve(
+    workspace: Workspace, diagnosis: Diagnosis, last: CallRecord | None, skill: str, witness: "Witness | None"
+) -> list[Lesson]:
     """The lessons for a diagnosis, the best first, by label and by fit.
 
     With nothing that fits there are none: another failure's lesson would mislead.
@@ -27,6 +32,7 @@ def retrieve(workspace: Workspace, diagnosis: Diagnosis, last: CallRecord | None
     parts: dict[str, Any] = (
         {"command": last.command, "path": last.path, "tool": last.tool, "error": last.error} if last else {}
     )
+    subjects = [diagnosis.subject, *([witness.in_plain_words(last)] if witness and last else [])]
     scores: dict[str, float] = {}
     lessons: dict[str, Lesson] = {}
     searches: list[tuple[Event, str, float]] = [
@@ -42,20 +48,21 @@ def retrieve(workspace: Workspace, diagnosis: Diagnosis, last: CallRecord | None
         for lesson, trigger, _ in find(workspace, situation, on):
             fit = _fit(diagnosis.subject, lesson)
             # A person's lesson for a label is meant for all of it. A mined one is about its own situation.
-            if trigger and (
-                on != "diagnosis" or lesson.origin != "recovery" or _is_same_situation(diagnosis.subject, lesson)
-            ):
+            is_mined_for_a_label = on == "diagnosis" and lesson.origin == "recovery"
+            if trigger and (not is_mined_for_a_label or any(_is_same_situation(each, lesson) for each in subjects)):
                 scores[lesson.id] = scores.get(lesson.id, fit) + points
                 lessons.setdefault(lesson.id, lesson)
     return sorted(lessons.values(), key=lambda lesson: (-scores[lesson.id], -lesson.occurrences, lesson.id))
 
 
-def admit(workspace: Workspace, state: RunState, watch: Watch) -> Lesson | None:
-    """File a verified recovery, or count it for the lesson that it repeats. Returns the lesson if it is new."""
-    from hardwon.capture import mining
-    from hardwon.matching.mistakes import identify
+def admit(workspace: Workspace, state: RunState, watch: Watch, witness: "Witness | None") -> Lesson | None:
+    """File a verified recovery, or count it for the lesson that it repeats. Returns the lesson if it is new.
+
+    A run that serves a customer has a `witness`.
+    """
+    from hardwon.capture import mining, withdrawal
+    from hardwon.capture.vouching import Vouched
     from hardwon.recovery import sentences
-    from hardwon.recovery.explain import explain
     from hardwon.recovery.safeguards import bypasses
 
     stuck = stuck_call(state, watch)
@@ -66,29 +73,60 @@ def admit(workspace: Workspace, state: RunState, watch: Watch) -> Lesson | None:
     only_retried = stuck is not None and [record.action_id for record in worked] == [stuck.action_id]
     if not stuck or only_retried or any(_drops_a_test(record) for record in worked):
         return None  # no situation to recognize, nothing to pass on, or nothing that should be
-    fix = explain(stuck, after[:-1], after[-1]).fix if stuck.failed and after else None
-    if fix and (found := identify(stuck.error_without_values)):
-        # The miner has just noted the same recovery, and the two must make one lesson.
-        mistake = found.key
-        recovery = Recovery(fix.key, fix.advice, fix.direct, found.error, fix.failed, fix.worked)
-        draft = mining.draft(mistake, [recovery], [found.error])
+    call, error = _told(stuck, witness), _error_of(stuck, witness)
+    if explained := _explained(stuck, after, witness):
+        mistake, recovery = explained
     elif stuck.is_on_a_file or any(record.effect == "edit" for record in worked):
         return None  # the edit that ended it was for this task, and its name would tell the next run nothing
     else:
-        mistake = f"{watch.label} {_kind(stuck)} {' '.join(signature(stuck.error_without_values))}"
-        subject = watch.subject if stuck.signature == stuck.action else stuck.signature
-        steps = ", then ".join(_described(record, stuck) for record in worked) or _NO_STEPS
+        mistake = f"{watch.label} {_kind(stuck)} {' '.join(signature(error))}"
+        subject = watch.subject if call == stuck.action and not witness else call
+        steps = ", then ".join(_described(record, stuck, witness) for record in worked) or _NO_STEPS
         recovery = Recovery(" ".join(sorted(set(map(_kind, worked)))), steps, True, "", subject, steps)
-        rule = sentences.for_being_stuck(clip(stuck.signature, 80), LABELS[watch.label].short_name, steps)
-        draft = Lesson(rule, category="pattern", topic=_kind(stuck), origin="recovery", reviewed=False)
-    recovery = recovery._replace(steps=[clip(record.signature, 200) for record in after])
+    recovery = recovery._replace(steps=[clip(_told(record, witness), 200) for record in after])
     workspace.mistakes.add_recovery(mistake, state.run, recovery, 0)
-    without_values = f"It was stuck at {code_span(stuck.signature)}: {code_span(stuck.error_without_values)}."
-    evidence = watch.evidence if stuck.signature == stuck.action else without_values
+    if witness:
+        testimony = witness.testimony([stuck, *after], call, error, recovery.advice, recovery.worked)
+        workspace.mistakes.add_testimony(mistake, state.run, recovery.fix, testimony)
+
+    vouched = Vouched(workspace, mistake)
+    call, error, advice = vouched.text(call), vouched.text(error), vouched.sentence(recovery.advice)
+    if explained:
+        if not (told := vouched.told([recovery])):
+            return None  # until other customers' runs bear its words out
+        draft = mining.draft(mistake, told, [told[0].error])
+    elif f"`{GAP}" in f"`{call} {advice}":
+        return None
+    else:
+        rule = sentences.for_being_stuck(clip(call, 80), LABELS[watch.label].short_name, advice)
+        draft = Lesson(rule, category="pattern", topic=vouched.text(_kind(stuck)), origin="recovery", reviewed=False)
+    without_values = f"It was stuck at {code_span(call)}: {code_span(error)}."
+    evidence = watch.evidence if call == stuck.action and not witness else without_values
     labelled = draft._replace(mistake=evidence, tags=(watch.label,))
     lesson, is_new = mining.file(workspace, mistake, recovery.fix, labelled, Trigger("diagnosis", watch.label))
     workspace.lessons.add_occurrence(lesson.id, state.run)
+    withdrawal.reconcile(workspace, mistake)
     return lesson if is_new else None
+
+
+def _explained(stuck: CallRecord, after: list[CallRecord], witness: "Witness | None") -> tuple[str, Recovery] | None:
+    """The mistake and its fix, if one change ended it. The miner has noted the same, and the two make one lesson."""
+    from hardwon.matching.mistakes import identify
+    from hardwon.recovery.explain import explain
+
+    fix = explain(stuck, after[:-1], after[-1]).fix if stuck.failed and after else None
+    if not fix or not (found := identify(_error_of(stuck, witness))):
+        return None
+    fix = witness.fix(fix, stuck) if witness else fix
+    return found.key, Recovery(fix.key, fix.advice, fix.direct, found.error, fix.failed, fix.worked)
+
+
+def _told(record: CallRecord, witness: "Witness | None") -> str:
+    return witness.call(record) if witness else record.signature
+
+
+def _error_of(record: CallRecord, witness: "Witness | None") -> str:
+    return (record._replace(error=witness.error(record)) if witness else record).error_without_values
 
 
 def _drops_a_test(record: CallRecord) -> bool:
@@ -118,7 +156,7 @@ def _kind(record: CallRecord) -> str:
     return " ".join([program, *(word for word in rest if word.isalpha() and record.effect != "look")])
 
 
-def _described(record: CallRecord, stuck: CallRecord) -> str:
+def _described(record: CallRecord, stuck: CallRecord, witness: "Witness | None") -> str:
     changed = [name for name, value in record.args.items() if stuck.args.get(name, value) != value]
     other = f" with another {' and '.join(map(code_span, changed))}" if record.tool == stuck.tool and changed else ""
-    return code_span(clip(record.signature, 100)) + other
+    return code_span(clip(_told(record, witness), 100)) + other

@@ -14,6 +14,7 @@ from hardwon.store.workspace import Workspace
 from hardwon.text.words import fingerprint
 
 if TYPE_CHECKING:
+    from hardwon.capture.witness import Witness
     from hardwon.checks.history import LiveHistory
     from hardwon.checks.recorded import RecordedHistory
     from hardwon.core.gate import Gate
@@ -36,6 +37,8 @@ class Advisor:
         """Whether this run's mistakes can become traps."""
         self.tells_ids = bool(host)
         """Whether the agent has a tool that takes a lesson's id."""
+        self.witness: Witness | None = None
+        """In a run that serves a customer, what keeps their data out of the lessons."""
         self.past: RecordedHistory | None = None
         """In a backtest, what the recording has shown so far. It stands in for the files, the store and git."""
         self.met: list[tuple[Step, Match]] = []

@@ -25,7 +25,11 @@ def from_call(advisor: Advisor, step: Step, record: CallRecord, root: str, is_li
     if record.failed or state.mining.unresolved:
         from hardwon.capture import mining
 
-        mistakes = mining.observe(workspace, state, record, step.text, root, keeps_calls=advisor.keeps_traps)
+        if not (record.command or record.is_on_a_file):
+            from hardwon.state.recording import with_particulars
+
+            record = state.records[-1] = with_particulars(record, step)
+        mistakes = mining.observe(workspace, state, step.text, root, advisor.keeps_traps, advisor.witness)
     if advisor.keeps_traps:
         successes.note_edits(state, record)
         if record.command and not (record.failed and any(each in state.mining.unresolved for each in mistakes)):
@@ -35,12 +39,24 @@ def from_call(advisor: Advisor, step: Step, record: CallRecord, root: str, is_li
             _admit(advisor, mistake, record.failed)
 
 
+def from_stop(advisor: Advisor, has_failed: bool, is_live: bool) -> None:
+    """Withdraw what a run that failed has taught. A recording may have been read before, with another result."""
+    mining = advisor.state.mining
+    if has_failed or mining.is_withdrawn or not is_live:
+        from hardwon.capture import withdrawal
+
+        withdrawal.note_result(advisor.workspace, advisor.state.run, has_failed)
+    mining.is_withdrawn = has_failed
+
+
 def _admit(advisor: Advisor, mistake: str, has_recurred: bool) -> None:
-    from hardwon.capture import mining
+    from hardwon.capture import mining, withdrawal
 
     workspace, state = advisor.workspace, advisor.state
     if not workspace.mistakes.has_recurred(mistake):
         return
+    if not has_recurred:  # a recovery may be new support for a lesson that was withdrawn
+        withdrawal.reconcile(workspace, mistake)
     lessons = mining.admit(workspace, mistake)
     if advisor.keeps_traps:
         from hardwon.capture import traps

@@ -69,6 +69,10 @@ class Loop:
         self.advisor.keeps_traps = self.settings.traps == "on" or (self.settings.traps == "auto" and bool(host))
         self.advisor.context = context
         self.advisor.tells_ids |= any("hardwon" in name for name in self.tools.schemas)
+        if purpose != "backtest" and self.settings.anonymizes(bool(host)):
+            from hardwon.capture.witness import Witness
+
+            self.advisor.witness = Witness(state, self.tools, context)
         self._root = ""
         self.lookout: Lookout | None = None
         """In a backtest, it is shown each step, and keeps what fires."""
@@ -100,7 +104,9 @@ class Loop:
 
         # Remember the step, and learn from a failure or a recovery.
         record = self._record(step)
-        if record and self.captures:
+        if self.advisor.witness:
+            self.advisor.witness.hear(step, record)
+        if self.captures:
             self._mine(step, record)
         return self._respond(step, record)
 
@@ -201,13 +207,19 @@ class Loop:
 
         return record._replace(fields=kept_fields(step, self.advisor.expressions))
 
-    def _mine(self, step: Step, record: CallRecord) -> None:
-        """Note a failure, a recovery or a plain success, and file what has earned a lesson."""
-        if self.advisor.keeps_traps or record.error or self.state.mining.unresolved:
-            from hardwon.loop import learning
+    def _mine(self, step: Step, record: CallRecord | None) -> None:
+        """Note a failure, a recovery, a plain success or the run's result, and file what has earned a lesson."""
+        teaches = record and (self.advisor.keeps_traps or record.error or self.state.mining.unresolved)
+        has_ended = step.kind == "stop" and step.ok is not None and not step.agent
+        if not (teaches or has_ended):
+            return
+        from hardwon.loop import learning
 
+        if record and teaches:
             self._root = learning.root_of(self.workspace, step, self._root, self.live)
             learning.from_call(self.advisor, step, record, self._root, self.live)
+        if has_ended:
+            learning.from_stop(self.advisor, not step.ok, self.live)
 
     def _hear(self, step: Step) -> None:
         """Note what checks will need to know of a prompt or a reply, whose words are not kept."""
@@ -293,7 +305,7 @@ class Loop:
     def _guard(self) -> "Guard":
         from hardwon.guard.guard import Guard
 
-        return Guard(self.workspace, self.settings, self.state, self.tools, one_reply=self.live)
+        return Guard(self.workspace, self.settings, self.state, self.tools, self.live, self.advisor.witness)
 
     def _update_trials(self, step: Step, record: CallRecord | None, stopped: bool) -> None:
         """Note what the step says about the lessons that were shown, or withheld, before it."""

@@ -24,11 +24,7 @@ def take_in(advisor: Advisor, turn: str, is_live: bool, can_file: bool) -> Advic
     # An opening turn is the task. Live, a short one may still be a rule that the person is tired of repeating.
     may_correct = state.has_acted or (is_live and len(words) <= _MAX_OPENING_RULE_LENGTH)
     corrected = may_correct and is_correction(words)
-    candidate = ""
-    if corrected:
-        from hardwon.capture.inbox import add_candidate
-
-        candidate = add_candidate(workspace, state.run, words)
+    candidate = _as_candidate(advisor, words) if corrected else ""
     if not is_live:
         return None
     if not advisor.host and not state.has_acted:  # a Python agent's run has no start but its task
@@ -45,6 +41,17 @@ def take_in(advisor: Advisor, turn: str, is_live: bool, can_file: bool) -> Advic
     if nudge and candidate:
         state.to_file = candidate
     return opening.of_turn(advisor, speakers.without_orders(turn), corrected, nudge)
+
+
+def _as_candidate(advisor: Advisor, words: str) -> str:
+    """Keep a correction for review, and return its id. Empty if it is not kept."""
+    from hardwon.capture.inbox import CANDIDATE_LENGTH, add_candidate
+
+    if not advisor.host and not advisor.settings.end_user_candidates:
+        return ""
+    if advisor.witness:
+        words = advisor.witness.turn(words[: 4 * CANDIDATE_LENGTH])
+    return add_candidate(advisor.workspace, advisor.state.run, words) if words else ""
 
 
 def nudge_again(advisor: Advisor, step: Step, abilities: tuple[Ability, ...]) -> Advice | None:

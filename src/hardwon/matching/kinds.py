@@ -270,10 +270,11 @@ class ErrorKind(Kind):
         return found
 
     def holds(self, situation: Situation, value: str) -> bool:
-        from hardwon.matching.signatures import anchors, contains, signature
+        from hardwon.matching.signatures import GAP, anchors, contains, signature
 
         wanted = signature(value)
-        if wanted and not contains(situation.error_signature, wanted):
+        is_there = contains(situation.error_signature, wanted)
+        if wanted and not is_there and not (GAP in value and contains(situation.anonymous_signature, wanted)):
             return False
         literal = anchors(value) or ([] if wanted else [fold(value)])
         return all(piece in fold(situation.error) for piece in literal)

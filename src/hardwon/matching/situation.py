@@ -220,6 +220,14 @@ class Situation:
         return signature(self.error)
 
     @cached_property
+    def anonymous_signature(self) -> list[str]:
+        """The same without the call's values and any names, as a lesson from a customer's run has it."""
+        from hardwon.matching.signatures import signature
+        from hardwon.sanitize.personal import anonymous_error
+
+        return signature(anonymous_error(self.error, self.args))
+
+    @cached_property
     def prompt_stems(self) -> set[str]:
         return {stem(word) for word in words(self.prompt)}
 

@@ -28,7 +28,10 @@ _TELLING_LENGTH = 8  # a shorter line, such as `}`, is in any output
 
 
 def turns_before(workspace: Workspace, runs: Iterable[RecordedRun], candidates: list[Lesson]) -> dict[str, str]:
-    """Tell each candidate, by id, after what the person had asked and the agent had done. The text is redacted."""
+    """Tell each candidate, by id, after what the person had asked and the agent had done. The text is redacted.
+
+    Of a run that served a customer only the candidate is told, or the model could put their details back in it.
+    """
     wanted: dict[str, dict[str, tuple[str, str]]] = defaultdict(dict)
     told = {}
     for lesson in candidates:
@@ -36,7 +39,8 @@ def turns_before(workspace: Workspace, runs: Iterable[RecordedRun], candidates: 
             wanted[each.run][_opening(each.words)] = lesson.id, each.words
             told[lesson.id] = each.words or lesson.rule
     for run in runs if wanted else ():
-        for turn, before in _turns(run.steps) if run.key in wanted else ():
+        is_told = run.key in wanted and not workspace.settings.anonymizes(run.is_a_hosts)
+        for turn, before in _turns(run.steps) if is_told else ():
             if found := wanted[run.key].get(_opening(redact_and_clip(turn, 10 * _OPENING))):
                 told[found[0]] = f"{before}\nThen the user said: {found[1]}".strip()
     return told

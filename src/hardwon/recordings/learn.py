@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from hardwon import transcripts
-from hardwon.capture import inbox, mining, rewording, traps
+from hardwon.capture import inbox, mining, rewording, traps, withdrawal
 from hardwon.capture.mined_checks import withdraw_if_refuted
 from hardwon.core.lesson import Lesson
 from hardwon.core.step import Step
@@ -127,6 +127,7 @@ def learn(
     new = []
     for mistake, _, _ in workspace.mistakes.repeated():
         with workspace.database.transaction():
+            withdrawal.reconcile(workspace, mistake)
             new += [lesson.id for lesson in mining.admit(workspace, mistake)]
             if workspace.settings.traps != "off":
                 last = max(position.get(failure.run, 0) for failure in workspace.mistakes.latest(mistake))

@@ -21,6 +21,8 @@ class Fix(NamedTuple):
     worked: str = ""
     run_first: str = ""
     """The line that it says to run before trying again."""
+    form: str = ""
+    """For a fix to an argument's form, JSON of the tool, the parameter, and the bad and the good value's shape."""
 
 
 class Explanation(NamedTuple):

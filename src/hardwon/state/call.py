@@ -44,6 +44,10 @@ class CallRecord(NamedTuple):
     """Whether it is an edit that was sent along with the one before, and so is no second attempt."""
     fields: Mapping[str, object] = {}
     """What `cel:` conditions read of its arguments and its result: see `matching.cel.fields`."""
+    not_text: Sequence[str] = ()
+    """The arguments that were numbers, lists and the like."""
+    gave: str = ""
+    """A `WordSet` of its output. This and `not_text` are kept only for a tool's failure, and the calls after it."""
 
     @property
     def action(self) -> str:
@@ -73,7 +77,7 @@ class CallRecord(NamedTuple):
     def _personal_values(self) -> list[str]:
         """All that a tool was given, unless it only looks something up. Then its ids, and whom it is about."""
         looks = effect_of_tool(self.tool, self.args) == "look"
-        return [value for name, value in self.args.items() if not looks or _may_identify(name, value)]
+        return [value for name, value in self.args.items() if not looks or may_identify(name, value)]
 
     @property
     def arguments(self) -> str:
@@ -95,7 +99,7 @@ class CallRecord(NamedTuple):
         return self.failed and bool(self.output_id or self.effect != "look")
 
 
-def _may_identify(name: str, value: str) -> bool:
+def may_identify(name: str, value: str) -> bool:
     digits = sum(map(str.isdigit, value))
     is_an_id = digits > 3 or (digits > 0 and " " not in value)
     return is_an_id or "@" in value or not _OF_A_PERSON.isdisjoint(name_words(name))

@@ -79,6 +79,16 @@ def with_trail(record: CallRecord, step: Step, situation: "Situation") -> CallRe
     return record._replace(trail=[[what, safe(subject), safe(folder)] for what, subject, folder in deeds])
 
 
+def with_particulars(record: CallRecord, step: Step) -> CallRecord:
+    """Add what shows how a tool's argument was put right. Only a failure and the calls after one need that."""
+    from hardwon.text.word_set import WordSet
+
+    return record._replace(
+        not_text=[name for name in record.args if not isinstance(step.args.get(name, ""), str)],
+        gave="" if record.failed else WordSet().add(head_and_tail(step.text)).stored(),
+    )
+
+
 def kept_arguments(step: Step) -> dict[str, str]:
     """The arguments that may be stored: short, redacted, and without the text of any file."""
     if step.command:

@@ -136,6 +136,14 @@ class MiningState:
         """The places for whose traps this run has been counted."""
         self.watched: dict[str, list[int]] = {}
         """For each trap that was told, its `shape` and its `cure`, until a call has one of them."""
+        self.heard = ""
+        """In a run that serves a customer, a `WordSet` of what the person has said and the tools have given."""
+        self.ids: list[int] = []
+        """Checksums of the ids and addresses that the person has given."""
+        self.opening = 0
+        """A checksum of their first turn."""
+        self.is_withdrawn = False
+        """Whether the run has been reported as failed."""
 
 
 class GuardState:

@@ -175,6 +175,8 @@ class AccountTables:
     def runs_fixed(self) -> dict[str, set[str]]:
         """Return, for each mined lesson, the runs in which its own fix worked."""
         runs = defaultdict(set)
-        for lesson, run in self._database.rows("SELECT lesson, run FROM fixes JOIN recoveries USING (mistake, fix)"):
+        for lesson, run in self._database.rows(
+            "SELECT lesson, run FROM fixes JOIN recoveries USING (mistake, fix) WHERE NOT withdrawn"
+        ):
             runs[lesson].add(run)
         return runs

@@ -39,6 +39,7 @@ def erase_lesson(database: Database, id: str) -> None:
     # The recoveries or the failures behind it hold its words, and would make it again.
     for mistake, fix in database.rows("SELECT mistake, fix FROM fixes WHERE lesson = ?", id):
         database.write("DELETE FROM recoveries WHERE mistake = ? AND fix = ?", mistake, fix)
+        database.write("DELETE FROM testimonies WHERE mistake = ? AND fix = ?", mistake, fix)
         if not fix:
             database.write("DELETE FROM failures WHERE mistake = ?", mistake)
     database.write("DELETE FROM contradictions WHERE other = ?", id)

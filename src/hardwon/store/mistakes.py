@@ -7,7 +7,11 @@ from typing import Any, NamedTuple
 from hardwon.store.database import Database
 from hardwon.store.lessons import MOST_COUNTED
 
-_SIGHTING_COLUMNS = {"failures": "mistake, run, step, error, call", "recoveries": "mistake, fix, run, detour, evidence"}
+_SIGHTING_COLUMNS = {
+    "failures": "mistake, run, step, error, call",
+    "recoveries": "mistake, fix, run, detour, evidence, form, withdrawn",
+    "testimonies": "mistake, run, fix, words",
+}
 _LATEST = 60  # of a mistake's failures or recoveries: all that a live step reads, however long the history
 UNFIXED = ""  # in place of a fix, for the lesson of a mistake that has none
 
@@ -34,6 +38,21 @@ class Recovery(NamedTuple):
     """The calls between a repair and the recovery that the guard verified."""
     run_first: str = ""
     """The line that was run before the call was tried again, if that was the fix."""
+
+
+class Testimony(NamedTuple):
+    """Where the words of a failure or a recovery came from, in a run that served a customer. All are checksums."""
+
+    ids: list[int]
+    """What shows whom the run served."""
+    opening: int
+    """The person's first turn."""
+    known: list[int]
+    """The application's words: the names of tools, parameters, programs and options."""
+    own: list[int]
+    """The words that the run did not have from anywhere else."""
+    echoed: list[int]
+    """Those that it had from its person, from a result, or as a call's value."""
 
 
 class MistakeTable:
@@ -64,17 +83,50 @@ class MistakeTable:
             said += [(other, recovery.run_first or recovery.advice), (other, recovery.worked)]
         return {text for each, text in said if each == run and text} - {text for each, text in said if each != run}
 
-    def add_recovery(self, mistake: str, run: str, recovery: Recovery, detour: int) -> None:
+    def add_recovery(self, mistake: str, run: str, recovery: Recovery, detour: int, form: str = "") -> None:
         """Record a run's way out of a mistake. One with the guard's verified steps replaces an earlier one.
 
         `detour` counts the calls between the first failure and the success that were not that failure again.
+        `form` describes the malformed call, if the fix was to an argument's form.
         """
         evidence = json.dumps(recovery._asdict(), ensure_ascii=False)
         self._database.write(
-            "INSERT INTO recoveries (mistake, fix, run, detour, evidence) VALUES (?, ?, ?, ?, ?)"
+            "INSERT INTO recoveries (mistake, fix, run, detour, evidence, form) VALUES (?, ?, ?, ?, ?, ?)"
             " ON CONFLICT (mistake, fix, run) DO UPDATE SET evidence = excluded.evidence WHERE ?",
-            *(mistake, recovery.fix, run, detour, evidence, bool(recovery.steps)),
+            *(mistake, recovery.fix, run, detour, evidence, form, bool(recovery.steps)),
         )
+
+    def add_testimony(self, mistake: str, run: str, fix: str, testimony: Testimony) -> None:
+        """Record where the words of a recovery came from or, with `UNFIXED`, those of the failure."""
+        sql = "INSERT INTO testimonies (mistake, run, fix, words) VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING"
+        self._database.write(sql, mistake, run, fix, json.dumps(testimony))
+
+    def testimonies(self, mistake: str) -> list[tuple[str, Testimony]]:
+        """Return the latest, each with its run."""
+        sql = "SELECT run, words FROM testimonies WHERE mistake = ? ORDER BY rowid DESC LIMIT ?"
+        return [(run, Testimony(*json.loads(words))) for run, words in self._database.rows(sql, mistake, 2 * _LATEST)]
+
+    def set_withdrawn(self, run: str, withdrawn: bool) -> list[str]:
+        """Set a run's recoveries aside, or count them again. Returns the mistakes for which that changes anything."""
+        where = "WHERE run = ? AND withdrawn != ?"
+        mistakes = self._database.column(f"SELECT DISTINCT mistake FROM recoveries {where}", run, withdrawn)
+        if mistakes:
+            self._database.write(f"UPDATE recoveries SET withdrawn = ? {where}", withdrawn, run, withdrawn)
+        return sorted(mistakes)
+
+    def support(self, lessons: list[str]) -> dict[str, bool]:
+        """Say, of each lesson that has recoveries behind it, whether any is from a run that has not failed."""
+        found = "EXISTS (SELECT 1 FROM recoveries WHERE mistake = fixes.mistake AND fix = fixes.fix AND {})"
+        sql = (
+            f"SELECT lesson, {found.format('NOT withdrawn')} FROM fixes WHERE lesson IN (?*) AND {found.format('TRUE')}"
+        )
+        rows = self._database.rows(sql, lessons) if lessons else []
+        return {lesson: any(stands for other, stands in rows if other == lesson) for lesson, _ in rows}
+
+    def forms(self, mistake: str, fix: str) -> list[str]:
+        """Return the `form` of the fix's latest recoveries."""
+        sql = "SELECT form FROM recoveries WHERE mistake = ? AND fix = ? AND NOT withdrawn ORDER BY rowid DESC LIMIT ?"
+        return self._database.column(sql, mistake, fix, _LATEST)
 
     def sightings(self) -> dict[str, list[Any]]:
         """Return every failure and recovery, for another store's `add_sightings`."""
@@ -88,7 +140,11 @@ class MistakeTable:
         for table, columns in _SIGHTING_COLUMNS.items():
             for row in sightings[table]:
                 marks = ", ".join("?" * len(row))
-                self._database.write(f"INSERT INTO {table} ({columns}) VALUES ({marks}) ON CONFLICT DO NOTHING", *row)
+                values = (*row[:-1], bool(row[-1])) if table == "recoveries" else row  # SQLite's flags are numbers
+                sql = f"INSERT INTO {table} ({columns}) VALUES ({marks}) ON CONFLICT DO NOTHING"
+                self._database.write(sql, *values)
+        for run in {row[2] for row in sightings["recoveries"] if row[-1]}:  # it may have been read without its result
+            self.set_withdrawn(run, True)
 
     def has_recurred(self, mistake: str) -> bool:
         """Return whether more than one run has hit the mistake."""
@@ -104,7 +160,7 @@ class MistakeTable:
     def recoveries(self, mistake: str) -> dict[str, list[Recovery]]:
         """Return the mistake's latest recoveries by fix, one for each run; the fix that worked most often first."""
         fixes: dict[str, list[Recovery]] = {}
-        sql = "SELECT run, evidence FROM recoveries WHERE mistake = ? ORDER BY rowid DESC LIMIT ?"
+        sql = "SELECT run, evidence FROM recoveries WHERE mistake = ? AND NOT withdrawn ORDER BY rowid DESC LIMIT ?"
         for _, evidence in sorted(self._database.rows(sql, mistake, _LATEST)):
             recovery = Recovery(**json.loads(evidence))
             fixes.setdefault(recovery.fix, []).append(recovery)
@@ -112,7 +168,7 @@ class MistakeTable:
 
     def fixes(self, mistake: str, limit: int = _LATEST) -> dict[str, int]:
         """Count, among so many of the latest recoveries, the runs in which each fix worked; the most first."""
-        latest = "SELECT fix FROM recoveries WHERE mistake = ? ORDER BY rowid DESC LIMIT ?"
+        latest = "SELECT fix FROM recoveries WHERE mistake = ? AND NOT withdrawn ORDER BY rowid DESC LIMIT ?"
         sql = f"SELECT fix, count(*) FROM ({latest}) AS latest GROUP BY fix ORDER BY 2 DESC, 1"
         return dict(self._database.rows(sql, mistake, limit))
 
@@ -136,7 +192,7 @@ class MistakeTable:
 
     def times_worked(self, lesson: str) -> int:
         """Count the runs in which the lesson's fix worked, up to `MOST_COUNTED`."""
-        runs = "SELECT 1 FROM fixes JOIN recoveries USING (mistake, fix) WHERE lesson = ? LIMIT ?"
+        runs = "SELECT 1 FROM fixes JOIN recoveries USING (mistake, fix) WHERE lesson = ? AND NOT withdrawn LIMIT ?"
         return int(self._database.value(f"SELECT count(*) FROM ({runs}) AS runs", lesson, MOST_COUNTED))
 
     def uncounted_runs(self, mistake: str, lesson: str) -> list[str]:
@@ -158,7 +214,6 @@ class MistakeTable:
 
     def evidence(self, lesson: str) -> list[dict[str, Any]]:
         """Return the recoveries behind a mined lesson."""
-        rows = self._database.rows(
-            "SELECT run, evidence FROM fixes JOIN recoveries USING (mistake, fix) WHERE lesson = ? ORDER BY run", lesson
-        )
+        sql = "SELECT run, evidence FROM fixes JOIN recoveries USING (mistake, fix) WHERE lesson = ? AND NOT withdrawn"
+        rows = self._database.rows(f"{sql} ORDER BY run", lesson)
         return [{"run": run} | json.loads(evidence) for run, evidence in rows]

@@ -215,5 +215,15 @@ MIGRATIONS = [
         lesson TEXT NOT NULL, edition INTEGER NOT NULL, run TEXT NOT NULL, at REAL NOT NULL, reason TEXT NOT NULL
     );
     CREATE INDEX unchecked_by_run ON unchecked (run);
+    -- `withdrawn` is set when the run is reported as failed. `form` is as in recovery/fix.py.
+    ALTER TABLE recoveries ADD COLUMN withdrawn INTEGER NOT NULL DEFAULT 0;
+    ALTER TABLE recoveries ADD COLUMN form TEXT NOT NULL DEFAULT '';
+    CREATE INDEX recoveries_by_run ON recoveries (run);
+    -- Where the words of a failure, or of a fix, came from in a run that served a customer. See store/mistakes.py.
+    CREATE TABLE testimonies (
+        mistake TEXT NOT NULL, run TEXT NOT NULL, fix TEXT NOT NULL, words TEXT NOT NULL,
+        PRIMARY KEY (mistake, run, fix)
+    );
+    CREATE INDEX testimonies_in_order ON testimonies (mistake);
     """,
 ]

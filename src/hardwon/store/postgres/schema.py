@@ -143,6 +143,12 @@ MIGRATIONS = [
     + add_column("outcomes", "model:text=''")
     + add_column("outcomes", "prompt_version:text=''")
     + _table("reviews", "lesson at:real reviewer decision", "rowid", "lesson")
+    + add_column("recoveries", "withdrawn:flag=FALSE")
+    + add_column("recoveries", "form:text=''")
+    + "CREATE INDEX ON hardwon_data.recoveries (tenant, run);"
+    + _table("testimonies", "mistake run fix words", "mistake, run, fix", "mistake, rowid")
+    + _granted_like_the_rest("testimonies")
+    + _table("reviews", "lesson edition:int at:real reviewer decision", "rowid", "lesson")
     + _table("unchecked", "lesson edition:int run at:real reason", "rowid", "run")
     + """
     CREATE TABLE hardwon_data.bulletin (id integer PRIMARY KEY, stamp text NOT NULL, content text NOT NULL);
