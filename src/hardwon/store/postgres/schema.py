@@ -148,7 +148,6 @@ MIGRATIONS = [
     + "CREATE INDEX ON hardwon_data.recoveries (tenant, run);"
     + _table("testimonies", "mistake run fix words", "mistake, run, fix", "mistake, rowid")
     + _granted_like_the_rest("testimonies")
-    + _table("reviews", "lesson edition:int at:real reviewer decision", "rowid", "lesson")
     + _table("unchecked", "lesson edition:int run at:real reason", "rowid", "run")
     + """
     CREATE TABLE hardwon_data.bulletin (id integer PRIMARY KEY, stamp text NOT NULL, content text NOT NULL);
