@@ -297,7 +297,7 @@ def test_the_claude_agent_sdk_asks_can_use_tool(memory, repo):
     )
     talk = driver.converse("Make the files.", script)
     assert ([(repo / name).exists() for name in "abc"], answers) == ([True, False, False], [])
-    assert (REASON in talk.seen(2), "is gated" in talk.seen(3)) == (True, True)
+    assert (REASON in talk.seen(2), "Never command:mkdir." in talk.seen(3)) == (True, True)
     assert counts(repo) == (4, 2, 1, [False])
 
 

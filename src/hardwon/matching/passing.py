@@ -50,9 +50,16 @@ def shortfall(check: str, trail: Sequence[Deed], situation: Situation, matters: 
                 return ""
             break
         waiting -= ran
-    if waiting <= unproven:
-        return f"{_named(check, waiting)} ran, but counts only in the foreground, with its status or summary in view"
-    return f"{_named(check, waiting)} has not passed since the last edit"
+    is_coding = bool(written or situation.command or situation.path or " " in check)
+    return f"{_named(check, waiting)} {_not_yet(is_coding, has_run=waiting <= unproven)}"
+
+
+def _not_yet(is_coding: bool, has_run: bool) -> str:
+    if not is_coding:  # no shell and no file is in sight
+        return "has not succeeded yet"
+    if has_run:
+        return "ran, but counts only in the foreground, with its status or summary in view"
+    return "has not passed since the last edit"
 
 
 def _named(check: str, parts: set[int]) -> str:
