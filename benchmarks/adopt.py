@@ -200,7 +200,7 @@ def history(folder):
             return None
         checks = [lesson for lesson in memory.list() if lesson.is_check]
         workspace = memory._workspace
-        tested = backtest.backtest(workspace, checks, whereabouts.reading(workspace, later), detailed=True)
+        tested = backtest.backtest(workspace, checks, whereabouts.reading(workspace, later), detail="work")
     hits = {}
     for check in tested:
         for hit in sorted(check.hits, key=id_of)[:HITS_OF_A_CHECK]:

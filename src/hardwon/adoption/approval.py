@@ -33,6 +33,7 @@ class Adoption:
         accepted = [work.lessons.get(offer.lesson.id) for offer in self.rules if offer.decision == "accepted"]
         self.missing = sum(lesson is None or lesson.status != "active" for lesson in accepted)
         """How many rules were adopted earlier, and are since retired, or not in this checkout's lessons file."""
+        self.is_of_a_policy = bool(work.toolset)
         self.sessions = len(work.looked_at.runs)
         self.model_calls = asked.calls
         self.failures = list(asked.failures)

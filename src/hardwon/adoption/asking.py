@@ -12,11 +12,13 @@ from hardwon.core.errors import ModelError
 from hardwon.core.settings import Settings
 from hardwon.hosts import headless
 from hardwon.model import client
+from hardwon.text.words import counted
 
 _AT_ONCE = 4
 _MAX_TOKENS = 24_000
 _NAMES_LISTED = 12
 _EXCERPT = "your prompt, the command, lines or reply, and the calls before"
+_CONVERSATION = "the conversation and the tools' results, with your customers' data"
 _LISTS: dict[documents.Kind, str] = {
     "lessons": "lessons with no trigger",
     "corrections": "past corrections, each with the turn before it",
@@ -60,8 +62,9 @@ def plan(work: Work, model: object) -> Plan | None:
     if not (first := listing or len(work.repair_questions())):
         return None
     has_runs = bool(work.recordings().files)
-    most = listing + ROUNDS * work.count_parts()
-    about = min(most, 1 + (2 * first if has_runs else first))
+    most = listing + ROUNDS * work.questions_in_a_round()
+    repairs = work.questions_in_a_round() if work.toolset and listing else first
+    about = min(most, 1 + first + (repairs if has_runs else 0))
     if isinstance(model, headless.HostModel):
         return Plan(model.title, _what_is_sent(work, has_runs), about, most, model.caveat)
     return Plan(model if isinstance(model, str) else "your model", _what_is_sent(work, has_runs), about, most, "")
@@ -72,6 +75,10 @@ def _what_is_sent(work: Work, has_runs: bool) -> list[str]:
     kinds = Counter(place.document.kind for place in work.corpus.places)
     sent = [_some(files)] if files else []
     sent += [f"{text} ({kinds[kind]})" for kind, text in _LISTS.items() if kinds[kind]]
+    if work.toolset:
+        sent.append(f"the definitions of {counted(len(work.toolset.names), 'tool')}, and your lessons' rules")
+        from_logs = f"from the logs, the forms of the tools' results, and up to {MOST_HITS} of each check's hits"
+        return sent + ([f"{from_logs} in a round: {_CONVERSATION}"] if has_runs else [])
     sent.append("the names of the project's folders, and its lessons' rules")
     if work.linters:
         sent.append(f"the linters' settings in {_some(list(work.linters))}")

@@ -42,11 +42,12 @@ class Place(NamedTuple):
         return max(lines, 2 * bool(self.lesson), len(self.passage.text) // _CHARACTERS_IN_A_LINE)
 
 
-def in_files(files: Iterable[InstructionFile]) -> Iterator[Place]:
+def in_files(files: Iterable[InstructionFile], are_policies: bool = False) -> Iterator[Place]:
+    """A passage that was read as a coding agent's rule is yet to be read as a policy's."""
     for file in files:
         document = Document(file.name, "instructions", file.text, file.scope, file.is_personal)
         for passage in passages_of(file.text):
-            yield Place(passage.key(file.scope), document, passage)
+            yield Place(passage.key(file.scope) + ("-policy" if are_policies else ""), document, passage)
 
 
 def in_list(kind: Kind, lines: Mapping[str, str], versions: Mapping[str, str] | None = None) -> Iterator[Place]:

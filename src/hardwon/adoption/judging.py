@@ -5,6 +5,7 @@ from itertools import chain, zip_longest
 from typing import Any
 
 from hardwon.adoption.ledger import Proposal
+from hardwon.adoption.policy import conversations
 from hardwon.recordings.hits import PastHit
 from hardwon.sanitize.storable import redact_and_clip
 from hardwon.text.words import fingerprint
@@ -52,8 +53,12 @@ def has_held_up(proposal: Proposal, hits: list[PastHit]) -> bool:
 
 
 def for_the_model(hit: PastHit) -> dict[str, Any]:
+    if (around := hit.surroundings) and around.conversation:
+        *earlier, step = around.conversation
+        at = conversations.call_in_words(step) if step.tool else "the stop, after the agent's last reply"
+        return {"hit": id_of(hit), "conversation": conversations.transcript(earlier, step), "fired at": at}
     fields: dict[str, Any] = {"hit": id_of(hit), "the user had asked": hit.prompt}
-    if around := hit.surroundings:
+    if around:
         fields["earlier calls, oldest first"] = [redact_and_clip(call, 200) for call in around.earlier[-_EARLIER:]]
         fields["files changed in this turn"] = [redact_and_clip(path, 200) for path in around.changed[:_FILES]]
     fields |= {"fired at": "the stop" if hit.on == "stop" else hit.line, "because": hit.why}

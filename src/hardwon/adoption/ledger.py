@@ -41,6 +41,8 @@ class Proposal(BaseModel):
     verdicts: dict[str, bool] = {}
     """Whether each hit that it has read, under any terms, broke the rule."""
     was_a_check: bool = False
+    has_seen_failures: bool = False
+    """Whether the model has been told where these very terms could not be evaluated."""
     decision: Literal["", "accepted", "skipped"] = ""
     lesson: str = ""
     """The one that it was filed as."""

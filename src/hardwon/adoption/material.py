@@ -12,9 +12,11 @@ from hardwon.adoption.documents import Document, Place
 from hardwon.adoption.ledger import Proposal
 from hardwon.core import git
 from hardwon.core.lesson import Lesson
+from hardwon.recordings.backtest import Tested
 from hardwon.recordings.hits import PastHit
 from hardwon.sanitize.secrets import redact
 from hardwon.sanitize.storable import redact_and_clip
+from hardwon.text.words import counted
 
 _CONTEXT = 60_000  # characters of instruction files that a question shows whole
 _NEARBY = 40  # lines, of a file that is not shown whole
@@ -47,10 +49,16 @@ def for_listing(part: list[Place], every: list[Document], adopted: list[Lesson],
     return {"files": documents} | {name: value for name, value in others.items() if value}
 
 
+def of_policy(documents: list[Document]) -> dict[str, Any]:
+    """Give the whole policy, if it fits, since a rule's exceptions may be anywhere in it."""
+    text = "\n\n".join(each.text for each in documents)
+    return {"policy": redact(text).split("\n")} if len(text) <= _CONTEXT else {}
+
+
 def for_repair(
-    proposal: Proposal, places: list[Place], hits: list[PastHit], sample: list[PastHit], runs: int
+    proposal: Proposal, places: list[Place], tested: Tested, sample: list[PastHit], runs: int
 ) -> dict[str, Any]:
-    first = places[0]
+    first, hits, failures = places[0], tested.hits, tested.failures
     written = " ".join([first.passage.under, *(place.passage.text for place in places)])
     entry: dict[str, Any] = {
         "id": proposal.id,
@@ -62,6 +70,8 @@ def for_repair(
     entry["check"] = (proposal.refused or proposal.terms).model_dump(exclude_defaults=True, exclude={"reason"})
     if proposal.refusal:
         return entry | {"refused": proposal.refusal}
+    if failures:
+        entry["failed"] = [f"{counted(count, 'time')}: {reason}" for reason, count in failures.items()]
     entry["fired"] = f"{len(hits)} times, in {len({hit.run for hit in hits})} of {runs} sessions"
     if verdicts := judging.verdicts_on(proposal, hits):
         entry["of those, judged earlier"] = f"{sum(verdicts)} true, {verdicts.count(False)} false"

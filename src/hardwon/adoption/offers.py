@@ -13,8 +13,10 @@ from hardwon.core.lesson import Lesson
 from hardwon.curate.describing import changes
 from hardwon.curate.refusals import checked_triggers
 from hardwon.matching import mistakes
+from hardwon.recordings.backtest import Tested
 from hardwon.recordings.hits import PastHit
 from hardwon.sanitize.storable import redact_and_clip
+from hardwon.text.words import counted
 
 ADOPTED = "adopted"  # in a lesson's history
 _FAILURES = 3  # that make "always", unless the error says that the command is not there
@@ -93,8 +95,13 @@ def offers(work: Work) -> list[Offer]:
         listed = list(_without_repeats(work, [_offer(work, each) for each in proposals]))
     pairs = list(zip(proposals, listed, strict=True))
     checks = [work.lesson_of(each) for each, offer in pairs if offer.sort == "check"]
-    hits = work.hits_of(checks if any(offer.is_open for offer in listed) else [])
-    return [with_hits(offer, each, hits[each.id]) if each.id in hits else offer for each, offer in pairs]
+    tested = work.tested(checks if any(offer.is_open for offer in listed) else [])
+    return [with_backtest(offer, each, tested[each.id]) if each.id in tested else offer for each, offer in pairs]
+
+
+def with_backtest(offer: Offer, proposal: Proposal, tested: Tested) -> Offer:
+    failures = [f"It could not be checked {counted(count, 'time')}: {why}." for why, count in tested.failures.items()]
+    return with_hits(offer._replace(cautions=(*offer.cautions, *failures)), proposal, tested.hits)
 
 
 def with_hits(offer: Offer, proposal: Proposal, hits: list[PastHit]) -> Offer:

@@ -6,6 +6,7 @@
 Whoever is the model, this is all that drives it: `questions` until there are none, and `take` for each answer.
 """
 
+import json
 import math
 from collections.abc import Callable, Iterable
 from functools import cached_property
@@ -16,13 +17,16 @@ from hardwon.adoption.answers import Listing, Repair, Repairs, Rule, Terms
 from hardwon.adoption.corpus import Corpus
 from hardwon.adoption.documents import Place
 from hardwon.adoption.ledger import Proposal, Remark
+from hardwon.adoption.policy import conversations
+from hardwon.adoption.policy.toolset import Toolset
 from hardwon.core.errors import InvalidInputError, ModelError
 from hardwon.core.lesson import Lesson
 from hardwon.instructions import linters
 from hardwon.instructions.source import MAX_PASSAGES, Source
+from hardwon.matching.examples import KEYS
 from hardwon.model.answers import parsed
-from hardwon.recordings.backtest import Backtest, backtest
-from hardwon.recordings.hits import PastHit
+from hardwon.recordings.backtest import Backtest, Tested, backtest
+from hardwon.recordings.hits import Detail, PastHit
 from hardwon.sanitize.storable import redact_and_clip
 from hardwon.store.workspace import Workspace
 from hardwon.text.words import fingerprint
@@ -33,6 +37,8 @@ MAX_PARTS = 20  # in one sitting
 MAX_CALLS = 30_000  # of the latest recordings
 _CHECKS_IN_A_QUESTION = 5  # where the count of calls allows
 _HITS_IN_A_QUESTION = 70
+_CONVERSATIONS_IN_A_QUESTION = 20
+_QUESTIONS_ON_A_POLICY = 4  # in a round: a few lines can hold many checks, and each hit is a conversation
 _RULE_LENGTH = 1_000
 
 
@@ -52,8 +58,15 @@ class Work:
     """Only making one needs the store open, so nothing waits for it while a model thinks."""
 
     def __init__(
-        self, workspace: Workspace, places: Iterable[Place], recordings: Callable[[], Reading], again: bool = False
+        self,
+        workspace: Workspace,
+        places: Iterable[Place],
+        recordings: Callable[[], Reading],
+        again: bool = False,
+        toolset: Toolset | None = None,
     ) -> None:
+        """Given a `toolset`, the rules are a policy for the agent that has it."""
+        self.toolset = toolset
         self.workspace = workspace
         self.recordings = recordings
         self.lessons = {lesson.id: lesson for lesson in workspace.lessons.every()}
@@ -67,12 +80,12 @@ class Work:
         self.looked_at = Backtest()
         """The latest backtest, for its totals."""
         self.problems: list[str] = []
-        self._hits: dict[Lesson, list[PastHit]] = {}
+        self._tested: dict[Lesson, Tested] = {}
         self._drafts: dict[str, Lesson] = {}
 
     @cached_property
     def linters(self) -> dict[str, str]:
-        return linters.configurations(self.workspace.project.root)
+        return {} if self.toolset else linters.configurations(self.workspace.project.root)
 
     def forget_reading(self) -> None:
         keys = {place.key for place in self.corpus.places}
@@ -97,12 +110,16 @@ class Work:
         source = Source.of(document.name, [each.passage for each in places], document.scope)
         return self._drafts[key]._replace(id=proposal.id, source=str(source) if document.kind == "instructions" else "")
 
+    def tested(self, lessons: list[Lesson]) -> dict[str, Tested]:
+        """Give each lesson's backtest, by its id. Those that are new are run, all in one reading."""
+        if new := [each for each in lessons if each not in self._tested]:
+            detail: Detail = "conversation" if self.toolset else "work"
+            self.looked_at = backtest(self.workspace, new, self.recordings(), MAX_CALLS, detail)
+            self._tested |= zip(new, self.looked_at, strict=True)
+        return {each.id: self._tested[each] for each in lessons}
+
     def hits_of(self, lessons: list[Lesson]) -> dict[str, list[PastHit]]:
-        """Give each lesson's hits, by its id. Those that are new are backtested, all in one reading."""
-        if new := [each for each in lessons if each not in self._hits]:
-            self.looked_at = backtest(self.workspace, new, self.recordings(), MAX_CALLS, detailed=True)
-            self._hits |= {lesson: tested.hits for lesson, tested in zip(new, self.looked_at, strict=True)}
-        return {each.id: self._hits[each] for each in lessons}
+        return {id: tested.hits for id, tested in self.tested(lessons).items()}
 
     def unread(self) -> list[Place]:
         return self.corpus.unread(self.ledger)
@@ -111,16 +128,18 @@ class Work:
         return [self._listing_question(part) for part in documents.in_parts(self.unread())[:MAX_PARTS]]
 
     def repair_questions(self) -> list[Question]:
-        """Ask about each check that was refused, or that has hits which the model has yet to read."""
+        """Ask about each check that was refused, or that has hits or failures which the model has yet to read."""
         undecided = [each for each in self.proposals() if not each.decision and each.rounds < ROUNDS]
         checks = [each for each in undecided if each.terms.sort == "check" and not each.refusal]
-        hits = self.hits_of([*map(self.lesson_of, checks)])
-        due = [each for each in undecided if each.refusal or not judging.is_sampled(each, hits.get(each.id, []))]
-        count = min(self.count_parts(), math.ceil(len(due) / _CHECKS_IN_A_QUESTION))
-        return [self._repair_question(due[start::count], hits) for start in range(count)]
+        tested = self.tested([*map(self.lesson_of, checks)])
+        due = [each for each in undecided if each.refusal or (each in checks and _has_news(each, tested[each.id]))]
+        together = 2 if self.toolset else _CHECKS_IN_A_QUESTION
+        count = min(self.questions_in_a_round(), math.ceil(len(due) / together))
+        return [self._repair_question(due[start::count], tested) for start in range(count)]
 
-    def count_parts(self) -> int:
-        return min(MAX_PARTS, documents.count_parts(self.corpus.distinct))
+    def questions_in_a_round(self) -> int:
+        parts = documents.count_parts(self.corpus.distinct)
+        return min(MAX_PARTS, parts * _QUESTIONS_ON_A_POLICY if self.toolset else parts)
 
     def take(self, question: Question, reply: object) -> None:
         """Keep an answer. One that is of no use raises ModelError, and changes nothing."""
@@ -136,6 +155,8 @@ class Work:
 
     @cached_property
     def _project(self) -> dict[str, object]:
+        if self.toolset:
+            return self.toolset.for_the_model()
         return material.of_project(self.workspace.project.root, self.linters)
 
     def _listing_question(self, part: list[Place]) -> Question:
@@ -148,16 +169,18 @@ class Work:
         subjects |= {"past sessions"} if self.recordings().files else set()
         return Question(prompts.for_listing(given, subjects), part, {})
 
-    def _repair_question(self, proposals: list[Proposal], hits: dict[str, list[PastHit]]) -> Question:
-        size = max(3, min(judging.MOST_HITS, _HITS_IN_A_QUESTION // len(proposals)))
+    def _repair_question(self, proposals: list[Proposal], tested: dict[str, Tested]) -> Question:
+        in_all = _CONVERSATIONS_IN_A_QUESTION if self.toolset else _HITS_IN_A_QUESTION
+        size = max(3, min(judging.MOST_HITS, in_all // len(proposals)))
         entries, samples = [], {}
         for each in proposals:
-            own = hits.get(each.id, [])
-            sample = judging.unread(each, own)[:size]
+            own = tested.get(each.id, Tested(each.id, each.rule, []))
+            sample = judging.unread(each, own.hits)[:size]
             samples[each.id] = [judging.id_of(hit) for hit in sample]
             entry = material.for_repair(each, self.corpus.places_of(each), own, sample, len(self.looked_at.runs))
             entries.append(entry | {"last round": True} if each.rounds == ROUNDS - 1 else entry)
-        prompt = prompts.for_repair(self._project | {"entries": entries}, any("last round" in each for each in entries))
+        given = self._project | (material.of_policy(self.corpus.documents) if self.toolset else {})
+        prompt = prompts.for_repair(given | {"entries": entries}, any("last round" in each for each in entries))
         return Question(prompt, [], samples)
 
     def _take_listing(self, part: list[Place], listing: Listing) -> None:
@@ -217,31 +240,53 @@ class Work:
             if not proposal.refusal:
                 self._take_verdicts(proposal, repair, samples[proposal.id])
             if repair.revised and _may_be_revised(proposal, repair.revised):
-                self._revise(proposal, repair.revised, is_first=proposal.has_never_worked)
+                self._revise(proposal, self._without_customers(proposal, repair.revised), proposal.has_never_worked)
+
+    def _without_customers(self, proposal: Proposal, terms: Terms) -> Terms:
+        """The model has read customers' conversations, and a lesson is for all to see."""
+        if not self.toolset or proposal.has_never_worked:
+            return terms
+        hits = self.hits_of([self.lesson_of(proposal)])[proposal.id]
+        shown = [
+            json.dumps(judging.for_the_model(hit), ensure_ascii=False)
+            for hit in hits
+            if judging.id_of(hit) in proposal.verdicts
+        ]
+        public = [json.dumps(self._project, ensure_ascii=False), *KEYS, *(each.text for each in self.corpus.documents)]
+        return conversations.with_invented_values(terms, shown, " ".join(public))
 
     def _take_verdicts(self, proposal: Proposal, repair: Repair, sample: list[str]) -> None:
         proposal.verdicts |= {each.hit: each.broken for each in repair.hits if each.hit in sample}
+        tested = self.tested([self.lesson_of(proposal)])[proposal.id]
+        proposal.has_seen_failures = bool(tested.failures)
         if all(id in proposal.verdicts for id in sample):
-            hits = self.hits_of([self.lesson_of(proposal)])[proposal.id]
-            proposal.judged, proposal.judged_among = judging.verdicts_on(proposal, hits), len(hits)
+            proposal.judged, proposal.judged_among = judging.verdicts_on(proposal, tested.hits), len(tested.hits)
 
     def _revise(self, proposal: Proposal, terms: Terms, is_first: bool) -> None:
         """Give the proposal these terms. If they cannot work, it keeps the last that did, and notes why."""
         terms = terms.model_copy(update={"reason": _one_line(terms.reason)})
         try:
             drafting.require_linter(terms, self.linters)
-            drafting.draft(proposal.rule, proposal.topic, terms, self.corpus.places_of(proposal)[0].document)
+            lesson = drafting.draft(proposal.rule, proposal.topic, terms, self.corpus.places_of(proposal)[0].document)
+            if self.toolset:
+                self.toolset.require_fit(lesson)
         except InvalidInputError as error:
             proposal.refusal = redact_and_clip(str(error), 2_000)
             proposal.terms, proposal.refused = (terms, None) if is_first else (proposal.terms, terms)
             return
         proposal.was_a_check |= not is_first and proposal.terms.sort == "check"
         proposal.terms, proposal.refusal, proposal.refused, proposal.judged = terms, "", None, []
+        proposal.has_seen_failures = False
+
+
+def _has_news(proposal: Proposal, tested: Tested) -> bool:
+    return not judging.is_sampled(proposal, tested.hits) or (bool(tested.failures) and not proposal.has_seen_failures)
 
 
 def _may_be_revised(proposal: Proposal, terms: Terms) -> bool:
-    """A check with no false alarm stays as it is. So does one whose new hits there would be no round to read."""
-    return bool(proposal.refusal) or (False in proposal.judged and (proposal.rounds < ROUNDS or terms.sort != "check"))
+    """A check with no false alarm or failure stays as it is. So does one whose new hits no round is left to read."""
+    is_faulty = False in proposal.judged or proposal.has_seen_failures
+    return bool(proposal.refusal) or (is_faulty and (proposal.rounds < ROUNDS or terms.sort != "check"))
 
 
 def _one_line(text: str, length: int = 300) -> str:

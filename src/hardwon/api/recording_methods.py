@@ -2,10 +2,10 @@
 
 import builtins
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import Executor
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from hardwon.api.admin_methods import AdminMethods
 from hardwon.api.store_access import PathLike, as_list
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from hardwon.recordings.gate_preview import GatePreview
     from hardwon.recordings.learn import Learned
 
+Tools = Iterable[Any] | Mapping[str, Any] | PathLike | None
 Progress = Callable[[int, int], None] | None
 _NO_MODEL = (
     "There is no model to write checks with. Put `claude`, `gemini` or `codex` on PATH and sign in to it, or set "
@@ -97,6 +98,7 @@ class RecordingMethods(AdminMethods):
         dry_run: bool = False,
         again: bool = False,
         runs: Iterable[PathLike] | PathLike | None = None,
+        tools: Tools = None,
         model: object = None,
         consent: "Consent | None" = None,
         report: "Report | None" = None,
@@ -107,6 +109,9 @@ class RecordingMethods(AdminMethods):
         held up are filed. Only what has changed is read again, unless `again`. `runs` are recordings to test on, in
         place of the project's. `model` is a host's name, or anything that `Memory` takes.
 
+        The rules are taken as a policy for an agent of your own if there are `tools`, as `run` takes them or in a JSON
+        file, or if the `runs` are those of an agent with no shell.
+
         `consent` is shown what would be sent, and says whether to go on. Without it, a host that was neither named
         nor configured is used only with `yes`. `report` is called with a stage, its calls so far, and their number.
         Raises InvalidInputError if there is nothing to read, no model to read it, or no consent.
@@ -116,7 +121,7 @@ class RecordingMethods(AdminMethods):
 
         self._require_person("adopt rules")
         with self._reading() as workspace:
-            work, problems = self._begin_adoption(workspace, files, runs, again)
+            work, problems = self._begin_adoption(workspace, files, runs, again, tools)
         chosen = asking.choose(model, workspace.model, workspace.settings)
         is_agreed = yes or consent or model or workspace.model or workspace.settings.model
         asked = _ask(work, chosen, consent, report) if chosen and is_agreed else None
@@ -186,17 +191,27 @@ class RecordingMethods(AdminMethods):
         return found._replace(checks=tuple(checks), candidates=candidates)
 
     def _begin_adoption(
-        self, workspace: Workspace, files: Iterable[PathLike], runs: Iterable[PathLike] | PathLike | None, again: bool
+        self,
+        workspace: Workspace,
+        files: Iterable[PathLike],
+        runs: Iterable[PathLike] | PathLike | None,
+        again: bool,
+        tools: Tools = None,
     ) -> "tuple[Work, builtins.list[str]]":
         """Find what there is to read. Also returns why any file was skipped."""
         from hardwon.adoption import documents
+        from hardwon.adoption.policy.toolset import toolset_for
         from hardwon.adoption.work import Work
         from hardwon.instructions import finding
         from hardwon.recordings import whereabouts
 
         named = [os.fspath(file) for file in files]
+        paths = [Path(runs)] if isinstance(runs, str | os.PathLike) else [*map(Path, runs or ())]
+        recordings = whereabouts.reading(workspace, paths, newest_first=True).afresh
+        toolset, named = toolset_for(named, tools, recordings, has_named_runs=bool(paths))
         found = finding.find(workspace.project.root, workspace.host_files, named)
-        places = [*documents.in_files(found.files), *documents.in_lessons([] if named else workspace.lessons.active())]
+        lessons = [] if named else workspace.lessons.active()
+        places = [*documents.in_files(found.files, are_policies=bool(toolset)), *documents.in_lessons(lessons)]
         if not places:
             nothing = (
                 "There is no text to adopt."
@@ -204,9 +219,7 @@ class RecordingMethods(AdminMethods):
                 else "No instruction file, such as CLAUDE.md or AGENTS.md, was found."
             )
             raise InvalidInputError(" ".join([nothing, *found.problems]))
-        paths = [Path(runs)] if isinstance(runs, str | os.PathLike) else [*map(Path, runs or ())]
-        files_of_runs = whereabouts.reading(workspace, paths, newest_first=True)
-        return Work(workspace, places, files_of_runs.afresh, again), found.problems
+        return Work(workspace, places, recordings, again, toolset), found.problems
 
 
 def _ask(work: "Work", model: object, consent: "Consent | None", report: "Report | None") -> "Asked | None":

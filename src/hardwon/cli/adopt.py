@@ -25,14 +25,17 @@ def adopt(
     dry_run: Annotated[bool, Option("--dry-run", help="Show what the model proposes, and file nothing.")] = False,
     again: Annotated[bool, Option("--again", help="Forget what was read and skipped, and start afresh.")] = False,
     runs: Annotated[list[Path] | None, Option(metavar="PATH", help="Test on these recordings. Repeatable.")] = None,
+    tools: Annotated[Path | None, Option(metavar="FILE", help="The tools, as JSON, that a policy is about.")] = None,
     model: Model = "",
     as_json: Json = False,
 ) -> None:
-    """Turn the rules in CLAUDE.md, AGENTS.md and the like into checks, tested on your past sessions."""
+    """Turn the rules in CLAUDE.md, AGENTS.md or a policy into checks, tested on your past sessions."""
     with open_memory() as memory:
         with stages() as report:
             consent = partial(agrees_to, yes=yes)
-            adoption = memory.adopt(*files or [], again=again, runs=runs, model=model, consent=consent, report=report)
+            adoption = memory.adopt(
+                *files or [], again=again, runs=runs, tools=tools, model=model, consent=consent, report=report
+            )
         for problem in adoption.problems:
             errors.print(f"Skipped: {problem}", style="yellow")
         offered = [offer for offer in adoption.rules if offer.is_open]
@@ -123,7 +126,8 @@ def _print_ending(adoption: "Adoption", offered: "list[Offer]") -> None:
         checks = sum(not lesson.remind for lesson in filed)
         console.print(
             f"\nFiled {counted(checks, 'check')} and {counted(len(filed) - checks, 'reminder')}. They hold from now on "
-            "in each agent that `hardwon init` has wired. `hardwon retire ID` takes one back."
+            f"in each agent that {'uses this store' if adoption.is_of_a_policy else '`hardwon init` has wired'}. "
+            "`hardwon retire ID` takes one back."
         )
     if waiting := sum(offer.is_open for offer in adoption.rules):
         console.print(f"\nUndecided: {counted(waiting, 'rule')}. `hardwon adopt` goes through them with you.")

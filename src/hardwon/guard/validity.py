@@ -39,19 +39,25 @@ def read_tools(tools: Iterable[Any] | Mapping[str, Any]) -> Tools:
     """Read tools from definitions as OpenAI, Anthropic or MCP give them, from names, or from a mapping of schemas."""
     if isinstance(tools, Tools):
         return tools
+    found = definitions_of(tools)
+    schemas: dict[str, Mapping[str, Any]] = {
+        name: next((fields[key] for key in _SCHEMA_KEYS if isinstance(fields.get(key), Mapping)), {})
+        for name, fields in found.items()
+    }
+    # A provider's own tool has only a type, and is called by a name that we are not told.
+    return Tools(schemas, complete=bool(found) and all("name" in fields for fields in found.values()))
+
+
+def definitions_of(tools: Iterable[Any] | Mapping[str, Any]) -> dict[str, Mapping[str, Any]]:
+    """Give each tool's fields, by its name."""
     if isinstance(tools, Mapping):
         tools = [{"name": name} | _as_definition(schema) for name, schema in tools.items()]
-    found: dict[str, Mapping[str, Any]] = {}
-    all_named = True  # a provider's own tool has only a type, and is called by a name that we are not told
-    for tool in tools:
-        fields = _definition(tool)
-        name = fields.get("name") or fields.get("type")
-        if not isinstance(name, str):
+    found = {}
+    for fields in map(_definition, tools):
+        if not isinstance(name := fields.get("name") or fields.get("type"), str):
             raise InvalidInputError("Each tool needs a `name`, and may have a schema under `parameters`.")
-        if "name" not in fields:
-            all_named = False
-        found[name] = next((fields[key] for key in _SCHEMA_KEYS if isinstance(fields.get(key), Mapping)), {})
-    return Tools(found, complete=bool(found) and all_named)
+        found[name] = fields
+    return found
 
 
 def check(step: Step, tools: Tools) -> str:
@@ -114,7 +120,7 @@ def _definition(tool: object) -> Mapping[str, Any]:
     if isinstance(tool, str):
         return {"name": tool}
     if not isinstance(tool, Mapping):
-        return {key: getattr(tool, key, None) for key in ("name", *_SCHEMA_KEYS)}
+        return {key: getattr(tool, key, None) for key in ("name", "description", *_SCHEMA_KEYS)}
     function = tool.get("function")
     return function if isinstance(function, Mapping) else tool
 

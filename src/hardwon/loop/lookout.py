@@ -20,6 +20,7 @@ from hardwon.recall.finder import by_trigger
 from hardwon.text.speakers import own_words
 
 _EARLIER_CALLS = 30
+_EARLIER_STEPS = 100
 _MAX_OPEN_CALLS = 100
 _MAX_PROMPT_LENGTH = 50_000
 
@@ -36,6 +37,8 @@ class Firing(NamedTuple):
     """The results of the latest calls that ran a command, worked on a file or started a subagent."""
     changed: list[str]
     """In its turn."""
+    conversation: list[Step]
+    """The latest turns, replies and results."""
 
 
 class Lookout:
@@ -50,6 +53,7 @@ class Lookout:
         self._fired: list[Firing] = []
         self._open: list[tuple[int, Step]] = []
         self._earlier: deque[Step] = deque(maxlen=_EARLIER_CALLS)
+        self._conversation: deque[Step] = deque(maxlen=_EARLIER_STEPS)
         self._reply = ""
         self._is_in_turn = False
 
@@ -77,6 +81,8 @@ class Lookout:
                 self._on_result(step)
             case "stop":
                 self._on_stop(step)
+        if step.kind in ("turn", "reply", "result"):
+            self._conversation.append(step)
         self._is_in_turn = step.kind not in ("start", "stop")
         self._reply = step.text if step.kind == "reply" else ""
 
@@ -120,7 +126,7 @@ class Lookout:
         for lesson, hits in self._matches(situation, event):
             if held := [hit for hit in hits if hit.holds_up]:
                 so_far = self.past.prompt() or "", list(self._earlier), sorted(self.past.changed("turn"))
-                self._fired.append(Firing(lesson, held, step, number, situation, *so_far))
+                self._fired.append(Firing(lesson, held, step, number, situation, *so_far, list(self._conversation)))
         self.failures += situation.failed.items()
         situation.failed.clear()
 

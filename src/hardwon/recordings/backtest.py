@@ -13,7 +13,7 @@ from hardwon.instructions.source import Source
 from hardwon.loop.lookout import Firing, Lookout
 from hardwon.loop.loop import Loop
 from hardwon.matching.triggers import for_events
-from hardwon.recordings.hits import PastHit, describe
+from hardwon.recordings.hits import Detail, PastHit, describe
 from hardwon.state.run_state import RunState
 from hardwon.store.database import IN_MEMORY
 from hardwon.store.fixed import FixedIndex, FixedLessons
@@ -75,7 +75,7 @@ def backtest(
     lessons: Sequence[Lesson | Gate],
     reading: Reading,
     max_calls: float = float("inf"),
-    detailed: bool = False,
+    detail: Detail = "",
 ) -> Backtest:
     """Find every call and stop at which each lesson, or gate, would have fired. No run is begun past `max_calls`."""
     dates = Dates(workspace.project)
@@ -98,7 +98,7 @@ def backtest(
             if run.success is not None:
                 result.results[run.key] = run.success
             replay = _Replay(scratch, run, calls_seen, result)
-            for id, hit in replay.hits(detailed):
+            for id, hit in replay.hits(detail):
                 by_id[id].hits.append(hit._replace(before_rule=0 < hit.at < by_id[id].written_at))
                 result.key_of[run.id] = run.key
             for id, reason in replay.failures():
@@ -134,10 +134,10 @@ class _Replay:
         self._last_call = ""
         self._at = 0.0
 
-    def hits(self, detailed: bool) -> Iterator[tuple[str, PastHit]]:
+    def hits(self, detail: Detail) -> Iterator[tuple[str, PastHit]]:
         for firing in self._firings():
             if (firing.step.agent, firing.number) not in self._copied:
-                yield firing.lesson, describe(firing, self._run.id, self._last_call, self._at, detailed)
+                yield firing.lesson, describe(firing, self._run.id, self._last_call, self._at, detail)
 
     def failures(self) -> list[tuple[str, str]]:
         return [failure for _, lookout in self._loops.values() for failure in lookout.failures]

@@ -4,10 +4,11 @@ import time
 from collections.abc import Sequence
 from functools import lru_cache
 from itertools import groupby
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from hardwon.checks.places import where
 from hardwon.checks.recorded import hands_work_over
+from hardwon.core.step import Step
 from hardwon.loop.lookout import Firing
 from hardwon.matching.actions import effect
 from hardwon.matching.edits.edit import lines_of
@@ -20,6 +21,9 @@ _LINE_LENGTH = 200
 _PROMPT_LENGTH = 400
 _NEIGHBOURS = 4
 _RAW_LENGTH = 3_000  # enough past what is shown for a secret at the cut to be recognized
+
+Detail = Literal["", "work", "conversation"]
+"""What is kept with a hit for a model to judge it by: nothing, a coding agent's work, or all that was said."""
 
 
 class PastHit(NamedTuple):
@@ -69,9 +73,11 @@ class Surroundings(NamedTuple):
     """The latest calls that did more than look, in words."""
     changed: Sequence[str]
     """In its turn."""
+    conversation: Sequence[Step] = ()
+    """For a policy, what led up to it, and then the call or the stop itself."""
 
 
-def describe(firing: Firing, run: str, last_call: str, at: float, detailed: bool) -> PastHit:
+def describe(firing: Firing, run: str, last_call: str, at: float, detail: Detail) -> PastHit:
     step, hit = firing.step, firing.hits[0]
     on = "call" if step.kind in ("action", "result") else step.kind
     status = command_status(step, hit.command) if hit.command and step.kind == "result" and step.ran else ""
@@ -90,8 +96,10 @@ def describe(firing: Firing, run: str, last_call: str, at: float, detailed: bool
         status=status,
         error=_safe(error_line(step.text), _LINE_LENGTH) if status == "failed" else "",
     )
-    if not detailed:
+    if not detail:
         return found
+    if detail == "conversation":
+        return found._replace(surroundings=Surroundings("", (), (), [*firing.conversation, step]))
     return found._replace(surroundings=Surroundings(_near(firing, hit), _earlier(firing), firing.changed))
 
 
