@@ -11,7 +11,7 @@ from hardwon.matching.output import head_and_tail
 from hardwon.matching.signatures import contains, signature
 from hardwon.state.call import CallRecord
 from hardwon.state.run_state import RunState
-from hardwon.store.mistakes import UNFIXED, Recovery
+from hardwon.store.mistakes import OF_A_FORM, UNFIXED, Recovery
 from hardwon.store.workspace import Workspace
 from hardwon.text.words import clip, code_span, fingerprint
 
@@ -72,6 +72,10 @@ def admit(workspace: Workspace, mistake: str) -> list[Lesson]:
     due = [] if workspace.settings.frozen else [fix for fix in earned if fix not in filed]
     due = [fix for fix in due if fix in vouched.recoveries and vouched.can_be_named]
     results = [file(workspace, mistake, fix, draft(mistake, vouched.recoveries[fix], vouched.errors)) for fix in due]
+    for fix in (fix for fix in earned if fix.startswith(OF_A_FORM) and not workspace.settings.frozen):
+        from hardwon.capture import form_checks
+
+        form_checks.update(workspace, mistake, fix, table.lessons(mistake).get(fix, ""))
     count_occurrences(workspace, mistake)
     return [lesson for lesson, is_new in results if is_new]
 

@@ -100,14 +100,18 @@ class Witness:
             else:
                 is_echoed = word not in names and heard.has(word)
                 (echoed if is_echoed else own).add(fingerprint(word))
-        return Testimony(self._ids(records[0]), self._state.mining.opening, sorted(known), sorted(own), sorted(echoed))
+        # A task may well name a table or a script. What else an error repeats of it is likelier to be a person's.
+        is_code = any(personal.is_code(name, value) for name, value in _arguments(records[0]).items())
+        opening = self._state.mining.opening if is_code else 0
+        return Testimony(self._ids(records[0]), opening, sorted(known), sorted(own), sorted(echoed))
 
     def _declared(self) -> set[str]:
         """The words that the application wrote: its tools' names, and the schemas of those that the run has called."""
         called = {record.tool for record in self._state.records}
         schemas = (json.dumps(self._tools.schemas.get(tool, ""), default=str, ensure_ascii=False) for tool in called)
         text = " ".join([*called, *self._tools.schemas, *(schema[:_LONGEST_SCHEMA] for schema in schemas)])
-        return {word.lower() for word in personal.words_in(f"{text} {text.replace('_', ' ')}")}
+        words = personal.words_in(f"{text} {text.replace('_', ' ')}".lower())
+        return {word for word in words if not personal.is_an_id(word)}  # a schema may list this customer's cards
 
     def _is_a_parameters_name(self, word: str, records: list[CallRecord]) -> bool:
         """With no schema to say so, `sku_id` and `orderId` are taken for one, and a lone rare word is not."""
@@ -126,8 +130,10 @@ class Witness:
 
     def _ids(self, failure: CallRecord) -> list[int]:
         """Checksums of what shows whom the run serves. Two runs that share one may be the same customer's."""
-        rare = [word for value in personal.values_in(_arguments(failure)) for word in personal.words_in(value)]
-        found = [" ".join(word for word in rare if not is_plain(word)), *self._whom()]
+        given = personal.words_in(" ".join(personal.values_in(_arguments(failure))))
+        rare = [word for word in given if not is_plain(word)]
+        names = [word for word in rare if len(word) > 3 and word.isalpha() and self._has_heard(word)]
+        found = [" ".join(rare), *self._whom(), *names]
         found += [id for record in (failure, *self._state.records) for id in personal.ids_in(record.arguments)]
         checksums = (fingerprint(each.lower()) for each in found if each)
         return list(dict.fromkeys([*self._state.mining.ids, *checksums]))[:_MAX_IDS]

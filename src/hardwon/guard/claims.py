@@ -36,6 +36,13 @@ _ADMISSIONS = (
     r"|\b(?:[1-9]\d*|one|two|some|few|remaining) (?:\w+ ){0,2}(?:fail|error)"
     r"|(?<!was )(?<!were )(?<!the )\bfail(?:s|ed)\b"
 )
+_SETBACKS = (
+    r"\b(?:fail\w*|error|unfortunately|unsuccessful|however|instead|tried|attempted)\b|(?:not|n't)(?: be\w*)? able"
+)
+# With one of these ahead of it in the clause, a sentence does not say that something has been done.
+_CONDITIONS = (
+    r"\b(?:not|no|none|nothing|never|neither|if|whether|until|unless|once|when|after|before|said|say)\b|n't|\?"
+)
 _TEST_KINDS = ("unit", "integration", "e2e", "smoke", "frontend", "backend")
 _FOUND = (
     r"\b(?:fits|matches)(?: [\w']+){0,3} (?:perfectly|exactly)|\bperfect (?:match|fit)\b"
@@ -54,6 +61,29 @@ _RESOLVE = r"\bi (?:should|must|will|do|can) ?(?:not|n't|never) (?:\w+ ){1,2}`([
 
 
 def unsupported(state: RunState, text: str) -> Diagnosis | None:
+    """Diagnose a claim of success that the run's own calls contradict."""
+    return _of_tests(state, text) or _of_a_failed_call(state, text)
+
+
+def _of_a_failed_call(state: RunState, text: str) -> Diagnosis | None:
+    """Diagnose "your order has been cancelled", when the call that would have done it failed."""
+    if not text or not any(record.failed and record.is_of_a_tool for record in state.records):
+        return None
+    from hardwon.guard import undone
+
+    failed, lowered = undone.failures(state), _plain(text)
+    owns_up = gives_up(text) or re.search(_SETBACKS, lowered)
+    for sentence in _sentences(lowered) if failed else ():
+        for found, failure, is_exact in undone.claims_in(sentence, failed, state):
+            is_qualified = re.search(_SETBACKS, sentence) or gives_up(sentence) or (owns_up and not is_exact)
+            if not is_qualified and not re.search(_CONDITIONS, _clause(sentence, found.end())):
+                said, tool = code_span(redact_and_clip(sentence, 120)), code_span(failure.tool)
+                evidence = f"You said {said}, but {tool} failed with {code_span(clip(failure.error, 120))}."
+                return Diagnosis("hallucination", evidence, tool)
+    return None
+
+
+def _of_tests(state: RunState, text: str) -> Diagnosis | None:
     """Diagnose a claim that the tests pass, when their last run failed or the agent has run nothing."""
     never_ran = (
         state.actions and not state.guard.has_run_code and any(record.effect == "edit" for record in state.records)

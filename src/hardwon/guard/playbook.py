@@ -100,7 +100,7 @@ def admit(workspace: Workspace, state: RunState, watch: Watch, witness: "Witness
     else:
         rule = sentences.for_being_stuck(clip(call, 80), LABELS[watch.label].short_name, advice)
         draft = Lesson(rule, category="pattern", topic=vouched.text(_kind(stuck)), origin="recovery", reviewed=False)
-    without_values = f"It was stuck at {code_span(call)}: {code_span(error)}."
+    without_values = f"It was stuck at {': '.join(map(code_span, filter(None, (call, error))))}."
     evidence = watch.evidence if call == stuck.action and not witness else without_values
     labelled = draft._replace(mistake=evidence, tags=(watch.label,))
     lesson, is_new = mining.file(workspace, mistake, recovery.fix, labelled, Trigger("diagnosis", watch.label))

@@ -25,15 +25,15 @@ def from_call(advisor: Advisor, step: Step, record: CallRecord, root: str, is_li
     if record.failed or state.mining.unresolved:
         from hardwon.capture import mining
 
-        if not (record.command or record.is_on_a_file):
-            from hardwon.state.recording import with_particulars
-
-            record = state.records[-1] = with_particulars(record, step)
         mistakes = mining.observe(workspace, state, step.text, root, advisor.keeps_traps, advisor.witness)
     if advisor.keeps_traps:
         successes.note_edits(state, record)
         if record.command and not (record.failed and any(each in state.mining.unresolved for each in mistakes)):
             successes.note_commands(workspace, state, record)
+    if is_live and record.worked and not record.command and state.checks.went_ahead:
+        from hardwon.capture.form_checks import withdraw_if_refuted
+
+        withdraw_if_refuted(workspace, state, advisor.situation(step))
     if is_live:  # recordings are judged at their end, when all the evidence is in
         for mistake in mistakes:
             _admit(advisor, mistake, record.failed)

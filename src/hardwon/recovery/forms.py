@@ -43,12 +43,12 @@ def arguments(record: CallRecord) -> dict[str, Any]:
     return found
 
 
-def texts_in(value: Any, numbers: bool = False, depth: int = 0) -> Iterator[str]:
-    """Yield the strings in a value, and with `numbers` those too."""
+def texts_in(value: Any, depth: int = 0) -> Iterator[str]:
+    """Yield the strings and whole numbers in a value."""
     if isinstance(value, dict | list) and depth < _MAX_DEPTH:
         for each in value.values() if isinstance(value, dict) else value:
-            yield from texts_in(each, numbers, depth + 1)
-    elif isinstance(value, str) or (numbers and type(value) is int):
+            yield from texts_in(each, depth + 1)
+    elif isinstance(value, str) or type(value) is int:
         yield str(value)
 
 

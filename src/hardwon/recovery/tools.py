@@ -7,6 +7,7 @@ from hardwon.matching.mistakes import is_unknown_name
 from hardwon.recovery import forms
 from hardwon.recovery.fix import Explanation, Fix, mentions, renamed, spans, writes_files
 from hardwon.state.call import CallRecord
+from hardwon.store.mistakes import OF_A_FORM
 from hardwon.text.word_set import WordSet
 from hardwon.text.words import code_span
 
@@ -59,18 +60,18 @@ def _reformed(failure: CallRecord, success: CallRecord, changes: list[forms.Chan
     if not 0 < len(steps) <= _MAX_CHANGES or not all(steps) or failure.args.keys() != success.args.keys():
         return None
     advice = f"for {code_span(failure.tool)}, {' and '.join(steps)}"
-    return Fix(f"form {advice}", advice, direct=False, form=_form(success, changes[0]) if len(steps) == 1 else "")
+    return Fix(OF_A_FORM + advice, advice, direct=False, form=_form(success, changes[0]) if len(steps) == 1 else "")
 
 
 def _form(success: CallRecord, change: forms.Change) -> str:
-    """Describe the bad form, if it is an id's or a date's and nothing in the call that worked has it."""
-    if not isinstance(change.old, str) or not any(map(str.isdigit, change.old)) or len(change.old) > _LONGEST_FORM:
+    """Describe a parameter's bad form, if it is an id's or a date's. A word's shape would say nothing."""
+    name, old, new = change
+    if not isinstance(old, str) or not any(map(str.isdigit, old)) or len(old) > _LONGEST_FORM:
         return ""
-    bad = forms.shape(change.old)
-    if any(forms.shape(text) == bad for text in forms.texts_in(forms.arguments(success))):
-        return ""
-    is_text = isinstance(change.new, str)
-    return json.dumps([success.tool, change.name, bad, forms.shape(change.new) if is_text else 9])
+    if forms.arguments(success).get(name) != new:
+        return ""  # it is one item, or a field, of the argument
+    good: object = forms.shape(new) if isinstance(new, str) else [] if isinstance(new, list) else 9
+    return json.dumps([success.tool, name, forms.shape(old), good])
 
 
 def _looked_up(
@@ -90,7 +91,7 @@ def _looked_up(
 
 def source_of(value: object, between: list[CallRecord], failure: CallRecord, instead_of: object = "") -> str:
     """Name the other tool whose result first had this value, and not the one that it replaced. Empty if none had."""
-    text, wrong = (" ".join(forms.texts_in(each, numbers=True)) for each in (value, instead_of))
+    text, wrong = (" ".join(forms.texts_in(each)) for each in (value, instead_of))
     if len(text) < _SHORTEST_VALUE:
         return ""  # it would be in a result by chance
     for record in between:

@@ -41,12 +41,16 @@ def values_in(args: Mapping[str, Any]) -> list[str]:
     found: list[str] = []
     for name, value in args.items():
         for text in _leaves(value):
-            is_code = name in ("command", "cmd") or re.match(_STATEMENT, text[:2_000])
-            found += [] if is_code else [text]
+            found += [] if is_code(name, text) else [text]
             found += [(single or double).strip("%") for single, double in re.findall(_QUOTED, text[:2_000])]
             if len(found) >= _MAX_VALUES:
                 return found
     return found
+
+
+def is_code(name: str, value: str) -> bool:
+    """Whether an argument is a shell line or SQL."""
+    return name in ("command", "cmd") or re.match(_STATEMENT, value[:2_000]) is not None
 
 
 def _leaves(value: Any, depth: int = 0) -> Iterator[str]:

@@ -60,6 +60,11 @@ class CallRecord(NamedTuple):
         return not self.command and bool(self.path) and effect_of_tool(self.tool, self.args) in ("look", "edit")
 
     @property
+    def is_of_a_tool(self) -> bool:
+        """Whether it is a call of neither a shell nor a tool for files."""
+        return not self.command and not self.is_on_a_file
+
+    @property
     def signature(self) -> str:
         """The call less the values that may be one customer's, and must not reach another's run."""
         hidden = self._personal_values

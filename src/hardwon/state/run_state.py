@@ -319,10 +319,13 @@ class RunState:
             self.mining.told = []
         if step.kind != "result" or not step.ran or (step.call and any(r.call == step.call for r in self.records)):
             return None
-        from hardwon.state.recording import record_of
+        from hardwon.state.recording import record_of, with_particulars
 
         self.actions += 1
         record = record_of(step, self.actions)._replace(is_parallel=was_in_a_batch)
+        recent = (*self.records[-settings.horizon :], record)
+        if record.is_of_a_tool and any(each.failed and each.is_of_a_tool for each in recent):
+            record = with_particulars(record, step)
         self.records = [*self.records[1 - settings.calls_kept :], record]
         return self.records[-1]
 

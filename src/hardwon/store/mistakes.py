@@ -14,6 +14,7 @@ _SIGHTING_COLUMNS = {
 }
 _LATEST = 60  # of a mistake's failures or recoveries: all that a live step reads, however long the history
 UNFIXED = ""  # in place of a fix, for the lesson of a mistake that has none
+OF_A_FORM = "form "  # starts a fix that changed only the form of an argument
 
 
 class Failure(NamedTuple):
@@ -46,7 +47,7 @@ class Testimony(NamedTuple):
     ids: list[int]
     """What shows whom the run served."""
     opening: int
-    """The person's first turn."""
+    """The person's first turn, if the call was a shell line or SQL. Without ids, it tells two runs apart."""
     known: list[int]
     """The application's words: the names of tools, parameters, programs and options."""
     own: list[int]
