@@ -103,9 +103,15 @@ class Middleware(Desk):
 
         self.graph = self._build(NamedModel(script=[reply] * 20), self._adapter_options(lambda run: run.context))
         self.result = self.run(input)
-        self.interrupts = self.result.get("__interrupt__", [])
+        self.interrupts = sorted(self.result.get("__interrupt__", []), key=self._position)
         actions = [action for each in self.interrupts for action in each.value.get("action_requests", [each.value])]
         return [(action["args"], action["description"]) for action in actions]
+
+    def _position(self, interrupt):
+        """Parallel tasks' interrupts come in any order."""
+        reply = next(each for each in reversed(self.result["messages"]) if isinstance(each, AIMessage))
+        first = interrupt.value.get("action_requests", [interrupt.value])[0]
+        return [call["args"] for call in reply.tool_calls].index(first["args"])
 
     def run(self, input):
         return self.graph.invoke(input, dict(self.thread), context=self.customer)

@@ -123,6 +123,14 @@ def test_langchains_own_approval_is_enough(memory, asking, mode):
     assert ours.value["review_configs"] == [{"action_name": "refund", "allowed_decisions": ["approve", "reject"]}]
 
 
+def test_a_call_that_the_person_has_edited_is_not_asked_about(memory, asking):
+    desk = Middleware(memory)
+    desk.before = [HumanInTheLoopMiddleware({"refund": True})]
+    desk.start([LARGE], "Done.")
+    desk.run(Command(resume={"decisions": [{"type": "edit", "edited_action": {"name": "refund", "args": SMALL[1]}}]}))
+    assert desk.refunded == [5]
+
+
 def is_large(request):
     return request.tool_call["args"]["amount"] > 100
 
@@ -179,6 +187,19 @@ def test_the_agents_sdks_own_approval_is_enough_and_its_tools_are_as_they_were(m
 def converse(runner, agent, input, *script):
     config = agents.RunConfig(model=openai_agents.scripted(script), tracing_disabled=True)
     return runner.run_sync(agent, input, run_config=config)
+
+
+def test_a_call_with_blank_arguments_is_asked_about_only_if_it_is_gated(memory):
+    gate(memory, "tool:close", ask=True)
+    ran, runner = [], HardwonRunner(memory)
+    tools = [agents.function_tool(lambda: ran.append(1), name_override=name) for name in ("greet", "close")]
+    agent = agents.Agent("Support", tools=tools)
+    state = converse(runner, agent, "Hi.", openai_agents.call("greet", ""), openai_agents.call("close", "")).to_state()
+    (waiting,) = state.get_interruptions()
+    assert (waiting.name, ran) == ("close", [1])
+    state.approve(waiting)
+    converse(runner, agent, state, Say("Done."))
+    assert ran == [1, 1]
 
 
 def test_always_approving_does_not_open_the_gate(memory, asking):

@@ -124,6 +124,16 @@ def test_runs_with_one_id_stay_apart_while_tenants_are_opened_and_closed(memory,
     assert (len(memory._tenants._memories), caplog.text) == (1, "")
 
 
+def test_tenants_share_one_pool(postgres, repo):
+    with Memory(postgres.new_database(), settings={"pool_size": 2}) as memory:
+        for number in range(6):
+            memory.run("Hello.", id="1", tenant=f"tenant {number}")
+        sql = (
+            "SELECT count(*) FROM pg_stat_activity WHERE application_name = 'hardwon' AND datname = current_database()"
+        )
+        assert (len(memory.tenants()), memory._workspace.database.value(sql) <= 2) == (6, True)
+
+
 @dataclass
 class Refund:
     amount: Decimal

@@ -9,12 +9,14 @@ from hardwon.loop.advisor import Advisor
 from hardwon.state.run_state import RunState
 from hardwon.text.words import fingerprint
 
-_KEPT = 20
+_OPEN_KEPT, _ANSWERED_KEPT = 100, 10
 
 
 def note_question(state: RunState, step: Step, advice: Advice, lesson: str) -> None:
     asked = {"call": step.call, "sum": _checksum(step), "question": advice.question, "lesson": lesson, "open": True}
-    state.delivery.asked = [*state.delivery.asked, asked][-_KEPT:]
+    answered = [each for each in state.delivery.asked if not each["open"]]
+    waiting = [each for each in state.delivery.asked if each["open"]]
+    state.delivery.asked = [*answered[-_ANSWERED_KEPT:], *waiting[1 - _OPEN_KEPT :], asked]
 
 
 def earlier_question(state: RunState, step: Step) -> str:

@@ -51,8 +51,11 @@ def was_put_by_us(call: ToolCall) -> str:
     return next((action["description"] for action in shown if _is_ours(action)), "")
 
 
-def was_approved_already(call: ToolCall, reply: AIMessage | None) -> bool:
+def was_approved_already(call: ToolCall, reply: AIMessage | None, state: object) -> bool:
     """Whether the application's own middleware has shown this call to a person. It passes on only what they approve."""
+    edits = state.get("hitl_edited_tool_calls") or {} if isinstance(state, Mapping) else {}
+    if edits.get(call["id"]) == {"name": call["name"], "args": call["args"]}:
+        return True  # they wrote it themselves
     for checkpoint in _checkpoints(_STEPS_SINCE_THE_REPLY):
         latest = history.last_reply(history.messages_in(checkpoint.checkpoint["channel_values"], "messages"))
         if not (reply and reply.id and latest and latest.id == reply.id):

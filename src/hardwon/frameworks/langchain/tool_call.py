@@ -81,7 +81,7 @@ class ToolCall:
         if not self.question:
             return
         given = [answer for call, answer in self.answers if call == self.call]
-        if given or (self._is_in_an_agent and approval.was_approved_already(self.call, self._reply)):
+        if given or (self._is_in_an_agent and approval.was_approved_already(self.call, self._reply, self._state)):
             self.settle(given[0] if given else True)
         self._is_new_question = bool(advice.lessons)
 

@@ -5,15 +5,15 @@ whatever the function says. So a tool shows ours only in a `HardwonRunner`'s run
 """
 
 import inspect
-import json
 from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any
 
 from agents import Agent, FunctionTool, ModelResponse
 
+from hardwon.core.step import UNPARSED, read_arguments
 from hardwon.frameworks.episode import Arguments, off_loop, shielded
-from hardwon.frameworks.openai_agents.turn import CURRENT
+from hardwon.frameworks.openai_agents.turn import CURRENT, Turn
 
 Parts = Callable[[Any], Sequence[Arguments]]
 
@@ -64,19 +64,17 @@ def fit_servers(agent: Agent[Any]) -> None:
     vars(agent)["get_mcp_tools"] = get_mcp_tools
 
 
-def unreadable_calls(response: ModelResponse) -> set[str]:
-    """The tools that a reply calls with broken arguments. The SDK would put those to a person unasked."""
-    tools = set()
+def screen_unreadable(turn: Turn, response: ModelResponse) -> None:
+    """Decide for the calls whose arguments the SDK cannot read, since it would have them all approved, unasked."""
+    turn.unreadable = {}
     for item in response.output:
-        if item.type == "function_call":
-            item.arguments = item.arguments.strip() or "{}"  # how some providers call a tool that takes none
-            try:
-                is_readable = isinstance(json.loads(item.arguments), dict)
-            except (ValueError, RecursionError):
-                is_readable = False
-            if not is_readable:
-                tools.add(item.name)
-    return tools
+        if item.type != "function_call" or item.name not in turn.holders:
+            continue
+        if not item.arguments.strip():  # how some providers call a tool that takes none
+            is_asked = turn.screen(item.name, [{}], item.call_id)
+            turn.unreadable[item.name] = is_asked or turn.unreadable.get(item.name, False)
+        elif UNPARSED in read_arguments(item.arguments):
+            turn.unreadable.setdefault(item.name, False)
 
 
 class _Asking:
@@ -85,8 +83,10 @@ class _Asking:
     @property
     def needs_approval(self) -> Any:
         turn = CURRENT.get()
-        if not (turn and turn.may_ask) or self.name in turn.unreadable:
+        if not (turn and turn.may_ask):
             return _own(self)
+        if self.name in turn.unreadable:
+            return turn.unreadable[self.name] or _own(self)
         return NeedsApproval(self.name, _own(self), lambda args: [args])
 
     @needs_approval.setter

@@ -10,7 +10,7 @@ from agents.run import CallModelData, ModelInputData
 from agents.tool_context import ToolContext
 
 from hardwon.frameworks.episode import off_loop, shielded
-from hardwon.frameworks.openai_agents.approvals import unreadable_calls
+from hardwon.frameworks.openai_agents.approvals import screen_unreadable
 from hardwon.frameworks.openai_agents.tools import fit
 from hardwon.frameworks.openai_agents.turn import Turn
 
@@ -34,7 +34,8 @@ class Hooks(RunHooks[Any]):
     async def on_llm_end(self, context: Any, agent: Agent[Any], response: ModelResponse) -> None:
         with shielded():
             self._turn.reasoning = "\n".join(filter(None, map(ItemHelpers.extract_last_text, response.output)))
-            self._turn.unreadable = unreadable_calls(response) if self._turn.may_ask else set()
+            if self._turn.may_ask:
+                await off_loop(screen_unreadable, self._turn, response)
         await self._own.on_llm_end(context, agent, response)
 
     async def _filter(self, data: CallModelData[Any]) -> ModelInputData:

@@ -40,8 +40,8 @@ class Turn:
         """Whether some gate asks. Calls are then checked when the SDK wants to know if they need approval."""
         self.holders: dict[str, Agent[Any]] = {}
         """The agent that was last offered each tool. The SDK does not say whose call it is asking about."""
-        self.unreadable: set[str] = set()
-        """The tools that the last reply called with broken arguments."""
+        self.unreadable: dict[str, bool] = {}
+        """The tools that the last reply called with blank or broken arguments, and whether a gate asks about that."""
         self.asked: dict[str, dict[str, str]] = {}
         """For each call that a gate has asked about and that has not run: the `question`, `tool` and `agent`."""
         self.approved: set[tuple[str, str]] = set()
@@ -73,17 +73,21 @@ class Turn:
         """Check a call ahead of its guardrail. `is_needed` is whether the application itself wants it approved."""
         if (tool, call) in self.approved and call in self.asked:
             return True  # the run was resumed with this one still undecided
+        if self.screen(tool, parts, call) or is_needed:
+            self.approved.add((tool, call))
+            return True
+        return False
+
+    def screen(self, tool: str, parts: Sequence[Arguments], call: str) -> bool:
+        """Whether a gate asks about the call. Any other answer is kept for its guardrail."""
         agent = self.holders.get(tool)
         for args in parts:
             advice = self.episode(agent).screen(tool, args, self._call_id(call), can_ask=True)
             if advice.question:
                 self.asked[call] = {"question": advice.question, "tool": tool, "agent": self._subagent(agent)}
-                is_needed = True
             else:
                 self._screened[_key(tool, args, call)] = advice.text
-        if is_needed:
-            self.approved.add((tool, call))
-        return is_needed
+        return call in self.asked
 
     def refusal(self, agent: object, tool: str, args: Arguments, call: str) -> str:
         reason = self._screened.pop(_key(tool, args, call), None)
