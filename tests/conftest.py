@@ -8,6 +8,7 @@ from pathlib import Path
 import postgres_server
 import pytest
 from hypothesis import HealthCheck, settings
+from relay import Relay
 from support import PATIENT, cli
 
 from hardwon import Memory
@@ -128,6 +129,13 @@ def serve_postgres(programs, needed):
 @pytest.fixture(scope="session")
 def postgres():
     yield from serve_postgres(postgres_server.installed(), "PostgreSQL")
+
+
+@pytest.fixture
+def relay(postgres):
+    relay = Relay(postgres.port)
+    yield relay
+    relay.cut()
 
 
 @pytest.fixture(scope="session")

@@ -1,10 +1,8 @@
 """A PostgreSQL server that is down, hangs, or is newer than we are. A relay on loopback stands for the network."""
 
 import random
-import socket
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 
 import psycopg
 import pytest
@@ -20,51 +18,10 @@ from hardwon.store.postgres import database, pool
 PUSH = ("bash", {"command": "git push -f"})
 
 
-class Relay:
-    """`mode` is `up`, `down`, `hung`, or `lose a commit`, which gets through while its answer does not."""
-
-    def __init__(self, port):
-        self.mode, self.listener, self.sockets = "up", socket.create_server(("127.0.0.1", 0)), []
-        self.port = self.listener.getsockname()[1]
-        threading.Thread(target=self.accept, args=(port,), daemon=True).start()
-
-    def accept(self, port):
-        with suppress(OSError):
-            while True:
-                client = self.listener.accept()[0]
-                server = socket.create_connection(("127.0.0.1", port))
-                self.sockets += [client, server]
-                for ends in ((client, server), (server, client)):
-                    threading.Thread(target=self.pump, args=ends, daemon=True).start()
-
-    def pump(self, source, target):
-        with suppress(OSError):
-            while (data := source.recv(65_536)) and self.mode != "down":
-                if self.mode == "lose a commit" and data.startswith(b"C\0\0\0\x0bCOMMIT"):
-                    self.mode = "down"
-                    break
-                if self.mode != "hung":
-                    target.sendall(data)
-        self.cut(source, target)
-
-    def cut(self, *ends):
-        for end in ends or (self.listener, *self.sockets):
-            with suppress(OSError):
-                end.shutdown(socket.SHUT_RDWR)
-            end.close()
-
-
-@pytest.fixture
-def relay(postgres):
-    relay = Relay(postgres.port)
-    yield relay
-    relay.cut()
-
-
 @pytest.fixture
 def url(repo, postgres, relay, monkeypatch):
     monkeypatch.setattr(database, "_LONGEST_REST", 0)
-    return postgres.new_database().replace(f":{postgres.port}/", f":{relay.port}/")
+    return relay.in_front_of(postgres.new_database())
 
 
 @pytest.fixture

@@ -45,7 +45,7 @@ def _conditions_met(workspace: Workspace, gates: "Sequence[Conditional]", situat
         ids = workspace.index.triggered(BY_PROMPT, situation.prompt_stems)
     else:
         ids = workspace.index.triggered(BY_REPLY, set())
-    owners: list[Conditional] = [*workspace.lessons.by_ids(ids), *gates]
+    owners: list[Conditional] = [*workspace.lessons.to_try(ids), *gates]
     conditions = {trigger for owner in owners for trigger in (*owner.only, *owner.unless) if trigger.kind == kind}
     met = []
     for trigger in sorted(conditions):

@@ -87,7 +87,7 @@ def observe(workspace: Workspace, state: RunState, step: Step, situation: "Situa
 
     for id in list(state.trials)[:-_MAX_OPEN]:  # every call pays for each, so in a very long turn the oldest is settled
         _store_outcome(workspace, state, id, cast(verdicts.OpenTrial, state.trials.pop(id)))
-    for lesson in workspace.lessons.for_a_step(list(state.trials)):
+    for lesson in workspace.lessons.to_try(list(state.trials)):
         trial = cast(verdicts.OpenTrial, state.trials[lesson.id])
         before = trial["verdict"]
         if step.kind == "result":

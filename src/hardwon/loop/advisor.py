@@ -1,6 +1,7 @@
 """The loop's means of bringing lessons to the agent: finding them, putting them on trial, and wording them."""
 
 import os
+from collections.abc import Callable
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -90,7 +91,7 @@ class Advisor:
         if reason := delivery.earlier_pause(self.state, step):
             return Advice(reason, paused=True)
         situation = self.situation(step)
-        matches = self.ungated(self.find("action", situation))
+        matches = self.ungated(self.find("action", situation, self._has_a_say))
         self.waived += [(step, id, hit) for id, hit in situation.waived.items()]
         if not matches:
             return None
@@ -110,6 +111,13 @@ class Advisor:
         later = showing.to_show(self.state, self.not_loaded(matches, situation), self.settings.max_lessons)
         hits = {match.lesson.id: match.hits for match in matches}
         return self.advise(self.open_trials(later, "task", situation.context, hits), hits=hits)
+
+    def _has_a_say(self, match: "Match") -> bool:
+        """Whether a lesson may yet hold this call up or be told for it. Most that apply again have had their say."""
+        return any(
+            lesson.id not in self.state.showings.shown or (not lesson.remind and any(hit.holds_up for hit in hits))
+            for lesson, hits, _ in self.ungated([match])
+        )
 
     def _is_borne_out(self, lesson: Lesson, situation: "Situation") -> bool:
         """A mined lesson is about a call only as far as its history goes."""
@@ -144,12 +152,14 @@ class Advisor:
         hits = {match.lesson.id: match.hits for match in matches}
         return self.open_trials(due, "error" if on == "error" else "prompt", situation.context, hits)
 
-    def find(self, on: "Event", situation: "Situation") -> "list[Match]":
+    def find(
+        self, on: "Event", situation: "Situation", matters: "Callable[[Match], bool]" = lambda _: True
+    ) -> "list[Match]":
         if not self.settings.retrieval:
             return []
         from hardwon.recall.finder import find
 
-        matches = find(self.workspace, situation, on)
+        matches = find(self.workspace, situation, on, matters)
         return [match for match in matches if match.lesson.id not in self.state.checks.exempt]
 
     def ungated(self, matches: "list[Match]") -> "list[Match]":

@@ -91,7 +91,12 @@ def _recorded(
     """Handle the event in one transaction. Returns the advice for each step, and the notices for the person."""
     started = time.perf_counter_ns()
     starting = any(step.kind == "start" and not step.agent for step in steps)
-    with workspace.database.transaction(f"run {run.id}"):
+    reads = []
+    if workspace.database.is_remote:
+        from hardwon.loop.reads import likely_reads
+
+        reads = likely_reads(workspace, run.id, steps)
+    with workspace.database.transaction(f"run {run.id}", reads):
         shows_nothing = all(map(_went_well, steps))
         warning = "" if shows_nothing else _refresh_lessons(workspace)
         answers = handle(workspace, run, steps, event, started)

@@ -1,5 +1,6 @@
 """The lessons that apply in a situation, best first, each with the reason."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 from hardwon.core.lesson import Lesson, Trigger
@@ -29,12 +30,28 @@ class Match(NamedTuple):
         return self.hits[0].trigger if self.hits else None
 
 
-def find(workspace: Workspace, situation: Situation, on: Event) -> list[Match]:
-    """Find the lessons that apply to what has just happened, best first."""
-    matches = by_trigger(workspace, situation, on)
-    triggered = {match.lesson.id for match in matches}
-    matches += [match for match in _by_text(workspace, situation, on) if match.lesson.id not in triggered]
-    return _by_strength(workspace, situation, matches) if matches else []
+def find(
+    workspace: Workspace, situation: Situation, on: Event, matters: Callable[[Match], bool] = lambda _: True
+) -> list[Match]:
+    """Find the lessons that apply to what has just happened, best first.
+
+    If none of them `matters`, there are none, and their evidence is not read.
+    """
+    fired = _fired(workspace, situation, on)
+    triggered = {match.lesson.id for match in fired}
+    fitting = [match for match in _by_text(workspace, situation, on) if match.lesson.id not in triggered]
+    if not any(map(matters, fired + fitting)):
+        return []
+    return _by_strength(workspace, situation, _ranked(workspace, fired) + _completed(workspace, fitting))
+
+
+def by_trigger(workspace: Workspace, situation: Situation, on: Event) -> list[Match]:
+    return _ranked(workspace, _fired(workspace, situation, on))
+
+
+def _completed(workspace: Workspace, matches: list[Match]) -> list[Match]:
+    lessons = workspace.lessons.completed([match.lesson for match in matches])
+    return [match._replace(lesson=lessons[match.lesson.id]) for match in matches if match.lesson.id in lessons]
 
 
 def _by_strength(workspace: Workspace, situation: Situation, matches: list[Match]) -> list[Match]:
@@ -61,20 +78,25 @@ def _candidates(workspace: Workspace, situation: Situation, on: Event) -> list[L
     for kind in kinds:
         if kind.is_vague(situation):
             ids += workspace.index.partly_triggered(kind.name, keys[kind.name])[-_MAX_CHECKED:]
-    return workspace.lessons.for_a_step(list(dict.fromkeys(ids)))
+    return workspace.lessons.to_try(list(dict.fromkeys(ids)))
 
 
-def by_trigger(workspace: Workspace, situation: Situation, on: Event) -> list[Match]:
+def _fired(workspace: Workspace, situation: Situation, on: Event) -> list[Match]:
+    tried = (Match(lesson, triggers.hits(situation, lesson, on)) for lesson in _candidates(workspace, situation, on))
+    return [match for match in tried if match.hits]
+
+
+def _ranked(workspace: Workspace, fired: list[Match]) -> list[Match]:
+    """Order the lessons whose triggers have fired, and give each its reason."""
     ranked = []
-    for lesson in _candidates(workspace, situation, on):
-        if hits := triggers.hits(situation, lesson, on):
-            trigger = hits[0].trigger
-            why = f"matched {trigger.kind} {code_span(trigger.value)}" if trigger.value else f"at the {trigger.kind}"
-            worked = workspace.mistakes.times_worked(lesson.id) if lesson.origin == "recovery" else 0
-            if worked:
-                why += f"; this fix worked in {runs(worked)}"
-            rank = (lesson.reviewed, worked, lesson.occurrences, len(trigger.value), lesson.date, lesson.id)
-            ranked.append((rank, Match(lesson._replace(why=why), hits)))
+    for lesson, hits, _ in _completed(workspace, fired):
+        trigger = hits[0].trigger
+        why = f"matched {trigger.kind} {code_span(trigger.value)}" if trigger.value else f"at the {trigger.kind}"
+        worked = workspace.mistakes.times_worked(lesson.id) if lesson.origin == "recovery" else 0
+        if worked:
+            why += f"; this fix worked in {runs(worked)}"
+        rank = (lesson.reviewed, worked, lesson.occurrences, len(trigger.value), lesson.date, lesson.id)
+        ranked.append((rank, Match(lesson._replace(why=why), hits)))
     return [match for _, match in sorted(ranked, key=lambda pair: pair[0], reverse=True)]
 
 
@@ -89,7 +111,7 @@ def _by_text(workspace: Workspace, situation: Situation, on: str) -> list[Match]
         return []  # a tool for files has only the host's few messages
     text = text if on == "prompt" else _without_folders(text)
     found = _fitting(workspace, text, on)
-    lessons = [lesson for lesson in workspace.lessons.for_a_step(list(found)) if on != "action" or not lesson.triggers]
+    lessons = [lesson for lesson in workspace.lessons.to_try(list(found)) if on != "action" or not lesson.triggers]
     if lessons and on == "action" and (run_text := _without_folders(_what_runs(situation))).split() != text.split():
         found = _fitting(workspace, run_text, on)
     fits = [lesson for lesson in lessons if lesson.id in found and not triggers.is_excepted(situation, lesson)]

@@ -13,6 +13,8 @@ IN_MEMORY = ":memory:"
 WAIT = 0.3  # seconds that an agent may be kept waiting for a locked store
 LESSONS = "lessons"  # the lock for changing lessons, and the lessons file with them
 
+Read = tuple[Any, ...]  # a statement that changes nothing, and then its values
+
 
 class Database(ABC):
     location: str
@@ -27,8 +29,19 @@ class Database(ABC):
         """Run a statement and return its rows."""
 
     @abstractmethod
-    def write(self, sql: str, *values: object) -> int:
+    def write_counted(self, sql: str, *values: object) -> int:
         """Run a statement that changes rows, and return how many. While writes are discarded, do nothing."""
+
+    def write(self, sql: str, *values: object) -> None:
+        """As `write_counted`, but a server may be sent it with the next statement, which then raises its error."""
+        self.write_counted(sql, *values)
+
+    def read_ahead(self, read: Read) -> list[Any] | None:
+        """Return the rows of one of the transaction's `reads`, if they were fetched and still hold."""
+        return None
+
+    def correct(self, read: Read, rows: list[Any]) -> None:  # noqa: B027
+        """Say what one of the transaction's `reads` gives now, which spares asking again after a write."""
 
     @abstractmethod
     def insert(self, sql: str, *values: object, key: str) -> int:
@@ -63,8 +76,12 @@ class Database(ABC):
         """
 
     @abstractmethod
-    def transaction(self, lock: str = LESSONS) -> AbstractContextManager[None]:
-        """Begin a transaction that keeps out at least the other holders of `lock`. An inner one joins the outer."""
+    def transaction(self, lock: str = LESSONS, reads: Sequence[Read] = ()) -> AbstractContextManager[None]:
+        """Begin a transaction that keeps out at least the other holders of `lock`. An inner one joins the outer.
+
+        A server answers the `reads` as soon as it has the lock, in the same round trip. `rows` gives those answers
+        until the transaction takes another lock, or writes to a table that the read names.
+        """
 
     @abstractmethod
     def snapshot(self) -> AbstractContextManager[None]:

@@ -15,7 +15,7 @@ def erase_run(database: Database, id: str) -> int:
     """Delete a run's rows and record that it is forgotten. Returns how many rows went."""
     database.lock(f"run {id}")
     Forgotten(database).add("run", digest(id))
-    outcomes = database.write("DELETE FROM outcomes WHERE key = ?", id)
+    outcomes = database.write_counted("DELETE FROM outcomes WHERE key = ?", id)
     return outcomes + tables.delete_where(database, "run", [id])
 
 
@@ -34,7 +34,7 @@ def lessons_drawn_from(database: Database, run: str) -> list[str]:
 def erase_lesson(database: Database, id: str) -> None:
     """Delete a lesson and all its evidence."""
     number = database.value("SELECT number FROM lessons WHERE id = ?", id)
-    if database.write("DELETE FROM lessons WHERE id = ?", id):
+    if database.write_counted("DELETE FROM lessons WHERE id = ?", id):
         Index(database).remove(number, id)
     # The recoveries or the failures behind it hold its words, and would make it again.
     for mistake, fix in database.rows("SELECT mistake, fix FROM fixes WHERE lesson = ?", id):

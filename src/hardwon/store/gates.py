@@ -3,12 +3,14 @@
 import time
 from typing import TYPE_CHECKING
 
-from hardwon.store.database import Database
+from hardwon.store.database import Database, Read
 
 if TYPE_CHECKING:  # most projects have no gate, and their hooks need not load these
     from hardwon.core.gate import Gate, Progress
 
 _PROGRESS_KNOWN = 2_000
+_IN_FORCE = "SELECT gate FROM gates WHERE lifted_at IS NULL ORDER BY rowid"
+_PROGRESS = "SELECT lesson, passed, armed FROM gate_progress WHERE run = ?"
 
 
 class GateTable:
@@ -18,8 +20,12 @@ class GateTable:
         """The gates as they were last read. With `known_progress`, it is what there is to go by in an outage."""
         self.known_progress: dict[tuple[str, str], Progress] = {}
 
+    def reads(self, run: str) -> list[Read]:
+        """List what `in_force` and `progress` read."""
+        return [(_IN_FORCE,), (_PROGRESS, run)]
+
     def in_force(self) -> "list[Gate]":
-        self.last_seen = self._database.column("SELECT gate FROM gates WHERE lifted_at IS NULL ORDER BY rowid")
+        self.last_seen = self._database.column(_IN_FORCE)
         if not self.last_seen:
             return []
         from hardwon.store.gate_format import read_gate
@@ -42,16 +48,21 @@ class GateTable:
     def progress(self, run: str, lesson: str) -> "Progress":
         from hardwon.core.gate import Progress
 
-        rows = self._database.rows("SELECT passed, armed FROM gate_progress WHERE run = ? AND lesson = ?", run, lesson)
-        return next((Progress(bool(passed), bool(armed)) for passed, armed in rows), Progress())
+        rows = self._database.rows(_PROGRESS, run)
+        return next((Progress(bool(passed), bool(armed)) for id, passed, armed in rows if id == lesson), Progress())
 
     def set_progress(self, run: str, lesson: str, progress: "Progress") -> None:
+        before = self._database.read_ahead((_PROGRESS, run))
         # `holds` is no longer read: the loop counts the stops that are held.
         self._database.write(
             "INSERT INTO gate_progress (run, lesson, passed, armed, holds) VALUES (?, ?, ?, ?, 0)"
             " ON CONFLICT (run, lesson) DO UPDATE SET passed = excluded.passed, armed = excluded.armed",
             *(run, lesson, *progress),
         )
+        if before is not None:
+            self._database.correct(
+                (_PROGRESS, run), [(lesson, *progress), *(row for row in before if row[0] != lesson)]
+            )
         self.known_progress[run, lesson] = progress
         for oldest in list(self.known_progress)[:-_PROGRESS_KNOWN]:
             self.known_progress.pop(oldest, None)

@@ -18,6 +18,8 @@ _ALL_LESSONS = ""  # the row of term_counts that counts the lessons themselves
 _LONGEST_TERM = 200  # PostgreSQL cannot index a key of any length
 _AT_ONCE = 400
 
+TriggerRow = tuple[int, str, str, str]  # its number, its lesson, its kind, and the words that it needs
+
 
 class Index:
     def __init__(self, database: Database) -> None:
@@ -47,7 +49,7 @@ class Index:
     def remove(self, number: int, id: str) -> None:
         write = self._database.write
         held = self._database.value("SELECT terms FROM indexed WHERE number = ?", number)
-        if held is not None and write("DELETE FROM indexed WHERE number = ?", number):
+        if held is not None and self._database.write_counted("DELETE FROM indexed WHERE number = ?", number):
             write("DELETE FROM postings WHERE term IN (?*) AND number = ?", held.split(), number)
             write("DELETE FROM triggers WHERE lesson = ?", id)
             write("UPDATE term_counts SET lessons = lessons - 1 WHERE term IN (?*)", [_ALL_LESSONS, *held.split()])
@@ -55,19 +57,15 @@ class Index:
 
     def triggered(self, kind: str, keys: set[str]) -> list[str]:
         """Find the lessons with a trigger of this kind whose required words are all among `keys`, oldest first."""
-        rows = self._database.rows(
-            "SELECT rowid, lesson, words FROM triggers WHERE kind = ? AND word IN (?*)", kind, ["", *keys]
-        )
-        return [lesson for _, lesson, words in sorted(rows) if keys.issuperset(words.split())]
+        return [lesson for _, lesson, _, words in self._triggers([kind], keys) if keys.issuperset(words.split())]
 
     def candidates(self, kinds: list[str], keys: set[str]) -> list[tuple[str, str, str]]:
         """List the triggers of these kinds that are filed under one of the keys: the lesson, the kind and the words."""
-        sql = "SELECT rowid, lesson, kind, words FROM triggers WHERE kind IN (?*) AND word IN (?*)"
-        return [row[1:] for row in sorted(self._database.rows(sql, kinds, ["", *keys]))]
+        return [row[1:] for row in self._triggers(kinds, keys)]
 
     def expressions(self) -> list[str]:
         """List the lessons' `cel:` conditions."""
-        self.expressions_last_seen = self._database.column("SELECT words FROM triggers WHERE kind = ?", EXPRESSION)
+        self.expressions_last_seen = [words for *_, words in self._triggers([EXPRESSION], None)]
         return self.expressions_last_seen
 
     def has(self, kind: str) -> bool:
@@ -75,8 +73,7 @@ class Index:
 
     def partly_triggered(self, kind: str, keys: set[str]) -> list[str]:
         """Find those for which any of the words is among `keys`. This reads every trigger of the kind."""
-        rows = self._database.rows("SELECT rowid, lesson, words FROM triggers WHERE kind = ?", kind)
-        return [lesson for _, lesson, words in sorted(rows) if not keys.isdisjoint(words.split())]
+        return [lesson for _, lesson, _, words in self._triggers([kind], None) if not keys.isdisjoint(words.split())]
 
     def counts(self, wanted: list[str]) -> tuple[int, dict[str, int]]:
         """Count the lessons, and those that hold each of these terms. A term that none holds is left out."""
@@ -93,18 +90,29 @@ class Index:
 
     def search(self, weights: Mapping[str, float], limit: int) -> dict[str, list[str]]:
         """Find the lessons that hold the most of this weight for their size. Returns their terms, by id."""
-        # In whole numbers, so that both engines rank alike.
         shared = f"sum(CASE term {'WHEN ? THEN ? ' * len(weights)}END)"
         rows = self._database.rows(
             "SELECT (SELECT id FROM lessons WHERE number = best.number),"
             " (SELECT terms FROM indexed WHERE number = best.number) FROM (SELECT number FROM"
             f" (SELECT number, {shared} AS shared, max(size) AS size FROM postings WHERE term IN (?*) GROUP BY number)"
             " AS found ORDER BY shared * shared / (size + 2) DESC, number LIMIT ?) AS best",
-            *(value for term, weight in weights.items() for value in (term, round(weight * 1_000))),
+            *(value for term, weight in weights.items() for value in (term, whole(weight))),
             list(weights),
             limit,
         )
         return {id: found.split() for id, found in rows}
+
+    def _triggers(self, kinds: list[str], keys: set[str] | None) -> list[TriggerRow]:
+        """List the triggers of these kinds, oldest first: all, or those filed under one of the keys or under none."""
+        sql = "SELECT rowid, lesson, kind, words FROM triggers WHERE kind IN (?*)"
+        if keys is None:
+            return sorted(self._database.rows(sql, kinds))
+        return sorted(self._database.rows(f"{sql} AND word IN (?*)", kinds, ["", *keys]))
+
+
+def whole(weight: float) -> int:
+    """Return a term's weight as a whole number, so that every engine ranks alike."""
+    return round(weight * 1_000)
 
 
 def searched_text(lesson: Lesson) -> str:

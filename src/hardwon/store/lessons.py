@@ -60,6 +60,21 @@ class LessonTable:
         """As `by_ids`, with no more occurrences than `MOST_COUNTED`."""
         return self._select("WHERE id IN (?*) ORDER BY id", ids, select=_SELECT_FOR_A_STEP) if ids else []
 
+    def to_try(self, ids: list[str]) -> list[Lesson]:
+        """As `for_a_step`, for trying their triggers. They may lack occurrences, times and gate: see `completed`."""
+        return self.for_a_step(ids)
+
+    def completed(self, lessons: list[Lesson]) -> dict[str, Lesson]:
+        """Return lessons from `to_try` with all of their fields, by id. One that has just been erased is left out."""
+        if not all(lesson.filed_at for lesson in lessons):
+            stored = {lesson.id: lesson for lesson in self.for_a_step([lesson.id for lesson in lessons])}
+            lessons = [
+                each._replace(occurrences=known.occurrences, filed_at=known.filed_at, gate=known.gate)
+                for each in lessons
+                if (known := stored.get(each.id))
+            ]
+        return {lesson.id: lesson for lesson in lessons}
+
     def every(self) -> list[Lesson]:
         return self._select("ORDER BY number")
 
@@ -206,7 +221,7 @@ class LessonTable:
         """Return when the lesson was last changed to this content, or None if it has never had it."""
         rows = self._database.rows("SELECT decided_at, content FROM versions WHERE lesson = ?", lesson.id)
         wanted = as_in_file(lesson)
-        return max((at for at, content in rows if as_in_file(_from_json(content)) == wanted), default=None)
+        return max((at for at, content in rows if as_in_file(from_json(content)) == wanted), default=None)
 
     def set_decided(self, id: str, moment: float) -> None:
         self._database.write("UPDATE versions SET decided_at = ? WHERE version = ?", moment, self.version_of(id))
@@ -234,7 +249,7 @@ class LessonTable:
 
     def at_version(self, version: int) -> Lesson:
         content = self._database.value("SELECT content FROM versions WHERE version = ?", version)
-        return _from_json(content)
+        return from_json(content)
 
     def switch_to(self, versions: list[int]) -> None:
         """Put stored versions in force, as when another checkout's file holds them."""
@@ -259,14 +274,14 @@ class LessonTable:
 
     def versions(self, id: str) -> list[Lesson]:
         """Return the lesson as it was in each of its versions."""
-        return [_from_json(row[0]) for row in self._database.rows("SELECT content FROM versions WHERE lesson = ?", id)]
+        return [from_json(row[0]) for row in self._database.rows("SELECT content FROM versions WHERE lesson = ?", id)]
 
     def checking_since(self, ids: list[str]) -> dict[str, float]:
         """Return, for those that are active checks, since when they have been so with the triggers that they have."""
         stretches: dict[str, tuple[object, float]] = {}
         sql = "SELECT at, content FROM versions WHERE lesson IN (?*) ORDER BY version"
         for at, content in self._database.rows(sql, ids):
-            lesson = _from_json(content)
+            lesson = from_json(content)
             terms = (lesson.when, lesson.only, lesson.unless) if lesson.is_check and lesson.status == "active" else None
             if lesson.id not in stretches or stretches[lesson.id][0] != terms:
                 stretches[lesson.id] = terms, at
@@ -274,7 +289,7 @@ class LessonTable:
 
     def drop_candidate(self, id: str) -> None:
         """Take a person's turn out of the inbox once a lesson has been written from it."""
-        if self._database.write("DELETE FROM lessons WHERE id = ? AND status = 'candidate'", id):
+        if self._database.write_counted("DELETE FROM lessons WHERE id = ? AND status = 'candidate'", id):
             for table in ("versions", "occurrences", "reviews"):
                 self._database.write(f"DELETE FROM {table} WHERE lesson = ?", id)
 
@@ -340,7 +355,7 @@ class LessonTable:
     def _make_current(self, versions: list[tuple[Lesson, int]]) -> None:
         numbered = []
         for lesson, version in versions:
-            if self._database.write(
+            if self._database.write_counted(
                 "INSERT INTO lessons (id, filed_at, version, status, reviewed, topic, wording, tier, origin)"
                 " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (id) DO UPDATE SET version = excluded.version,"
                 " status = excluded.status, reviewed = excluded.reviewed, topic = excluded.topic,"
@@ -360,7 +375,7 @@ def as_in_file(lesson: Lesson) -> dict[str, object]:
 
 
 def _in_force(content: str, status: str) -> Lesson:
-    lesson = _from_json(content)
+    lesson = from_json(content)
     return lesson._replace(status="retired", is_missing=True) if status == _MISSING else lesson
 
 
@@ -368,7 +383,7 @@ def _to_json(lesson: Lesson) -> str:
     return json.dumps(_with_implied(lesson).content(), ensure_ascii=False)
 
 
-def _from_json(content: str) -> Lesson:
+def from_json(content: str) -> Lesson:
     return _with_implied(Lesson.from_content(json.loads(content)))
 
 

@@ -7,7 +7,7 @@ from typing import Any
 from hardwon.core.lesson import Lesson
 from hardwon.state.call import CallRecord
 from hardwon.state.run_state import RunState
-from hardwon.store.database import Database
+from hardwon.store.database import Database, Read
 
 STANDING = "a standing instruction"  # a showing's `why`, when it only opened the run
 RUN_TABLES = ("steps", "turns", "notices", "gate_progress", "unchecked", "runs")
@@ -20,6 +20,12 @@ _KEEP_TOTALS = f"""
         seen_at = excluded.seen_at, acted = past_runs.acted | excluded.acted,
         tokens = past_runs.tokens + excluded.tokens
 """
+_STATE = "SELECT state FROM runs WHERE run = ? AND agent = ?"
+_OWN_CALLS = "SELECT number, record FROM steps WHERE run = ? AND agent = ? ORDER BY number DESC LIMIT ?"
+_ALL_CALLS = "SELECT at, agent, record FROM steps WHERE run = ? ORDER BY rowid DESC LIMIT ?"
+_LAST_TURN = "SELECT max(at) FROM turns WHERE run = ?"
+_NOTICES = "SELECT rowid, text FROM notices WHERE run = ? OR run = ''"
+_CALLS_READ_AHEAD = 100
 _KEPT_IN_MEMORY = 256
 _SEEN_EVERY = 10  # seconds
 _ENCODER = json.JSONEncoder(ensure_ascii=False)
@@ -29,6 +35,19 @@ class RunTable:
     def __init__(self, database: Database) -> None:
         self._database = database
         self._in_memory: dict[tuple[str, str], tuple[str, RunState]] = {}
+        self._calls_wanted: dict[str, int] = {}
+        """For each run whose checks have asked for more calls than were read ahead, how many they asked for."""
+
+    def reads_of_state(self, run: str, agents: set[str], calls: int) -> list[Read]:
+        """List what `take` reads for these agents. Checks also ask for the main agent's state."""
+        return [*((_STATE, run, each) for each in {"", *agents}), *((_OWN_CALLS, run, each, calls) for each in agents)]
+
+    def reads_of_history(self, run: str) -> list[Read]:
+        """List what `calls_of` and `last_turn_at` read."""
+        return [(_ALL_CALLS, run, self._calls_wanted.get(run, _CALLS_READ_AHEAD)), (_LAST_TURN, run)]
+
+    def reads_of_notices(self, run: str) -> list[Read]:
+        return [(_NOTICES, run)]
 
     def load(self, run: str, agent: str, calls: int = 0) -> RunState:
         """Read an agent's state, with the records of its last `calls` calls."""
@@ -49,13 +68,13 @@ class RunTable:
         self._in_memory[state.run, state.agent] = stored, state
 
     def _stored(self, run: str, agent: str) -> str:
-        return self._database.value("SELECT state FROM runs WHERE run = ? AND agent = ?", run, agent) or ""
+        return self._database.value(_STATE, run, agent) or ""
 
     def _loaded(self, run: str, agent: str, stored: str, calls: int) -> RunState:
         state = RunState.from_json(run, agent, stored or "{}")
-        if stored:
-            sql = "SELECT record FROM steps WHERE run = ? AND agent = ? AND number > ? ORDER BY number"
-            records = self._database.column(sql, run, agent, state.actions - calls)
+        if stored and calls:
+            rows = reversed(self._database.rows(_OWN_CALLS, run, agent, calls))
+            records = [record for number, record in rows if number > state.actions - calls]
             state.records = list(map(_record, json.loads(f"[{','.join(records)}]")))
         return state
 
@@ -100,12 +119,17 @@ class RunTable:
 
     def calls_of(self, run: str, limit: int) -> list[tuple[float, str, CallRecord]]:
         """The run's latest calls, each with its time and its agent, the oldest first."""
-        sql = "SELECT at, agent, record FROM steps WHERE run = ? ORDER BY rowid DESC LIMIT ?"
-        rows = self._database.rows(sql, run, limit)
+        rows = self._database.read_ahead((_ALL_CALLS, run, _CALLS_READ_AHEAD))
+        if rows and len(rows) == _CALLS_READ_AHEAD < limit:  # there may be more
+            if len(self._calls_wanted) >= _KEPT_IN_MEMORY:
+                self._calls_wanted.clear()
+            self._calls_wanted[run] = limit
+            rows = None
+        rows = self._database.rows(_ALL_CALLS, run, limit) if rows is None else rows[:limit]
         return [(at, agent, _record(json.loads(record))) for at, agent, record in reversed(rows)]
 
     def last_turn_at(self, run: str) -> float:
-        return self._database.value("SELECT max(at) FROM turns WHERE run = ?", run) or 0
+        return self._database.value(_LAST_TURN, run) or 0
 
     def previous_start(self, run: str) -> float:
         """When the latest other run started, or 0."""
@@ -210,15 +234,15 @@ class RunTable:
         self._database.write("INSERT INTO notices (run, text) VALUES (?, ?)", run, text)
 
     def take_notices(self, run: str) -> list[str]:
-        waiting = self._database.rows("SELECT rowid, text FROM notices WHERE run = ? OR run = ''", run)
+        waiting = self._database.rows(_NOTICES, run)
         # Of two runs that see one notice, it goes to the one that deletes it.
         delete = "DELETE FROM notices WHERE rowid = ?"
-        return [text for row, text in sorted(waiting) if self._database.write(delete, row)]
+        return [text for row, text in sorted(waiting) if self._database.write_counted(delete, row)]
 
     def is_first_delivery(self, event: str) -> bool:
         """Note that a spooled event is being taken in, and return whether that is for the first time."""
         sql = "INSERT INTO deliveries (event, at) VALUES (?, ?) ON CONFLICT DO NOTHING"
-        return bool(self._database.write(sql, event, time.time()))
+        return bool(self._database.write_counted(sql, event, time.time()))
 
     def prune(self, days: int) -> None:
         """Forget the steps of runs that have long been quiet. Lessons, their evidence and the totals stay."""

@@ -12,7 +12,7 @@ from typing import Any
 from hardwon.core.errors import StoreBusyError, StoreDamagedError, StoreError, StoreUnwritableError
 from hardwon.core.patience import stretched
 from hardwon.core.project import make_private_folder
-from hardwon.store.database import IN_MEMORY, LESSONS, Database, encodable
+from hardwon.store.database import IN_MEMORY, LESSONS, Database, Read, encodable
 
 SCHEMA_VERSION = 6  # how many migrations schema.py has, so that only a store that needs them imports it
 _ENDINGS = (".db", ".sqlite", ".sqlite3")  # any other file that is no database was named by mistake, and is left alone
@@ -46,7 +46,7 @@ class SQLite(Database):
         except sqlite3.DatabaseError as error:
             raise self._store_error(error) from error
 
-    def write(self, sql: str, *values: object) -> int:
+    def write_counted(self, sql: str, *values: object) -> int:
         return 0 if self._discarding else self._execute(sql, values).rowcount
 
     def insert(self, sql: str, *values: object, key: str) -> int:
@@ -83,7 +83,7 @@ class SQLite(Database):
             finally:
                 self._sessions -= 1
 
-    def transaction(self, lock: str = LESSONS) -> AbstractContextManager[None]:
+    def transaction(self, lock: str = LESSONS, reads: Sequence[Read] = ()) -> AbstractContextManager[None]:
         return self._begin("BEGIN IMMEDIATE", records_tenant=bool(self.tenant))
 
     def snapshot(self) -> AbstractContextManager[None]:

@@ -25,7 +25,7 @@ def delete_where(database: Database, column: str, values: list[str]) -> int:
     deleted = 0
     for table, names in columns().items():
         if column in names:
-            deleted += database.write(f"DELETE FROM {table} WHERE {column} IN (?*)", values)
+            deleted += database.write_counted(f"DELETE FROM {table} WHERE {column} IN (?*)", values)
     return deleted
 
 

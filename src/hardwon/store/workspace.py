@@ -56,8 +56,7 @@ class Workspace:
         self.database = self._open_database(wait)
         self.has_files = not tenant and store != IN_MEMORY and (not is_url(store) or bool(self.settings.lessons_file))
         """Whether it uses the project's lessons and instruction files. A tenant's never does: all could read them."""
-        self.index = Index(self.database)
-        self.lessons = LessonTable(self.database, self.index)
+        self.index, self.lessons = self._open_lessons()
         self.checkouts = CheckoutTable(self.database, self.checkout_key(project.worktree))
         self.runs = RunTable(self.database)
         self.gates = GateTable(self.database)
@@ -159,6 +158,16 @@ class Workspace:
         except ImportError as error:
             raise InvalidInputError("This needs hardwon's `postgres` extra: pip install 'hardwon[postgres]'") from error
         return Postgres(self.store, wait, self.settings.tenant, self.settings.store_timeout, self.settings.pool_size)
+
+    def _open_lessons(self) -> tuple[Index, LessonTable]:
+        if not self.database.is_remote:
+            index = Index(self.database)
+            return index, LessonTable(self.database, index)
+        from hardwon.store.postgres.lesson_copy import CopiedIndex, CopiedLessons, LessonCopy
+
+        copy = LessonCopy(self.database)
+        index = CopiedIndex(self.database, copy)
+        return index, CopiedLessons(self.database, index, copy)
 
     def _restore_gates(self, database: Database) -> None:
         """Fill a new store with the spool's copy of the gates.

@@ -1,6 +1,7 @@
 """One tenant's view of a PostgreSQL store. Threads use it at once, each with a connection for its transaction."""
 
 import os
+import re
 import threading
 import time
 import weakref
@@ -16,7 +17,7 @@ from psycopg.sql import quote
 
 from hardwon.core.errors import StoreBusyError, StoreError, StoreUnreachableError, StoreUnwritableError
 from hardwon.core.patience import stretched
-from hardwon.store.database import LESSONS, Database, encodable
+from hardwon.store.database import LESSONS, Database, Read, encodable
 from hardwon.store.postgres.pool import Connection, Pool, parsed
 from hardwon.store.postgres.schema import MIGRATIONS
 
@@ -32,6 +33,12 @@ class _ThreadState(threading.local):
     lock_timeout: float | None = None
     time_left: float | None = None
     """How much longer the server may keep an agent waiting in this event."""
+
+    def __init__(self) -> None:
+        self.unsent: list[str] = []
+        """The transaction's writes that will go with its next statement."""
+        self.answers: dict[Read, list[Any]] = {}
+        """The rows of the reads that it opened with."""
 
 
 class Postgres(Database):
@@ -53,24 +60,47 @@ class Postgres(Database):
         self._leave_pool()
 
     def rows(self, sql: str, *values: object) -> list[Any]:
-        values = tuple(map(_storable, values))
+        if (known := self.read_ahead((sql, *values))) is not None:
+            return known
         if connection := self._thread.connection:
-            return self._execute(connection, _translated(sql), values)
-        with self._connected(self._settings_sql().replace("%", "%%") + _translated(sql), values) as (_, rows):
+            return self._execute(connection, self._bound(connection, sql, *values))
+        with self._connected(self._settings_sql(), [(sql, *values)]) as (_, (rows,)):
             return rows
 
-    def write(self, sql: str, *values: object) -> int:
+    def read_ahead(self, read: Read) -> list[Any] | None:
+        try:
+            rows = self._thread.answers.get(read)
+        except TypeError:  # it has a list among its values, so it is not one of them
+            return None
+        return None if rows is None else list(rows)
+
+    def correct(self, read: Read, rows: list[Any]) -> None:
+        if self._thread.connection and not self._thread.discarding:
+            self._thread.answers[read] = rows
+
+    def write(self, sql: str, *values: object) -> None:
+        thread = self._thread
+        # Only for an agent. A command may go on to change a file, and must first know that the write worked.
+        if thread.connection and thread.lock_timeout is not None and not thread.discarding:
+            self._note_change(_table_written(sql))
+            thread.unsent.append(self._bound(thread.connection, sql, *values))
+        else:
+            self.write_counted(sql, *values)
+
+    def write_counted(self, sql: str, *values: object) -> int:
         if self._thread.discarding:
             return 0
         with self.transaction(lock=""):
-            assert self._thread.connection
-            with self._waiting(self._thread.connection):
-                return self._thread.connection.execute(_translated(sql), tuple(map(_storable, values))).rowcount
+            connection = self._thread.connection
+            assert connection
+            self._note_change(_table_written(sql))
+            return self._send(connection, self._bound(connection, sql, *values)).set_result(-1).rowcount
 
     def insert(self, sql: str, *values: object, key: str) -> int:
         if self._thread.discarding:
             return 0
         with self.transaction(lock=""):
+            self._note_change(_table_written(sql))
             return int(self.value(f"{sql} RETURNING {key}", *values))
 
     def stream(self, sql: str) -> Iterator[Any]:
@@ -83,6 +113,9 @@ class Postgres(Database):
         if self._thread.discarding:
             return
         assert self._thread.connection
+        self._note_change(table)
+        if self._thread.unsent:
+            self._send(self._thread.connection, "")
         with self._waiting(self._thread.connection), self._thread.connection.cursor() as cursor:
             with cursor.copy(f"COPY hardwon_data.{table} ({', '.join(columns)}) FROM STDIN") as copy:
                 for row in rows:
@@ -110,13 +143,13 @@ class Postgres(Database):
             thread.lock_timeout, thread.time_left = before
 
     @contextmanager
-    def transaction(self, lock: str = LESSONS) -> Iterator[None]:
+    def transaction(self, lock: str = LESSONS, reads: Sequence[Read] = ()) -> Iterator[None]:
         if self._thread.connection or self._thread.discarding:
             if lock:
                 self.lock(lock)
             yield
             return
-        with self._begin("BEGIN ISOLATION LEVEL READ COMMITTED", lock):
+        with self._begin("BEGIN ISOLATION LEVEL READ COMMITTED", lock, reads):
             yield
 
     @contextmanager
@@ -130,6 +163,7 @@ class Postgres(Database):
             if self._execute(thread.connection, self._lock_sql(name, wait))[0][0] is False:
                 return False
             thread.locks |= {name}
+            thread.answers = {}  # whoever takes a lock wants to see what its last holder did
         return True
 
     @contextmanager
@@ -168,23 +202,28 @@ class Postgres(Database):
         function = "pg_advisory_xact_lock" if wait else "pg_try_advisory_xact_lock"
         return f"SELECT {function}({int(key, 16)})"
 
+    def _note_change(self, table: str) -> None:
+        self._thread.answers = {read: rows for read, rows in self._thread.answers.items() if table not in read[0]}
+
     @contextmanager
-    def _begin(self, begin: str, lock: str) -> Iterator[None]:
-        locking = self._lock_sql(lock) if lock else ""
-        with self._connected(f"{begin}; {self._settings_sql()} {locking}") as (connection, _):
-            self._thread.connection = connection
-            self._thread.locks = frozenset([lock])
+    def _begin(self, begin: str, lock: str, reads: Sequence[Read] = ()) -> Iterator[None]:
+        thread = self._thread
+        locking = f"{self._lock_sql(lock)};" if lock else ""
+        with self._connected(f"{begin}; {self._settings_sql()} {locking}", reads) as (connection, answers):
+            thread.connection = connection
+            thread.locks = frozenset([lock])
+            thread.answers = dict(zip(reads, answers, strict=True))
             try:
                 yield
-                self._execute(connection, "COMMIT")
+                self._send(connection, "COMMIT")
             finally:
-                self._thread.connection = None
+                thread.connection, thread.answers, thread.unsent = None, {}, []
 
     @contextmanager
-    def _connected(self, sql: str, values: Sequence[object] | None = None) -> Iterator[tuple[Connection, list[Any]]]:
-        """Take a connection and run a first statement on it. Yields the connection and the statement's rows.
+    def _connected(self, sql: str, reads: Sequence[Read] = ()) -> Iterator[tuple[Connection, list[list[Any]]]]:
+        """Take a connection, and send it `sql` and the reads in one message. Yields it, and the rows of each read.
 
-        The statement must be safe to try twice, since an idle connection may have been lost.
+        The message must be safe to try twice, since an idle connection may have been lost.
         """
         if self._pool.pid != os.getpid():
             self._join_pool()
@@ -194,7 +233,7 @@ class Postgres(Database):
                 try:
                     if not self._pool.is_migrated:
                         self._migrate(connection)
-                    rows = self._execute(connection, sql, values)
+                    cursor = self._send(connection, sql + ";".join(self._bound(connection, *read) for read in reads))
                 except StoreUnreachableError:
                     is_out_of_time = self._thread.time_left is not None and self._thread.time_left < 0
                     if is_last_try or is_out_of_time:
@@ -202,7 +241,7 @@ class Postgres(Database):
                     self._pool.down_until = 0
                     continue
                 self._pool.down_until = 0
-                yield connection, rows
+                yield connection, [cursor.set_result(number).fetchall() for number in range(-len(reads), 0)]
                 return
             finally:
                 if not connection.closed and connection.info.transaction_status:
@@ -220,11 +259,20 @@ class Postgres(Database):
         with self._waiting():
             return pool.take(time.monotonic() + (stretched(_CONNECTING) if left is None else left))
 
-    def _execute(self, connection: Connection, sql: str, values: Sequence[object] | None = None) -> list[Any]:
+    def _bound(self, connection: Connection, sql: str, *values: object) -> str:
+        """Return a statement with its values in place, so that several can go in one message."""
         with self._waiting(connection):
-            cursor = connection.execute(sql, values)
-            while cursor.nextset():
-                pass
+            return psycopg.ClientCursor(connection).mogrify(_translated(sql), tuple(map(_storable, values)))
+
+    def _send(self, connection: Connection, sql: str) -> psycopg.Cursor[Any]:
+        """Make one round trip, with the unsent writes ahead of `sql`. The server stops at the first that fails."""
+        statements, self._thread.unsent = [*self._thread.unsent, sql], []
+        with self._waiting(connection):
+            return connection.execute("\n;".join(statements))
+
+    def _execute(self, connection: Connection, sql: str) -> list[Any]:
+        cursor = self._send(connection, sql).set_result(-1)
+        with self._waiting(connection):
             return cursor.fetchall() if cursor.rownumber is not None else []
 
     @contextmanager
@@ -301,6 +349,13 @@ def _translated(sql: str) -> str:
     """Rewrite a statement that both engines share for psycopg, and for keys that start with the tenant."""
     sql = sql.replace("%", "%%").replace("IN (?*)", "= ANY(?)").replace("ON CONFLICT (", "ON CONFLICT (tenant, ")
     return sql.replace("?", "%s")
+
+
+@lru_cache(maxsize=512)
+def _table_written(sql: str) -> str:
+    """Return the table that a statement changes. If that is not plain, return "", which every statement names."""
+    found = re.match(r"\s*(?:INSERT INTO|UPDATE|DELETE FROM) (?:\w+\.)?(\w+)", sql)
+    return found[1] if found else ""
 
 
 def _storable(value: object) -> object:

@@ -148,6 +148,7 @@ MIGRATIONS = [
     + "CREATE INDEX ON hardwon_data.recoveries (tenant, run);"
     + _table("testimonies", "mistake run fix words", "mistake, run, fix", "mistake, rowid")
     + _granted_like_the_rest("testimonies")
+    + "CREATE INDEX ON hardwon_data.indexed (tenant, rowid);"
     + _table("unchecked", "lesson edition:int run at:real reason", "rowid", "run")
     + """
     CREATE TABLE hardwon_data.bulletin (id integer PRIMARY KEY, stamp text NOT NULL, content text NOT NULL);
