@@ -13,6 +13,7 @@ from hardwon import Memory, StoreError, StoreUnreachableError
 from hardwon.core.step import Step
 from hardwon.frameworks.episode import MemoryProvider
 from hardwon.loop.live import LiveRun
+from hardwon.store import bulletin
 from hardwon.store.postgres import database, pool
 
 PUSH = ("bash", {"command": "git push -f"})
@@ -69,6 +70,26 @@ def test_a_worker_that_starts_in_an_outage_knows_the_gates_and_leaves_its_events
     relay.mode = "up"
     memory.list()
     assert "STAGE=dev" in recover(memory, "second").text
+
+
+def test_a_gate_for_all_tenants_holds_in_an_outage_for_a_tenant_that_is_new_and_a_lifted_one_does_not(
+    relay, url, tmp_path
+):
+    elsewhere = tmp_path / "operator"
+    elsewhere.mkdir()
+    with Memory(url, all_tenants=True, root=elsewhere) as fleet, Memory(url) as worker:
+        wipe, purge = (fleet.remember(f"Never {tool}.", when=f"tool:{tool}") for tool in ("wipe", "purge"))
+        for lesson in (wipe, purge):
+            fleet.promote(lesson.id, "gate")
+        assert worker.run(tenant="acme").before("purge").denied
+        fleet.demote(purge.id)
+        worker.run(tenant="zenith").before("search")
+    bulletin._latest.clear()  # as in a new process
+    relay.mode = "down"
+    with Memory(url) as late:
+        for tenant in ("acme", "never seen"):
+            run = late.run(tenant=tenant)
+            assert (run.before("wipe").denied, run.before("purge")) == (True, None)
 
 
 def test_a_commit_whose_answer_is_lost_counts_once(memory, relay):

@@ -73,6 +73,24 @@ def test_so_does_one_through_an_adapter_whose_run_moves_between_workers(opened, 
     assert len(workers[0].memory._workspace.runs.calls_of("run", 100)) == len(HEALTHY)
 
 
+def test_rules_for_all_tenants_cost_a_step_nothing_and_are_copied_in_as_many_trips_however_many(opened, relay):
+    with Memory(opened()._workspace.store, all_tenants=True) as rules:
+        furnished(rules)
+        copying = []
+        for tenant in ("acme", "zenith"):
+            memory = opened(tenant)
+            with relay.counting() as trips:
+                run = memory.run("Good morning.")
+            copying.append(len(trips))
+            for tool, args, output in HEALTHY:
+                with relay.counting() as trips:
+                    assert (run.before(tool, args), run.after(tool, args, output)) == (None, None)
+                assert len(trips) == 4 + (tool == "get_order")  # the worker takes its own copy once
+            for number in range(10):
+                rules.remember(f"Keep out of aisle{tenant}{number}.", when=f"tool:aisle_{number}")
+    assert copying[0] == copying[1]
+
+
 def test_a_reminder_that_has_been_told_costs_nothing_more(opened, relay):
     memory = opened()
     memory.remember("Quote prices in euros.", when="tool:refund", remind=True)

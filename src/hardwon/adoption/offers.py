@@ -133,7 +133,7 @@ def _offer(work: Work, proposal: Proposal) -> Offer:
         cautions=tuple(_cautions(work, proposal)),
     )
     old = work.lessons.get(first.lesson or proposal.replaces) or work.workspace.lessons.by_rule(lesson.rule)
-    return _as_an_update(work, offer, old) if old and old.scope == "project" else offer
+    return _as_an_update(work, offer, old) if old and work.workspace.lessons.is_own(old) else offer
 
 
 def _cautions(work: Work, proposal: Proposal) -> Iterator[str]:

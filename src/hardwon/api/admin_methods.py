@@ -10,7 +10,9 @@ from hardwon.api.lesson_methods import LessonMethods
 from hardwon.api.store_access import PathLike
 from hardwon.core.errors import InvalidInputError
 from hardwon.core.lesson import Lesson
-from hardwon.store.workspace import Workspace, is_url
+from hardwon.store.all_tenants import post
+from hardwon.store.database import ALL_TENANTS
+from hardwon.store.workspace import Workspace, check_tenant_name, is_url
 
 if TYPE_CHECKING:
     from hardwon.upkeep.forgetting import Erased
@@ -30,7 +32,8 @@ class AdminMethods(LessonMethods):
         self._require_person("erase what is stored")
         if sum(map(bool, (id, run, tenant))) != 1:
             raise InvalidInputError("Give one of: a lesson's id, a run, a tenant.")
-        if tenant and self._workspace.database.tenant not in ("", tenant):
+        check_tenant_name(tenant or "")
+        if tenant and self._workspace.settings.tenant not in ("", tenant):
             raise InvalidInputError("A tenant can erase only itself.")
         with self._open_tenant(tenant) if tenant else self._reading() as workspace:
             with workspace.database.transaction():
@@ -39,9 +42,13 @@ class AdminMethods(LessonMethods):
                 elif run:
                     erased = forgetting.forget_run(workspace, run)
                 else:
-                    erased = forgetting.forget_lesson(workspace, workspace.lessons.require(id or ""))
+                    erased = forgetting.forget_lesson(workspace, workspace.lessons.require_changeable(id or ""))
                 workspace.gates.in_force()
+                if workspace.is_for_all:
+                    post(workspace)
             workspace.spool.keep_gates(workspace.gates.last_seen)
+            for each in self._each_tenant() if workspace.is_for_all else ():
+                forgetting.forget_copies(each, erased.lessons)
             workspace.database.scrub()
             if erased.lessons and os.path.exists(workspace.adoption_file):
                 from hardwon.adoption import ledger
@@ -56,10 +63,13 @@ class AdminMethods(LessonMethods):
         """
         self._require_person("share what is stored")
         lesson = self.show(id)
+        if lesson.scope == "all-tenants":
+            raise InvalidInputError(f"Lesson {lesson.id} is a rule for all tenants, so there is nobody to offer it to.")
         if not (lesson.reviewed and lesson.status == "active"):
             raise InvalidInputError(f"Lesson {lesson.id} is not both active and reviewed. Accept it first.")
         if not to or to == self._workspace.database.tenant:
             raise InvalidInputError("Name another tenant to share it with.")
+        check_tenant_name(to)
         with self._open_tenant(to) as workspace, workspace.database.transaction():
             if not workspace.lessons.by_rule(lesson.rule):
                 copy = lesson._replace(origin="import", status="candidate", reviewed=False, tier="advice", replaces="")
@@ -70,9 +80,9 @@ class AdminMethods(LessonMethods):
     def tenants(self) -> builtins.list[str]:
         """List the named tenants in the store. A tenant is told only of itself."""
         with self._reading() as workspace:
-            if workspace.database.tenant:
-                return [workspace.database.tenant]
-            return workspace.database.tenants()
+            if workspace.settings.tenant:
+                return [workspace.settings.tenant]
+            return [name for name in workspace.database.tenants() if name != ALL_TENANTS]
 
     def dump(self, file: PathLike) -> dict[str, int]:
         """Back up this tenant or, with none, the whole store. Returns how many rows each table had.
@@ -83,7 +93,9 @@ class AdminMethods(LessonMethods):
         from hardwon.upkeep import backup
 
         self._require_person("dump what is stored")
-        tenants = dict.fromkeys([self._workspace.database.tenant, *self.tenants()])
+        with self._reading() as workspace:
+            own = workspace.database.tenant
+            tenants = [own] if own else [own, *workspace.database.tenants()]
         return backup.dump(self._workspace, os.fspath(file), tenants, self._open_tenant)
 
     def load(self, file: PathLike, *, replace: bool = False) -> dict[str, int]:
@@ -105,6 +117,7 @@ class AdminMethods(LessonMethods):
         from hardwon.upkeep.team_sync import default_tenant, sync
 
         self._require_person("sync what is stored")
+        self._require_one_tenant("sync")
         settings = self._workspace.settings
         server = server or settings.server
         if not is_url(server):
@@ -119,6 +132,12 @@ class AdminMethods(LessonMethods):
         finally:
             remote.database.close()
 
+    def _each_tenant(self) -> Iterator[Workspace]:
+        """Open each tenant that follows the rules for all, one at a time. On a server, the one with no name does."""
+        for name in ([""] if self._workspace.database.is_remote else []) + self.tenants():
+            with self._open_tenant(name) as workspace:
+                yield workspace
+
     @contextmanager
     def _open_tenant(self, tenant: str) -> Iterator[Workspace]:
         ours = self._workspace
@@ -126,7 +145,9 @@ class AdminMethods(LessonMethods):
             with self._reading() as workspace:
                 yield workspace
             return
-        workspace = Workspace(ours.project, ours.store, settings=ours.settings._replace(tenant=tenant))
+        for_all = tenant == ALL_TENANTS
+        settings = ours.settings._replace(tenant="" if for_all else tenant)
+        workspace = Workspace(ours.project, ours.store, settings=settings, for_all=for_all)
         workspace.host_files = ours.host_files
         try:
             yield workspace

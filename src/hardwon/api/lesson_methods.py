@@ -80,6 +80,8 @@ class LessonMethods(StoreAccess):
         Raises InvalidInputError for a rule, category or trigger that cannot be used, an example that the trigger gets
         wrong, a repeat whose conditions are not the known lesson's, or both `same_as` and `replaces`.
         """
+        if not reviewed:
+            self._require_one_tenant("file a lesson that nobody has reviewed")
         triggers, conditions, exceptions = checked_triggers(as_list(when), as_list(only), as_list(unless))
         draft = Lesson(
             rule,
@@ -223,9 +225,9 @@ class LessonMethods(StoreAccess):
                 "Only a person can accept a lesson. Run this in your own terminal, not the agent's."
             )
         with self._deciding() if accept or reject or decline else self._reading() as workspace:
-            accepted = [workspace.lessons.require(id) for id in accept]
-            rejected = [workspace.lessons.require(id) for id in reject]
-            declined = [workspace.lessons.require(id) for id in decline]
+            accepted = [workspace.lessons.require_changeable(id) for id in accept]
+            rejected = [workspace.lessons.require_changeable(id) for id in reject]
+            declined = [workspace.lessons.require_changeable(id) for id in decline]
             if both := {lesson.id for lesson in accepted} & {lesson.id for lesson in rejected + declined}:
                 raise InvalidInputError(f"Lesson {both.pop()} cannot be both accepted and rejected.")
             for lesson in accepted:
@@ -258,7 +260,7 @@ class LessonMethods(StoreAccess):
     def retire(self, id: str) -> Lesson:
         """Stop showing a lesson, and turn its gate off. Nothing is erased, and `restore` brings the lesson back."""
         with self._deciding() as workspace:
-            lesson = workspace.lessons.require(id)
+            lesson = workspace.lessons.require_changeable(id)
             if lesson.gate:
                 self._require_person_for_gate()
             note = review.left_elsewhere(workspace, lesson)
@@ -269,7 +271,7 @@ class LessonMethods(StoreAccess):
     def restore(self, id: str) -> Lesson:
         """Bring back a retired or superseded lesson, to the lessons file too if it was there."""
         with self._deciding() as workspace:
-            filing.restore(workspace, workspace.lessons.require(id))
+            filing.restore(workspace, workspace.lessons.require_changeable(id))
             return workspace.lessons.require(id)
 
     def promote(
@@ -296,7 +298,7 @@ class LessonMethods(StoreAccess):
         if to == "gate":
             self._require_person_for_gate()
         with self._deciding() as workspace:
-            lesson = workspace.lessons.require(id)
+            lesson = workspace.lessons.require_changeable(id)
             if self._author.agent and not lesson.reviewed:
                 raise InvalidInputError("Only a person can promote a lesson that nobody has reviewed.")
             kind = promotion.chosen_kind(require, verify, ask, rewrite)
@@ -308,7 +310,7 @@ class LessonMethods(StoreAccess):
     def demote(self, id: str) -> Lesson:
         """Turn the lesson's gate or self-review off or, if it has neither, take it out of the files that it went to."""
         with self._deciding() as workspace:
-            lesson = workspace.lessons.require(id)
+            lesson = workspace.lessons.require_changeable(id)
             if lesson.gate:
                 self._require_person_for_gate()
             done = promotion.demote(workspace, lesson)
@@ -331,7 +333,9 @@ class LessonMethods(StoreAccess):
         """
         from hardwon.export import export
 
-        lessons = [] if paths else [lesson for lesson in self.list() if lesson.reviewed and lesson.scope != "user"]
+        lessons = (
+            [] if paths else [each for each in self.list() if each.reviewed and self._workspace.lessons.is_own(each)]
+        )
         project = self._workspace.project
         settings = self._workspace.settings
         return export(project, settings, lessons, [*map(Path, paths)], Path(out), skill=skill or "", dry_run=dry_run)

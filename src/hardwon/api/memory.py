@@ -19,7 +19,7 @@ from hardwon.capture import withdrawal
 from hardwon.core.diagnosis import Alarm
 from hardwon.core.errors import HardwonError, InvalidInputError
 from hardwon.core.step import Advice, Context, Step
-from hardwon.curate import filing, summary
+from hardwon.curate import across_tenants, filing, summary
 from hardwon.evidence import reports, retention, scores, variants
 from hardwon.evidence.effect import Effect
 from hardwon.guard.validity import read_tools
@@ -50,10 +50,14 @@ class Memory(RecordingMethods):
         """Return the evidence for a lesson, as `hardwon show --json` gives it.
 
         `claims` says whether something `failed`, whether the lesson names the `cause`, and whether it helps in other
-        runs (`transfer`). The other keys hold the records behind those.
+        runs (`transfer`). The other keys hold the records behind those. With `all_tenants`, the counts are summed over
+        the tenants, and `tenants` has each one's.
         """
         with self._reading() as workspace:
-            return summary.of_lesson(workspace, workspace.lessons.require(id))
+            lesson = workspace.lessons.require(id)
+            if workspace.is_for_all:
+                return across_tenants.of_lesson(workspace, self._each_tenant(), lesson)
+            return summary.of_lesson(workspace, lesson)
 
     def effect(self, id: str) -> Effect:
         """Estimate a lesson's effect from the holdout so far. Looking often does not invalidate the estimate.
@@ -62,11 +66,18 @@ class Memory(RecordingMethods):
         """
         with self._reading() as workspace:
             lesson = workspace.lessons.require(id)
+            if workspace.is_for_all:
+                return across_tenants.effect(self._each_tenant(), lesson)
             return variants.estimate(workspace.evidence.tallies(lesson.id, lesson.edition))
 
     def status(self) -> dict[str, Any]:
-        """Sum up the project: repeats, what lessons did and cost, their effect in a holdout, and what to decide."""
+        """Sum up the project: repeats, what lessons did and cost, their effect in a holdout, and what to decide.
+
+        With `all_tenants`, it has the number of `tenants`, and the `rules` with what each did in them.
+        """
         with self._reading() as workspace:
+            if workspace.is_for_all:
+                return across_tenants.of_all(workspace, self._each_tenant())
             return summary.of_project(workspace)
 
     def report(
@@ -80,6 +91,7 @@ class Memory(RecordingMethods):
         """
         from hardwon import report
 
+        self._require_one_tenant("see its report")
         with self._reading() as workspace, workspace.database.snapshot():
             contents = report.gather(workspace, run or "", lesson or "")
         if out is not None:
@@ -106,6 +118,7 @@ class Memory(RecordingMethods):
 
         `context` describes the situation that a lesson was used in, or the command, error or files behind a result.
         """
+        self._require_one_tenant("report an outcome")
         score = None if success is None else scores.of_value(success)
         if verdict not in (None, ""):
             score = scores.of_verdict(verdict)
@@ -168,6 +181,7 @@ class Memory(RecordingMethods):
 
     def alarms(self, run: str | None = None, limit: int = 100) -> builtins.list[Alarm]:
         """List the guard's latest alarms, oldest first: what it diagnosed, what it said, and what came of it."""
+        self._require_one_tenant("see its alarms")
         with self._reading() as workspace:
             return workspace.alarms.latest(limit, run)
 
@@ -224,6 +238,8 @@ class Memory(RecordingMethods):
         ask: Ask | AsyncAsk | None,
     ) -> Run:
         check_tenant(tenant)
+        if tenant is None:
+            self._require_one_tenant("start a run")
         tools = read_tools(definitions or ())
         # An agent is not told to call a tool that it lacks, or to file what a tenant's customer says.
         has_remember = any(name.endswith("remember") for name in tools.schemas)
@@ -249,8 +265,8 @@ class Memory(RecordingMethods):
     def may_ask(self, tenant: str | None) -> bool:
         """Whether some gate asks, as far as was seen at the last event. This is for framework adapters."""
         with self._of_tenant(tenant) as memory:
-            known = memory._workspace.gates.last_seen
-        return known is None or any(read_gate(gate).kind == "ask" for gate in known)
+            known, for_all = memory._workspace.gates.last_seen, memory._workspace.gates.for_all_last_seen()
+        return known is None or any(read_gate(gate).kind == "ask" for gate in for_all + known)
 
     def _of_tenant(self, tenant: str | None) -> AbstractContextManager["Memory"]:
         def open(name: str) -> Memory:
@@ -262,6 +278,11 @@ class Memory(RecordingMethods):
 
     def answer(self, run: live.LiveRun, steps: builtins.list[Step]) -> Advice | None:
         """Put the steps of one event through the loop, and return its advice. This is for framework adapters."""
+        if self._workspace.is_for_all:
+            logging.getLogger("hardwon").warning(
+                "Memory(all_tenants=True) has no runs, so no call runs. Name a tenant."
+            )
+            return without_gates(steps)
         started = time.time_ns()
         if any(step.kind == "turn" for step in steps):
             self._load_embedder(everything=False, lock_timeout=WAIT)

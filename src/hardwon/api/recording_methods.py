@@ -58,6 +58,7 @@ class RecordingMethods(AdminMethods):
         """
         from hardwon.recordings.learn import learn
 
+        self._require_one_tenant("learn from its runs")
         given = [Path(path) for path in paths]
         writes_checks = bool(yes or consent)
         if writes_checks:
@@ -157,7 +158,7 @@ class RecordingMethods(AdminMethods):
 
         self._require_person_for_gate()
         with self._reading() as workspace:
-            lesson = workspace.lessons.require(id)
+            lesson = workspace.lessons.require_changeable(id)
             kind = promotion.chosen_kind(require, verify, ask, rewrite)
             gate = promotion.new_gate(workspace, lesson, *kind, on_error)
             return preview(workspace, lesson, gate)

@@ -25,6 +25,7 @@ from hardwon.hosts import HOST_FILES
 from hardwon.lessonfile.refresh import is_current, refresh
 from hardwon.loop import backlog
 from hardwon.model.client import require_provider
+from hardwon.store.all_tenants import post
 from hardwon.store.database import WAIT
 from hardwon.store.reviews import Reviews
 from hardwon.store.workspace import Workspace, check_tenant_name, is_url
@@ -43,11 +44,13 @@ class StoreAccess:
         model: object = None,
         settings: Mapping[str, Any] | None = None,
         reviewer: str | None = None,
+        all_tenants: bool = False,
     ) -> None:
         """Open a project's lessons and its store.
 
         `root` is any folder of the project, by default the current one. `store` is a SQLite file of your own, or
         a PostgreSQL URL. A `tenant` has lessons and runs of its own in that store, and sees no other's.
+        With `all_tenants`, the lessons and gates are those that hold for every tenant, and no tenant can change.
         `model` judges runs and words lessons: a name, a Pydantic AI model, or a function from a prompt to JSON.
         A host's name, such as `claude-code`, serves only `adopt` and `learn`.
         `settings` override the project's. `reviewer` is whom decisions about lessons are put down to.
@@ -58,6 +61,8 @@ class StoreAccess:
         if root is not None and not os.path.isdir(root):
             raise InvalidInputError(f"{os.fspath(root)} is not a folder.")
         check_tenant(tenant)
+        if all_tenants and (tenant or (settings or {}).get("tenant")):
+            raise InvalidInputError("Give one tenant or all tenants, not both.")
         project = Project.around(os.fspath(root or "."))
         location = os.fspath(store or "")
         if location and not is_url(location):
@@ -72,7 +77,8 @@ class StoreAccess:
             if reviewer is not None
             else loaded.reviewer and reviewers.checked(loaded.reviewer)
         )
-        self._workspace = Workspace(project, location, settings=loaded)
+        loaded = loaded._replace(tenant="") if all_tenants else loaded
+        self._workspace = Workspace(project, location, settings=loaded, for_all=bool(all_tenants))
         self._workspace.host_files = HOST_FILES
         self._check_schema()
         if names_a_host(model):
@@ -139,6 +145,12 @@ class StoreAccess:
         if self._author.agent:
             raise InvalidInputError(f"Only a person can {deed}. Run this in your own terminal.")
 
+    def _require_one_tenant(self, deed: str) -> None:
+        if self._workspace.is_for_all:
+            raise InvalidInputError(
+                f"The rules for all tenants are a person's, and have no runs. Name a tenant to {deed}."
+            )
+
     def _require_person_for_gate(self) -> None:
         if self._author.agent:
             raise InvalidInputError("Only a person turns a gate on or off. Run this in your own terminal.")
@@ -172,6 +184,8 @@ class StoreAccess:
             refresh(workspace)  # another writer may have got in before the lock was ours
             yield workspace
             workspace.gates.in_force()
+            if workspace.is_for_all:
+                post(workspace)
         workspace.spool.keep_gates(workspace.gates.last_seen)
 
     @contextmanager

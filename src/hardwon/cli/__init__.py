@@ -24,7 +24,7 @@ from hardwon.cli import (
     shipping,
     upkeep,
 )
-from hardwon.cli.output import errors
+from hardwon.cli.output import Options, errors
 from hardwon.core.errors import HardwonError, InvalidInputError
 from hardwon.store.workspace import is_url
 
@@ -88,10 +88,14 @@ def _options(
     _: Annotated[bool, typer.Option("--version", help="Print the version.", callback=_print_version)] = False,
     store: Annotated[str, typer.Option(help="A SQLite file or a postgresql:// URL, as HARDWON_STORE.")] = "",
     tenant: Annotated[str | None, typer.Option(help="Whose lessons, as HARDWON_TENANT.")] = None,
+    all_tenants: Annotated[bool, typer.Option("--all-tenants", help="The rules that hold for every tenant.")] = False,
     reviewer: Annotated[str | None, typer.Option(help="Whom decisions are put down to, as HARDWON_REVIEWER.")] = None,
 ) -> None:
     if tenant == "":  # as from a script's unset variable, which must not open the whole store
         raise InvalidInputError("--tenant needs a name.")
+    if all_tenants and tenant:
+        raise InvalidInputError("Give --tenant or --all-tenants, not both.")
+    Options.all_tenants = all_tenants
     if reviewer is not None:
         os.environ["HARDWON_REVIEWER"] = reviewers.checked(reviewer)
     if store:

@@ -104,6 +104,9 @@ def status(as_json: Json = False) -> None:
     if as_json:
         print_json(found)
         return
+    if "rules" in found:
+        _print_rules_for_all(found)
+        return
     worst = [f"{each['repeats']}x {each['id']}  {_short(each['rule'])}" for each in found["most_repeated"]]
     per_run = f", about {found['tokens'] // found['runs']} a run" if found["runs"] else ""
     repeated = f"{found['repeated']:,} of {counted(found['runs'], 'run')} made a mistake that was known from before"
@@ -132,6 +135,15 @@ def status(as_json: Json = False) -> None:
             "To decide": "\n".join(_decisions(found["decisions"])) or "nothing",
         }
     )
+
+
+def _print_rules_for_all(found: dict[str, Any]) -> None:
+    console.print(f"{counted(len(found['rules']), 'rule')} for {counted(found['tenants'], 'tenant')}.")
+    for rule in found["rules"]:
+        runs = {name.replace("_", " "): rule[name] for name in ("prevented", "broken", "went_ahead", "unchecked")}
+        did = f"shown {counted(rule['shown'], 'time')} in {counted(rule['tenants'], 'tenant')}"
+        console.print(f"{rule['id']}  {_short(rule['rule'])}")
+        console.print(" " * 10 + did + (f"; runs: {_tally(runs)}" if any(runs.values()) else ""), style="dim")
 
 
 def _in_runs(count: int, what: str) -> str:

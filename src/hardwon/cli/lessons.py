@@ -206,7 +206,7 @@ def show(id: Id, as_json: Json = False) -> None:
             "Tags": ", ".join(lesson.tags),
             "Status": f"{lesson.status}{'' if lesson.reviewed else ', unreviewed'}; origin {lesson.origin}",
             "Checkout": describing.in_this_checkout(lesson),
-            "Scope": "all of your projects" if lesson.scope == "user" else "",
+            "Scope": {"user": "all of your projects", "all-tenants": "all tenants"}.get(lesson.scope, ""),
             "Tier": lesson.tier,
             "Gate": lesson.gate,
             "Replaces": lesson.replaces,
@@ -214,6 +214,7 @@ def show(id: Id, as_json: Json = False) -> None:
             "By variant": "\n".join(claims.by_variant(evidence["variants"])),
             "Strength": f"{evidence['strength']:.2f} of 1. A new lesson has {UNTRIED:.2f}, and results move it",
             "So far": claims.what_it_did(evidence),
+            "By tenant": "\n".join(claims.by_tenant(evidence.get("tenants", []))),
             "Not checked": "\n".join(
                 f"in {counted(each['runs'], 'run')}, {each['reason']}" for each in evidence["unchecked_because"]
             ),

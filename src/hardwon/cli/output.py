@@ -11,6 +11,7 @@ from rich.table import Table
 from rich.text import Text
 
 from hardwon.api.memory import AgentMemory, Memory
+from hardwon.core.errors import InvalidInputError
 from hardwon.core.lesson import Lesson
 from hardwon.curate.describing import conditions, sort_of
 from hardwon.hosts import agents_run
@@ -23,10 +24,18 @@ errors = Console(markup=False, emoji=False, highlight=False, soft_wrap=True, std
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 
+class Options:
+    """Those that come before the command, and have no variable."""
+
+    all_tenants = False
+
+
 def open_memory() -> Memory:
     """Open the project's memory: as the agent if this is an agent's shell, else as the person."""
     run = agents_run()
-    return Memory() if run is None else AgentMemory(run)
+    if Options.all_tenants and run is not None:
+        raise InvalidInputError("Only a person can use --all-tenants. Run this in your own terminal.")
+    return Memory(all_tenants=Options.all_tenants) if run is None else AgentMemory(run)
 
 
 def print_json(value: Any) -> None:
@@ -57,8 +66,8 @@ def print_lesson(lesson: Lesson) -> None:
         facts.append(lesson.tier)
     if lesson.gate:
         facts.append("gated")
-    if lesson.scope == "user":
-        facts.append("every project")
+    if lesson.scope != "project":
+        facts.append("every project" if lesson.scope == "user" else "all tenants")
     if lesson.occurrences > 1:
         facts.append(f"came up {lesson.occurrences} times")
     if lesson.why:

@@ -9,7 +9,7 @@ Category = Literal["pattern", "anti-pattern", "convention"]
 Origin = Literal["operator", "agent", "recovery", "import"]
 Status = Literal["candidate", "active", "superseded", "retired"]
 Tier = Literal["advice", "skill", "instructions"]
-Scope = Literal["project", "user"]
+Scope = Literal["project", "user", "all-tenants"]
 
 FIRST_KINDS = ("command", "path", "tool", "error", "diagnosis", "skill", "prompt")
 """The kinds that every release knows."""
@@ -158,7 +158,9 @@ class Lesson(NamedTuple):
     reviewed: bool = True
     """Whether a person wrote, said or accepted it. Only then is it in the lessons file, and may it pause."""
     scope: Scope = "project"
-    """`user` for one that is kept in the user's own lessons file, and holds in all of their projects."""
+    """`user` for one that is kept in the user's own lessons file, and holds in all of their projects.
+
+    `all-tenants` for one that holds for every tenant of the store."""
     only: tuple[Trigger, ...] = ()
     breaks: tuple[str, ...] = ()
     allows: tuple[str, ...] = ()

@@ -8,7 +8,7 @@ from hardwon.text.words import counted
 
 _ANSWERS = {"confirmed": "Yes", "helps": "Yes", "refuted": "No", "harms": "No, it does harm"}
 _MIXED = "That depends on the model or the prompt, so the figure over all runs would mislead."
-_VARIANTS_SHOWN = 12
+_LINES_SHOWN = 12
 OUTCOMES = {
     "helped": "went well",
     "misled": "went wrong",
@@ -36,12 +36,21 @@ def by_variant(rows: list[dict[str, Any]]) -> list[str]:
     """Say what it did with each model and prompt version: those with a verdict first, and then the most used."""
     ordered = sorted(rows, key=lambda row: row["holdout"]["verdict"] not in _ANSWERS)
     lines = []
-    for row in ordered[:_VARIANTS_SHOWN]:
+    for row in ordered:
         holdout, seen = row["holdout"], _seen(row.get("outcomes", {}))
         parts = [] if holdout["verdict"] == "untested" else [f"{holdout['verdict']}, {_points(holdout)}"]
         parts += [f"when shown, it {seen}"] if seen else []
         lines.append(f"With {named((row['model'], row['prompt_version']))}: {'; '.join(parts)}.")
-    return lines + ([f"And {len(rows) - len(lines)} more, which --json lists."] if len(rows) > len(lines) else [])
+    return _shortened(lines)
+
+
+def by_tenant(rows: list[dict[str, Any]]) -> list[str]:
+    return _shortened([f"{row['tenant'] or 'No tenant'}: {what_it_did(row)}" for row in rows])
+
+
+def _shortened(lines: list[str]) -> list[str]:
+    more = [f"And {len(lines) - _LINES_SHOWN} more, which --json lists."] if len(lines) > _LINES_SHOWN else []
+    return lines[:_LINES_SHOWN] + more
 
 
 def what_it_did(evidence: dict[str, Any]) -> str:

@@ -52,7 +52,7 @@ def edit(workspace: Workspace, id: str, changes: Changes, author: filing.Author)
     """Change the lesson, and return it. The result's `why` says what is different now, and what is not."""
     if changes == Changes():
         raise InvalidInputError("Say what to change, such as --rule, --when or --allows.")
-    known = workspace.lessons.require(id)
+    known = workspace.lessons.require_changeable(id)
     if known.is_missing:
         raise InvalidInputError(
             f"Lesson {known.id} is not in this checkout's {workspace.lessons_name}. Edit it on the branch that has it, "
@@ -86,7 +86,7 @@ def _changed(workspace: Workspace, known: Lesson, changes: Changes) -> Lesson:
         given[name] = _with_examples(getattr(known, name), given.get(name, ()))
     lesson = known._replace(**given)
     if changes.replaces:
-        lesson = lesson._replace(replaces=workspace.lessons.require(changes.replaces).id)
+        lesson = lesson._replace(replaces=workspace.lessons.require_changeable(changes.replaces).id)
         if lesson.replaces == lesson.id:
             raise InvalidInputError("A lesson cannot replace itself.")
     if changes.rule and not changes.category and known.category == infer_category(known.rule):

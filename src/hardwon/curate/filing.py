@@ -53,9 +53,11 @@ def remember(
     draft = sanitize_lesson(draft)._replace(origin="operator" if trusted else "agent", reviewed=trusted)
     draft = draft._replace(topic=draft.topic or default_topic(draft))
     if replaces:
-        draft = draft._replace(replaces=lessons.require(replaces).id)
+        draft = draft._replace(replaces=lessons.require_changeable(replaces).id)
 
     known, similar = _find_repeated(workspace, draft, same_as)
+    if known and lessons.is_copy(known):
+        return _repeat_of_a_copy(workspace, known, draft, run)
     drop_from_memory(workspace, run, known.rule if known else draft.rule)
     if known and known.status == "candidate":
         lessons.drop_candidate(known.id)
@@ -102,15 +104,19 @@ def import_lessons(workspace: Workspace, drafts: list[Lesson]) -> list[Lesson]:
     added = []
     for draft in drafts:
         known = workspace.lessons.by_rule(draft.rule) or workspace.lessons.get(draft.id)
+        if known and workspace.lessons.is_copy(known):
+            continue
         if known and (known.is_missing or (known.reviewed and _is_pending(workspace, known))) and draft.reviewed:
             save(workspace, known._replace(status="active"), "imported")
             added.append(workspace.lessons.require(known.id))
             continue
         if known and (known.status != "candidate" or draft.status == "candidate"):
             continue
-        id = draft.id or workspace.lessons.new_id(draft.rule)
+        # The tenant that a file was exported from still has its ids.
+        id = draft.id if draft.id and not workspace.is_for_all else workspace.lessons.new_id(draft.rule)
         # It starts as advice again, because the files that it was promoted to are not here.
         lesson = draft._replace(id=id, topic=draft.topic or default_topic(draft), tier="advice", source="")
+        lesson = lesson._replace(scope="all-tenants") if workspace.is_for_all else lesson
         workspace.lessons.save(lesson, IMPORTED_IN_DOUBT + lesson.why if lesson.why else "imported")
         workspace.lessons.add_occurrence(id, IMPORTED)
         added.append(lesson)
@@ -228,6 +234,15 @@ def _as_repeated(known: Lesson, draft: Lesson, duplicate: Lesson | None) -> Less
     return lesson
 
 
+def _repeat_of_a_copy(workspace: Workspace, copy: Lesson, draft: Lesson, run: str) -> Lesson:
+    """Count a tenant's repeat of a rule for all tenants. One that would change the rule is refused."""
+    lessons = workspace.lessons
+    if _brings_terms(copy, draft) or (draft.remind and not copy.remind):
+        lessons.require_changeable(copy.id)
+    lessons.add_occurrence(copy.id, run or BY_HAND + os.urandom(6).hex(), draft.rule)
+    return lessons.require(copy.id)._replace(why="It is a rule for all tenants, so it stays as it is.")
+
+
 def _brings_terms(known: Lesson, draft: Lesson) -> bool:
     """Whether the draft has a trigger, a condition or an example that the lesson lacks. A skill says where it was."""
     return any(set(getattr(draft, name)) - set(getattr(known, name)) for name in _TERMS)
@@ -290,6 +305,8 @@ def _find_repeated(workspace: Workspace, draft: Lesson, same_as: str) -> tuple[L
     if not known:
         return None, similar
     known = _follow_same_as(workspace, known)
+    if workspace.lessons.is_copy(known) and not same_as and set(draft.triggers) - set(known.triggers):
+        return None, []  # the tenant wants more than the rule for all does, which takes a lesson of its own
     if known.id == draft.replaces:
         return None, similar  # the same words with other triggers
     if not same_as and not merged(known, draft) and plain_wording(known.rule) != plain_wording(draft.rule):

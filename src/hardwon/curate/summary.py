@@ -32,7 +32,7 @@ def of_lesson(workspace: Workspace, lesson: Lesson, account: Account | None = No
     by = {(review.at, review.what): review.by for review in reviews}
     return {
         **figures,
-        **_unchecked(workspace, lesson=lesson.id),
+        **unchecked(workspace, lesson=lesson.id),
         "claims": claims(lesson, CameUp(**figures["came_up"]), replays, fixed_in, effect, outcomes),
         "strength": round(strength(workspace, lesson).value, 3),
         "outcomes": outcomes,
@@ -62,7 +62,7 @@ def of_project(workspace: Workspace) -> dict[str, Any]:
     return {
         "days": days,
         **account.of_live_runs(live, since),
-        **_unchecked(workspace, since),
+        **unchecked(workspace, since),
         "lessons": workspace.lessons.count_active(),
         "repeats": in_all,
         "most_repeated": [{"id": each.id, "rule": each.rule, "repeats": repeats[each.id]} for each in worst],
@@ -78,7 +78,7 @@ def of_project(workspace: Workspace) -> dict[str, Any]:
     }
 
 
-def _unchecked(workspace: Workspace, since: float = 0, lesson: str = "") -> dict[str, Any]:
+def unchecked(workspace: Workspace, since: float = 0, lesson: str = "") -> dict[str, Any]:
     """Count the runs in which a `cel:` condition failed, and give the reasons. What an edit has mended is left out."""
     rows = [row for row in workspace.unchecked.since(since) if lesson in ("", row[0])]
     lessons = workspace.lessons.by_ids(list({id for id, *_ in rows}))

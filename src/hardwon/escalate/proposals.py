@@ -77,7 +77,7 @@ def pending(workspace: Workspace) -> dict[str, Proposal]:
     upward = _Upward(workspace)
     found = upward.proposals()
     found |= _downward(workspace, found) | _left_behind(workspace)
-    return dict(sorted(found.items()))
+    return {id: each for id, each in sorted(found.items()) if not workspace.lessons.is_copy(each.lesson)}
 
 
 class _Upward:

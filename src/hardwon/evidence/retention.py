@@ -96,5 +96,6 @@ def awaiting_decision(workspace: Workspace) -> list[Lesson]:
             reasons.setdefault(lesson.id, f"a correction seemed to say the opposite, in {runs} where it was shown")
     for newer, older in workspace.evidence.contradictions():
         reasons[newer] = f'contradicts {older}, "{workspace.lessons.require(older).rule[:80]}"'
-    flagged = [lesson._replace(why=reasons[lesson.id]) for lesson in workspace.lessons.by_ids(list(reasons))]
+    changeable = [each for each in workspace.lessons.by_ids(list(reasons)) if not workspace.lessons.is_copy(each)]
+    flagged = [lesson._replace(why=reasons[lesson.id]) for lesson in changeable]
     return flagged + [lesson for lesson in workspace.lessons.unreviewed("active") if lesson.id not in reasons]

@@ -33,6 +33,7 @@ def stale(workspace: Workspace) -> list[Lesson]:
     """List the active lessons that look stale, each with the reason as `why`, but for those that a person kept."""
     declined, found, silent = workspace.gates.all_declined(), [], _silent(workspace)
     suspects = workspace.lessons.active_with([_PATH_TRIGGER, *_CUES], or_ids=sorted(silent))
+    suspects = [each for each in suspects if each.scope != "all-tenants"]  # no one tenant's runs can tell
     for lesson, reasons in _with_reasons(workspace, suspects, silent):
         if open_reasons := [each for each in reasons if (lesson.id, each) not in declined]:
             found.append(lesson._replace(why=open_reasons[0]))

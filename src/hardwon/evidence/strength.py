@@ -72,6 +72,8 @@ def in_recall(
 
     What came of it with another model or prompt version does not count, unless that was a person's verdict.
     """
+    if workspace.lessons.is_copy(lesson):  # nothing in one tenant may quiet a rule for all
+        return Strength(UNTRIED, False)
     limit = _REMEMBERED if variant == NO_VARIANT else _READ_FOR_A_VARIANT
     outcomes = [
         each

@@ -5,8 +5,13 @@ from hardwon.store.workspace import Workspace, file_stamp, has_any_changed
 
 
 def refresh(workspace: Workspace) -> None:
-    """Take in any edit, pull or branch switch that changed which lessons hold here."""
-    if not is_current(workspace):
+    """Take in any edit, pull, branch switch or rule for all tenants that changed which lessons hold here."""
+    if not _follows_bulletin(workspace):
+        from hardwon.store import all_tenants
+
+        with workspace.database.transaction():
+            all_tenants.bring_up_to_date(workspace)
+    if not _follows_files(workspace):
         from hardwon.lessonfile.checkout import put_in_force
 
         with workspace.database.transaction():
@@ -14,6 +19,18 @@ def refresh(workspace: Workspace) -> None:
 
 
 def is_current(workspace: Workspace) -> bool:
+    return _follows_bulletin(workspace) and _follows_files(workspace)
+
+
+def _follows_bulletin(workspace: Workspace) -> bool:
+    if not workspace.bulletin:
+        return True
+    from hardwon.store import all_tenants
+
+    return all_tenants.is_current(workspace)
+
+
+def _follows_files(workspace: Workspace) -> bool:
     """Whether the lessons in force are this checkout's as it is now. Usually one `stat` of each lessons file."""
     if not workspace.has_files:
         return True

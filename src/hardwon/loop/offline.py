@@ -44,7 +44,8 @@ def answer(
     known = spool.gates()  # first, since another process may have seen later ones
     if not known and failed:
         known = failed.gates.last_seen or []
-    gates = [read_gate(gate) for gate in known]
+    for_all = failed.gates.for_all_last_seen() if failed else []
+    gates = [read_gate(gate) for gate in for_all + known]
     run = run._replace(advised=False, tools=None)
     answers = _enforced(project, gates, run, waiting_steps(spool, run.id), steps, failed) if gates else []
     kept = _with_fields(steps, failed.index.expressions_last_seen if failed else [], gates)

@@ -63,7 +63,10 @@ def _start_lessons(advisor: Advisor) -> Advice | None:
         return None
     situation = advisor.situation(Step("start"))
     matches = advisor.not_loaded(advisor.find("start", situation), situation)
-    lessons = sorted((match.lesson for match in matches), key=lambda each: (not each.reviewed, each.filed_at))
+    lessons = sorted(
+        (match.lesson for match in matches),
+        key=lambda each: (not each.reviewed, each.scope != "all-tenants", each.filed_at),
+    )
     fitting = wording.within_start_budget(lessons)
     due = [lesson for lesson in fitting if lesson.id not in advisor.state.showings.shown]
     if not (shown := advisor.open_trials(due, "start", "")):
@@ -84,6 +87,7 @@ def standing(advisor: Advisor) -> Advice | None:
         from hardwon.escalate.instruction_files import stands_for
 
         due = [each for each in due if not stands_for(advisor.workspace, each, advisor.host)]
+    due.sort(key=lambda each: each.scope != "all-tenants")  # a tenant's own must not crowd those out
     costs = accumulate(wording.tokens(each.rule + each.mistake + each.cause) + _TOKENS_AROUND for each in due)
     fitting = sum(cost <= advisor.settings.max_tokens for cost in costs)
     shown = advisor.open_trials(due[: max(fitting, _STANDING_IN_ANY_CASE)], "task", "")

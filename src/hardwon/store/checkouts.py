@@ -10,11 +10,14 @@ from hardwon.store.database import Database
 
 CHECKOUT = "checkout "  # starts the key of a project's file
 USER_FILE = "user"  # the person's own file, which holds in every checkout
+BULLETIN = "all tenants"  # the rules for all tenants, of which only the stamp is kept here
 PENDING = "pending"  # the lessons that were filed here, and may not have reached the default branch
 _REMOVED = "removed checkouts"  # keeps their lessons from passing for ones that no file has had
 
 # An entry's states. One that is `elsewhere` has left this file, but nobody deleted it.
 PRESENT, ELSEWHERE, DELETED = "present", "elsewhere", "deleted"
+
+FILES = "SELECT path, stamp, in_force FROM files"
 
 Row = tuple[str, int, str, str]
 """A lesson's id, its version in this file, the digest of its entry, and the entry's state."""
@@ -28,7 +31,7 @@ class CheckoutTable:
 
     def files(self) -> dict[str, tuple[str, bool]]:
         """Return each file's stamp when it was read, and whether the lessons in force are that checkout's."""
-        rows = self._database.rows("SELECT path, stamp, in_force FROM files")
+        rows = self._database.rows(FILES)
         return {key: (stamp, bool(in_force)) for key, stamp, in_force in rows}
 
     def stamp(self, key: str) -> str | None:

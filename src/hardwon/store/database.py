@@ -10,6 +10,7 @@ from contextlib import AbstractContextManager
 from typing import Any
 
 IN_MEMORY = ":memory:"
+ALL_TENANTS = " all tenants"  # where the rules for all are kept, as a tenant's are. No tenant's name is padded
 WAIT = 0.3  # seconds that an agent may be kept waiting for a locked store
 LESSONS = "lessons"  # the lock for changing lessons, and the lessons file with them
 

@@ -35,7 +35,7 @@ def erase_lesson(database: Database, id: str) -> None:
     """Delete a lesson and all its evidence."""
     number = database.value("SELECT number FROM lessons WHERE id = ?", id)
     if database.write_counted("DELETE FROM lessons WHERE id = ?", id):
-        Index(database).remove(number, id)
+        Index(database).remove({number: id})
     # The recoveries or the failures behind it hold its words, and would make it again.
     for mistake, fix in database.rows("SELECT mistake, fix FROM fixes WHERE lesson = ?", id):
         database.write("DELETE FROM recoveries WHERE mistake = ? AND fix = ?", mistake, fix)

@@ -7,6 +7,7 @@ from hardwon.store.database import Database, Read
 
 if TYPE_CHECKING:  # most projects have no gate, and their hooks need not load these
     from hardwon.core.gate import Gate, Progress
+    from hardwon.store.bulletin import Bulletin
 
 _PROGRESS_KNOWN = 2_000
 _IN_FORCE = "SELECT gate FROM gates WHERE lifted_at IS NULL ORDER BY rowid"
@@ -14,6 +15,9 @@ _PROGRESS = "SELECT lesson, passed, armed FROM gate_progress WHERE run = ?"
 
 
 class GateTable:
+    bulletin: "Bulletin | None" = None
+    """Set in a tenant, where the gates for all tenants hold too. They are not copied, so no lock can delay one."""
+
     def __init__(self, database: Database) -> None:
         self._database = database
         self.last_seen: list[str] | None = None
@@ -26,11 +30,15 @@ class GateTable:
 
     def in_force(self) -> "list[Gate]":
         self.last_seen = self._database.column(_IN_FORCE)
-        if not self.last_seen:
+        stored = self.bulletin.read().gates + self.last_seen if self.bulletin else self.last_seen
+        if not stored:
             return []
         from hardwon.store.gate_format import read_gate
 
-        return list(map(read_gate, self.last_seen))
+        return list(map(read_gate, stored))
+
+    def for_all_last_seen(self) -> list[str]:
+        return self.bulletin.last_gates() if self.bulletin else []
 
     def turn_on(self, gate: "Gate") -> None:
         from hardwon.store.gate_format import write_gate

@@ -46,12 +46,13 @@ class Index:
                 *(value for pair in some for value in pair),
             )
 
-    def remove(self, number: int, id: str) -> None:
+    def remove(self, ids: Mapping[int, str]) -> None:
+        """Take lessons out, each given by its number. Call with the lessons' lock held."""
         write = self._database.write
-        held = self._database.value("SELECT terms FROM indexed WHERE number = ?", number)
-        if held is not None and self._database.write_counted("DELETE FROM indexed WHERE number = ?", number):
+        for number, held in self._database.rows("SELECT number, terms FROM indexed WHERE number IN (?*)", list(ids)):
+            write("DELETE FROM indexed WHERE number = ?", number)
             write("DELETE FROM postings WHERE term IN (?*) AND number = ?", held.split(), number)
-            write("DELETE FROM triggers WHERE lesson = ?", id)
+            write("DELETE FROM triggers WHERE lesson = ?", ids[number])
             write("UPDATE term_counts SET lessons = lessons - 1 WHERE term IN (?*)", [_ALL_LESSONS, *held.split()])
             write("DELETE FROM term_counts WHERE lessons < 1 AND term IN (?*)", held.split())
 

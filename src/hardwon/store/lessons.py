@@ -4,13 +4,16 @@ import json
 import time
 from collections import defaultdict
 from collections.abc import Container
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from hardwon.core.errors import UnknownLessonError
+from hardwon.core.errors import InvalidInputError, UnknownLessonError
 from hardwon.core.lesson import Lesson
-from hardwon.store.database import LESSONS, Database
+from hardwon.store.database import ALL_TENANTS, LESSONS, Database
 from hardwon.store.index import Index
 from hardwon.text.words import fingerprint, plain_case
+
+if TYPE_CHECKING:
+    from hardwon.store.bulletin import Bulletin
 
 BY_HAND = "filed "  # starts what stands for the run of an occurrence that was filed outside any
 IMPORTED = "import"  # stands for the run in which an imported lesson's mistake happened
@@ -36,6 +39,9 @@ class Occurrence(NamedTuple):
 
 
 class LessonTable:
+    bulletin: "Bulletin | None" = None
+    """Set in a tenant, which has a copy of each rule for all tenants."""
+
     def __init__(self, database: Database, index: Index) -> None:
         self._database = database
         self._index = index
@@ -52,6 +58,27 @@ class LessonTable:
             problem = "More than one lesson has an id that starts with" if found else "No lesson has the id"
             raise UnknownLessonError(f"{problem} {id[:40]!r}. `hardwon list --all` shows them.")
         return found[0]
+
+    def is_copy(self, lesson: Lesson) -> bool:
+        """Return whether it is a rule for all tenants, seen from one of them."""
+        return lesson.scope == "all-tenants" and self._database.tenant != ALL_TENANTS
+
+    def is_own(self, lesson: Lesson) -> bool:
+        """Return whether it is kept here, and is neither a copy nor from the person's file for every project."""
+        return lesson.scope != "user" and not self.is_copy(lesson)
+
+    def require_changeable(self, id: str) -> Lesson:
+        """As `require`, for a lesson that is to be changed. Raises InvalidInputError for a copy."""
+        lesson = self.require(id)
+        if self.is_copy(lesson):
+            raise InvalidInputError(
+                f"Lesson {lesson.id} is a rule for all tenants, so one tenant cannot change or lift it. Whoever runs "
+                "the store can, for all of them: put --all-tenants before the command, or use Memory(all_tenants=True)."
+            )
+        return lesson
+
+    def copies(self) -> list[Lesson]:
+        return self._select("WHERE is_copy ORDER BY number")
 
     def by_ids(self, ids: list[str]) -> list[Lesson]:
         return self._select("WHERE id IN (?*) ORDER BY id", ids) if ids else []
@@ -150,16 +177,20 @@ class LessonTable:
         )
 
     def by_rule(self, rule: str) -> Lesson | None:
-        """Find the lesson, in whatever status, that has this very rule."""
+        """Find the lesson, in whatever status, that has this very rule. A copy comes last, and only while it holds."""
         wording = plain_wording(rule)
-        found = self._select("WHERE wording = ? ORDER BY status, number", fingerprint(wording))
+        found = self._select(
+            "WHERE wording = ? AND (status = 'active' OR NOT is_copy) ORDER BY is_copy, status, number",
+            fingerprint(wording),
+        )
         return next((lesson for lesson in found if plain_wording(lesson.rule) == wording), None)
 
     def new_id(self, rule: str, taken: Container[str] = ()) -> str:
         """Make an unused id from the rule, so that two branches or clones that file the same lesson agree on it."""
         from hardwon.store.forgotten import Forgotten
 
-        seed = plain_wording(rule)
+        # A tenant may have a lesson of its own in the same words as a rule for all.
+        seed = plain_wording(rule) + (ALL_TENANTS if self._database.tenant == ALL_TENANTS else "")
         while True:
             id = f"{fingerprint(seed):08x}"
             if id not in taken and not self.version_of(id) and not Forgotten(self._database).has(id):
@@ -174,9 +205,13 @@ class LessonTable:
         """Make this the lesson's current version. Saving what is already current adds nothing."""
         self.lock()
         lesson = _with_implied(lesson)
+        if self._database.tenant == ALL_TENANTS:
+            lesson = lesson._replace(scope="all-tenants")
         current = self.get(lesson.id)
         if current and not current.is_missing and current.content() == lesson.content():
             return
+        if current and self.is_copy(current):
+            self.require_changeable(current.id)
         if version := self.add_version(lesson, reason):  # none while writes are being discarded
             self._make_current([(lesson, version)])
 
@@ -194,6 +229,13 @@ class LessonTable:
 
     def add_all(self, lessons: list[Lesson], reason: str) -> dict[str, int]:
         """Save lessons that are new to the store, each with the occurrence of an import. Returns their versions."""
+        versions = self.save_all(lessons, reason)
+        for lesson in lessons:
+            self.add_occurrence(lesson.id, IMPORTED)
+        return versions
+
+    def save_all(self, lessons: list[Lesson], reason: str) -> dict[str, int]:
+        """Make each of these a new, current version, copies too, with a few statements. Returns the versions."""
         if not lessons:
             return {}
         self.lock()
@@ -203,8 +245,6 @@ class LessonTable:
         database.insert_all("versions", ("lesson", "at", "reason", "content"), rows)
         versions = dict(database.rows("SELECT lesson, version FROM versions WHERE version > ?", newest))
         self._make_current([(lesson, versions[lesson.id]) for lesson in lessons if lesson.id in versions])
-        for lesson in lessons:
-            self.add_occurrence(lesson.id, IMPORTED)
         return versions
 
     def version_that_says(self, lesson: Lesson, likely: int = 0) -> int:
@@ -259,7 +299,7 @@ class LessonTable:
         """Take lessons out of force with no new version, since they still hold in another checkout."""
         for id, number in self._database.rows("SELECT id, number FROM lessons WHERE id IN (?*)", ids) if ids else []:
             self._database.write("UPDATE lessons SET status = ? WHERE id = ?", _MISSING, id)
-            self._index.remove(number, id)
+            self._index.remove({number: id})
 
     def reasons(self) -> dict[str, list[str]]:
         """Return the reasons of each lesson's versions."""
@@ -346,6 +386,8 @@ class LessonTable:
         found = []
         for content, status, occurrences, filed, changed, gate in self._database.rows(select + clause, *values):
             lesson = _in_force(content, status)
+            if self.bulletin and lesson.scope == "all-tenants":
+                gate = self.bulletin.last_read.summaries.get(lesson.id)
             closed = _utc(changed) if lesson.status in ("superseded", "retired") else ""
             found.append(
                 lesson._replace(occurrences=occurrences, filed_at=_utc(filed), closed_at=closed, gate=gate or "")
@@ -353,20 +395,24 @@ class LessonTable:
         return found
 
     def _make_current(self, versions: list[tuple[Lesson, int]]) -> None:
-        numbered = []
+        """Nothing is read for each lesson, since a tenant's first step may have hundreds of rules for all to copy."""
+        if not versions:
+            return
         for lesson, version in versions:
-            if self._database.write_counted(
-                "INSERT INTO lessons (id, filed_at, version, status, reviewed, topic, wording, tier, origin)"
-                " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (id) DO UPDATE SET version = excluded.version,"
+            self._database.write(
+                "INSERT INTO lessons (id, filed_at, version, status, reviewed, topic, wording, tier, origin, is_copy)"
+                " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (id) DO UPDATE SET version = excluded.version,"
                 " status = excluded.status, reviewed = excluded.reviewed, topic = excluded.topic,"
-                " wording = excluded.wording, tier = excluded.tier, origin = excluded.origin",
+                " wording = excluded.wording, tier = excluded.tier, origin = excluded.origin,"
+                " is_copy = excluded.is_copy",
                 *(lesson.id, time.time(), version, lesson.status, lesson.reviewed, lesson.topic),
-                *(fingerprint(plain_wording(lesson.rule)), lesson.tier, lesson.origin),
-            ):
-                number = self._database.value("SELECT number FROM lessons WHERE id = ?", lesson.id)
-                self._index.remove(number, lesson.id)
-                numbered.append((number, lesson))
-        self._index.add(numbered)
+                *(fingerprint(plain_wording(lesson.rule)), lesson.tier, lesson.origin, self.is_copy(lesson)),
+            )
+        lessons = {lesson.id: lesson for lesson, _ in versions}
+        ids = dict(self._database.rows("SELECT number, id FROM lessons WHERE id IN (?*)", list(lessons)))
+        self._index.remove(ids)
+        numbers = {id: number for number, id in ids.items()}
+        self._index.add((numbers[id], lesson) for id, lesson in lessons.items() if id in numbers)
 
 
 def as_in_file(lesson: Lesson) -> dict[str, object]:

@@ -207,6 +207,9 @@ MIGRATIONS = [
     ALTER TABLE trials ADD COLUMN prompt_version TEXT NOT NULL DEFAULT '';
     ALTER TABLE outcomes ADD COLUMN model TEXT NOT NULL DEFAULT '';
     ALTER TABLE outcomes ADD COLUMN prompt_version TEXT NOT NULL DEFAULT '';
+    -- A copy is of a rule for all tenants, which this tenant follows and cannot change.
+    ALTER TABLE lessons ADD COLUMN is_copy INTEGER NOT NULL DEFAULT 0;
+    CREATE INDEX copied_lessons ON lessons (id) WHERE is_copy;
     -- Who decided what about a lesson. A decision that made a version has that version's `at`.
     CREATE TABLE reviews (lesson TEXT NOT NULL, at REAL NOT NULL, reviewer TEXT NOT NULL, decision TEXT NOT NULL);
     CREATE INDEX reviews_by_lesson ON reviews (lesson);

@@ -26,7 +26,7 @@ class SQLite(Database):
 
         `wait` is how many seconds to wait for another process's write lock. `seed` fills a store that is new.
         """
-        self._tenants_folder = f"{path}-tenants"
+        self._tenants_folder = tenants_folder(path)
         self.location = self._file_of(tenant) if tenant and path != IN_MEMORY else path
         self.tenant = tenant
         self._wait = wait
@@ -302,6 +302,10 @@ class SQLite(Database):
             "A new store is built from the lessons file."
         )
         return StoreDamagedError(f"{self.recovery_notice} Try again.")
+
+
+def tenants_folder(store: str) -> str:
+    return f"{store}-tenants"
 
 
 def _storable(values: Sequence[object]) -> list[object]:

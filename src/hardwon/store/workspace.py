@@ -10,17 +10,18 @@ from hardwon.core.paths import shortened
 from hardwon.core.project import Project, user_lessons_path
 from hardwon.core.settings import Settings, known_programs, load, names_a_host
 from hardwon.store.checkouts import CHECKOUT, CheckoutTable
-from hardwon.store.database import IN_MEMORY, Database
+from hardwon.store.database import ALL_TENANTS, IN_MEMORY, Database
 from hardwon.store.gates import GateTable
 from hardwon.store.index import Index
 from hardwon.store.lessons import LessonTable
 from hardwon.store.runs import RunTable
 from hardwon.store.spool import Spool
-from hardwon.store.sqlite import SQLite
+from hardwon.store.sqlite import SQLite, tenants_folder
 
 if TYPE_CHECKING:
     from hardwon.core.host_files import HostFiles
     from hardwon.store.alarms import AlarmTable
+    from hardwon.store.bulletin import Bulletin
     from hardwon.store.evidence import EvidenceTable
     from hardwon.store.forgotten import Forgotten
     from hardwon.store.meanings import MeaningSearch
@@ -39,27 +40,39 @@ class Workspace:
     is_stand_in = False
     """Whether it only holds the gates while the real store is out of reach, and so lacks each run's past."""
 
-    def __init__(self, project: Project, store: str = "", wait: float = 10, settings: Settings | None = None) -> None:
+    def __init__(
+        self,
+        project: Project,
+        store: str = "",
+        wait: float = 10,
+        settings: Settings | None = None,
+        for_all: bool = False,
+    ) -> None:
         """Open the store, with the project's own settings unless others are given.
 
-        `wait` is how many seconds another writer is waited for.
+        `wait` is how many seconds another writer is waited for. `for_all` opens the rules for all tenants.
         """
         self.project = project
         self.settings = settings or load(project.root)
         known_programs.take_from(self.settings)  # now, since the gates must hold if the store cannot be opened
         store = store or self.settings.store
-        tenant = self.settings.tenant
-        check_tenant_name(tenant)
+        check_tenant_name(self.settings.tenant)
+        tenant = ALL_TENANTS if for_all else self.settings.tenant
+        self.is_for_all = for_all
         is_a_path = bool(store) and not is_url(store) and store != IN_MEMORY
         self.store = os.path.join(project.root, store) if is_a_path else store
         self.spool = Spool(spool_folder(project, self.store, tenant))
-        self.database = self._open_database(wait)
+        self.database = self._open_database(wait, tenant)
         self.has_files = not tenant and store != IN_MEMORY and (not is_url(store) or bool(self.settings.lessons_file))
         """Whether it uses the project's lessons and instruction files. A tenant's never does: all could read them."""
         self.index, self.lessons = self._open_lessons()
         self.checkouts = CheckoutTable(self.database, self.checkout_key(project.worktree))
         self.runs = RunTable(self.database)
         self.gates = GateTable(self.database)
+        self.bulletin = self._open_bulletin() if store != IN_MEMORY and (tenant or is_url(store)) else None
+        """The rules for all tenants. A local store's own lessons are the project's, and follow none."""
+        if not for_all:
+            self.lessons.bulletin = self.gates.bulletin = self.bulletin
         self.model: object = "" if names_a_host(self.settings.model) else self.settings.model
         """A model's name, a Pydantic AI model or a function; or nothing."""
         self.meanings: MeaningSearch | None = None
@@ -147,17 +160,28 @@ class Workspace:
         project = "" if is_inside else self.project.git_dir or self.project.root
         return CHECKOUT + ascii(f"{project}|{worktree}")[1:-1]
 
-    def _open_database(self, wait: float) -> Database:
+    @property
+    def _store_file(self) -> str:
+        return self.store or os.path.join(self.project.state_folder, "store.db")
+
+    def _open_bulletin(self) -> "Bulletin":
+        from hardwon.store.bulletin import FileBulletin, ServerBulletin
+
+        spool = Spool(spool_folder(self.project, self.store, ALL_TENANTS))
+        if is_url(self.store):
+            return ServerBulletin(self.store, spool, self.database)
+        return FileBulletin(os.path.join(tenants_folder(self._store_file), "all.json"), spool, file_stamp)
+
+    def _open_database(self, wait: float, tenant: str) -> Database:
         if not is_url(self.store):
-            path = self.store or os.path.join(self.project.state_folder, "store.db")
-            return SQLite(path, wait, self.settings.tenant, self._restore_gates)
+            return SQLite(self._store_file, wait, tenant, self._restore_gates)
         if not self.store.startswith(("postgresql://", "postgres://")):
             raise InvalidInputError("A store is a SQLite file's path, or a URL that starts with postgresql://.")
         try:
             from hardwon.store.postgres.database import Postgres
         except ImportError as error:
             raise InvalidInputError("This needs hardwon's `postgres` extra: pip install 'hardwon[postgres]'") from error
-        return Postgres(self.store, wait, self.settings.tenant, self.settings.store_timeout, self.settings.pool_size)
+        return Postgres(self.store, wait, tenant, self.settings.store_timeout, self.settings.pool_size)
 
     def _open_lessons(self) -> tuple[Index, LessonTable]:
         if not self.database.is_remote:
@@ -172,7 +196,8 @@ class Workspace:
     def _restore_gates(self, database: Database) -> None:
         """Fill a new store with the spool's copy of the gates.
 
-        Gates are in no lessons file, and must outlast a store that was damaged or deleted.
+        Gates are in no lessons file, and must outlast a store that was damaged or deleted. So must the rules
+        for all tenants, whose bulletin stands in for that file.
         """
         from hardwon.store.gate_format import read_gate
 
@@ -180,6 +205,9 @@ class Workspace:
             return
         for stored in self.spool.gates():
             GateTable(database).turn_on(read_gate(stored))
+        if self.is_for_all:
+            posted = self._open_bulletin().read().lessons
+            LessonTable(database, Index(database)).add_all(posted, "read from what the tenants follow")
 
 
 def check_tenant_name(tenant: str) -> None:

@@ -17,8 +17,9 @@ from typing import IO, Any, NamedTuple, TypeGuard
 from hardwon.core.errors import InvalidInputError, StoreError
 from hardwon.core.json_limits import MAX_DEPTH, usable
 from hardwon.lessonfile.publishing import publish
-from hardwon.store import tables
-from hardwon.store.database import Database
+from hardwon.store import all_tenants, tables
+from hardwon.store.checkouts import BULLETIN
+from hardwon.store.database import ALL_TENANTS, Database
 from hardwon.store.files import replacing
 from hardwon.store.outputs import require_replaceable
 from hardwon.store.sqlite import SCHEMA_VERSION
@@ -87,6 +88,10 @@ def load(path: str, opened: Opener, only: str, replace: bool) -> dict[str, int]:
     With `only`, that tenant gets its own part or, from a dump of one tenant, all of it.
     """
     found = list(dict.fromkeys(row.tenant for row in _read_rows(path)))
+    if only == ALL_TENANTS and only not in found:
+        raise InvalidInputError(f"{path} has no rules for all tenants, and a tenant's own lessons cannot become such.")
+    if only not in ("", ALL_TENANTS):
+        found = [tenant for tenant in found if tenant != ALL_TENANTS]
     if only and only not in found and len(found) > 1:
         raise InvalidInputError(f"{path} has several tenants, and {only!r} is not one of them.")
     targets = {tenant: only or tenant for tenant in found if not only or tenant == only or len(found) == 1}
@@ -108,10 +113,12 @@ def _dumped_tables() -> dict[str, list[str]]:
 
 def _require_empty(database: Database) -> None:
     """Refuse a store that holds more than was read from the lessons file, which can be read again."""
-    not_in_file = "id NOT IN (SELECT lesson FROM entries WHERE state = 'present')"
+    not_in_file = "NOT is_copy AND id NOT IN (SELECT lesson FROM entries WHERE state = 'present')"
     used = (f"lessons WHERE {not_in_file}", "runs", "past_runs", "failures", "trials", "outcomes", "gates")
     if any(database.rows(f"SELECT 1 FROM {table} LIMIT 1") for table in used):
         name = f"Tenant {database.tenant!r} in {database.location}" if database.tenant else database.location
+        if database.tenant == ALL_TENANTS:
+            name = f"The set of rules for all tenants in {database.location}"
         raise InvalidInputError(f"{name} is not empty. Load with --replace to overwrite it.")
 
 
@@ -130,9 +137,17 @@ def _fill(path: str, workspace: Workspace, rows: Iterable[_Row]) -> Counter[str]
         while page := workspace.lessons.numbered(after, _PAGE):
             workspace.index.add((number, lesson) for number, _, lesson in page)
             after = page[-1][0]
+        copies = [copy.id for copy in workspace.lessons.copies()]
         workspace.gates.in_force()  # fails on a damaged gate, and brings `last_seen` up to date
     except (ValueError, TypeError, KeyError, AttributeError, RecursionError) as error:
         raise InvalidInputError(f"{path} holds a damaged lesson or gate. Nothing was changed.") from error
+    # What holds for all tenants is for this store to say, and not for the one that a tenant was dumped from.
+    if workspace.is_for_all:
+        all_tenants.post(workspace)
+    elif workspace.bulletin:
+        workspace.checkouts.set_stamp(BULLETIN, "unread")
+    else:
+        workspace.lessons.set_missing(copies)
     if needs_a_file:
         publish(workspace, [each for each in workspace.lessons.active() if each.reviewed and each.scope == "project"])
     workspace.spool.keep_gates(workspace.gates.last_seen)

@@ -62,7 +62,8 @@ def _quoting(workspace: Workspace, run: str) -> list[str]:
 
 def forget_lesson(workspace: Workspace, lesson: Lesson, kind: str = "lesson") -> Erased:
     """Erase a lesson from the files, the tables and the state of every run. `kind` is as in `Forgotten.every`."""
-    if is_shared(lesson):  # or else the team's lesson with the same words, and so the same id, would go too
+    # Not any other, or else the team's lesson with the same words, and so the same id, would go too.
+    if is_shared(lesson) or workspace.is_for_all:
         workspace.forgotten.add(kind, digest(lesson.id))
     withdraw(workspace, lesson)
     if lesson.tier != "advice":
@@ -75,6 +76,16 @@ def forget_lesson(workspace: Workspace, lesson: Lesson, kind: str = "lesson") ->
     erasing.erase_calls_that_filed(workspace.database, lesson.rule)
     erasing.erase_lesson(workspace.database, lesson.id)
     return Erased([], [lesson.id])
+
+
+def forget_copies(workspace: Workspace, ids: list[str]) -> None:
+    """Erase a tenant's copies of these rules for all tenants, with their evidence. Call outside a transaction."""
+    with workspace.database.transaction():
+        copies = [copy for copy in workspace.lessons.copies() if copy.id in ids]
+        for copy in copies:
+            forget_lesson(workspace, copy)
+    if copies and not workspace.database.is_remote:  # a server's tables are vacuumed once, for all
+        workspace.database.scrub()
 
 
 def forget_tenant(workspace: Workspace) -> Erased:

@@ -166,7 +166,9 @@ def _take_lesson(source: Workspace, target: Workspace, decided: float, lesson: L
     if target.forgotten.covers(lesson):
         return False
     known = target.lessons.get(lesson.id)
-    if known and (known.scope == "user" or _rank(target.lessons.decided_at(known.id), known) >= _rank(decided, lesson)):
+    if known and (
+        known.scope != "project" or _rank(target.lessons.decided_at(known.id), known) >= _rank(decided, lesson)
+    ):
         return False
     if known and not known.is_first_form and source.lessons.predates_checks(lesson.id):
         lesson = _with_known_check(lesson, known)

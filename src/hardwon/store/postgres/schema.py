@@ -142,6 +142,8 @@ MIGRATIONS = [
     + add_column("trials", "prompt_version:text=''")
     + add_column("outcomes", "model:text=''")
     + add_column("outcomes", "prompt_version:text=''")
+    + add_column("lessons", "is_copy:flag=FALSE")
+    + "CREATE INDEX ON hardwon_data.lessons (tenant, id) WHERE is_copy;"
     + _table("reviews", "lesson at:real reviewer decision", "rowid", "lesson")
     + add_column("recoveries", "withdrawn:flag=FALSE")
     + add_column("recoveries", "form:text=''")
