@@ -52,15 +52,15 @@ class Author:
 def team(repo, memory):
     (repo / "policy.md").write_text(POLICY)
     (repo / "tools.json").write_text(json.dumps({"tools": TOOLS}), encoding="utf-8-sig")
-    rows = []
+    rows = []  # every run has the same long ids for its calls, and none is a copy of another
     for number, status in enumerate(STATUSES):
         order = {"status": status, "owner": f"Wilhelmina{'abcdefghi'[number]} 5512{number}"}
         messages = [{"role": "user", "content": f"Cancel order A{number}"}]
         for tool, result in (("get_order", json.dumps(order)), ("cancel", "done")):
-            call = {"id": tool, "function": {"name": tool, "arguments": json.dumps({"id": f"A{number}"})}}
+            call = {"id": tool * 5, "function": {"name": tool, "arguments": json.dumps({"id": f"A{number}"})}}
             messages += [
                 {"role": "assistant", "tool_calls": [call]},
-                {"role": "tool", "tool_call_id": tool, "content": result},
+                {"role": "tool", "tool_call_id": tool * 5, "content": result},
             ]
         rows.append(json.dumps({"id": f"r{number}", "messages": messages}))
     (repo.parent / "logs.jsonl").write_text("\n".join(rows))

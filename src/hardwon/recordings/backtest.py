@@ -165,7 +165,9 @@ class _Replay:
 
     def _count(self, call: Step, number: int) -> None:
         self._last_call = call.call
-        identity = hash((call.call, call.path, call.command))
+        # Only a host forks a session. In an application's logs, a cached reply brings the same id to other runs.
+        place = () if self._run.is_a_hosts else (self._run.key, number)
+        identity = hash((call.call, call.path, call.command, place))
         if len(call.call) >= RANDOM_ID_CHARS and identity in self._calls_seen:
             self._copied.add((call.agent, number))
             return
