@@ -9,10 +9,13 @@ Replies and labels are kept, and asked for, as in `adopt.py`.
 import json
 import lzma
 import os
+import statistics
 import sys
 import tempfile
-from collections import Counter
+import time
+from collections import Counter, defaultdict
 from contextlib import contextmanager
+from itertools import cycle, islice
 from pathlib import Path
 
 from adopt import SHARED, checksum, labels, saved_model
@@ -20,8 +23,12 @@ from tau_tools import TOOLS
 
 from hardwon import Memory
 
+sys.path.append(str(Path(__file__).resolve().parents[1] / "tests"))
+import postgres_server
+
 RUNS = SHARED / "data/runs/tau-bench/runs.jsonl.xz"
 RUNS_IN_A_PROMPT = 10
+EARLIER_CALLS = 30
 LABEL = """An agent served customers under the policy below. A checker flagged some of its steps, each as breaking the rule that is given with it.
 Label each hit on the conversation, strictly. It is true if that step goes against the policy as it is written, in the way that the rule says,
 even if little harm came of it, the tool refused the call, or the customer asked for it. It is false if the policy does not say so, an exception
@@ -135,9 +142,70 @@ def hits():
         print(f"{name}: a hit before a call in {' and '.join(shares)}; {count['true']} of {count['hits']} hits true")
 
 
+def calls_of(run):
+    made = {call["id"]: call["function"] for message in run["messages"] for call in message.get("tool_calls") or ()}
+    results = [message for message in run["messages"] if message["role"] == "tool"]
+    return [
+        (made[each["tool_call_id"]]["name"], made[each["tool_call_id"]]["arguments"], each["content"])
+        for each in results
+    ]
+
+
+def time_of(memory, earlier, call):
+    """Time `before` and `after` for a call, in milliseconds. None if it draws advice, which is no healthy step."""
+    with memory.run("Hello") as run:
+        for each in earlier:
+            run.after(*each)
+        started = time.perf_counter()
+        advice = run.before(*call[:2]) or run.after(*call)
+        return None if advice else (time.perf_counter() - started) * 1_000
+
+
+def speed():
+    """Real calls that some check is about, after their own conversation's calls, repeated to make 30."""
+    with postgres_server.running() as postgres:
+        for domain in TOOLS:
+            runs = runs_of(domain)
+            with adopted(domain, runs) as (memory, folder, _):
+                checks = [lesson.to_json() for lesson in memory.list()]
+                for engine, stores in {
+                    "SQLite": ["a.db", "b.db"],
+                    "PostgreSQL": [postgres.new_database() for _ in "ab"],
+                }.items():
+                    plain, checked = (
+                        Memory(store, root=folder, tenant="t", settings={"guard": "off"}) for store in stores
+                    )
+                    with plain, checked:
+                        for check in checks:
+                            checked.remember(
+                                check["rule"], **{name: check[name] for name in ("when", "only", "unless")}
+                            )
+                        print(f"{domain}, {len(checks)} checks, {engine}:", compared(plain, checked, runs, checks))
+
+
+def compared(plain, checked, runs, checks):
+    tried = Counter(trigger.removeprefix("tool:") for check in checks for trigger in check["when"])
+    times = defaultdict(list)
+    for calls in map(calls_of, runs):
+        for number, call in enumerate(calls):
+            if number and call[0] in tried and len(times[call[0]]) < 15:
+                earlier = [*islice(cycle(calls[:number][::-1]), EARLIER_CALLS)][::-1]
+                if None not in (pair := [time_of(memory, earlier, call) for memory in (plain, checked)]):
+                    times[call[0]].append(pair)
+    added = {tool: statistics.median(b - a for a, b in pairs) for tool, pairs in times.items() if len(pairs) > 4}
+    without, with_them = (
+        statistics.median(pair[side] for pairs in times.values() for pair in pairs) for side in (0, 1)
+    )
+    worst = max(added, key=added.get)
+    return (
+        f"{with_them:.2f} ms against {without:.2f} ({with_them / without:.1f}x); "
+        f"the most is {added[worst]:.2f} ms added, to {worst}, which has {tried[worst]} checks"
+    )
+
+
 if __name__ == "__main__":
     if not RUNS.exists():
         sys.exit(f"This needs {RUNS}.")
-    for task in (hits,):
+    for task in (hits, speed):
         if task.__name__ in sys.argv[1:] or not sys.argv[1:]:
             task()
