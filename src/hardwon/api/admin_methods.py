@@ -125,9 +125,9 @@ class AdminMethods(LessonMethods):
         if tenant == "":  # as from a script's unset variable
             raise InvalidInputError("A tenant's name is not empty. Leave it out for the server's own lessons.")
         settings = settings._replace(tenant=tenant or default_tenant(self._workspace, switch), lessons_file="")
-        remote = Workspace(self._workspace.project, server, settings=settings)
+        remote = Workspace(self._workspace.project, server, settings=settings, is_apart=True)
         try:
-            with self._reading() as workspace:
+            with self._apart() as memory, memory._reading() as workspace:
                 return sync(workspace, remote, switch)
         finally:
             remote.database.close()

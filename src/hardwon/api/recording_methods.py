@@ -63,9 +63,10 @@ class RecordingMethods(AdminMethods):
         writes_checks = bool(yes or consent)
         if writes_checks:
             self._require_person("have a model write checks")
-        with self._reading() as workspace:
-            found = learn(workspace, given, progress, executor, words_corrections=not writes_checks, labels=labels)
-        return self._with_checks(found, given, yes, model, consent, report) if writes_checks else found
+        with self._apart() as memory:
+            with memory._reading() as workspace:
+                found = learn(workspace, given, progress, executor, words_corrections=not writes_checks, labels=labels)
+            return memory._with_checks(found, given, yes, model, consent, report) if writes_checks else found
 
     def audit(self, *paths: PathLike, progress: Progress = None, labels: str = "") -> "Audit":
         """Return what the guard would have said in recorded runs, with the judge if there is a model.

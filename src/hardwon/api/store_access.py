@@ -26,7 +26,7 @@ from hardwon.lessonfile.refresh import is_current, refresh
 from hardwon.loop import backlog
 from hardwon.model.client import require_provider
 from hardwon.store.all_tenants import post
-from hardwon.store.database import WAIT
+from hardwon.store.database import IN_MEMORY, WAIT
 from hardwon.store.reviews import Reviews
 from hardwon.store.workspace import Workspace, check_tenant_name, is_url
 
@@ -154,6 +154,24 @@ class StoreAccess:
     def _require_person_for_gate(self) -> None:
         if self._author.agent:
             raise InvalidInputError("Only a person turns a gate on or off. Run this in your own terminal.")
+
+    @contextmanager
+    def _apart(self) -> Iterator[Self]:
+        """Yield this memory with a connection of its own, for long work that agents' threads must not queue behind."""
+        ours = self._workspace
+        if ours.store == IN_MEMORY:  # a second connection would find it empty
+            yield self
+            return
+        twin = copy.copy(self)
+        workspace = Workspace(ours.project, ours.store, settings=ours.settings, for_all=ours.is_for_all, is_apart=True)
+        twin._workspace = workspace
+        try:
+            workspace.host_files, workspace.model = ours.host_files, ours.model
+            if ours.meanings:
+                meaning.switch_on(workspace)
+            yield twin
+        finally:
+            workspace.database.close()
 
     @contextmanager
     def _reading(self) -> Iterator[Workspace]:

@@ -20,7 +20,7 @@ from hardwon.loop.events import LiveRun, add_waiting_time, handle
 from hardwon.loop.loop import Loop
 from hardwon.recall import delivery
 from hardwon.recall.delivery import combined
-from hardwon.store.database import WAIT
+from hardwon.store.database import EVENTS_IN_PROGRESS, WAIT
 from hardwon.store.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -38,6 +38,7 @@ def answer(workspace: Workspace, run: LiveRun, steps: list[Step]) -> Advice | No
         raise InvalidInputError(f"A run's id can have at most {_LONGEST_ID} characters.")
     known_programs.take_from(workspace.settings)
     event = os.urandom(8).hex()
+    EVENTS_IN_PROGRESS.add(event)
     try:
         try:
             answers, notices = _from_store(workspace, run, steps, event)
@@ -49,6 +50,8 @@ def answer(workspace: Workspace, run: LiveRun, steps: list[Step]) -> Advice | No
         workspace.questions.take(run.id)
         advice = offline.answer(workspace.project, workspace.spool, run, steps, event, workspace)
         return advice._replace(trouble=error)
+    finally:
+        EVENTS_IN_PROGRESS.discard(event)
     if workspace.model:
         answers += _from_model(workspace, run, mute=any(step.mute for step in steps))
     return combined(answers, notices)

@@ -1,9 +1,9 @@
 """Puts recorded runs through the loop: here, or on an executor's workers, each with a store in its own memory."""
 
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future
-from itertools import islice
+from functools import partial
 from typing import Any, NamedTuple
 
 from hardwon.capture.inbox import add_candidate
@@ -13,11 +13,12 @@ from hardwon.core.step import Step
 from hardwon.loop.loop import Loop
 from hardwon.state.run_state import RunState
 from hardwon.store.database import IN_MEMORY
+from hardwon.store.giving_way import in_turns, unhurried
+from hardwon.store.mistakes import run_of_sighting
 from hardwon.store.workspace import Workspace
 
 Runs = Iterable[tuple[str, Iterable[Step], bool]]  # each one's key, its steps, and whether it is a host's
 _SOME_HOST = "recorded"
-_BATCH = 200  # steps for which the write lock is held at a time, so that live hooks get their turn
 _STEPS_IN_A_TASK = 2_000
 _TASKS_IN_FLIGHT = 64
 
@@ -32,16 +33,19 @@ class Findings(NamedTuple):
 def mine(workspace: Workspace, runs: Runs) -> Iterator[tuple[str, int]]:
     """Put each run through the loop, and yield its key and how many calls it made."""
     for run, steps, is_a_hosts in runs:
-        host = _SOME_HOST if is_a_hosts else ""
-        loops: dict[str, Loop] = {}
-        remaining = iter(steps)
-        while batch := list(islice(remaining, _BATCH)):
-            with workspace.database.transaction():
-                for step in batch:
-                    if step.agent not in loops:
-                        loops[step.agent] = Loop(workspace, RunState(run, step.agent), purpose="learn", host=host)
-                    loops[step.agent].handle(step)
-        yield run, sum(loop.state.actions for loop in loops.values())
+        yield run, _mine_run(workspace, run, steps, _SOME_HOST if is_a_hosts else "")
+
+
+def _mine_run(workspace: Workspace, run: str, steps: Iterable[Step], host: str) -> int:
+    loops: dict[str, Loop] = {}
+
+    def handle(step: Step) -> None:
+        if step.agent not in loops:
+            loops[step.agent] = Loop(workspace, RunState(run, step.agent), purpose="learn", host=host)
+        loops[step.agent].handle(step)
+
+    in_turns(workspace.database, steps, handle)
+    return sum(loop.state.actions for loop in loops.values())
 
 
 def mine_in_workers(workspace: Workspace, runs: Runs, executor: Executor) -> Iterator[tuple[str, int]]:
@@ -69,7 +73,7 @@ def _tasks(runs: Runs) -> Iterator[list[tuple[str, list[Step], bool]]]:
     task = []
     size = 0
     for run, steps, is_a_hosts in runs:
-        picklable = [step._replace(args=dict(step.args)) for step in steps]  # a mapping proxy does not pickle
+        picklable = [step._replace(args=dict(step.args)) for step in unhurried(steps)]  # a proxy does not pickle
         task.append((run, picklable, is_a_hosts))
         size += len(picklable)
         if size >= _STEPS_IN_A_TASK:
@@ -90,10 +94,16 @@ def _mine_in_memory(settings: Settings, task: Runs) -> Findings:
 
 
 def _store_findings(workspace: Workspace, findings: Findings) -> list[tuple[str, int]]:
-    with workspace.database.transaction():
-        workspace.mistakes.add_sightings(findings.mistakes)
-        for shape, steps in findings.worked:
-            workspace.traps.note_worked([shape], set(map(int, steps.split())))
-        for run, words in findings.corrections:
-            add_candidate(workspace, run, words)
+    by_run: dict[str, dict[str, list[Any]]] = {
+        run: {table: [] for table in findings.mistakes} for run, _ in findings.calls
+    }
+    for table, rows in findings.mistakes.items():
+        for row in rows:
+            by_run[run_of_sighting(table, row)][table].append(row)
+    writes: list[Callable[[], object]] = [partial(workspace.mistakes.add_sightings, each) for each in by_run.values()]
+    writes += [
+        partial(workspace.traps.note_worked, [shape], set(map(int, steps.split()))) for shape, steps in findings.worked
+    ]
+    writes += [partial(add_candidate, workspace, run, words) for run, words in findings.corrections]
+    in_turns(workspace.database, writes, lambda write: write())
     return findings.calls

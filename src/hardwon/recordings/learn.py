@@ -19,6 +19,7 @@ from hardwon.matching.mistakes import RULE, title
 from hardwon.recordings import backstory, batches, whereabouts
 from hardwon.recordings.register import Register
 from hardwon.state.run_state import RunState
+from hardwon.store.giving_way import in_turns, unhurried
 from hardwon.store.questions import LEARNING
 from hardwon.store.workspace import Workspace
 from hardwon.transcripts.reading import Reading
@@ -124,14 +125,9 @@ def learn(
         if len(position) > _MOST_QUIET:
             del position[next(iter(position))]
     register.store()
-    new = []
-    for mistake, _, _ in workspace.mistakes.repeated():
-        with workspace.database.transaction():
-            withdrawal.reconcile(workspace, mistake)
-            new += [lesson.id for lesson in mining.admit(workspace, mistake)]
-            if workspace.settings.traps != "off":
-                last = max(position.get(failure.run, 0) for failure in workspace.mistakes.latest(mistake))
-                new += _admit_trap(workspace, mistake, quiet=min(runs - last, _MOST_QUIET))
+    repeated = [mistake for mistake, _, _ in workspace.mistakes.repeated()]
+    admitted = in_turns(workspace.database, repeated, lambda mistake: _admit(workspace, mistake, runs, position))
+    new = [id for ids in admitted for id in ids]
     if workspace.model:
         offered = [lesson for lesson in inbox.candidates(workspace) if words_corrections and lesson.id not in known]
         fixes = [each for each in workspace.lessons.by_ids(new) if mining.is_a_fix(each)]
@@ -150,6 +146,16 @@ def _in_its_own_folder(steps: Iterable[Step]) -> Iterator[Step]:
         yield step._replace(folder=own) if own and step.folder not in ("", own) else step
 
 
+def _admit(workspace: Workspace, mistake: str, runs: int, position: dict[str, int]) -> list[str]:
+    """File what a mistake has earned, and return the new lessons' ids. `position` numbers the last of the runs read."""
+    withdrawal.reconcile(workspace, mistake)
+    new = [lesson.id for lesson in mining.admit(workspace, mistake)]
+    if workspace.settings.traps != "off":
+        last = max((position.get(failure.run, 0) for failure in workspace.mistakes.latest(mistake)), default=0)
+        new += _admit_trap(workspace, mistake, quiet=min(runs - last, _MOST_QUIET))
+    return new
+
+
 def _admit_trap(workspace: Workspace, mistake: str, quiet: int) -> list[str]:
     """Returns the id of its lesson, if that is new. `quiet` is how many runs were read after its last."""
     before = workspace.traps.get(mistake)
@@ -163,9 +169,9 @@ def _admit_trap(workspace: Workspace, mistake: str, quiet: int) -> list[str]:
 
 
 def _reword_with_model(workspace: Workspace, lessons: list[Lesson], stories: dict[str, str]) -> None:
-    with workspace.database.transaction():
-        for lesson in lessons:
-            rewording.request(workspace, LEARNING, lesson, stories.get(lesson.id, ""))
+    in_turns(
+        workspace.database, lessons, lambda each: rewording.request(workspace, LEARNING, each, stories.get(each.id, ""))
+    )
     loop = Loop(workspace, RunState(LEARNING), purpose="learn")
     consult(workspace, LEARNING, lambda queued, answer: loop.resume(queued.question, answer))
 
@@ -176,7 +182,7 @@ def _repeated_mistakes(workspace: Workspace) -> list[RepeatedMistake]:
     for mistake, live, runs, steps in account.tables.errors():
         spent[mistake].append((KINDS[live], runs, int(steps)))
     found: list[RepeatedMistake] = []
-    for mistake, runs, steps in (row for row in table.repeated() if row[0] in spent):
+    for mistake, runs, steps in (row for row in unhurried(table.repeated()) if row[0] in spent):
         worked = table.fixes(mistake, limit=runs * 10)
         filed = table.lessons(mistake)
         lessons = [(workspace.lessons.require(filed[fix]), worked[fix]) for fix in worked if fix in filed]

@@ -4,6 +4,7 @@ import time
 from collections.abc import Iterable, Iterator
 
 from hardwon.core.step import Step
+from hardwon.store.giving_way import in_turns
 from hardwon.store.workspace import Workspace
 
 _AT_ONCE = 500
@@ -32,7 +33,5 @@ class Register:
             self._waiting.append((run, at, has_acted))
 
     def store(self) -> None:
-        with self._workspace.database.transaction():
-            for run in self._waiting:
-                self._workspace.runs.add_recorded(*run)
+        in_turns(self._workspace.database, self._waiting, lambda run: self._workspace.runs.add_recorded(*run))
         self._waiting = []

@@ -4,6 +4,7 @@ Statements are written once, in what SQLite and PostgreSQL share. `?` is a value
 The oldest SQLite to write for is 3.34, which has no `RETURNING`, no `->>` and no mathematical functions.
 """
 
+import os
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
@@ -13,6 +14,9 @@ IN_MEMORY = ":memory:"
 ALL_TENANTS = " all tenants"  # where the rules for all are kept, as a tenant's are. No tenant's name is padded
 WAIT = 0.3  # seconds that an agent may be kept waiting for a locked store
 LESSONS = "lessons"  # the lock for changing lessons, and the lessons file with them
+EVENTS_IN_PROGRESS: set[str] = set()  # those that this process's agents are waiting for. Long work gives way to them
+if hasattr(os, "register_at_fork"):  # a child has none of the threads that would end them
+    os.register_at_fork(after_in_child=EVENTS_IN_PROGRESS.clear)
 
 Read = tuple[Any, ...]  # a statement that changes nothing, and then its values
 
@@ -91,6 +95,10 @@ class Database(ABC):
     @abstractmethod
     def lock(self, name: str, wait: bool = True) -> bool:
         """Take a further lock until the transaction ends, and return whether it was taken."""
+
+    def is_awaited(self) -> bool:
+        """Whether another writer needs a gap between this one's transactions to get in. A server has a queue."""
+        return False
 
     @abstractmethod
     def discarding_writes(self) -> AbstractContextManager[None]:

@@ -56,6 +56,11 @@ class Testimony(NamedTuple):
     """Those that it had from its person, from a result, or as a call's value."""
 
 
+def run_of_sighting(table: str, row: Any) -> str:
+    """Return the run of one of the rows that `sightings` gives."""
+    return str(row[_SIGHTING_COLUMNS[table].split(", ").index("run")])
+
+
 class MistakeTable:
     def __init__(self, database: Database) -> None:
         self._database = database

@@ -6,7 +6,7 @@ import sqlite3
 import time
 from _thread import RLock  # `threading` would cost a hook a millisecond
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, closing, contextmanager, suppress
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext, suppress
 from typing import Any
 
 from hardwon.core.errors import StoreBusyError, StoreDamagedError, StoreError, StoreUnwritableError
@@ -34,11 +34,17 @@ class SQLite(Database):
         self._thread_lock = RLock()
         self._sessions = 0
         self._discarding = False
+        self._waiting_room = f"{self.location}-waiting"
+        self._gives_way = False
         self._open()
 
     def close(self) -> None:
         with self._thread_lock:
             self._connection.close()
+        if self._gives_way:
+            from hardwon.store import waiting_room
+
+            waiting_room.close(self._waiting_room)
 
     def rows(self, sql: str, *values: object) -> list[Any]:
         try:
@@ -91,6 +97,12 @@ class SQLite(Database):
 
     def lock(self, name: str, wait: bool = True) -> bool:
         return True
+
+    def is_awaited(self) -> bool:
+        from hardwon.store import waiting_room
+
+        self._gives_way = self.location != IN_MEMORY
+        return self._gives_way and waiting_room.has_anyone(self._waiting_room)
 
     @contextmanager
     def discarding_writes(self) -> Iterator[None]:
@@ -153,7 +165,8 @@ class SQLite(Database):
         if self._connection.in_transaction or self._discarding:
             yield
             return
-        self.rows(begin)
+        with self._waiting():
+            self.rows(begin)
         try:
             if records_tenant:  # the file's name does not give it away
                 self.rows("INSERT INTO tenants (name) VALUES (?) ON CONFLICT DO NOTHING", self.tenant)
@@ -163,6 +176,14 @@ class SQLite(Database):
             with suppress(sqlite3.Error):
                 self._connection.rollback()
             raise
+
+    def _waiting(self) -> AbstractContextManager[None]:
+        """Have any long work on this store give way meanwhile."""
+        if self._gives_way or not os.access(self._waiting_room, os.F_OK):
+            return nullcontext()
+        from hardwon.store.waiting_room import waiting
+
+        return waiting(self._waiting_room)
 
     def _open(self) -> None:
         try:

@@ -47,10 +47,12 @@ class Workspace:
         wait: float = 10,
         settings: Settings | None = None,
         for_all: bool = False,
+        is_apart: bool = False,
     ) -> None:
         """Open the store, with the project's own settings unless others are given.
 
         `wait` is how many seconds another writer is waited for. `for_all` opens the rules for all tenants.
+        One that `is_apart` takes no connection from agents.
         """
         self.project = project
         self.settings = settings or load(project.root)
@@ -62,7 +64,7 @@ class Workspace:
         is_a_path = bool(store) and not is_url(store) and store != IN_MEMORY
         self.store = os.path.join(project.root, store) if is_a_path else store
         self.spool = Spool(spool_folder(project, self.store, tenant))
-        self.database = self._open_database(wait, tenant)
+        self.database = self._open_database(wait, tenant, is_apart)
         self.has_files = not tenant and store != IN_MEMORY and (not is_url(store) or bool(self.settings.lessons_file))
         """Whether it uses the project's lessons and instruction files. A tenant's never does: all could read them."""
         self.index, self.lessons = self._open_lessons()
@@ -172,7 +174,7 @@ class Workspace:
             return ServerBulletin(self.store, spool, self.database)
         return FileBulletin(os.path.join(tenants_folder(self._store_file), "all.json"), spool, file_stamp)
 
-    def _open_database(self, wait: float, tenant: str) -> Database:
+    def _open_database(self, wait: float, tenant: str, is_apart: bool) -> Database:
         if not is_url(self.store):
             return SQLite(self._store_file, wait, tenant, self._restore_gates)
         if not self.store.startswith(("postgresql://", "postgres://")):
@@ -181,7 +183,8 @@ class Workspace:
             from hardwon.store.postgres.database import Postgres
         except ImportError as error:
             raise InvalidInputError("This needs hardwon's `postgres` extra: pip install 'hardwon[postgres]'") from error
-        return Postgres(self.store, wait, tenant, self.settings.store_timeout, self.settings.pool_size)
+        settings = self.settings
+        return Postgres(self.store, wait, tenant, settings.store_timeout, settings.pool_size, is_apart)
 
     def _open_lessons(self) -> tuple[Index, LessonTable]:
         if not self.database.is_remote:

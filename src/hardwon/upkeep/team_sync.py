@@ -19,6 +19,7 @@ from hardwon.lessonfile.publishing import follow_team, unusable_checks
 from hardwon.lessonfile.refresh import refresh
 from hardwon.store import erasing
 from hardwon.store.forgotten import digest, erases
+from hardwon.store.giving_way import in_turns, unhurried
 from hardwon.store.lessons import as_in_file
 from hardwon.store.merging import LEDGERS, Ledger, Row
 from hardwon.store.workspace import Workspace
@@ -26,8 +27,8 @@ from hardwon.upkeep import forgetting
 from hardwon.upkeep.forgetting import is_shared
 
 _Item = TypeVar("_Item")
-_AT_ONCE = 50  # rows for which locks are held at a time, so that live runs get their turn
-_PAGE = 2_000
+_AT_ONCE = 50
+_PAGE = 500
 
 
 class Moved(NamedTuple):
@@ -119,22 +120,30 @@ def _pass_erasures(source: Workspace, target: Workspace) -> int:
     news = {key: kind for key, kind in source.forgotten.every().items() if known.get(key) not in (kind, "lesson")}
     if not news:
         return 0
-    with target.database.transaction():
-        runs = [id for id in erasing.known_ids(target.database, "run") if news.get(digest(id)) == "run"]
-        lessons = [id for id in erasing.known_ids(target.database, "lesson") if digest(id) in news]
-        named = [lesson for lesson in target.lessons.by_ids(lessons) if lesson.scope == "project"]
-        shared = [lesson for lesson in named if erases(news[digest(lesson.id)], lesson)]
-        for lesson in shared:
-            forgetting.forget_lesson(target, lesson, news[digest(lesson.id)])
-        for key, kind in news.items():
-            target.forgotten.add(kind, key)
-        for run in runs:
-            forgetting.forget_run(target, run)
+    runs = [id for id in unhurried(erasing.known_ids(target.database, "run")) if news.get(digest(id)) == "run"]
+    lessons = [id for id in unhurried(erasing.known_ids(target.database, "lesson")) if digest(id) in news]
+    erased = sum(in_turns(target.database, lessons, lambda id: _erase_lesson(target, id, news[digest(id)])))
+    erased += len(in_turns(target.database, runs, lambda id: _erase_run(target, id)))
+    # Last, since what is noted here is not looked for again.
+    in_turns(target.database, news, lambda key: target.forgotten.add(news[key], key))
+    if erased:
         target.gates.in_force()  # brings `last_seen` up to date
-    if runs or shared:
         target.spool.keep_gates(target.gates.last_seen)
         target.database.scrub()
-    return len(runs) + len(shared)
+    return erased
+
+
+def _erase_run(target: Workspace, id: str) -> None:
+    target.forgotten.add("run", digest(id))  # so that it is no error if its last trace went with a lesson
+    forgetting.forget_run(target, id)
+
+
+def _erase_lesson(target: Workspace, id: str, kind: str) -> bool:
+    lesson = target.lessons.get(id)
+    if not (lesson and lesson.scope == "project" and erases(kind, lesson)):
+        return False
+    forgetting.forget_lesson(target, lesson, kind)
+    return True
 
 
 def _pass_lessons(source: Workspace, target: Workspace, skipped: set[str]) -> int:
@@ -150,12 +159,7 @@ def _pass_lessons(source: Workspace, target: Workspace, skipped: set[str]) -> in
         and (lesson.id not in theirs or _rank(decided, lesson) > theirs[lesson.id])
         and not (forgotten and erases(forgotten.get(digest(lesson.id)), lesson))
     ]
-    count = 0
-    for batch in _batches(news):
-        with target.database.transaction():
-            refresh(target)
-            count += sum(_take_lesson(source, target, decided, lesson) for decided, lesson in batch)
-    return count
+    return sum(in_turns(target.database, news, lambda each: _take_lesson(source, target, *each)))
 
 
 def _take_lesson(source: Workspace, target: Workspace, decided: float, lesson: Lesson) -> bool:
@@ -163,6 +167,7 @@ def _take_lesson(source: Workspace, target: Workspace, decided: float, lesson: L
 
     The ranks are compared again, since another machine may have synced in the meantime.
     """
+    refresh(target)
     if target.forgotten.covers(lesson):
         return False
     known = target.lessons.get(lesson.id)
@@ -197,28 +202,32 @@ def _with_known_check(lesson: Lesson, known: Lesson) -> Lesson:
 def _pass_evidence(source: Workspace, target: Workspace) -> int:
     """Merge the evidence on the lessons that both sides share into the target. Returns how many rows were new."""
     shared = _shared_ids(source) & _shared_ids(target)
-    with target.database.transaction():
-        for lesson, edition in source.evidence.all_kept() - target.evidence.all_kept():
-            if lesson in shared:
-                target.evidence.keep(lesson, edition)
-    forgotten = target.forgotten.every()
+    kept = [each for each in source.evidence.all_kept() - target.evidence.all_kept() if each[0] in shared]
+    in_turns(target.database, kept, lambda each: target.evidence.keep(*each))
     count = 0
     to_review: set[str] = set()
     for ledger in LEDGERS:
-        for batch in _batches(_differing_rows(ledger, source, target, shared)):
-            wanted = batch
-            if forgotten and ledger.run:
-                wanted = [row for row in batch if digest(row[ledger.run]) not in forgotten]
-            with target.database.transaction():
-                merged = [row["lesson"] for row in wanted if ledger.merge(target.database, row)]
-            count += 0 if ledger.table == "reviews" else len(merged)  # they go with the lessons, and are no evidence
-            if ledger.table in ("trials", "replays"):
-                to_review.update(merged)
-    for ids in _batches(sorted(to_review)):
-        with target.database.transaction():
-            for each in target.lessons.by_ids(ids):
-                retention.review(target, each)
+        merged = _merge(ledger, source, target, shared)
+        count += 0 if ledger.table == "reviews" else len(merged)  # they go with the lessons, and are no evidence
+        if ledger.table in ("trials", "replays"):
+            to_review.update(merged)
+    in_turns(target.database, sorted(to_review), lambda id: _review(target, id))
     return count
+
+
+def _merge(ledger: Ledger, source: Workspace, target: Workspace, shared: set[str]) -> list[str]:
+    """Merge one table into the target, and return the lesson of each row that was new."""
+    forgotten = target.forgotten.every()
+    rows = _differing_rows(ledger, source, target, shared)
+    if forgotten and ledger.run:
+        rows = (row for row in rows if digest(row[ledger.run]) not in forgotten)
+    merged = in_turns(target.database, rows, lambda row: row["lesson"] if ledger.merge(target.database, row) else "")
+    return list(filter(None, merged))
+
+
+def _review(target: Workspace, id: str) -> None:
+    if lesson := target.lessons.get(id):
+        retention.review(target, lesson)
 
 
 def _differing_rows(ledger: Ledger, source: Workspace, target: Workspace, shared: set[str]) -> Iterator[Row]:
@@ -227,7 +236,7 @@ def _differing_rows(ledger: Ledger, source: Workspace, target: Workspace, shared
     theirs = ledger.checksums(target.database)
     days = sorted((day, id) for (id, day), total in ours.items() if id in shared and theirs.get((id, day)) != total)
     for day, group in groupby(days, lambda pair: pair[0]):
-        for ids in _batches(id for _, id in group):
+        for ids in unhurried(_batches(id for _, id in group)):
             # Most of a day's rows are on both sides already.
             known = {tuple(row.values()) for row in ledger.rows(target.database, ids, day)}
             yield from (row for row in ledger.rows(source.database, ids, day) if tuple(row.values()) not in known)
@@ -237,7 +246,7 @@ def _all_lessons(workspace: Workspace) -> Iterator[tuple[float, Lesson]]:
     """Yield every lesson with the time at which it was last changed."""
     after = 0
     while page := workspace.lessons.numbered(after, _PAGE):
-        yield from ((decided, lesson) for _, decided, lesson in page)
+        yield from ((decided, lesson) for _, decided, lesson in unhurried(page))
         after = page[-1][0]
 
 

@@ -44,7 +44,7 @@ class _ThreadState(threading.local):
 class Postgres(Database):
     is_remote = True
 
-    def __init__(self, url: str, wait: float, tenant: str, timeout: float, pool_size: int) -> None:
+    def __init__(self, url: str, wait: float, tenant: str, timeout: float, pool_size: int, is_apart: bool) -> None:
         """Prepare to connect at the first use. `timeout` is the most that the server may add to an agent's step."""
         given = parsed(url)
         self.location = f"postgresql://{given.get('host', '')}:{given.get('port', 5432)}/{given.get('dbname', '')}"
@@ -53,6 +53,7 @@ class Postgres(Database):
         self._timeout = timeout
         self._url = url
         self._pool_size = pool_size
+        self._is_apart = is_apart
         self._thread = _ThreadState()
         self._join_pool()
 
@@ -189,7 +190,7 @@ class Postgres(Database):
         self.rows("SELECT 1")
 
     def _join_pool(self) -> None:
-        self._pool = Pool.join(self._url, self._pool_size)
+        self._pool = Pool.join(self._url, self._pool_size, self._is_apart)
         self._leave_pool = weakref.finalize(self, self._pool.leave)
 
     def _settings_sql(self) -> str:

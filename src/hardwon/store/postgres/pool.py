@@ -57,12 +57,12 @@ class Connection(psycopg.Connection[Any]):
 
 
 class Pool:
-    _shared: ClassVar[dict[tuple[int, str], "Pool"]] = {}
+    _shared: ClassVar[dict[tuple[int, str, bool], "Pool"]] = {}
     _sharing = threading.RLock()
 
-    def __init__(self, url: str, size: int) -> None:
+    def __init__(self, url: str, size: int, is_apart: bool) -> None:
         self.pid = os.getpid()
-        self._url = url
+        self._key = self.pid, url, is_apart
         self._users = 0
         self.is_migrated = False
         self.down_until = 0.0
@@ -89,13 +89,13 @@ class Pool:
         )
 
     @classmethod
-    def join(cls, url: str, size: int) -> "Pool":
-        """Return this process's pool for the server, and count one more user of it."""
+    def join(cls, url: str, size: int, is_apart: bool) -> "Pool":
+        """Return this process's pool for the server, or the one apart for long work, and count one more user of it."""
         with cls._sharing:
-            key = (os.getpid(), url)
+            key = (os.getpid(), url, is_apart)
             pool = cls._shared.get(key)
             if pool is None:
-                pool = cls._shared[key] = cls(url, size)
+                pool = cls._shared[key] = cls(url, size, is_apart)
             pool._users += 1
             return pool
 
@@ -105,7 +105,7 @@ class Pool:
             self._users -= 1
             if self._users or self.pid != os.getpid():  # after a fork, the connections are the parent's
                 return
-            del self._shared[self.pid, self._url]
+            del self._shared[self._key]
         self._connections.close(timeout=0.5)
 
     def take(self, deadline: float) -> Connection:
