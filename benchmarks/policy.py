@@ -143,12 +143,9 @@ def hits():
 
 
 def calls_of(run):
-    made = {call["id"]: call["function"] for message in run["messages"] for call in message.get("tool_calls") or ()}
-    results = [message for message in run["messages"] if message["role"] == "tool"]
-    return [
-        (made[each["tool_call_id"]]["name"], made[each["tool_call_id"]]["arguments"], each["content"])
-        for each in results
-    ]
+    made = [call["function"] for message in run["messages"] for call in message.get("tool_calls") or ()]
+    results = [message["content"] for message in run["messages"] if message["role"] == "tool"]
+    return [(call["name"], call["arguments"], result) for call, result in zip(made, results, strict=True)]
 
 
 def time_of(memory, earlier, call):

@@ -65,6 +65,8 @@ TRUE = [
     "results('get_order').map(o, o['status']) == ['pending', 'shipped']",
     "results('get_order').all(o, has(o.card) && !has(o.gift) && type(o.items) == list && o.status.size() == 7)",
     "results('get_order')[0].exists(key, key == 'card')",
+    "'card' in latest('get_order')[0] && 'x' in args.skus && 'user_7' in results('find_user') && 'ok' in calls[1]",
+    "latest('get_order').exists(o, {'sku': 'x', 'price': 10} in o.items && !('price' in o))",
     "distinct(args.skus) == ['x'] && max([1, 2.5]) == 2.5 && min(3, 2) == 2 && 1e-3 < .5",
     "timestamp('2030-01-02T00:00:00' + 'Z') - timestamp('2030-01-01T00:00:00Z') == duration('24h')",
     """' a, (b '.trim().split(',') == ["a", ' (b'] && args.id.matches(r'^\\w\\d$')""",
@@ -103,6 +105,7 @@ def test_keeping_only_what_is_read_changes_no_answer(calls):
     ("expression", "kept"),
     [
         ("args.amount > 1", None),
+        ("latest('get_order').exists(o, 'x' in o.items[0])", {"result": {"items": [{"sku": "", "price": 0}] * 2}}),
         ("calls.exists(c, c.tool == 'get_order' && c.ok)", None),
         ("calls.exists(c, c.tool == 'find_user' && c.result == args.user)", None),
         (

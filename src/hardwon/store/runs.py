@@ -2,6 +2,7 @@
 
 import json
 import time
+from functools import lru_cache
 from typing import Any
 
 from hardwon.core.lesson import Lesson
@@ -27,6 +28,7 @@ _LAST_TURN = "SELECT max(at) FROM turns WHERE run = ?"
 _NOTICES = "SELECT rowid, text FROM notices WHERE run = ? OR run = ''"
 _CALLS_READ_AHEAD = 100
 _KEPT_IN_MEMORY = 256
+_RECORDS_IN_MEMORY = 1_024
 _SEEN_EVERY = 10  # seconds
 _ENCODER = json.JSONEncoder(ensure_ascii=False)
 
@@ -126,7 +128,7 @@ class RunTable:
             self._calls_wanted[run] = limit
             rows = None
         rows = self._database.rows(_ALL_CALLS, run, limit) if rows is None else rows[:limit]
-        return [(at, agent, _record(json.loads(record))) for at, agent, record in reversed(rows)]
+        return [(at, agent, _read_lately(record)) for at, agent, record in reversed(rows)]
 
     def last_turn_at(self, run: str) -> float:
         return self._database.value(_LAST_TURN, run) or 0
@@ -260,6 +262,12 @@ class RunTable:
             for table in RUN_TABLES:
                 self._database.write(f"DELETE FROM {table} WHERE run IN (?*)", quiet)
             self._database.write("DELETE FROM deliveries WHERE at < ?", before)
+
+
+@lru_cache(maxsize=_RECORDS_IN_MEMORY)
+def _read_lately(stored: str) -> CallRecord:
+    """A check on earlier calls asks for the same records at each step."""
+    return _record(json.loads(stored))
 
 
 def _record(fields: dict[str, Any]) -> CallRecord:

@@ -13,7 +13,7 @@ from hardwon.core.lesson import Lesson, expressions
 from hardwon.guard.validity import definitions_of, read_tools
 from hardwon.instructions.disk import content
 from hardwon.matching.cel.fields import parsed
-from hardwon.matching.cel.reads import ANY, NOTHING, reads_of
+from hardwon.matching.cel.reads import ANY, MEMBERS, NOTHING, reads_of
 from hardwon.matching.results.reader import has_failed
 from hardwon.matching.situation import Situation
 from hardwon.matching.triggers import kind_of
@@ -145,6 +145,6 @@ class Toolset:
 
     def _missing(self, tools: list[str], path: tuple[str, ...]) -> Iterator[str]:
         known = [self._schemas.get(tool, {}).get("properties") for tool in tools]
-        is_named = bool(path) and path[0] not in (ANY, NOTHING)
+        is_named = bool(path) and path[0] not in (ANY, MEMBERS, NOTHING)
         if is_named and known and all(isinstance(each, Mapping) and path[0] not in each for each in known):
             yield f"`{'`, `'.join(tools)}` has no parameter `{path[0]}`."

@@ -50,11 +50,13 @@ class Evaluator:
         self._expression = ""
         self._lack = ""
         """What the expression that is being evaluated reads, and is not known."""
+        self._cut_down: dict[int, Any] = {}
+        """The results that it has looked up, by position. A loop may ask for them again."""
 
     def outcome(self, expression: str) -> bool | str:
         """Give whether the expression is true or, if it fails, why. The reason quotes nothing of the run."""
         if expression not in self._outcomes:
-            self._expression, self._lack = expression, ""
+            self._expression, self._lack, self._cut_down = expression, "", {}
             self._outcomes[expression] = self._evaluated()
         return self._outcomes[expression]
 
@@ -125,14 +127,17 @@ class Evaluator:
             self._lack = _NO_CALLS
             return library.FAILURE
         found = []
-        for call in reversed(self._calls):
-            if not call.ok or call.tool not in (tools if isinstance(tools, list) else [tools]):
+        names = tools if isinstance(tools, list) else [tools]
+        for position, call in reversed([*enumerate(self._calls)]):
+            if not call.ok or call.tool not in names:
                 continue
             if not self._are_kept([call]):
                 return library.FAILURE
             args = call.fields.get("args", {})
             if all(name in args and args[name] == value for name, value in (wanted or {}).items()):
-                found.append(call.fields.get("result"))
+                if position not in self._cut_down:
+                    self._cut_down[position] = call.result_for(self._expression)
+                found.append(self._cut_down[position])
                 if len(found) == limit:
                     break
         return found[::-1]

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from hardwon.matching.cel import library
 from hardwon.matching.cel.helpers import HELPERS
-from hardwon.matching.cel.reads import ANY, LOOKUPS, NOTHING, VARIABLES, reads_of
+from hardwon.matching.cel.reads import ANY, LOOKUPS, MEMBERS, NOTHING, VARIABLES, reads_of
 from hardwon.matching.cel.syntax import Nodes, is_loop, parse, text_at
 
 MAX_DEPTH = 3
@@ -43,7 +43,7 @@ def problem(expression: str) -> str:
     if reads.unknown:
         return f"uses `{reads.unknown[0]}`, and there is no such variable. There are {', '.join(VARIABLES)}."
     fields = {path[2] for path in reads.under("calls") if path[2:] and path[1] == ANY}
-    if wrong := sorted(fields - {*_FIELDS_OF_A_CALL, ANY, NOTHING}):
+    if wrong := sorted(fields - {*_FIELDS_OF_A_CALL, ANY, MEMBERS, NOTHING}):
         return f"reads `{wrong[0]}` of an earlier call, which has only {', '.join(_FIELDS_OF_A_CALL)}."
     if any(path[1:] and path[1] != ANY for path in reads.under("calls")):
         return "reads a field of a list. `calls`, `latest` and `results` are lists: use `.exists(x, …)` on them."

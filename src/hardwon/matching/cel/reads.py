@@ -15,6 +15,8 @@ ANY = "\0any"
 """Each item of a list, or each key of a map."""
 NOTHING = "\0nothing"
 """Ends the path of a value that only has to be there."""
+MEMBERS = "\0members"
+"""Ends the path of what follows `in`: a list's items are read, but only a map's keys."""
 
 VARIABLES = ("tool", "args", "calls", "prompt", "context")
 LOOKUPS = ("latest", "results")
@@ -43,7 +45,8 @@ class Reads:
 
     def _note(self, paths: Iterable[Path], *then: str) -> None:
         for path in paths:
-            path += then
+            is_list_of_calls = path[0] in ("calls", "results") and len(path) == 2
+            path += () if then == (MEMBERS,) and is_list_of_calls else then
             self.paths.add(
                 ("calls", path[1], *(path[2:3] or [ANY]), "result", *path[3:]) if path[0] == "results" else path
             )
@@ -53,7 +56,10 @@ class Reads:
         position = 0
         while position < len(nodes):
             paths, end = self._chain(nodes, position, scope)
-            self._note(paths, *(then if end - position == len(nodes) else ()))
+            if text_at(nodes, position - 1) == "in" and text_at(nodes, end) != "+":
+                self._note(paths, MEMBERS)
+            else:
+                self._note(paths, *(then if end - position == len(nodes) else ()))
             position = end
 
     def _chain(self, nodes: Nodes, position: int, scope: Scope) -> tuple[Paths, int]:
