@@ -1,6 +1,8 @@
 """With `refuse_repeats`, a call that is known to give nothing new is turned back before it runs."""
 
 import json
+import runpy
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -44,6 +46,7 @@ def turned_back(run, *calls):
         ([EAST, WEST, EAST, WEST], [3]),
         ([EAST, WEST, LOG, EAST, WEST, LOG], [5]),
         ([TEST, TEST, LOG, TEST], []),
+        ([LOG, TEST, TEST, LOG, TEST], [4]),
         ([TEST, EDIT] * 4, []),
         ([TEST, ("bash", {"command": "./reseed"}, "")] * 4, []),
         ([LOG, ("bash", {"command": "sleep 5"}, "slept")] * 4, []),
@@ -128,3 +131,10 @@ def test_any_call_runs_by_the_third_try_and_a_first_one_at_once(calls):
         tries = next(n for n in range(1, 100) if not repeats.refusal(state, Step("action", tool=tool)))
         assert tries <= (3 if tool in dict(calls[:number]) else 1)
         repeats.note(state, Step("result", output, tool), CallRecord(number, tool, output_id=1), window=30)
+
+
+def test_no_recorded_call_that_would_be_turned_back_gave_anything_new(shared):
+    benchmark = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks/guard.py"))
+    path = shared / "data/runs/intercode/runs.jsonl.xz"
+    _, refused, gave_news, alarmed_without, alarmed = benchmark["refusals"]([path], benchmark["outcomes"](path))
+    assert (refused > 200, gave_news, alarmed) == (True, 0, alarmed_without)

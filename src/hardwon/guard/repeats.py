@@ -43,11 +43,13 @@ def note(state: GuardState, step: Step, record: CallRecord | None, window: int) 
 
 
 def _is_known(answers: list[list[int]], call: int) -> bool:
-    """Whether the call last came after the very answer that it comes after now, and none since has been new."""
-    last = max((index for index, (each, _) in enumerate(answers) if each == call), default=0)
-    if not last or answers[last - 1] != answers[-1]:
-        return False
-    return all(answer in answers[: last + 1] for answer in answers[last + 1 :])
+    """Whether the call has come after the very answer that it comes after now, and no answer since has been new."""
+    for index in range(len(answers) - 1, 0, -1):
+        if answers[index][0] == call and answers[index - 1] == answers[-1]:
+            return True
+        if answers[index] not in answers[:index]:
+            break
+    return False
 
 
 def _checksum(step: Step) -> int:
