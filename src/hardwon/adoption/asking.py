@@ -65,9 +65,13 @@ def plan(work: Work, model: object) -> Plan | None:
     most = listing + ROUNDS * work.questions_in_a_round()
     repairs = work.questions_in_a_round() if work.toolset and listing else first
     about = min(most, 1 + first + (repairs if has_runs else 0))
+    return plan_for(model, _what_is_sent(work, has_runs), about, most)
+
+
+def plan_for(model: object, sent: list[str], calls: int, most_calls: int) -> Plan:
     if isinstance(model, headless.HostModel):
-        return Plan(model.title, _what_is_sent(work, has_runs), about, most, model.caveat)
-    return Plan(model if isinstance(model, str) else "your model", _what_is_sent(work, has_runs), about, most, "")
+        return Plan(model.title, sent, calls, most_calls, model.caveat)
+    return Plan(model if isinstance(model, str) else "your model", sent, calls, most_calls, "")
 
 
 def _what_is_sent(work: Work, has_runs: bool) -> list[str]:
@@ -95,7 +99,7 @@ def _some(names: list[str]) -> str:
 def ask_all(work: Work, model: object, report: Report | None = None) -> Asked:
     """Ask until nothing is left, or a call fails. Each answer is kept as it comes."""
     report = report or (lambda *_: None)
-    asked = _ask_each(work, model, work.listing_questions(), "Reading the rules", report)
+    asked = _ask_each(work, model, work.listing_questions(), work.stages[0], report)
     if asked.calls and not asked.failures and _has_found_nothing(work):
         work.forget_reading()
         work.save()
@@ -103,10 +107,10 @@ def ask_all(work: Work, model: object, report: Report | None = None) -> Asked:
     for _ in range(ROUNDS):
         if asked.failures:
             break
-        report("Trying the checks on past sessions", 0, 0)
+        report(work.stages[1], 0, 0)
         if not (questions := work.repair_questions()):
             break
-        repaired = _ask_each(work, model, questions, "Reading the hits, and repairing", report)
+        repaired = _ask_each(work, model, questions, work.stages[2], report)
         asked = Asked(asked.calls + repaired.calls, repaired.failures)
     return asked
 

@@ -10,7 +10,7 @@ from hardwon.instructions.finding import InstructionFile
 from hardwon.instructions.passages import Passage, passages_of
 from hardwon.text.words import clip
 
-Kind = Literal["instructions", "lessons", "corrections", "lint errors"]
+Kind = Literal["instructions", "lessons", "corrections", "lint errors", "attempts"]
 
 LINES_IN_A_PART = 110  # not counting blank ones
 _CHARACTERS_IN_A_LINE = 400  # a longer one counts as several

@@ -43,6 +43,8 @@ class Proposal(BaseModel):
     was_a_check: bool = False
     has_seen_failures: bool = False
     """Whether the model has been told where these very terms could not be evaluated."""
+    seen: list[str] = []
+    """For one that was made from attempts, the checksums of the tasks that the model was shown."""
     decision: Literal["", "accepted", "skipped"] = ""
     lesson: str = ""
     """The one that it was filed as."""

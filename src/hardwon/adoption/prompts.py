@@ -31,6 +31,8 @@ A glob with no slash fits at any depth, and one with a slash starts at the proje
 - "reminder": it takes judgement to tell a violation, but the rule is a firm one, costly to break, and about a few particular files or commands. The user has to approve each, so make few. Give the `when` that scopes it, and no examples.
 - "left": it stays where it is written. It is general, or about how to think or talk, or another entry or known lesson fires on the same violations, or a linter enforces it. For a linter, give `linter`: its configuration file as listed below, and the exact text in it that turns the rule on. Never assume a linter or a setting that is not listed."""
 
+LANGUAGE = f"{_PURPOSE}\n\n{_LANGUAGE}"
+
 _LISTING = """# Your task
 
 List every rule that is stated, wholly or in part, in the lines named under "read". The other lines are context. A rule is anything that the agent can obey or break: an order, a ban, a preference or a convention, also when said in passing, in a table, or in a comment beside a command. A description of the project is none. Make one entry for each separate directive, even if several share a line. A rule that the files state more than once gets its check or reminder only where it is first stated, even if you are not to read that line, and is "left" elsewhere. Word `rule` as one sentence that stands alone, with the commands and names that matter, and keep its side: a heading such as "Never" or "Bad" governs what is under it.
@@ -81,7 +83,7 @@ def for_listing(material: dict[str, Any], subjects: set[str]) -> str:
     if "tools" in material:
         return with_material(policy.LANGUAGE, policy.LISTING, material=material)
     notes = "".join(f"\n\n{note}" for subject, note in _NOTES.items() if subject in subjects)
-    return with_material(_PURPOSE, _LANGUAGE, _LISTING.format(notes=notes), material=material)
+    return with_material(LANGUAGE, _LISTING.format(notes=notes), material=material)
 
 
 def for_repair(material: dict[str, Any], has_last_round: bool) -> str:
@@ -89,7 +91,7 @@ def for_repair(material: dict[str, Any], has_last_round: bool) -> str:
         task = policy.REPAIR.format(last=policy.LAST_ROUND if has_last_round else "")
         return with_material(policy.LANGUAGE, task, material=material)
     task = _REPAIR.format(last=_LAST_ROUND if has_last_round else "")
-    return with_material(_PURPOSE, _LANGUAGE, task, material=material)
+    return with_material(LANGUAGE, task, material=material)
 
 
 def with_material(*paragraphs: str, material: dict[str, Any]) -> str:

@@ -57,6 +57,8 @@ class Question(NamedTuple):
 class Work:
     """Only making one needs the store open, so nothing waits for it while a model thinks."""
 
+    stages = "Reading the rules", "Trying the checks on past sessions", "Reading the hits, and repairing"
+
     def __init__(
         self,
         workspace: Workspace,
@@ -268,8 +270,7 @@ class Work:
         try:
             drafting.require_linter(terms, self.linters)
             lesson = drafting.draft(proposal.rule, proposal.topic, terms, self.corpus.places_of(proposal)[0].document)
-            if self.toolset:
-                self.toolset.require_fit(lesson)
+            self._require_fit(proposal, lesson)
         except InvalidInputError as error:
             proposal.refusal = redact_and_clip(str(error), 2_000)
             proposal.terms, proposal.refused = (terms, None) if is_first else (proposal.terms, terms)
@@ -277,6 +278,10 @@ class Work:
         proposal.was_a_check |= not is_first and proposal.terms.sort == "check"
         proposal.terms, proposal.refusal, proposal.refused, proposal.judged = terms, "", None, []
         proposal.has_seen_failures = False
+
+    def _require_fit(self, proposal: Proposal, lesson: Lesson) -> None:
+        if self.toolset:
+            self.toolset.require_fit(lesson)
 
 
 def _has_news(proposal: Proposal, tested: Tested) -> bool:

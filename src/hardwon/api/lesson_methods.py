@@ -19,7 +19,7 @@ from hardwon.curate.paths import from_root
 from hardwon.curate.refusals import checked_triggers
 from hardwon.curate.review import Question
 from hardwon.escalate import promotion
-from hardwon.evidence import staleness
+from hardwon.evidence import hypotheses, staleness
 from hardwon.evidence.holdout import assign
 from hardwon.lessonfile import pending
 from hardwon.lessonfile.disk import read_text
@@ -205,7 +205,7 @@ class LessonMethods(StoreAccess):
     def show(self, id: str) -> Lesson:
         """Return one lesson, whatever its status."""
         with self._looking() as workspace:
-            return pending.marked(workspace, [workspace.lessons.require(id)])[0]
+            return hypotheses.marked(workspace, pending.marked(workspace, [workspace.lessons.require(id)]))[0]
 
     def review(
         self,

@@ -55,6 +55,10 @@ class RecordingMethods(AdminMethods):
         An `executor`'s workers do the mining, with the same result. They need hardwon, and neither files nor store.
         With `yes` or `consent`, a model also writes checks for the corrections and the lint errors, as in `adopt`.
         Those are the result's `checks`, and wait in `review`.
+
+        With `labels`, a model also compares failed with successful attempts, and proposes `hypotheses`. That sends it
+        customers' conversations, so it takes `yes`, `consent`, or a model given here or to `Memory`. Earlier
+        hypotheses are backtested on the new runs, with or without a model.
         """
         from hardwon.recordings.learn import learn
 
@@ -66,7 +70,8 @@ class RecordingMethods(AdminMethods):
         with self._apart() as memory:
             with memory._reading() as workspace:
                 found = learn(workspace, given, progress, executor, words_corrections=not writes_checks, labels=labels)
-            return memory._with_checks(found, given, yes, model, consent, report) if writes_checks else found
+            found = memory._with_checks(found, given, yes, model, consent, report) if writes_checks else found
+            return memory._with_hypotheses(found, given, labels, yes, model, consent, report) if labels else found
 
     def audit(self, *paths: PathLike, progress: Progress = None, labels: str = "") -> "Audit":
         """Return what the guard would have said in recorded runs, with the judge if there is a model.
@@ -191,6 +196,33 @@ class RecordingMethods(AdminMethods):
             candidates = workspace.lessons.by_ids([lesson.id for lesson in found.candidates])
         work.save()
         return found._replace(checks=tuple(checks), candidates=candidates)
+
+    def _with_hypotheses(
+        self,
+        found: "Learned",
+        paths: builtins.list[Path],
+        labels: str,
+        yes: bool,
+        model: object,
+        consent: "Consent | None",
+        report: "Report | None",
+    ) -> "Learned":
+        from hardwon.adoption import asking
+        from hardwon.adoption.contrast import attempts, filing, sitting
+        from hardwon.evidence import hypotheses
+        from hardwon.recordings import whereabouts
+
+        workspace = self._workspace
+        is_agreed = (yes or consent or model or self._model) and not self._author.agent
+        chosen = asking.choose(model, workspace.model, workspace.settings)
+        reading = whereabouts.reading(workspace, paths, newest_first=True, labels=labels).afresh()
+        surveyed, vocabulary = attempts.survey(workspace, reading)
+        asks = consent if is_agreed else lambda _: False
+        compared = sitting.compare(workspace, reading, surveyed, vocabulary, chosen, asks, report)
+        filing.test(workspace, surveyed, reading)
+        with self._reading():
+            standing = hypotheses.marked(workspace, filing.in_play(workspace))
+        return found._replace(hypotheses=tuple(standing), compared=compared)
 
     def _begin_adoption(
         self,

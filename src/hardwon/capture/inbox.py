@@ -90,9 +90,12 @@ def _is_from_memory(lesson: Lesson) -> bool:
 
 def candidates(workspace: Workspace) -> list[Lesson]:
     """What tenants offered, `import` was unsure of, a model wrote or the agent saved, and the likeliest few turns."""
+    from hardwon.evidence import hypotheses  # no hook needs it
+
     offered = [lesson for lesson in workspace.lessons.unreviewed("candidate") if _is_offered(lesson)]
     saved = [lesson._replace(why=_FROM_MEMORY) for lesson in _unexpired(workspace) if _is_from_memory(lesson)]
-    return [_with_reason(workspace, lesson) for lesson in offered] + saved + likeliest_turns(workspace)[:OFFERED]
+    explained = hypotheses.marked(workspace, (_with_reason(workspace, lesson) for lesson in offered))
+    return explained + saved + likeliest_turns(workspace)[:OFFERED]
 
 
 def likeliest_turns(workspace: Workspace) -> list[Lesson]:

@@ -194,6 +194,7 @@ def show(id: Id, as_json: Json = False) -> None:
             "Rule": lesson.rule,
             "Mistake": lesson.mistake,
             "Root cause": lesson.cause,
+            "Standing": lesson.hypothesis.summary if lesson.hypothesis else "",
             "Sort": f"{describing.sort_of(lesson)}: {describing.effect_of(lesson)}",
             "When": "\n".join(map(str, lesson.triggers)),
             "Only": "\n".join(map(str, lesson.only)),

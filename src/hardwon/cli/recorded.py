@@ -66,6 +66,7 @@ def learn(
             )
         for lesson in offered:
             print_lesson(lesson)
+        _print_hypotheses(learned)
         console.print(
             f"\nRead {counted(learned.runs, 'run')} ({counted(learned.steps, 'step')}): "
             f"{counted(len(learned.lessons), 'new lesson')}, {counted(len(learned.candidates), 'new candidate')}."
@@ -158,6 +159,22 @@ def _print_mistakes(learned: "Learned") -> None:
         for rule, lesson in ((each, each.trap) for each in rules if each.told == told and each.trap):
             name = lesson.rule.partition(" the rule ")[2].removesuffix(".") or lesson.rule
             console.print(Text.assemble("  ", (lesson.id, "cyan"), (f"  {_runs(rule)}  ", "dim"), name))
+
+
+def _print_hypotheses(learned: "Learned") -> None:
+    if not (compared := learned.compared):
+        return
+    if compared.why_not:
+        console.print(f"\nNo attempts were compared. {compared.why_not}")
+    else:
+        console.print(
+            f"\nCompared {counted(compared.pairs, 'pair')} of a failed and a successful attempt: "
+            f"{counted(compared.proposed, 'check')} proposed, {compared.refused} refused, {len(compared.filed)} filed."
+        )
+    if learned.hypotheses:
+        console.print("\nHypotheses. Each takes effect only once you accept it in `hardwon review`", style="bold")
+    for lesson in learned.hypotheses:
+        print_lesson(lesson)
 
 
 def _runs(mistake: "RepeatedMistake") -> str:

@@ -1,9 +1,12 @@
 """A lesson, and the triggers that say when it applies."""
 
 import zlib
-from typing import Any, Literal, NamedTuple, get_args
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, get_args
 
 from hardwon.core.errors import InvalidInputError
+
+if TYPE_CHECKING:
+    from hardwon.core.hypothesis import Standing
 
 Category = Literal["pattern", "anti-pattern", "convention"]
 Origin = Literal["operator", "agent", "recovery", "import"]
@@ -32,7 +35,7 @@ HOLDS_READS = "holds reads"
 HOLDS_USE = "holds use"
 SPARES = "spares "
 
-_WORKED_OUT = ("occurrences", "filed_at", "closed_at", "gate", "why", "similar", "pending", "is_missing")
+_WORKED_OUT = ("occurrences", "filed_at", "closed_at", "gate", "why", "similar", "pending", "is_missing", "hypothesis")
 _TRIGGER_LISTS = ("when", "only", "unless")
 _QUOTES = "'\"`"
 # JSON and Python turn a `\b` with one backslash into a backspace.
@@ -190,6 +193,8 @@ class Lesson(NamedTuple):
     """Whether it holds here only because it was filed on this machine, and has yet to reach the default branch."""
     is_missing: bool = False
     """Whether it counts as retired only because this checkout's file lacks it."""
+    hypothesis: "Standing | None" = None
+    """From `learn`, `review` and `show`, if a model proposed it from a failed and a successful attempt."""
 
     @property
     def triggers(self) -> tuple[Trigger, ...]:
@@ -277,6 +282,8 @@ class Lesson(NamedTuple):
         fields |= {"gate": self.gate or None, "version": self.version, "pending": self.pending}
         if self.why:
             fields["why"] = self.why
+        if self.hypothesis:
+            fields["hypothesis"] = self.hypothesis.to_json()
         if self.similar:
             fields["similar"] = [lesson.to_json() for lesson in self.similar]
         return fields

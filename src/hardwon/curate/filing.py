@@ -16,6 +16,7 @@ from hardwon.lessonfile.drafts import default_topic, sanitize_lesson
 from hardwon.lessonfile.duplicates import find_known
 from hardwon.lessonfile.publishing import is_published, publish
 from hardwon.sanitize.storable import redact_and_clip
+from hardwon.store.hypotheses import HypothesisTable
 from hardwon.store.lessons import BY_HAND, IMPORTED, plain_wording
 from hardwon.store.workspace import Workspace
 from hardwon.text import quotes
@@ -136,9 +137,10 @@ def accept(workspace: Workspace, lesson: Lesson) -> None:
 
 
 def restore(workspace: Workspace, lesson: Lesson) -> None:
-    """Make the lesson active again. A rejected turn of the person's goes back to the inbox, being no lesson yet."""
+    """Make the lesson active again. A rejected turn or hypothesis goes back to the inbox, being no lesson yet."""
     _keep_despite_evidence(workspace, lesson)
-    was_candidate = lesson.origin == "operator" and not lesson.reviewed
+    is_a_hypothesis = lesson.id in HypothesisTable(workspace.database).every()
+    was_candidate = (lesson.origin == "operator" or is_a_hypothesis) and not lesson.reviewed
     set_status(workspace, lesson, "candidate" if was_candidate else "active", "restored")
     contradictions.note(workspace, workspace.lessons.require(lesson.id))
 

@@ -11,6 +11,7 @@ from hardwon.evidence import staleness, variants
 from hardwon.evidence.account import Account, CameUp
 from hardwon.evidence.effect import Effect
 from hardwon.evidence.strength import strength
+from hardwon.store.hypotheses import HypothesisTable
 from hardwon.store.reviews import Reviews
 from hardwon.store.workspace import Workspace
 
@@ -30,10 +31,13 @@ def of_lesson(workspace: Workspace, lesson: Lesson, account: Account | None = No
     fixed_in = account.split({each["run"] for each in recoveries})
     reviews = Reviews(workspace.database).of(lesson.id)
     by = {(review.at, review.what): review.by for review in reviews}
+    claimed = claims(lesson, CameUp(**figures["came_up"]), replays, fixed_in, effect, outcomes)
+    if lesson.id in HypothesisTable(workspace.database).every():
+        claimed["failed"] = _claim("observed", "a failed run in the logs, which a model put down to this")
     return {
         **figures,
         **unchecked(workspace, lesson=lesson.id),
-        "claims": claims(lesson, CameUp(**figures["came_up"]), replays, fixed_in, effect, outcomes),
+        "claims": claimed,
         "strength": round(strength(workspace, lesson).value, 3),
         "outcomes": outcomes,
         "holdout": effect.to_json(),

@@ -57,6 +57,20 @@ class RepeatedMistake(NamedTuple):
     costs: tuple[Cost, ...] = ()
 
 
+class Compared(NamedTuple):
+    """What came of comparing failed with successful attempts, this time."""
+
+    pairs: int = 0
+    proposed: int = 0
+    refused: int = 0
+    """Those that got an example or one of the two attempts wrong, even after repair."""
+    filed: tuple[str, ...] = ()
+    """The ids of the rest, less those that repeat a known lesson."""
+    model_calls: int = 0
+    why_not: str = ""
+    """Why nothing was compared."""
+
+
 class Learned(NamedTuple):
     runs: int
     steps: int
@@ -70,12 +84,18 @@ class Learned(NamedTuple):
     checks: tuple[Lesson, ...] = ()
     """The candidates that a model has just written for corrections and lint errors, each with its evidence as `why`."""
     model_failures: tuple[str, ...] = ()
+    hypotheses: tuple[Lesson, ...] = ()
+    """With `labels`, all that nobody has rejected, each with its standing as `hypothesis`."""
+    compared: Compared | None = None
+    """None without `labels`."""
 
     def to_json(self) -> dict[str, Any]:
         return self._asdict() | {
             "lessons": [lesson.to_json() for lesson in self.lessons],
             "candidates": [lesson.to_json() for lesson in self.candidates],
             "checks": [lesson.to_json() for lesson in self.checks],
+            "hypotheses": [lesson.to_json() for lesson in self.hypotheses],
+            "compared": self.compared and self.compared._asdict(),
             "mistakes": [
                 mistake._asdict()
                 | {"fixes": [lesson.to_json() | {"worked": runs} for lesson, runs in mistake.fixes]}

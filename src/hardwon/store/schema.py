@@ -228,5 +228,11 @@ MIGRATIONS = [
         PRIMARY KEY (mistake, run, fix)
     );
     CREATE INDEX testimonies_in_order ON testimonies (mistake);
+    -- A lesson that a model proposed from two attempts, and the recorded runs that test it. See store/hypotheses.py.
+    CREATE TABLE hypotheses (lesson TEXT PRIMARY KEY, rivals INTEGER NOT NULL, seen TEXT NOT NULL);
+    CREATE TABLE backtests (
+        lesson TEXT NOT NULL, edition INTEGER NOT NULL, run TEXT NOT NULL, task TEXT NOT NULL,
+        failed INTEGER NOT NULL, fired INTEGER NOT NULL, PRIMARY KEY (lesson, edition, run)
+    );
     """,
 ]

@@ -11,7 +11,7 @@ from hardwon.adoption.answers import Terms
 from hardwon.core.step import Step
 from hardwon.sanitize.storable import redact_and_clip
 
-_SPEAKERS = {"turn": "user", "reply": "agent"}
+SPEAKERS = {"turn": "user", "reply": "agent"}
 _SAID_LENGTH = 700
 _SAID_IN_FULL = 8
 _RESULT_LENGTH = 2_500
@@ -28,7 +28,7 @@ def call_in_words(call: Step) -> str:
 
 def transcript(steps: Sequence[Step], call: Step) -> list[str]:
     """Give a line for each step before a call. Those that bear on it are given at length, and the rest briefly."""
-    said = [step for step in steps if step.kind in _SPEAKERS]
+    said = [step for step in steps if step.kind in SPEAKERS]
     words = set(re.findall(r'"([^"]{3,})"[,\]}]', call_in_words(call)))
     results = [step for step in steps if step.kind == "result"]
     # A stable sort, so that among the results that share a value with the call, or do not, the latest come last.
@@ -36,10 +36,8 @@ def transcript(steps: Sequence[Step], call: Step) -> list[str]:
     in_full = {id(step) for step in (*said[:1], *said[-_SAID_IN_FULL:], *results[-_RESULTS_IN_FULL:])}
     lines = []
     for step in steps:
-        length = (
-            _BRIEF_LENGTH if id(step) not in in_full else _SAID_LENGTH if step.kind in _SPEAKERS else _RESULT_LENGTH
-        )
-        lead = f"{_SPEAKERS[step.kind]}:" if step.kind in _SPEAKERS else f"{call_in_words(step)} →"
+        length = _BRIEF_LENGTH if id(step) not in in_full else _SAID_LENGTH if step.kind in SPEAKERS else _RESULT_LENGTH
+        lead = f"{SPEAKERS[step.kind]}:" if step.kind in SPEAKERS else f"{call_in_words(step)} →"
         lines.append(f"{lead} {redact_and_clip(' '.join(step.text.split()), length)}")
     return lines
 

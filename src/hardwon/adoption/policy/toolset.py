@@ -90,6 +90,11 @@ class Toolset:
     def names(self) -> list[str]:
         return list(dict.fromkeys([*self._definitions, *sorted(self._seen)]))
 
+    @property
+    def definitions(self) -> str:
+        """As text, with nothing from any call but the name of its tool."""
+        return json.dumps([self.names, self._definitions], ensure_ascii=False, default=str)
+
     def _take_in(self, number: int, run: RecordedRun) -> bool:
         """Note a run's calls, and return whether it is a coding agent's."""
         has_shell = False

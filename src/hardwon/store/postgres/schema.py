@@ -150,6 +150,9 @@ MIGRATIONS = [
     + "CREATE INDEX ON hardwon_data.recoveries (tenant, run);"
     + _table("testimonies", "mistake run fix words", "mistake, run, fix", "mistake, rowid")
     + _granted_like_the_rest("testimonies")
+    + _table("hypotheses", "lesson rivals:int seen", "lesson")
+    + _table("backtests", "lesson edition:int run task failed:flag fired:flag", "lesson, edition, run")
+    + _granted_like_the_rest("hypotheses", "backtests")
     + "CREATE INDEX ON hardwon_data.indexed (tenant, rowid);"
     + _table("unchecked", "lesson edition:int run at:real reason", "rowid", "run")
     + """
