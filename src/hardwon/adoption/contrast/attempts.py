@@ -7,6 +7,7 @@ from hardwon.adoption.contrast.customers import Vocabulary
 from hardwon.core.step import NO_CONTEXT, Step
 from hardwon.evidence.scores import PASS_MARK
 from hardwon.sanitize import personal
+from hardwon.store.giving_way import unhurried
 from hardwon.store.workspace import Workspace
 from hardwon.text.speakers import own_words
 from hardwon.text.words import fingerprint, terms, words
@@ -40,7 +41,8 @@ class Blind(Reading):
 
     def __iter__(self) -> Iterator[RecordedRun]:
         # Two files may give their runs the same ids, and a hit has to name one run.
-        return (run._replace(id=run.key, context=NO_CONTEXT) for run in self._reading if run.key in self._keys)
+        wanted = (run for run in unhurried(self._reading) if run.key in self._keys)
+        return (run._replace(id=run.key, context=NO_CONTEXT) for run in wanted)
 
 
 class Kept(Reading):
@@ -57,7 +59,7 @@ class Kept(Reading):
 def survey(workspace: Workspace, reading: Reading) -> tuple[list[Attempt], Vocabulary]:
     found: dict[str, Attempt] = {}
     vocabulary = Vocabulary()
-    for run in reading:
+    for run in unhurried(reading):
         if run.success is None or run.key in found:
             continue
         with workspace.database.session():
@@ -66,10 +68,11 @@ def survey(workspace: Workspace, reading: Reading) -> tuple[list[Attempt], Vocab
         steps = list(run.steps)
         turns = [own_words(step.text[:_TURN_LENGTH]) for step in steps if step.kind == "turn"][:_OPENING_TURNS]
         calls = [step for step in steps if step.kind == "action"]
-        task = run.task or _subject(steps) or " ".join(words(" ".join(turns))) or run.key
+        subject = _subject(steps)
+        task = run.task or subject or " ".join(words(" ".join(turns))) or run.key
         attempt = Attempt(run.key, f"{fingerprint(task):08x}", run.success < PASS_MARK, bool(run.task))
         if len(found) < MAX_DESCRIBED:
-            vocabulary.take_in(attempt.task, steps)
+            vocabulary.take_in(subject or task, steps)
             request = frozenset(terms(" ".join(turns)))
             attempt = attempt._replace(request=request, tools=frozenset(call.tool for call in calls))
         found[run.key] = attempt

@@ -135,6 +135,8 @@ class Comparison(Work):
     @cached_property
     def _customers(self) -> Customers:
         """The forms of the tools' results come from the logs too, and may list a few customers' values as choices."""
+        if not any(self.workspace.settings.anonymizes(run.is_a_hosts) for run in self._runs):
+            return Customers([], "", self._vocabulary)
         project = json.dumps(self._project, ensure_ascii=False)
         lines = [line for attempt in self._in_words.values() for line in attempt]
         public = [prompts.language(bool(self.toolset)), self.toolset.definitions if self.toolset else project]

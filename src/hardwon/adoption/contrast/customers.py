@@ -17,7 +17,7 @@ from hardwon.sanitize import personal
 from hardwon.text.plain_words import is_plain
 from hardwon.text.words import is_unspaced
 
-_SHARED = 3  # tasks, that make a word in lower case nobody's own
+_SHARED = 3  # customers, who make a word in lower case nobody's own
 _STEP_LENGTH = 4_000
 _WORD = r"[^\W_]+"
 _FIELD = r'"([a-z][A-Za-z_]*\d?)":'
@@ -33,11 +33,11 @@ class Vocabulary:
     """The words that belong to the agent's work, going by its logs."""
 
     def __init__(self) -> None:
-        self._tasks: dict[str, set[str]] = defaultdict(set)
+        self._users: dict[str, set[str]] = defaultdict(set)
         self._names: set[str] = set()
         """Of tools, fields, programs and code."""
 
-    def take_in(self, task: str, steps: list[Step]) -> None:
+    def take_in(self, customer: str, steps: list[Step]) -> None:
         said = set(_words(" ".join(step.text[:_STEP_LENGTH] for step in steps if step.kind == "turn")))
         tokens = set()
         for step in steps:
@@ -50,13 +50,13 @@ class Vocabulary:
                 own = _words(personal.keeping_tokens(work, lambda token: not personal.is_an_id(token)))
                 self._names.update(word for word in own if word.islower() or word not in said)
         for word in _words(" ".join(token for token in tokens if not re.search(r"[\d@]", token))):
-            if word.islower() and len(self._tasks[word]) < _SHARED:
-                self._tasks[word].add(task)
+            if word.islower() and len(self._users[word]) < _SHARED:
+                self._users[word].add(customer)
 
     @property
     def words(self) -> set[str]:
         return {word.lower() for word in self._names} | {
-            word for word, tasks in self._tasks.items() if len(tasks) >= _SHARED
+            word for word, users in self._users.items() if len(users) >= _SHARED
         }
 
 

@@ -4,12 +4,12 @@ from hardwon.adoption.contrast.attempts import Attempt, Blind
 from hardwon.adoption.contrast.comparison import Comparison
 from hardwon.core.lesson import Lesson
 from hardwon.recordings.backtest import backtest
+from hardwon.store.giving_way import in_turns
 from hardwon.store.hypotheses import Cell, Hypothesis, HypothesisTable
 from hardwon.store.workspace import Workspace
 from hardwon.transcripts.reading import Reading
 
 _PROPOSED = "proposed by the model, from a failed and a successful attempt"
-_RUNS_AT_ONCE = 500
 
 
 def keep(work: Comparison) -> list[str]:
@@ -57,9 +57,11 @@ def test(workspace: Workspace, attempts: list[Attempt], reading: Reading) -> Non
     if not due:
         return
     keys = {attempt.run for new in due.values() for attempt in new}
-    for (lesson, new), tested in zip(due.items(), backtest(workspace, list(due), Blind(reading, keys)), strict=True):
-        fired_in = {hit.run for hit in tested.hits}
-        for start in range(0, len(new), _RUNS_AT_ONCE):
-            with workspace.database.transaction():
-                for each in new[start : start + _RUNS_AT_ONCE]:
-                    table.add_run(lesson, each.run, Cell(each.task, each.failed, each.run in fired_in))
+    tested = backtest(workspace, list(due), Blind(reading, keys))
+    fired = {(each.id, hit.run) for each in tested for hit in each.hits}
+    rows = (
+        (lesson, each.run, Cell(each.task, each.failed, (lesson.id, each.run) in fired))
+        for lesson, new in due.items()
+        for each in new
+    )
+    in_turns(workspace.database, rows, lambda row: table.add_run(*row))
