@@ -110,6 +110,14 @@ def test_a_gate_says_whether_it_denies_when_its_expression_fails(memory, on_erro
     assert f"{lesson.id} in 1 run" in cli("status")
 
 
+def test_an_expression_is_not_tried_where_only_the_rules_words_fit(memory):
+    memory.remember("Refund damaged parcels up to 500 euros.", when=["tool:refund"], only=[LARGE])
+    with memory.run("Please refund my damaged parcels, 500 euros") as run:
+        assert run.opening() is None
+        run.after("track", {}, "Error: damaged parcels have no refund of 500 euros")
+    assert memory.status()["unchecked"] == 0
+
+
 def test_only_a_gate_with_an_expression_takes_a_rule_for_errors(memory):
     lesson = memory.remember("Do not close accounts.", when=["tool:close"])
     with pytest.raises(InvalidInputError, match="no `cel:` condition"):

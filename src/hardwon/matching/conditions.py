@@ -71,6 +71,8 @@ class CelKind(Kind):
     cost = HISTORY
 
     def test(self, situation: Situation, term: Term, hit: Hit) -> bool | None:
+        if term.owner.triggers and not hit.trigger.kind:
+            return None  # its words found the lesson, and the expression is about a call that its trigger picks
         outcome = situation.evaluator.outcome(term.value)
         if isinstance(outcome, bool):
             return outcome
