@@ -5,7 +5,7 @@ import json
 import pytest
 from support import cli, everything_written
 
-from hardwon import InvalidInputError
+from hardwon import InvalidInputError, Memory
 from hardwon.adoption.policy.shapes import shape_of
 
 POLICY = "# Policy\n\n- Cancel an order only if it is not yet shipped.\n"
@@ -154,3 +154,16 @@ def test_a_shape_keeps_fields_and_forms_and_no_id():
             },
         ]
     }
+
+
+def test_a_policy_is_adopted_for_all_tenants_in_the_name_of_whoever_approved_it(team):
+    with Memory(all_tenants=True) as rules:
+        adopt(rules.reviewed_by("compliance"), Author(check(RIGHT)), "tools.json")
+        (lesson,) = rules.list()
+        assert [each["by"] for each in rules.evidence(lesson.id)["reviews"]] == ["compliance"]
+        adopt(rules, Author(check(RIGHT)), "tools.json", again=True)
+        assert [each.id for each in rules.list()] == [lesson.id]
+    assert team.list() == []
+    with team.run(tenant="acme") as run:
+        run.after("get_order", {"id": "B1"}, {"status": "shipped"})
+        assert run.before("cancel", {"id": "B1"}).paused

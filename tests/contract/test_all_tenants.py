@@ -184,7 +184,9 @@ def test_a_sync_leaves_the_rules_where_they_are(repo, postgres):
 
 
 def test_the_projects_own_coding_agent_is_not_a_tenant(repo):
-    cli("--all-tenants", "remember", "Never use npm.", "--when", "command:npm")
+    assert "Undo: hardwon --all-tenants retire" in cli(
+        "--all-tenants", "remember", "Never use npm.", "--when", "command:npm"
+    )
     assert (Host().before("npm i").text, cli_json("list")) == ("", [])
     assert not (repo / "lessons.md").exists()
     assert "all tenants" in cli("--tenant", "acme", "list")

@@ -8,6 +8,7 @@ from typer import Argument, Option
 
 from hardwon.cli.output import (
     Json,
+    Options,
     console,
     open_memory,
     print_fields,
@@ -89,7 +90,8 @@ def remember(
             print_json(lesson.to_json() | tried.to_json())
             return
         review_reasons = [each.why for each in memory.review() if each.id == lesson.id and each.why]
-    console.print("Already known; counted as a repeat:" if lesson.occurrences > 1 else "Kept:")
+    is_a_repeat = lesson.occurrences > 1 or (lesson.scope == "all-tenants" and not Options.all_tenants)
+    console.print("Already known; counted as a repeat:" if is_a_repeat else "Kept:")
     print_lesson(lesson._replace(why=""))
     _print_tryout(tried)
     if lesson.similar:
@@ -100,7 +102,7 @@ def remember(
         console.print(lesson.why, style="yellow")
     for reason in review_reasons:
         console.print(f"Up for review: {reason}", style="yellow")
-    if lesson.occurrences == 1:
+    if lesson.occurrences == 1 and not is_a_repeat:
         console.print(f"Undo: {undo(lesson)}", style="dim")
 
 

@@ -59,7 +59,7 @@ def review(
         retired = [lesson for lesson in map(memory.show, reject or ()) if lesson.status == "retired"]
     if decides and not as_json:
         for lesson in retired:
-            console.print(f"Lesson {lesson.id} is retired. Undo: hardwon restore {lesson.id}")
+            console.print(f"Lesson {lesson.id} is retired. Undo: {lesson.program} restore {lesson.id}")
         for lesson in moved:
             console.print(f"Lesson {lesson.id} has moved to {lesson.tier}, as proposed.")
         for id in decline or ():
@@ -201,7 +201,7 @@ def _accept(memory: Memory, question: Question) -> str:
 
 def _reject(memory: Memory, question: Question) -> str:
     memory.review(reject=question.lesson.id)
-    return f"Dropped. Undo: hardwon restore {question.lesson.id}"
+    return f"Dropped. Undo: {question.lesson.program} restore {question.lesson.id}"
 
 
 def _decline(memory: Memory, question: Question) -> str:
@@ -211,7 +211,7 @@ def _decline(memory: Memory, question: Question) -> str:
 
 def _retire(memory: Memory, question: Question) -> str:
     note = memory.retire(question.lesson.id).why
-    return f"Retired{f'; {note}' if note else ''}. Undo: hardwon restore {question.lesson.id}"
+    return f"Retired{f'; {note}' if note else ''}. Undo: {question.lesson.program} restore {question.lesson.id}"
 
 
 def _demote(memory: Memory, question: Question) -> str:
@@ -222,7 +222,7 @@ def _gate(memory: Memory, question: Question) -> str:
     options = question.proposal.gate_options if question.proposal else {}
     with suppress(Exit):  # the person read the preview, and said no
         escalation.turn_gate_on(memory, question.lesson.id, **options)
-        return f"The gate is on. Undo: hardwon demote {question.lesson.id}"
+        return f"The gate is on. Undo: {question.lesson.program} demote {question.lesson.id}"
     return ""
 
 

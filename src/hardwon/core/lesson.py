@@ -212,6 +212,11 @@ class Lesson(NamedTuple):
         return self.origin == "recovery" and self.is_check and any(trigger.kind == "tool" for trigger in self.when)
 
     @property
+    def program(self) -> str:
+        """How a command that changes it starts."""
+        return "hardwon --all-tenants" if self.scope == "all-tenants" else "hardwon"
+
+    @property
     def source_file(self) -> str:
         return self.source.rpartition(":")[0]
 

@@ -91,7 +91,7 @@ def news(before: Lesson, after: Lesson) -> str:
     if before.gate and (changed or before.rule != after.rule):
         sentences.append(
             f"Its gate is as it was ({before.gate}). To update that, a person runs "
-            f"`hardwon promote {before.id} --to gate` again, with the same options."
+            f"`{before.program} promote {before.id} --to gate` again, with the same options."
         )
     return " ".join(sentences)
 

@@ -97,7 +97,9 @@ def _changed(workspace: Workspace, known: Lesson, changes: Changes) -> Lesson:
         lesson = lesson._replace(self_review=False)
     lesson = sanitize_lesson(lesson)
     if lesson.tier == "skill" and known.skill and not lesson.skill:
-        raise InvalidInputError(f"It is a step of the {known.skill} skill. First run: hardwon demote {known.id}")
+        raise InvalidInputError(
+            f"It is a step of the {known.skill} skill. First run: {known.program} demote {known.id}"
+        )
     if changes.user and not lesson.reviewed:
         raise InvalidInputError(f"Nobody has reviewed it. First run: hardwon review --accept {known.id}")
     return lesson

@@ -230,7 +230,7 @@ def _as_repeated(known: Lesson, draft: Lesson, duplicate: Lesson | None) -> Less
         raise InvalidInputError(
             f"Lesson {other.id} already says this, with {describing.as_options(other)}, and one lesson cannot hold "
             "both sets of conditions. Nothing was changed. To count a repeat, leave the triggers out. To change them, "
-            f"use `hardwon edit {other.id}`, or file this with `replaces` set to {other.id}. To keep both, "
+            f"use `{other.program} edit {other.id}`, or file this with `replaces` set to {other.id}. To keep both, "
             "word this rule for the case that it covers, without `same_as`."
         )
     return lesson
@@ -275,15 +275,15 @@ def _after_repeat(
             f"They can run this in their own terminal: `hardwon edit {lesson.id} {options}`"
         )
     elif is_left_out or is_narrower or (draft.remind and not lesson.remind):
-        sentences.append(f"It keeps its own terms, which `hardwon edit {lesson.id}` changes.")
+        sentences.append(f"It keeps its own terms, which `{lesson.program} edit {lesson.id}` changes.")
     elif sentences[0]:
-        sentences.append(f"`hardwon edit {lesson.id}` changes a lesson without counting a repeat.")
+        sentences.append(f"`{lesson.program} edit {lesson.id}` changes a lesson without counting a repeat.")
     if not is_counted:
         return " ".join(filter(None, [*sentences, "This was not counted as a repeat."]))
     if lesson.self_review and not known.self_review:
         sentences.append(
             "It had to be repeated, so the agent will now be asked to read its work against it before it stops. "
-            f"Undo: hardwon demote {lesson.id}"
+            f"Undo: {lesson.program} demote {lesson.id}"
         )
     if draft.reviewed:
         sentences.append(tiers.escalate(workspace, workspace.lessons.require(lesson.id)))
@@ -373,4 +373,6 @@ def _notice(lesson: Lesson, known: Lesson | None, is_counted: bool) -> str:
 
 def undo(lesson: Lesson) -> str:
     """The command that takes back the filing of a new lesson."""
-    return f"hardwon retire {lesson.id}" + (f" && hardwon restore {lesson.replaces}" if lesson.replaces else "")
+    return f"{lesson.program} retire {lesson.id}" + (
+        f" && {lesson.program} restore {lesson.replaces}" if lesson.replaces else ""
+    )

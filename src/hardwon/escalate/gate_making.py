@@ -37,7 +37,7 @@ def gate_for(lesson: Lesson, name: str, command: str = "", on_error: str = "deny
         names = [trigger.kind for trigger in kind.usable(Trigger(each, "x") for each in TRIGGER_KINDS)]
         raise InvalidInputError(
             f"Lesson {lesson.id} has no {' or '.join(names)} trigger for this gate to match. "
-            f"Add one: hardwon edit {lesson.id} {kept}--when 'command:…'"
+            f"Add one: {lesson.program} edit {lesson.id} {kept}--when 'command:…'"
         )
     stored = redact_and_clip(command, MAX_TRIGGER_LENGTH)
     summary = kind.summary.format(triggers=_described(usable, lesson.only), command=stored)
@@ -51,7 +51,7 @@ def gate_for(lesson: Lesson, name: str, command: str = "", on_error: str = "deny
             if _fires(lesson, gate, example):
                 raise InvalidInputError(
                     f"The gate would stop the lesson's allowed example {code_span(clip(example, 200))}. "
-                    f"Make an exception for it first: hardwon edit {lesson.id} --unless 'command:…'"
+                    f"Make an exception for it first: {lesson.program} edit {lesson.id} --unless 'command:…'"
                 )
     return gate
 
@@ -75,7 +75,7 @@ def warnings(lesson: Lesson, gate: Gate, root: str) -> list[str]:
     own = triggers.values_of(gate.triggers, "command")
     found = [
         f"It would also stop {code_span(span)}, which the rule names. "
-        f"To allow that: hardwon edit {lesson.id} --unless {shlex.quote('command:' + span)}"
+        f"To allow that: {lesson.program} edit {lesson.id} --unless {shlex.quote('command:' + span)}"
         for span in code_asked_for(gate.rule)
         if span not in own and _fires(lesson, gate, json.dumps({"command": span}))
     ]
@@ -83,7 +83,7 @@ def warnings(lesson: Lesson, gate: Gate, root: str) -> list[str]:
         if Trigger("path", glob) in gate.triggers and _is_wide(glob, root):
             found.append(
                 f"It would stop every change to every file that fits {code_span(glob)}, clean or not. "
-                f"If the rule is about what is written there: hardwon edit {lesson.id} --when 'adds:…'"
+                f"If the rule is about what is written there: {lesson.program} edit {lesson.id} --when 'adds:…'"
             )
     return found
 
@@ -108,11 +108,11 @@ def _check_lesson(lesson: Lesson) -> None:
     if lesson.remind:
         raise InvalidInputError(
             f"Lesson {lesson.id} is a reminder: its trigger says where it applies, and not that it is broken. "
-            f"To have the agent check its own work: hardwon promote {lesson.id} --to self-review"
+            f"To have the agent check its own work: {lesson.program} promote {lesson.id} --to self-review"
         )
     # An earlier release took exceptions that never hold, and they do a gate no harm.
     if problem := validation.problem(lesson._replace(unless=()) if lesson.is_first_form else lesson):
-        raise InvalidInputError(f"{problem} Change it with: hardwon edit {lesson.id}")
+        raise InvalidInputError(f"{problem} Change it with: {lesson.program} edit {lesson.id}")
 
 
 def _checked_rewrite(lesson: Lesson, gate: Gate, command: str) -> Gate:
@@ -136,7 +136,7 @@ def _checked_rewrite(lesson: Lesson, gate: Gate, command: str) -> Gate:
     if _fires(lesson, gate, example):
         raise InvalidInputError(
             f"{code_span(command)} would meet the gate again, and be denied. Make an exception for it first: "
-            f"hardwon edit {lesson.id} --unless {shlex.quote('command:' + command)}"
+            f"{lesson.program} edit {lesson.id} --unless {shlex.quote('command:' + command)}"
         )
     return gate
 

@@ -51,7 +51,7 @@ def promote(
         gate = new_gate(workspace, lesson, kind, command, on_error)
         workspace.gates.turn_on(gate)
         exceptions = f", unless {' or '.join(map(str, gate.unless))}" if gate.unless else ""
-        done = f"It is now a gate ({gate.summary}){exceptions}. Undo: hardwon demote {lesson.id}"
+        done = f"It is now a gate ({gate.summary}){exceptions}. Undo: {lesson.program} demote {lesson.id}"
         return "\n".join([done, *warnings(lesson, gate, workspace.project.root)])
     if to not in ("skill", "instructions", "self-review") or (kind, on_error) != ("deny", "deny"):
         raise InvalidInputError(
@@ -61,10 +61,12 @@ def promote(
     if to == "self-review":
         if not lesson.remind:
             raise InvalidInputError(
-                f"Only a reminder becomes a self-review. To make this one: hardwon edit {lesson.id} --remind"
+                f"Only a reminder becomes a self-review. To make this one: {lesson.program} edit {lesson.id} --remind"
             )
         _set_self_review(workspace, lesson, True)
-        return f"The agent will now check its work against it before it stops. Undo: hardwon demote {lesson.id}"
+        return (
+            f"The agent will now check its work against it before it stops. Undo: {lesson.program} demote {lesson.id}"
+        )
     return tiers.move(workspace, lesson, "skill" if to == "skill" else "instructions")
 
 

@@ -66,7 +66,7 @@ class Proposal(NamedTuple):
         return [self.arguments]
 
     def describe(self) -> str:
-        first, *others = (f"hardwon {shlex.join(command)}" for command in self.commands)
+        first, *others = (f"{self.lesson.program} {shlex.join(command)}" for command in self.commands)
         if others:
             return f"{self.reason}. If those calls were fine, narrow its trigger: {first}. If not, gate it: {others[0]}"
         return f"{self.reason}: {first}"

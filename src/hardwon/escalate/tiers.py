@@ -95,7 +95,7 @@ def move(workspace: Workspace, lesson: Lesson, tier: Tier) -> str:
         where = f"in {' and '.join(places)}"
     if places and (edited := _edited_items(workspace, lesson)):
         where += f". Its line in {' and '.join(edited)} was edited, and is kept; for the lesson's own, demote it first"
-    return f"It is now {what}, {where}. Undo: hardwon demote {lesson.id}"
+    return f"It is now {what}, {where}. Undo: {lesson.program} demote {lesson.id}"
 
 
 def rewrite(workspace: Workspace, lesson: Lesson, check_budget: bool = False) -> list[str]:
