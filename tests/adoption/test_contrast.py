@@ -174,6 +174,12 @@ def test_no_customers_value_is_kept_from_a_model_that_copies_them(memory, repo, 
         assert json.dumps(canary)[1:-1].lower().encode() not in written
 
 
+def test_a_team_that_turns_anonymize_off_keeps_the_words(repo, log):
+    with Memory(settings={"anonymize": "off"}) as memory:
+        (lesson,) = learn(memory, log(tasks([0])), Author(check(rule="Ask Okonkwo first."))).hypotheses
+    assert lesson.rule == "Ask Okonkwo first."
+
+
 def test_nothing_is_sent_without_consent_and_it_says_why(memory, log):
     author, plans, path = Author(), [], log(tasks([0]))
     assert "takes a model" in learn(memory, path).compared.why_not

@@ -30,6 +30,8 @@ def sort_of(lesson: Lesson) -> str:
 def effect_of(lesson: Lesson) -> str:
     """Say what follows when the lesson fires."""
     sort = sort_of(lesson)
+    if lesson.hypothesis and lesson.status == "candidate":
+        return "it does nothing until a person accepts it"
     if lesson.gate:
         return "its gate decides what follows"
     return "told when it fires" if sort in ("check", "trigger") and not holds_up(lesson) else _SORTS[sort]

@@ -61,5 +61,6 @@ def _backtest_in_words(standing: Standing) -> str:
         f"{counted(standing.successful_runs, 'successful run')}"
     )
     has_fired = standing.fired_in_failed or standing.fired_in_successful
-    endings = {"open": ", which could be chance" if has_fired else "", "borne out": ", which is beyond chance"}
+    unsure = ", which does not yet rule out chance" if has_fired else ""
+    endings = {"open": unsure, "borne out": ", which is beyond chance"}
     return counts + endings.get(standing.verdict, ", so it does not go with failure")

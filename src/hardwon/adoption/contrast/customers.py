@@ -23,7 +23,8 @@ _WORD = r"[^\W_]+"
 _FIELD = r'"([a-z][A-Za-z_]*\d?)":'
 _FULL_NAME = r"(?=\b([A-Z][a-z]+ [A-Z][a-z]+)\b)"
 _NAME_FIELD = r'(?i)name": ?"([^"]{1,80})"'
-_ANYONES_NUMBER = r"\d\d?|\d\d0|\d\d00|20\d\d|\d\dT\d\d"  # small, round, a year or part of a time
+_ANYONES_NUMBER = r"\d\d?|\d\d0|\d\d00|\d\dT\d\d"  # small, round or part of a time
+_YEAR = r"\b(20\d\d)-\d\d-\d\d"
 _NOT_INVENTED = r"\b([A-Z][a-z]|[^\W\x00-\x7f]+)\b"  # a name of two letters, or in another script
 _LONG_NUMBER = 10_000
 _WAS_A_NUMBER = "\0"
@@ -65,7 +66,7 @@ class Customers:
         """`shown` is what the model was given from the logs, and `public` what it was told besides."""
         text, public = _unescaped(" ".join(shown)), public.lower()
         self._private = {word.lower() for word in _words(text) if not _is_anyones(word)}
-        self._private -= vocabulary.words | set(_words(public))
+        self._private -= vocabulary.words | {*_words(public), *re.findall(_YEAR, text)}
         self._unspaced = " ".join(word for word in self._private if any(map(is_unspaced, word)))
         fields = re.findall(_NAME_FIELD, text)
         whole = {*fields, *map(" ".join, pairwise(fields)), *re.findall(_FULL_NAME, text), *personal.ids_in(text)}
