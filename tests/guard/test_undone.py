@@ -45,6 +45,7 @@ def test_a_claim_that_the_failed_call_contradicts(memory, calls, reply):
         ([LOOK], "Your order has been cancelled."),
         ([CANCEL], "Your order has not been cancelled."),
         ([CANCEL], "Sorry, it could not be cancelled."),
+        ([CANCEL], "About your order, I have checked our rules."),
         ([CANCEL], "Nothing has been cancelled yet."),
         ([CANCEL], "Once it has been cancelled, you will get an email."),
         ([CANCEL], "Orders are cancelled only while they are pending."),

@@ -126,7 +126,9 @@ class Witness:
         programs = [command.words[0] for command in commands_in(line) if record.passed and command.decides_status]
         installed = personal.words_in(" ".join(program for program in programs if "/" not in program).lower())
         named = " ".join(re.findall(r"(?<!\S)(?:--?[a-zA-Z][a-zA-Z-]*(?![^\s=])|[A-Z][A-Z_]+(?==))", line))
-        return installed + [word for word in personal.words_in(named.lower()) if not self._has_heard(word)]
+        options = personal.words_in(named.lower())
+        accepted = [word for word in options if record.passed and f"-{word}" in line]
+        return installed + accepted + [word for word in options if not self._has_heard(word)]
 
     def _ids(self, failure: CallRecord) -> list[int]:
         """Checksums of what shows whom the run serves. Two runs that share one may be the same customer's."""

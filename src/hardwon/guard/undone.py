@@ -58,7 +58,8 @@ def _is_about(found: re.Match[str], failure: CallRecord, state: RunState) -> boo
     name = [word for word in name_words(failure.tool) if word not in STOP_WORDS and not word.endswith(("ed", "ing"))]
     if _verb(found[1]) in map(_verb, name):
         return True
-    subject = words(found.string[: found.start()])[-5:]
+    # In "about your order: I have checked", the thing is not what anything happened to.
+    subject = [] if re.match(r"(?:i|we)\b", found[0]) else words(found.string[: found.start()])
     if not any(_comes_from(word, part) for word in subject for part in name or name_words(failure.tool)):
         return False
     # "Your order has been shipped" may only be what the agent has read, or what another call did.
