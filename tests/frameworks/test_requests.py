@@ -43,11 +43,12 @@ def test_each_request_has_its_own_tenants_lessons_and_gates(kind, memory, acme):
 
 
 @pytest.mark.parametrize("kind", PAUSING)
-def test_a_resumed_call_keeps_its_tenant(kind, memory, acme):
-    gate(acme, ask=True)
+def test_a_gate_for_all_tenants_asks_and_the_resumed_call_keeps_its_tenant(kind, memory, acme):
+    with Memory(all_tenants=True) as everyone:
+        gate(everyone, ask=True)
     desk = kind(memory, tenant=lambda customer: customer["company"])
     assert len(desk.start([REFUND], "Done.", company="acme")) == 1
-    assert (desk.resume(True), desk.refunded) == ([], [5])
+    assert (desk.resume(False), desk.refunded, acme.status()["prevented"]) == ([], [], 1)
 
 
 @pytest.mark.parametrize(
