@@ -67,8 +67,9 @@ def test_the_story(name, repo, ran):
     assert RULE not in later.seen(0)
     assert RULE in later.seen(1)
     assert ran() == ["pnpm add dayjs"]
-    assert (recovery["id"] in later.seen(0)) == bool(driver.host)  # Python agents have no traps unless asked
-    assert later.seen(3).count(recovery["id"]) > later.seen(2).count(recovery["id"])
+    fix = recovery["id" if driver.host else "rule"]  # a Python agent is told no ids
+    assert (fix in later.seen(0)) == bool(driver.host)  # Python agents have no traps unless asked
+    assert later.seen(3).count(fix) > later.seen(2).count(fix)
     assert cli_json("show", recovery["id"])["outcomes"]["helped"] >= 1
 
     cli("promote", lesson["id"], "--to", "gate", "--yes")
