@@ -4,6 +4,7 @@ The copy is used only in a transaction that opened by reading `STAMP`, and only 
 """
 
 import heapq
+import sys
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple
@@ -19,14 +20,19 @@ _AT_ONCE = 2_000  # lessons that one event may be kept waiting for
 # A lesson that is filed or changed gets a new row in `indexed`, and one that is closed loses its own. Writers hold
 # the lessons' lock, so rows commit in order: while the last row and the count stay the same, so does every row.
 STAMP: Read = ("SELECT (SELECT max(rowid) FROM indexed), (SELECT lessons FROM term_counts WHERE term = '')",)
+# The rows that have gone, and some that are new. It has no join, whose plan would depend on fresh statistics.
 _CHANGES = """
-    WITH known AS (SELECT unnest(?::bigint[]) AS rowid)
-    SELECT rowid, NULL, NULL, NULL, NULL, NULL, NULL FROM known WHERE rowid NOT IN (SELECT rowid FROM indexed)
+    WITH known AS (SELECT unnest(?::bigint[]) AS rowid),
+        gone AS (SELECT rowid FROM known EXCEPT SELECT rowid FROM indexed),
+        added AS (SELECT rowid FROM indexed EXCEPT SELECT rowid FROM known LIMIT ?)
+    SELECT rowid, NULL FROM gone
     UNION ALL
-    SELECT fresh.rowid, id, number, tier, terms, (SELECT content FROM versions WHERE version = lessons.version),
-        (SELECT json_agg(json_build_array(rowid, kind, word, words)) FROM triggers WHERE lesson = id)
-    FROM (SELECT * FROM indexed WHERE rowid NOT IN (SELECT rowid FROM known) LIMIT ?) AS fresh
-    JOIN lessons USING (number)
+    SELECT rowid, (SELECT (
+        SELECT json_build_array(
+            id, number, tier, terms, (SELECT content FROM versions WHERE version = lessons.version),
+            (SELECT json_agg(json_build_array(rowid, kind, word, words)) FROM triggers WHERE lesson = id)
+        ) FROM lessons WHERE number = indexed.number
+    ) FROM indexed WHERE rowid = added.rowid) FROM added
 """
 
 
@@ -36,7 +42,7 @@ class _Entry(NamedTuple):
     tier: str
     terms: list[str]
     content: str
-    triggers: list[tuple[int, str, str, str]]
+    triggers: list[list[Any]]
     """Each one's row, kind, word and words."""
 
 
@@ -57,7 +63,7 @@ class _Edition:
     def with_changes(self, gone: list[int], new: dict[int, _Entry]) -> "_Edition":
         edition = _Edition()
         edition.entries = self.entries | new
-        old = [edition.entries.pop(row) for row in gone]
+        old = [edition.entries.pop(row) for row in gone if row in self.entries]
         edition.by_id = {entry.id: entry for entry in edition.entries.values()}
         edition.by_term = _refiled(self.by_term, old, new.values(), lambda entry: entry.terms)
         edition.by_trigger = _refiled(self.by_trigger, old, new.values(), _trigger_keys)
@@ -82,11 +88,12 @@ class LessonCopy:
             return None
         gone, new = [], {}
         changes = self._database.rows(_CHANGES, _array(edition.entries), _AT_ONCE)
-        for row, id, number, tier, terms, content, triggers in changes:
-            if id is None:
+        for row, fields in changes:
+            if fields is None:
                 gone.append(row)
             else:
-                new[row] = _Entry(id, number, tier, terms.split(), content, list(map(tuple, triggers or ())))
+                id, number, tier, terms, content, triggers = fields
+                new[row] = _Entry(id, number, tier, list(map(sys.intern, terms.split())), content, triggers or [])
         self._latest = edition = edition.with_changes(gone, new)
         if len(new) == _AT_ONCE:  # the next event goes on with it
             self._database.correct(STAMP, [])
