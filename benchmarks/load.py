@@ -188,7 +188,10 @@ def counted_run(memory, relay, rng):
     yield "the same, through an adapter", counted(*events)[0]
     for call in sorted((generated.call(rng) for _ in range(8)), key=lambda call: not call[3]):
         sent, was_told = step(*call)
-        yield "failure" if not call[3] else "step that is told a lesson" if was_told else "healthy command or edit", sent
+        yield (
+            "failure" if not call[3] else "step that is told a lesson" if was_told else "healthy command or edit",
+            sent,
+        )
     yield "stop", counted(lambda: run.finish(success=True))[0]
 
 

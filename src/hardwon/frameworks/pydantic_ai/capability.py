@@ -60,13 +60,16 @@ class HardwonCapability(AbstractCapability[Any]):
         self._requests = Requests(memory, tenant, context)
         self._ask = ask
         self._run = ""
+        self._reported: set[str] = set()
 
     @classmethod
     def combine(cls, capabilities: Sequence[AbstractCapability[Any]]) -> AbstractCapability[Any]:
         return capabilities[-1]
 
     async def for_run(self, ctx: RunContext[Any]) -> Self:
-        return copy(self)
+        own = copy(self)
+        own._reported = set()
+        return own
 
     async def wrap_run(self, ctx: RunContext[Any], *, handler: Any) -> Any:
         with self._request(ctx).claiming(_conversation(ctx)) as self._run:
@@ -171,7 +174,7 @@ class HardwonCapability(AbstractCapability[Any]):
             await off_loop(self._exchange(ctx).report, call, result)
 
     def _exchange(self, ctx: RunContext[Any]) -> Exchange:
-        return Exchange(self._request(ctx), ctx, self._run or _conversation(ctx))
+        return Exchange(self._request(ctx), ctx, self._run or _conversation(ctx), self._reported)
 
     def _request(self, ctx: RunContext[Any]) -> Request:
         return self._requests.of(ctx, getattr(ctx.model, "model_name", ""))

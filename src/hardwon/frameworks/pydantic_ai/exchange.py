@@ -26,8 +26,10 @@ _WORKED = {"success": None, "failed": False, "retried": False}  # a tool may als
 class Exchange:
     """Reports the latest exchange. Make it on the event loop; call its methods, which use the store, off it."""
 
-    def __init__(self, request: Request, ctx: RunContext[Any], run: str) -> None:
+    def __init__(self, request: Request, ctx: RunContext[Any], run: str, reported: set[str]) -> None:
+        """`reported` has the ids of the calls whose results the run has reported, to spare the store a second look."""
         self._request = request
+        self._reported = reported
         self._ctx = ctx
         self.episode = request.episode(run)
         self._response: ModelResponse | None = None
@@ -74,8 +76,9 @@ class Exchange:
             worked = _WORKED[result.outcome]
             result = result.model_response_str(wrap_if_error=False)
         is_our_refusal = worked is False and result and not without_ours(str(result)).strip()
-        if not is_our_refusal:
+        if not is_our_refusal and self._call_id(call) not in self._reported:
             self.episode.after(call.tool_name, call.args, result, worked, self._call_id(call), self._words)
+            self._reported.add(self._call_id(call))
 
     def finish(self, can_go_on: bool) -> str:
         return self.episode.finish(self._words, can_go_on=can_go_on)
