@@ -43,7 +43,6 @@ def test_each_decision_names_who_made_it_outlasts_a_backup_and_goes_with_its_les
         ("ops", "retired"),
     ]
     assert reviews(memory, lesson) == expected
-    assert [each["by"] for each in memory.evidence(lesson.id)["history"]][:2] == [None, "first@example.com"]
     memory.dump(tmp_path / "dump.jsonl")
     copy = opened(tenant="copy")
     copy.load(tmp_path / "dump.jsonl")
@@ -68,7 +67,8 @@ def test_the_reviewer_is_the_flags_or_gits_user_or_the_login_and_an_agent_is_nev
         getpass.getuser(),
         "the agent",
     ]
-    assert "retired ([bold]release bot)" in cli("show", id)
+    shown = cli("show", id)
+    assert ("retired ([bold]release bot)" in shown, shown.count("restored")) == (True, 1)
 
 
 @pytest.mark.parametrize("name", ["", " ", "a\nb", "x" * 201, 7])

@@ -96,13 +96,6 @@ def test_a_check_that_fails_lets_the_call_through_and_is_counted(team, caplog):
     assert team.status()["unchecked"] == 0
 
 
-def test_a_prompt_that_only_shares_a_checks_words_is_no_failure_of_it(team):
-    lesson = large_refunds(team)
-    with team.run(lesson.rule) as run:
-        assert run.before("refund", {"amount": 5}) is None
-    assert team.status()["unchecked"] == 0
-
-
 @pytest.mark.parametrize(("on_error", "then"), [("deny", "deny"), ("allow", "allow the call")])
 def test_a_gate_says_whether_it_denies_when_its_expression_fails(memory, on_error, then):
     lesson = large_refunds(memory)

@@ -261,10 +261,10 @@ def import_(
 
 def _history(evidence: dict[str, Any]) -> list[str]:
     """List the changes that nobody decided here among the decisions, which name their reviewers."""
-    events = [event for event in evidence["history"] if not event["by"]] + evidence["reviews"]
+    events = {(event["at"], event["what"]): event for event in evidence["history"] + evidence["reviews"]}.values()
     return [
         f"{time.strftime('%Y-%m-%d %H:%M', time.localtime(event['at']))}  {event['what']}"
-        + (f" ({printable(event['by'])})" if event["by"] else "")
+        + (f" ({printable(event['by'])})" if "by" in event else "")
         for event in sorted(events, key=lambda event: event["at"])
     ]
 

@@ -29,8 +29,6 @@ def of_lesson(workspace: Workspace, lesson: Lesson, account: Account | None = No
     replays = evidence.replays(lesson.id, lesson.edition)
     recoveries = workspace.mistakes.evidence(lesson.id)
     fixed_in = account.split({each["run"] for each in recoveries})
-    reviews = Reviews(workspace.database).of(lesson.id)
-    by = {(review.at, review.what): review.by for review in reviews}
     claimed = claims(lesson, CameUp(**figures["came_up"]), replays, fixed_in, effect, outcomes)
     if lesson.id in HypothesisTable(workspace.database).every():
         claimed["failed"] = _claim("observed", "a failed run in the logs, which a model put down to this")
@@ -43,10 +41,8 @@ def of_lesson(workspace: Workspace, lesson: Lesson, account: Account | None = No
         "holdout": effect.to_json(),
         "variants": variants.rows(effect, evidence.counts_apart([lesson.id]).get(lesson.id, {})),
         "replays": replays,
-        "history": [
-            {"at": at, "what": what, "by": by.get((at, what))} for at, what in workspace.lessons.history(lesson.id)
-        ],
-        "reviews": [review._asdict() for review in reviews],
+        "history": [{"at": at, "what": what} for at, what in workspace.lessons.history(lesson.id)],
+        "reviews": [review._asdict() for review in Reviews(workspace.database).of(lesson.id)],
         "seen": [occurrence._asdict() for occurrence in workspace.lessons.occurrences(lesson.id)],
         "showings": workspace.runs.showings(lesson.id),
         "recoveries": recoveries,

@@ -70,15 +70,10 @@ def is_excepted(situation: Situation, owner: "Conditional") -> bool:
     """Whether `only` or `unless` rules the whole situation out. This is for a lesson that its words have found."""
     whole = Hit()
     whole.trigger = Trigger("", "")
-    failed = dict(situation.failed)
     try:
         return not _all_allow(situation, _conditions(situation, owner, "show"), whole)
     except (OutOfTimeError, InvalidInputError):
         return True
-    finally:
-        if owner.triggers:  # its expressions were written for what those fire on, so failing here is no fault
-            situation.failed.clear()
-            situation.failed.update(failed)
 
 
 def _conditions(situation: Situation, owner: "Conditional", stakes: Stakes) -> list[list[Term]]:
