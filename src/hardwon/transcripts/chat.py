@@ -1,56 +1,47 @@
-"""Translate a list of chat messages: OpenAI's, Anthropic's, or mini-swe-agent's use of either."""
+"""Makes steps of messages in the neutral form, whoever wrote them. In mini-swe-agent's, a call may be mere text."""
 
 from collections import OrderedDict
 from collections.abc import Iterable, Iterator
-from typing import Any
 
 from hardwon.core.step import UNPARSED, Step
 from hardwon.hosts.claude_code.messages import persons_words, result_steps, text_of
 from hardwon.transcripts import mini_swe_agent as mini
 from hardwon.transcripts.conversation import (
     Conversation,
-    as_json,
-    blocks,
     dated,
     mapping,
     skill_started,
     string,
-    thinking_in,
     time_of,
 )
+from hardwon.transcripts.dialects.neutral import Message
+from hardwon.transcripts.skips import Skip
 
-Message = dict[str, Any]
-
-_ROLES = ("system", "developer", "user", "assistant", "tool", "function", "exit")
-# The Responses API gives these a type in place of a role.
-_ITEMS = ("function_call", "function_call_output", "reasoning")
 _REMEMBERED_IDS = 10_000
 
 
-def is_message(value: object) -> bool:
-    return isinstance(value, dict) and (value.get("role") in _ROLES or value.get("type") in _ITEMS)
-
-
-def chat_steps(messages: Iterable[object], *, harnessed: bool = False) -> Iterator[Step]:
+def chat_steps(messages: Iterable[Message], skip: Skip, *, harnessed: bool = False) -> Iterator[Step]:
     """The steps of one run. `harnessed` means that it is known to be mini-swe-agent's, where people seldom speak."""
-    chat = _Chat(harnessed)
+    chat = _Chat(harnessed, skip)
     yield Step("start")
-    for position, message in enumerate(map(mapping, messages)):
-        if message.get("object") == "response" and isinstance(message.get("output"), list):
-            for item in message["output"]:
-                yield from dated(chat.read(mapping(item), position), _time_of(message))
-        else:
-            yield from dated(chat.read(message, position), _time_of(message))
+    for position, message in enumerate(messages):
+        yield from dated(chat.read(message, position), time_of(at) if (at := message.get("timestamp")) else 0)
     yield from chat.finish()
 
 
-def _time_of(message: Message) -> float:
-    value = message.get("timestamp") or message.get("created_at") or mapping(message.get("extra")).get("timestamp")
-    return time_of(value) if value else 0
+def with_subagents(steps: Iterable[Step], subagents: Iterable[Iterable[Step]]) -> Iterator[Step]:
+    """Put the subagents' calls before the last stop. What they were asked is not a person's turn."""
+    *before, stop = steps
+    yield from before
+    for number, its_steps in enumerate(subagents, 1):
+        work = (step for step in its_steps if step.kind in ("start", "action", "result"))
+        yield from (step._replace(agent=f"subagent {number}") for step in work)
+    yield stop
 
 
 class _Chat:
-    def __init__(self, harnessed: bool) -> None:
+    def __init__(self, harnessed: bool, skip: Skip) -> None:
+        self._skip = skip
         self._harnessed = harnessed
         self._talk = Conversation()
         self._agent_has_spoken = False
@@ -58,17 +49,13 @@ class _Chat:
         self._uses: OrderedDict[str, int] = OrderedDict()
 
     def read(self, message: Message, position: int) -> Iterable[Step]:
-        match message.get("role") or message.get("type"):
+        match message["role"]:
             case "assistant":
                 return self._assistant(message, position)
             case "user":
                 return self._user(message)
-            case "tool" | "function" | "function_call_output":
+            case "tool":
                 return self._result(message)
-            case "function_call":
-                return [self._call(message, position)]
-            case "reasoning":
-                return self._talk.wrote("", text_of(message.get("summary")))
             case "exit" if self._talk.is_waiting:
                 return self._result(message)
             case "exit":
@@ -82,21 +69,13 @@ class _Chat:
         yield Step("stop")
 
     def _assistant(self, message: Message, position: int) -> Iterator[Step]:
-        content = message.get("content")
         self._last_reply_at = position
-        thinking = string(message, "reasoning_content", "reasoning") or thinking_in(content)
-        yield from self._talk.wrote(text_of(content), thinking)
+        yield from self._talk.wrote(text_of(message.get("content")), string(message, "reasoning_content"))
         self._agent_has_spoken = True
-        listed = message.get("tool_calls")
-        calls = listed if listed and isinstance(listed, list) else blocks(content, "tool_use")
-        for call in calls or [message.get("function_call")]:
-            if call and isinstance(call, dict):
-                yield self._call(call, position)
-
-    def _call(self, call: Message, position: int) -> Step:
-        function = mapping(call.get("function")) or mapping(call.get("custom")) or call
-        arguments = next((function[key] for key in ("arguments", "input", "args") if key in function), None)
-        return self._action(string(function, "name"), arguments, string(call, "call_id", "id"), position)
+        for call in message.get("tool_calls", ()):
+            if not call["name"]:
+                self._skip("call", "whose tool is named in no known field")
+            yield self._action(call["name"], call["arguments"], call["id"], position)
 
     def _fenced_call(self, command: str, reasoning: str) -> Step:
         self._talk.text = reasoning
@@ -113,31 +92,29 @@ class _Chat:
 
     def _result(self, message: Message) -> Iterator[Step]:
         yield from self._talk.end_message()
-        source_id = string(message, "tool_call_id", "tool_use_id", "call_id")
-        action = self._talk.answered(source_id, string(message, "name"))
-        content = message.get("content", message.get("output"))
-        if not _is_text_or_blocks(content):
-            content = as_json(content)
+        action = self._talk.answered(string(message, "tool_call_id"), string(message, "name"))
+        if not self._uses:
+            self._skip("result", "with no call before it")
+        content, flag = message.get("content"), message.get("is_error")
+        if message.get("ran") is False:
+            yield action._replace(kind="result", text=text_of(content), ran=False)
+            return
         if seen := mini.observation(text_of(content), mapping(message.get("extra"))):
             yield seen.of(action)
             return
-        steps = result_steps(action, content, _error_flag(message))
+        steps = result_steps(action, content, flag if isinstance(flag, bool) else None)
         if type(code := message.get("exit_code")) is int and steps[0].ran:
             steps[0] = steps[0]._replace(exit_code=code, ok=code == 0)
         yield from steps
         yield from skill_started(steps[0])
 
     def _user(self, message: Message) -> Iterator[Step]:
-        content = message.get("content")
-        results = blocks(content, "tool_result")
-        for block in results:
-            yield from self._result(block)
-        text = text_of(content)
+        text = text_of(message.get("content"))
         if not self._agent_has_spoken and not mini.is_complaint(text, mapping(message.get("extra"))):
             yield from self._talk.heard(persons_words(mini.task_in(text)))
         elif (words := mini.relayed_words(text)) is not None:
             yield from self._relayed(text, words)
-        elif not results and (steps := self._from_harness(text, mapping(message.get("extra")))):
+        elif steps := self._from_harness(text, mapping(message.get("extra"))):
             yield from steps
         elif not self._harnessed and message.get("message_type") != "observation":
             yield from self._talk.heard(persons_words(text))
@@ -174,16 +151,3 @@ class _Chat:
         yield from self._talk.end_message() if text.startswith(mini.REJECTIONS) else self._talk.end_turn()
         if words:
             yield Step("turn", words)
-
-
-def _error_flag(message: Message) -> bool | None:
-    if isinstance(flag := message.get("is_error", message.get("isError")), bool):
-        return flag
-    # LangChain writes "success" for any tool that did not raise, so only its "error" says something.
-    return True if message.get("status") == "error" else None
-
-
-def _is_text_or_blocks(content: object) -> bool:
-    if isinstance(content, list):
-        return all(isinstance(block, dict) and ("type" in block or "text" in block) for block in content)
-    return content is None or isinstance(content, str)

@@ -13,7 +13,8 @@ from hardwon.hosts.event import object_at, text_at
 from hardwon.transcripts.conversation import Conversation, dated, mapping, time_of
 from hardwon.transcripts.files import read_text
 from hardwon.transcripts.json_stream import read_records
-from hardwon.transcripts.log import Log, RecordedRun
+from hardwon.transcripts.log import Log
+from hardwon.transcripts.recorded_run import RecordedRun
 
 Row = dict[str, Any]
 

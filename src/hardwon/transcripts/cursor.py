@@ -15,7 +15,8 @@ from hardwon.core import paths
 from hardwon.core.step import Step
 from hardwon.recall.wording import without_ours
 from hardwon.transcripts.conversation import Conversation, blocks, dated, mapping, string, thinking_in
-from hardwon.transcripts.log import Log, RecordedRun
+from hardwon.transcripts.log import Log
+from hardwon.transcripts.recorded_run import RecordedRun
 
 Row = dict[str, Any]
 

@@ -38,10 +38,24 @@ def task_of(facts: Facts) -> str:
     return string(found, *_TASK_FIELDS)
 
 
-def context_of(facts: Facts) -> Context:
-    """What the application would have passed as `context`: its own metadata, and the versions that it ran."""
-    versions = {name: facts[name] for name in ("model", "prompt_version") if string(facts, name)}
-    return versions | mapping(facts.get("metadata")) or NO_CONTEXT
+def context_of(facts: Facts, result_field: str) -> Context:
+    """What the application would have passed as `context`: its own metadata, and the versions that it ran.
+
+    It could not have known the result, so a check must not see that.
+    """
+    versions = {name: string(facts, name) for name in ("model", "prompt_version") if string(facts, name)}
+    context = versions | mapping(facts.get("metadata"))
+    context.pop(result_field.removeprefix("metadata.").removeprefix("attributes."), None)
+    return context or NO_CONTEXT
+
+
+def tools_by_name(facts: Facts) -> dict[str, object]:
+    tools = facts.get("tools")
+    return {_tool_name(tool): tool for tool in tools} if isinstance(tools, list) else {}
+
+
+def _tool_name(tool: object) -> str:
+    return string(mapping(mapping(tool).get("function")) or mapping(tool), "name", "type") or str(tool)
 
 
 def _follow(value: object, path: str) -> object:
@@ -63,4 +77,4 @@ def _by_name(value: object) -> Facts:
 def _plain(value: object) -> object:
     if isinstance(value, dict):
         value = next((value[key] for key in _VALUE_KEYS if value.get(key) is not None), None)
-    return value if isinstance(value, str | int | float) else None
+    return value if isinstance(value, str | int | float) and value != "" else None

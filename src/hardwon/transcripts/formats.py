@@ -2,13 +2,16 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing
 from pathlib import Path
 
 from hardwon.core.errors import InvalidInputError
-from hardwon.transcripts import codex, cursor, gemini, headerless, opencode
+from hardwon.transcripts import codex, cursor, gemini, headerless, inspect_ai, opencode
 from hardwon.transcripts.files import COMPRESSIONS
 from hardwon.transcripts.labels import Labels
-from hardwon.transcripts.log import Log, LogFormat, RecordedRun
+from hardwon.transcripts.log import Log, LogFormat
+from hardwon.transcripts.recorded_run import RecordedRun
+from hardwon.transcripts.traces.pool import Pool
 
 # A file is read by the last of these that recognizes it. The first takes any file.
 FORMATS: list[LogFormat] = [
@@ -17,6 +20,7 @@ FORMATS: list[LogFormat] = [
     gemini,
     cursor,
     opencode,
+    inspect_ai,
 ]
 
 
@@ -27,12 +31,18 @@ def read_runs(
     root: Path | None = None,
     labels: Labels | None = None,
 ) -> Iterator[RecordedRun]:
-    """The runs in a file of any known format. What cannot be read is reported and skipped, and nothing is raised.
+    """The runs in a file of any known format. What cannot be read is reported and skipped.
 
     `on_progress` is given the number of bytes on disk that were consumed since its last call. Of a database that
     holds every project's runs, only those in `root` are read, if that is given.
     """
-    log = Log(path, on_problem, on_progress, root, labels)
+    with closing(Pool()) as pool:
+        yield from read_whole_runs(Log(path, on_problem, on_progress, root, labels, pool))
+        yield from pool.runs(labels)
+
+
+def read_whole_runs(log: Log) -> Iterator[RecordedRun]:
+    """Yield the runs that the file is known to hold whole, and leave the rest of it in the log's pool."""
     reader = next(each for each in reversed(FORMATS) if each.recognizes(log))
     yield from reader.read(log)
     log.finish()

@@ -13,7 +13,8 @@ from hardwon.hosts.gemini import HOST
 from hardwon.hosts.gemini.messages import SHELL, persons_words, result_steps, texts, tool_name
 from hardwon.recall.wording import OPENING, without_ours
 from hardwon.transcripts.conversation import Conversation, dated, mapping, string, time_of
-from hardwon.transcripts.log import Log, RecordedRun
+from hardwon.transcripts.log import Log
+from hardwon.transcripts.recorded_run import RecordedRun
 
 Row = dict[str, Any]
 

@@ -21,6 +21,11 @@ def own_id(fields: Mapping[str, Any]) -> str:
     return string(fields, "id", "instance_id") or conversation_id(fields)
 
 
+def attempt_of(fields: Mapping[str, Any]) -> str:
+    """What tells an attempt from the others at its task. An agent may change its model on the way."""
+    return " ".join(string(fields, name) for name in _ATTEMPT_FIELDS if name != "model").strip()
+
+
 def conversation_id(message: Mapping[str, Any]) -> str:
     return string(message, "run_id", "session_id", "conversation_id", "thread_id", "trajectory_id")
 

@@ -113,6 +113,14 @@ def parse_object(text: str) -> dict[str, Any] | None:
         return None
 
 
+def parse_value(value: Any, *, scalars: bool = False) -> Any:
+    """The object or array that is written in a string, as tracers write them. Any other value is returned as it is."""
+    if isinstance(value, str) and (scalars or value.lstrip().startswith(("{", "["))):
+        with suppress(ValueError, RecursionError):
+            return usable(json.loads(value), value)
+    return value
+
+
 class _Window:
     """A position in the text, and as little of what follows it as will do."""
 

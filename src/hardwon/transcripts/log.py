@@ -1,41 +1,22 @@
 """A log file that is being read, and what a format must provide to read one."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property, partial
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any, NamedTuple, Protocol
+from typing import Any, Protocol
 
-from hardwon.core.step import NO_CONTEXT, Context, Step
+from hardwon.core.step import Step
 from hardwon.transcripts.conversation import mapping
-from hardwon.transcripts.facts import Facts, context_of, task_of
 from hardwon.transcripts.files import read_text
 from hardwon.transcripts.json_stream import Record, read_records
-from hardwon.transcripts.labels import Labels, with_result
+from hardwon.transcripts.labels import Labels
+from hardwon.transcripts.recorded_run import RecordedRun, described
+from hardwon.transcripts.skips import Skips
+from hardwon.transcripts.traces.pool import Pool
 
-_EXPECTED = "coding agent's transcript, mini-swe-agent trajectory or OpenAI-style message log"
+_EXPECTED = "coding agent's transcript, a trajectory, a log of messages or model calls, or a tracer's export"
 _PROBLEMS_BEFORE_GIVING_UP = 5000
-
-
-class RecordedRun(NamedTuple):
-    """One conversation or episode, as a log recorded it."""
-
-    id: str
-    """The id that its source gives it, or else the file's name and its position there."""
-    key: str
-    """The same whenever and wherever this run is read. For Claude Code it is the session id, as in the hooks,
-    so a subagent's file has the key of its parent's."""
-    steps: Iterable[Step]
-    """To be read once, before the next run is asked for."""
-    tools: Sequence[Any] = ()
-    """The definitions of the agent's tools, where the log has them."""
-    is_a_hosts: bool = False
-    """Whether a coding agent's host wrote it, and not some application."""
-    success: float | None = None
-    """How the task went, from 0 to 1, if the log was read with labels and this run has one."""
-    task: str = ""
-    """The log's own id for the task, which attempts at it share."""
-    context: Context = NO_CONTEXT
 
 
 class LogFormat(Protocol):
@@ -67,11 +48,15 @@ class Log:
         on_progress: Callable[[int], None] | None = None,
         root: Path | None = None,
         labels: Labels | None = None,
+        pool: Pool | None = None,
     ) -> None:
         self.path = path
         self.root = root
         """If the file holds many projects' runs, the project whose runs are wanted. None for all of them."""
         self.labels = labels
+        self.pool = pool or Pool()
+        """For records that may be only part of a run."""
+        self.skips = Skips(path, on_problem)
         self.report = on_problem
         self.problems = _Problems(path, on_problem)
         """Those of single JSON records."""
@@ -99,21 +84,11 @@ class Log:
     def run(self, id: str, steps: Iterable[Step]) -> RecordedRun:
         """Make a host's run, whose id is unique everywhere. Without one, the file's name stands in."""
         id = id or self.path.stem
-        return self.described(RecordedRun(id, id, steps, is_a_hosts=True), {})
-
-    def described(self, run: RecordedRun, facts: Facts) -> RecordedRun:
-        """Add what the log says about the run. Its result is read only if labels were asked for."""
-        success = self.labels.read(facts) if self.labels else None
-        return run._replace(
-            steps=run.steps if success is None else with_result(run.steps, success),
-            tools=facts["tools"] if isinstance(facts.get("tools"), list) else run.tools,
-            success=success,
-            task=task_of(facts),
-            context=context_of(facts),
-        )
+        return described(RecordedRun(id, id, steps, is_a_hosts=True), {}, self.labels)
 
     def finish(self) -> None:
-        """Report JSON that held no run, or the progress through a file that was read in another way."""
+        """Report what was left out, and JSON that held no run or else the progress through the file."""
+        self.skips.report()
         if self._is_read_as_json:
             self.problems.finish()
         else:

@@ -15,7 +15,8 @@ from hardwon.hosts.event import object_at, text_at
 from hardwon.hosts.opencode import parts
 from hardwon.transcripts.conversation import Conversation, dated, time_of
 from hardwon.transcripts.json_stream import parse_object
-from hardwon.transcripts.log import Log, RecordedRun
+from hardwon.transcripts.log import Log
+from hardwon.transcripts.recorded_run import RecordedRun
 
 Fields = dict[str, Any]
 

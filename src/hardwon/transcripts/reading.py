@@ -1,11 +1,15 @@
 """Many files read as one, with progress."""
 
 from collections.abc import Callable, Iterator
+from contextlib import closing
+from functools import partial
 from pathlib import Path
 
-from hardwon.transcripts.formats import read_runs
+from hardwon.transcripts.formats import read_whole_runs
 from hardwon.transcripts.labels import Labels
-from hardwon.transcripts.log import RecordedRun
+from hardwon.transcripts.log import Log
+from hardwon.transcripts.recorded_run import RecordedRun
+from hardwon.transcripts.traces.pool import Pool
 
 Progress = Callable[[int, int], None] | None
 _MAX_PROBLEMS = 100
@@ -23,16 +27,15 @@ class Reading:
         self._labels = Labels(labels) if labels else None
         self._progress = progress
         self._root = root
-        self._done = 0
+        self._done = self._owed = 0
         self._size = sum(file.stat().st_size for file in files)
         self._problems: list[str] = []
         self._unlisted = 0
 
     def __iter__(self) -> Iterator[RecordedRun]:
         if self._labels and all(file.is_file() for file in self.files):
-            self._require_a_result(Labels(self._labels.field))
-        for file in self.files:
-            yield from read_runs(file, self._note, self._advance, self._root, self._labels)
+            self.afresh()._require_a_result()
+        yield from self._runs()
         if self._labels:
             self._labels.require_some()
 
@@ -46,11 +49,27 @@ class Reading:
         unlisted = [f"and {self._unlisted} more"] if self._unlisted else []
         return self._problems + unlisted + (self._labels.problems if self._labels else [])
 
-    def _require_a_result(self, labels: Labels) -> None:
+    def _runs(self) -> Iterator[RecordedRun]:
+        with closing(Pool()) as pool:
+            for file in self.files:
+                advance = partial(self._advance_in_file, pool, pool.size)
+                yield from read_whole_runs(Log(file, self._note, advance, self._root, self._labels, pool))
+            start = self._done
+            yield from pool.runs(
+                self._labels, lambda done: self._advance(start + self._owed * done // pool.size - self._done)
+            )
+            self._advance(start + self._owed - self._done)
+
+    def _require_a_result(self) -> None:
         """Read as far as the first result, so that a misspelt field is refused before anything is learned."""
-        runs = (run for file in self.files for run in read_runs(file, lambda _: None, None, self._root, labels))
-        if all(run.success is None for run in runs):
-            labels.require_some()
+        if self._labels and all(run.success is None for run in self._runs()):
+            self._labels.require_some()
+
+    def _advance_in_file(self, pool: Pool, size_before: int, size: int) -> None:
+        """What goes to the pool is only half done until its runs come out."""
+        owed = size // 2 if pool.size > size_before else 0
+        self._owed += owed
+        self._advance(size - owed)
 
     def _note(self, problem: str) -> None:
         if len(self._problems) < _MAX_PROBLEMS:

@@ -1,0 +1,1 @@
+"""Each library's way of writing a message, translated into the one form of `neutral.py`."""
