@@ -43,7 +43,7 @@ def traced(asked, answer, system="Help.", tools=TOOLS):
         [
             row(call[0], answer) if answer else {"model": "m", "messages": call[0], "error": "429"}
             for call in calls_of(LONG)
-            for answer in (None, call[1])
+            for answer in (None, None, call[1])
         ],
         [traced(*call, system=f"It is {number} o'clock.") for number, call in enumerate(calls_of(LONG, window=1))],
     ],

@@ -10,6 +10,7 @@ import pytest
 from transcripts.samples import jsonl, only, read, read_file
 
 from hardwon import Memory
+from hardwon.guard.validity import read_tools
 from hardwon.transcripts import inspect_ai
 from hardwon.transcripts.reading import Reading
 
@@ -70,8 +71,6 @@ def test_a_score_of_a_session_or_of_a_trace_is_a_result(name):
     "openinference-openai.otlp phoenix-dataframe responses vercel-4.otlp vercel-6.otlp".split(),
 )
 def test_the_tools_are_read_with_their_schemas(name):
-    from hardwon.guard.validity import read_tools
-
     tools = read_tools(read_file(LOGS[name])[0][0].tools)
     assert {name: [*schema["properties"]] for name, schema in tools.schemas.items()} == {
         "get_order": ["order_id"],

@@ -15,13 +15,16 @@ class Link(NamedTuple):
     """What a call that carries it on would begin with."""
     begins: Sequence[int]
     """What it may carry on, from the least likely to the most."""
+    has_failed: bool
+    """Whether it is a request that got an error, and so may have been sent many times."""
 
 
 def link_of(span: Span) -> Link:
     given = [mark for mark, _ in marked(span.inputs)]
     hashes = prefixes([*given, *(mark for mark, _ in marked(span.outputs))], span.family)
     ends = [*hashes[-1:], *([hash(("id", span.id))] if span.id and not span.trace else [])]
-    return Link(ends, [hash(("id", span.follows))] if span.follows else hashes[: max(0, len(given) - 1)])
+    begins = [hash(("id", span.follows))] if span.follows else hashes[:-1][: len(given)]
+    return Link(ends, begins, not span.outputs and bool((span.facts or {}).get("error")))
 
 
 class Chains:
@@ -30,14 +33,20 @@ class Chains:
     def __init__(self) -> None:
         self._open: dict[int, list[int]] = defaultdict(list)
         self._earlier: dict[int, int] = {}
+        self._failed: dict[int, int] = {}
 
     def note_ends(self, trace: int, links: Sequence[Link]) -> None:
+        if (first_try := self._first_try(trace, links)) != trace:
+            self._earlier[trace] = first_try
+            return
         carried_on = {each for link in links for each in link.begins}
         for end in {end for link in links for end in link.ends} - carried_on:
             self._open[end].append(trace)
 
     def join(self, trace: int, links: Sequence[Link]) -> None:
         """An end is carried on once, so two conversations that open with the same greeting stay two."""
+        if self._first_try(trace, links) != trace:
+            return
         own = {end for link in links for end in link.ends}
         for link in links:
             longest = next((each for each in reversed(link.begins) if each in own or each in self._open), None)
@@ -54,6 +63,11 @@ class Chains:
     def joined(self) -> Iterable[tuple[int, int]]:
         """Each trace that is not the first of its conversation, after the one that is."""
         return [(self.first_of(trace), trace) for trace in self._earlier]
+
+    def _first_try(self, trace: int, links: Sequence[Link]) -> int:
+        """The first trace that is only this same failed request."""
+        is_a_try = len(links) == 1 and links[0].has_failed and links[0].ends
+        return self._failed.setdefault(links[0].ends[0], trace) if is_a_try else trace
 
     def _way_back(self, trace: int) -> Iterator[int]:
         yield trace

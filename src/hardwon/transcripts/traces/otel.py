@@ -47,7 +47,8 @@ def spans(row: Row, skip: Skip) -> Iterator[Span]:
             skip("model call", _TOO_MANY)
         yield span
         for event in objects(record.get("events")):
-            yield from conventions.event(span, string(event, "name"), _attributes(event), None, skip)
+            at = span._replace(start=_start(event) or span.start)
+            yield from conventions.event(at, string(event, "name"), _attributes(event), None, skip)
 
 
 def _records(row: Row) -> Iterator[tuple[Row, Row]]:

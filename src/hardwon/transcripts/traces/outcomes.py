@@ -55,13 +55,15 @@ def _match(calls: Iterable[_Call], tools: Sequence[Span], skip: Skip) -> None:
         for key in _keys(call.fields):
             queues[key].append(call)
     for span in tools:
-        keys = _keys(span.inputs[0]["tool_calls"][0])
-        if not (queue := next((queues[key] for key in keys if key in queues), None)):
-            skip("tool span", "that no model call asked for")
-            continue
+        key = next((key for key in _keys(span.inputs[0]["tool_calls"][0]) if key in queues), None)
+        queue = queues[key] if key else deque()
         while len(queue) > 1 and queue[0].recorded:
             queue.popleft()
-        queue[0].recorded = span.outputs[0]  # of several tries at one call, the last counts
+        # Of several tries at one call, the last counts. A tool's name alone does not show that it is the same call.
+        if key and not (queue[0].recorded and key[0] == "tool"):
+            queue[0].recorded = span.outputs[0]
+        else:
+            skip("tool span", "that no model call asked for")
 
 
 def _completed(messages: Sequence[Message], calls: dict[int, _Call]) -> Iterator[Message]:

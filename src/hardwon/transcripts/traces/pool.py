@@ -100,6 +100,7 @@ class Pool:
         for _, group in groupby(rows, itemgetter(0, 1)):
             listed = list(group)
             events = [self._span(number) for *_, number, _ in listed]
+            events = [*{repr(event): event for event in events}.values()]  # an export may hold one twice
             inputs = [message for event in events for message in event.inputs]
             outputs = [message for event in events for message in event.outputs]
             self._insert(events[0]._replace(kind="model", inputs=inputs, outputs=outputs), listed[0][3])
