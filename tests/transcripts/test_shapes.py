@@ -11,7 +11,7 @@ from transcripts.samples import jsonl, only, read, read_file
 
 from hardwon import Memory
 from hardwon.guard.validity import read_tools
-from hardwon.transcripts import inspect_ai
+from hardwon.transcripts import inspect_ai, json_stream
 from hardwon.transcripts.reading import Reading
 
 SHAPES = Path(__file__).parent / "shapes"
@@ -107,6 +107,27 @@ def test_learn_audit_and_backtest_agree_in_every_family(repo, tmp_path):
     assert (expected[:2], len(expected[2]), any(expected[4]), len(expected[5])) == ((2, 8), 1, True, 5)
     for name in ("genai.otlp", "langsmith", "responses", "inspect.eval", "vercel-6-ui"):
         assert findings(LOGS[name]) == expected, name
+
+
+@pytest.mark.parametrize("indent", [None, 1])
+@pytest.mark.parametrize("name", ["genai.otlp", "langfuse-observations", "inspect"])
+def test_a_document_past_the_limit_is_read_in_pieces(tmp_path, monkeypatch, name, indent):
+    if name == "inspect":
+        document = json.loads(lzma.decompress(LOGS[name].read_bytes()))
+        document["samples"] = [sample | {"events": [], "events_data": "x" * 9000} for sample in document["samples"]]
+    elif name == "genai.otlp":
+        spans = [
+            span for row in rows(name) for scope in row["resourceSpans"][0]["scopeSpans"] for span in scope["spans"]
+        ]
+        document = {"resourceSpans": [{"resource": {}, "scopeSpans": [{"spans": spans, "schemaUrl": ""}]}]}
+    else:
+        document = {"page": 1.5, "data": rows(name), "meta": {}}
+    text = json.dumps(document, indent=indent)
+    monkeypatch.setattr(json_stream, "MAX_RECORD_CHARS", 20_000)
+    assert len(text) > 20_000
+    runs, problems = read(tmp_path, text)
+    assert (story(runs), problems) == (STORY, [])
+    assert "torn" in read(tmp_path, text[: len(text) * 9 // 10])[1][0]
 
 
 def test_spans_without_content_name_the_setting():

@@ -16,14 +16,14 @@ from hardwon.transcripts.dialects import payloads, pydantic_ai
 from hardwon.transcripts.dialects.translation import is_message, translated
 from hardwon.transcripts.facts import Facts
 from hardwon.transcripts.identity import Keys, conversation_id, own_id
-from hardwon.transcripts.json_stream import Record
+from hardwon.transcripts.json_stream import COLLECTIONS, Record
 from hardwon.transcripts.log import Log, NotALogError
 from hardwon.transcripts.recorded_run import RecordedRun, described
 from hardwon.transcripts.traces import langfuse, langsmith, otel, rows
 
 ENDINGS: tuple[str, ...] = (".json", ".jsonl", ".ndjson", ".traj")
 TRACERS = (otel, langsmith, langfuse)
-_RUN_KEYS = ("runs", "trajectories", "conversations", "data", "traces", "spans", "observations")
+_RUN_KEYS = (*COLLECTIONS, "observations")
 _MAX_MESSAGES_HELD = 5_000
 
 

@@ -42,8 +42,7 @@ def recognizes(log: Log) -> bool:
 
 def read(log: Log) -> Iterator[RecordedRun]:
     if not _is_archive(log.path):
-        for row in log.rows():
-            yield from _runs(log, row, objects(row.get("samples")))
+        yield from _runs(log, ((row, sample) for row in log.rows() for sample in objects(row.get("samples"))))
         return
     try:
         archive = zipfile.ZipFile(log.path)
@@ -59,7 +58,7 @@ def read(log: Log) -> Iterator[RecordedRun]:
         samples = (
             _member(log, archive, name) for name in names if name.startswith("samples/") and name.endswith(".json")
         )
-        yield from _runs(log, header, filter(None, samples))
+        yield from _runs(log, ((header, sample) for sample in samples if sample))
 
 
 def _is_archive(path: Path) -> bool:
@@ -84,9 +83,11 @@ def _member(log: Log, archive: zipfile.ZipFile, name: str) -> Row:
     return row or {}
 
 
-def _runs(log: Log, header: Row, samples: Iterable[Row]) -> Iterator[RecordedRun]:
-    spec, keys, count = mapping(header.get("eval")), Keys(), 0
-    for count, sample in enumerate(samples, 1):
+def _runs(log: Log, samples: Iterable[tuple[Row, Row]]) -> Iterator[RecordedRun]:
+    """Each sample comes after its log's header."""
+    keys, count = Keys(), 0
+    for count, (header, sample) in enumerate(samples, 1):
+        spec = mapping(header.get("eval"))
         task = "/".join(filter(None, (string(spec, "task"), string(sample, "id") or str(count))))
         id = f"{task}/{string(sample, 'epoch') or 1}"
         messages = _resolved(objects(sample.get("messages")), mapping(sample.get("attachments")))

@@ -14,6 +14,11 @@ from hardwon.core.json_limits import MAX_DEPTH, usable
 
 MAX_RECORD_CHARS = 16_000_000
 MAX_BAD_IN_A_ROW = 100_000
+# Lists whose elements stand by themselves, so that a document that is too long can be read one element at a time.
+COLLECTIONS = ("runs", "trajectories", "conversations", "data", "traces", "spans")
+_DIVISIBLE = (*COLLECTIONS, "samples", "resourceSpans", "scopeSpans", "resourceLogs", "scopeLogs", "logRecords")
+_MAX_MEMBERS = 100
+_MAX_LEVELS = 3
 _WINDOW_CHARS = 1 << 20
 _LONGEST_TOKEN = len(r"\ud83d\ude00")
 
@@ -32,6 +37,11 @@ class Record(NamedTuple):
 
 class _BadRecordError(Exception):
     pass
+
+
+class _TooLongError(_BadRecordError):
+    def __init__(self) -> None:
+        super().__init__(f"the record is longer than the limit of {MAX_RECORD_CHARS:,} characters")
 
 
 class _GiveUpError(Exception):
@@ -64,14 +74,16 @@ def _records(window: "_Window", on_problem: Callable[[int, str], None]) -> Itera
             arrays += 1
             yield from _elements(window, arrays, on_problem)
             continue
+        next_start = "{" if window.opens_a_block() else ""
         try:
-            value = window.decode()
+            try:
+                value = window.decode()
+            except _TooLongError:
+                yield from (Record(piece, window.line) for piece in _pieces(window))
+                continue
         except _BadRecordError as error:
             on_problem(line, str(error))
-            if window.opens_a_block():
-                window.skip_to_line("{")
-            else:
-                window.skip_to_line()
+            window.skip_to_line(next_start)
             continue
         if window.is_inside_a_value():
             # A line that lost its start can begin with one of its own messages.
@@ -102,6 +114,31 @@ def _elements(window: "_Window", array: int, on_problem: Callable[[int, str], No
             on_problem(line, "the array is not closed")
             return
     window.step()
+
+
+def _pieces(window: "_Window", level: int = 1) -> Iterator[dict[str, Any]]:
+    """Read an object that is too long as copies of itself, each with one element of its collection."""
+    head: dict[str, Any] = {}
+    room, is_divided = MAX_RECORD_CHARS, False
+    if window.peek() != "{" or level > _MAX_LEVELS:
+        raise _TooLongError
+    for count, _ in enumerate(window.items("}")):
+        key = window.decode(scalar=True)
+        window.expect(":")
+        if key in _DIVISIBLE and window.peek() == "[":
+            is_divided = True
+            for _ in window.items("]"):
+                try:
+                    yield head | {key: [window.decode()]}
+                except _TooLongError:
+                    yield from (head | {key: [piece]} for piece in _pieces(window, level + 1))
+        else:
+            head[str(key)] = value = window.decode(scalar=True)
+            room -= len(str(key)) + len(str(value))
+        if room < 0 or count == _MAX_MEMBERS:
+            raise _TooLongError
+    if not is_divided:
+        raise _TooLongError
 
 
 def parse_object(text: str) -> dict[str, Any] | None:
@@ -148,9 +185,26 @@ class _Window:
     def step(self) -> None:
         self._move_to(self._at + 1)
 
-    def decode(self) -> Any:
-        """Take the object or array that starts here. If it is broken, stay at its start."""
-        if not self._text.startswith(("{", "["), self._at):
+    def expect(self, character: str) -> None:
+        if self.peek() != character:
+            raise _BadRecordError(f"torn or malformed JSON (expecting {character!r})")
+        self.step()
+        self.peek()
+
+    def items(self, closing: str) -> Iterator[None]:
+        """Stop at the start of each item of the object or array that opens here. The caller takes the item."""
+        self.step()
+        while self.peek() != closing:
+            yield
+            if self.peek() != closing:
+                self.expect(",")
+        self.step()
+
+    def decode(self, *, scalar: bool = False) -> Any:
+        """Take the object or array that starts here, or with `scalar` any value. If it is broken, stay at its start."""
+        if scalar and len(self._text) - self._at < _WINDOW_CHARS:
+            self._extend()  # a number that the window cuts would be read as a shorter one
+        if not scalar and not self._text.startswith(("{", "["), self._at):
             raise _BadRecordError("not a JSON object" if self._at < len(self._text) else "the array is not closed")
         while True:
             try:
@@ -192,7 +246,7 @@ class _Window:
 
     def _refuse_past_limit(self, end: int) -> None:
         if end - self._at > MAX_RECORD_CHARS:
-            raise _BadRecordError(f"the record is longer than the limit of {MAX_RECORD_CHARS:,} characters")
+            raise _TooLongError
 
     def _move_to(self, position: int) -> None:
         # Most records are one line, and find() is many times faster than count().

@@ -35,7 +35,7 @@ class Reading:
     def __iter__(self) -> Iterator[RecordedRun]:
         if self._labels and all(file.is_file() for file in self.files):
             self.afresh()._require_a_result()
-        yield from self._runs()
+        yield from self._read()
         if self._labels:
             self._labels.require_some()
 
@@ -49,7 +49,7 @@ class Reading:
         unlisted = [f"and {self._unlisted} more"] if self._unlisted else []
         return self._problems + unlisted + (self._labels.problems if self._labels else [])
 
-    def _runs(self) -> Iterator[RecordedRun]:
+    def _read(self) -> Iterator[RecordedRun]:
         with closing(Pool()) as pool:
             for file in self.files:
                 advance = partial(self._advance_in_file, pool, pool.size)
@@ -62,7 +62,7 @@ class Reading:
 
     def _require_a_result(self) -> None:
         """Read as far as the first result, so that a misspelt field is refused before anything is learned."""
-        if self._labels and all(run.success is None for run in self._runs()):
+        if self._labels and all(run.success is None for run in self._read()):
             self._labels.require_some()
 
     def _advance_in_file(self, pool: Pool, size_before: int, size: int) -> None:

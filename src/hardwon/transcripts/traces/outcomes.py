@@ -55,7 +55,7 @@ def _match(calls: Iterable[_Call], tools: Sequence[Span], skip: Skip) -> None:
         for key in _keys(call.fields):
             queues[key].append(call)
     for span in tools:
-        key = next((key for key in _keys(span.inputs[0]["tool_calls"][0]) if key in queues), None)
+        key = next((key for key in _keys(span.inputs[0]["tool_calls"][0]) if key in queues), ())
         queue = queues[key] if key else deque()
         while len(queue) > 1 and queue[0].recorded:
             queue.popleft()
