@@ -9,6 +9,7 @@ Replies and labels are kept, and asked for, as in `adopt.py`.
 import json
 import lzma
 import os
+import random
 import statistics
 import sys
 import tempfile
@@ -17,6 +18,7 @@ from collections import Counter, defaultdict
 from contextlib import contextmanager
 from itertools import cycle, islice
 from pathlib import Path
+from types import SimpleNamespace
 
 from adopt import SHARED, checksum, labels, saved_model
 from tau_tools import TOOLS
@@ -101,6 +103,22 @@ def labelled(domain, runs, tested):
     return [(*hits[key], verdicts[key]["true"]) for key in hits] if hits.keys() <= verdicts.keys() else None
 
 
+def decoys(domain, runs, tested, lessons):
+    """Have calls labelled that no check fired on, each with a rule about its tool, to see that a label can be false."""
+    flagged = {hit.run for check in tested for hit in check.hits}
+    checks = {check.id: check._replace(hits=[]) for check in tested}
+    chance = random.Random(0)
+    pairs = [
+        (run["id"], number, chance.choice(about).id)
+        for run in runs
+        for number, (tool, _, _) in enumerate(calls_of(run), 1)
+        if run["id"] not in flagged and (about := [each for each in lessons if f"tool:{tool}" in map(str, each.when)])
+    ]
+    for run, number, id in chance.sample(pairs, RUNS_IN_A_PROMPT):
+        checks[id].hits.append(SimpleNamespace(run=run, on="call", step=number))
+    return labelled(domain, runs, checks.values())
+
+
 def tally(runs, hits):
     """Count these runs, those of them with a hit before a call, and their hits."""
     ids = {run["id"] for run in runs}
@@ -120,6 +138,7 @@ def hits():
         runs = runs_of(domain)
         with adopted(domain, runs) as (memory, folder, adoption):
             tested = memory.backtest(blind_log(folder / "all.jsonl", runs))
+            lessons = sorted(memory.list(), key=lambda lesson: lesson.rule)
         if adoption.failures or (found := labelled(domain, runs, tested)) is None:
             continue
         sorts = Counter(offer.sort for offer in adoption.rules)
@@ -130,6 +149,8 @@ def hits():
                 print(
                     f"  {sum(verdicts)}/{len(verdicts)} true, {sum(check.failures.values())} unchecked: {check.rule[:110]}"
                 )
+        if control := decoys(domain, runs, tested, lessons):
+            print(f"  decoys: {sum(is_true for *_, is_true in control)} of {len(control)} labelled true")
         seen = seen_by_adopt(runs)
         totals[domain] = tally(runs, found)
         totals["all"] += totals[domain]
