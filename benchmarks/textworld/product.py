@@ -37,12 +37,7 @@ class Hardwon(Advisor):
 def open_memory(store: Path, escalates: bool, frozen: bool = False) -> Memory:
     """`store` is a folder. A tenant's store has no instruction file, so what is promoted opens each run."""
     store.mkdir(exist_ok=True)
-    settings = {
-        "semantic": False,
-        "refuse_repeats": True,
-        "frozen": frozen,
-        "escalate": "auto" if escalates else "propose",
-    }
+    settings = {"semantic": False, "frozen": frozen, "escalate": "auto" if escalates else "propose"}
     return Memory(store / "store.db", tenant="player", root=store, settings=settings)
 
 
