@@ -131,6 +131,16 @@ def test_what_another_worker_changes_holds_at_the_very_next_step(opened, relay):
     assert len(trips) == 3
 
 
+def test_a_lesson_that_came_while_the_copy_was_made_goes_when_it_is_retired(opened):
+    worker, person = furnished(opened()), opened()
+    workspace = worker._workspace
+    with workspace.database.transaction("a run", [lesson_copy.STAMP]):
+        lesson = person.remember("Ask why before you cancel.", when="tool:cancel")
+        assert workspace.index.triggered("tool", {"cancel"}) == [lesson.id]
+    person.retire(lesson.id)
+    assert worker.run().before("cancel") is None
+
+
 def test_a_lesson_that_fires_has_its_latest_count(opened):
     worker, person = opened(), opened()
     person.remember("Ask why before you cancel.", when="tool:cancel")
@@ -144,7 +154,7 @@ def test_lessons_hold_while_they_are_too_many_to_copy(opened, monkeypatch, limit
     monkeypatch.setattr(lesson_copy, limit, value)
     worker = furnished(opened())
     assert [worker.run().before(*REFUND).paused for _ in range(4)] == [True] * 4
-    assert bool(worker._workspace.lessons._copy._latest.stamp) == (limit == "_AT_ONCE")
+    assert len(worker._workspace.lessons._copy._latest.entries) == (len(worker.list()) if limit == "_AT_ONCE" else 0)
 
 
 def test_the_copy_answers_as_the_server_does_after_any_changes(opened):

@@ -1,6 +1,6 @@
 """A process's own copy of a tenant's active lessons and their index, so that a step asks the server for neither.
 
-The copy is used only in a transaction that opened by reading `STAMP`, and only if it was made at that stamp.
+The copy is used only in a transaction that opened by reading `STAMP`, and only if its own rows give that stamp.
 """
 
 import heapq
@@ -19,7 +19,9 @@ _AT_ONCE = 2_000  # lessons that one event may be kept waiting for
 
 # A lesson that is filed or changed gets a new row in `indexed`, and one that is closed loses its own. Writers hold
 # the lessons' lock, so rows commit in order: while the last row and the count stay the same, so does every row.
-STAMP: Read = ("SELECT (SELECT max(rowid) FROM indexed), (SELECT lessons FROM term_counts WHERE term = '')",)
+STAMP: Read = (
+    "SELECT (SELECT max(rowid) FROM indexed), coalesce((SELECT lessons FROM term_counts WHERE term = ''), 0)",
+)
 # The rows that have gone, and some that are new. It has no join, whose plan would depend on fresh statistics.
 _CHANGES = """
     WITH known AS (SELECT unnest(?::bigint[]) AS rowid),
@@ -50,8 +52,7 @@ class _Edition:
     """The copy at one stamp. Threads share it, so a change makes a new one."""
 
     def __init__(self) -> None:
-        self.stamp: object = None
-        """None until it has every lesson."""
+        self.stamp: tuple[int | None, int] = None, 0
         self.entries: dict[int, _Entry] = {}
         """By their row in `indexed`."""
         self.by_id: dict[str, _Entry] = {}
@@ -64,6 +65,7 @@ class _Edition:
         edition = _Edition()
         edition.entries = self.entries | new
         old = [edition.entries.pop(row) for row in gone if row in self.entries]
+        edition.stamp = max(edition.entries, default=None), len(edition.entries)
         edition.by_id = {entry.id: entry for entry in edition.entries.values()}
         edition.by_term = _refiled(self.by_term, old, new.values(), lambda entry: entry.terms)
         edition.by_trigger = _refiled(self.by_trigger, old, new.values(), _trigger_keys)
@@ -83,7 +85,7 @@ class LessonCopy:
         stamp, edition = read[0], self._latest
         if edition.stamp == stamp:
             return edition
-        if (stamp[1] or 0) > MOST_LESSONS:
+        if stamp[1] > MOST_LESSONS:
             self._latest = _Edition()
             return None
         gone, new = [], {}
@@ -95,12 +97,9 @@ class LessonCopy:
                 id, number, tier, terms, content, triggers = fields
                 new[row] = _Entry(id, number, tier, list(map(sys.intern, terms.split())), content, triggers or [])
         self._latest = edition = edition.with_changes(gone, new)
-        if len(new) == _AT_ONCE:  # the next event goes on with it
-            self._database.correct(STAMP, [])
-            return None
-        # What was just read may be newer than the stamp. Then so is the next stamp, and the copy is checked again.
-        edition.stamp = stamp
-        return edition
+        is_whole = len(new) < _AT_ONCE  # or else the next event goes on with it
+        self._database.correct(STAMP, [edition.stamp] if is_whole else [])
+        return edition if is_whole else None
 
 
 class CopiedIndex(Index):
