@@ -342,8 +342,8 @@ class Loop:
                 return turns.take_in(self.advisor, step.text[:_MAX_PROMPT_LENGTH], self.live, self.can_file)
             case "skill":
                 return self.advisor.advise(self.advisor.recall("skill", self.advisor.situation(step)))
-            case "action" if self.live and not (self.host or self.state.is_in_python):  # its run had no task
-                from hardwon.loop import opening
+            case "action" if self.live and not (self.host or self.state.is_in_python or self.state.has_acted):
+                from hardwon.loop import opening  # its run had no task to be opened with
 
                 return _together(self._on_action(step), opening.standing(self.advisor))
             case "action" if self.live:
