@@ -156,6 +156,12 @@ def test_a_call_that_a_person_denied_did_not_run(tmp_path, denial):
     assert (result.ran, result.ok) == (False, None)
 
 
+def test_pydantic_ais_note_on_a_retry_is_no_part_of_the_error(tmp_path):
+    part = {"type": "tool_call_response", "id": "c1", "result": "No such order\n\nFix the errors and try again."}
+    steps = steps_of(tmp_path, [assistant(None, bash("x")), {"role": "user", "parts": [part]}])
+    assert (kinds(steps), steps[2].text) == ("start action result stop", "No such order")
+
+
 def test_a_tools_data_is_not_taken_for_blocks_of_text(tmp_path):
     data = [{"type": "economy", "price": 5}]
     assert only("result", steps_of(tmp_path, [assistant(None, bash("x")), tool(data)]))[0].text == json.dumps(data)

@@ -147,6 +147,41 @@ def test_a_result_that_no_model_was_sent_comes_from_the_tools_span(tmp_path):
     ] * 2
 
 
+def test_the_spans_of_tools_alone_give_the_calls_and_say_so(tmp_path):
+    runs, (problem,) = read(tmp_path, jsonl(row for row in rows("langsmith") if row["run_type"] == "tool"))
+    assert {step.call: step.text for run in runs for step in only("result", run.steps)} == {
+        step.call: step.text for steps in STORY for step in only("result", steps)
+    }
+    assert "2 conversations read from the spans of tools alone" in problem
+
+
+def test_langfuses_download_of_a_trace_and_its_page_of_scores(tmp_path):
+    traces = json.loads(lzma.decompress(LOGS["langfuse-traces"].read_bytes()))
+    downloads = [{"observations": trace.pop("observations"), "trace": trace} for trace in traces]
+    score = {"name": "judge", "dataType": "CATEGORICAL", "value": "pass", "subject": {"kind": "session", "id": "tea-1"}}
+    (path := tmp_path / "log.jsonl").write_text(jsonl([{"data": [score], "meta": {}}, *downloads]))
+    runs = [run._replace(steps=list(run.steps)) for run in Reading([path], None, labels="judge")]
+    assert (story(runs), [run.success for run in runs]) == (STORY, [1, None])
+
+
+def test_feedback_and_an_evaluation_event_are_results_of_their_traces(tmp_path):
+    run = rows("langsmith")[0]
+    span = rows("genai.otlp")[0]["resourceSpans"][0]["scopeSpans"][0]["spans"][0]
+    evaluation = {"gen_ai.evaluation.name": "judge", "gen_ai.evaluation.score.value": 0.75}
+    results = [
+        {"run_id": run["id"], "trace_id": run["trace_id"], "key": "judge", "score": 0.25},
+        {
+            "trace_id": span["traceId"],
+            "span_id": "1",
+            "event_name": "gen_ai.evaluation.result",
+            "attributes": evaluation,
+        },
+    ]
+    for name, result, expected in zip(("langsmith", "genai.otlp"), results, (0.25, 0.75), strict=True):
+        (path := tmp_path / "log.jsonl").write_text(jsonl([*rows(name), result]))
+        assert [run.success for run in Reading([path], None, labels="judge")] == [expected, None]
+
+
 def test_pydantic_ais_history_after_each_turn_is_one_run(tmp_path):
     def is_a_turn(message):
         return message["parts"][0]["part_kind"] == "user-prompt"

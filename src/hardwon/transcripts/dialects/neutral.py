@@ -18,6 +18,7 @@ WORDLESS = (
     *("image", "audio", "video", "file", "document", "blob", "uri", "binary", "media", "text-plain", "speech"),
     *("input_image", "input_audio", "input_file", "output_audio", "data", "source", "redacted", "compaction"),
 )
+_RETRY_NOTE = "\n\nFix the errors and try again."  # Pydantic AI's, in its spans and not in its messages
 
 
 def call(id: str, name: str, arguments: object) -> Message:
@@ -64,9 +65,9 @@ def whole_result(fields: Message) -> Message:
 
 
 def output_text(output: object) -> str | None:
-    """What a tool returned, as the model read it."""
+    """What a tool returned, as text."""
     if output is None or isinstance(output, str):
-        return output
+        return output and output.removesuffix(_RETRY_NOTE)
     return text_of(output) if is_content(output) else as_json(output)
 
 

@@ -65,6 +65,10 @@ class Assembly:
         if self._first or (self._lines and not self._history.threads):
             return chat_steps([*(self._first.inputs if self._first else ()), *self._lines], skip)
         threads = [each for each in self._history.threads or self._of_roots.threads if not each.is_aside]
+        if not threads and (calls := self._tools_alone()):
+            if not missing:
+                skip("conversation", "read from the spans of tools alone, since no model call was recorded")
+            return chat_steps(calls, skip)
         if not threads:
             if not missing and (self._has_a_root or self._tools):
                 skip("trace", "with no model call")
@@ -74,11 +78,21 @@ class Assembly:
         acting = [each for each in threads if any(message["role"] == "tool" for message in each.messages)]
         main = acting[0] if acting else max(threads, key=lambda each: (bool(each.setup.tools), len(each.messages)))
         if not self._history.threads and not acting:
-            skip("conversation", "read only as far as the root of its trace shows it; export the child runs too")
+            skip(
+                "conversation",
+                "with no call, read from the trace's root alone; if it had calls, export the child runs too",
+            )
         kept = {id(each) for each in (main, *acting)}
         for _ in range(sum(each.calls for each in self._history.threads if id(each) not in kept)):
             skip("model call", "outside the conversation, such as a router's or a grader's")
         return with_subagents(chat_steps(main.messages, skip), (chat_steps(each.messages, skip) for each in acting[1:]))
+
+    def _tools_alone(self) -> list[Message]:
+        """Without their arguments, calls that differ would look like a loop."""
+        tools = self._tools.values()
+        if any(span.inputs[0]["tool_calls"][0]["arguments"] is None for span in tools):
+            return []
+        return [each | {"timestamp": span.start} for span in tools for each in (*span.inputs, *span.outputs)]
 
     def _add_messages(self, span: Span) -> None:
         is_first = not (self._first or self._lines or self._history.threads)

@@ -24,7 +24,7 @@ def link_of(span: Span) -> Link:
     hashes = prefixes([*given, *(mark for mark, _ in marked(span.outputs))], span.family)
     ends = [*hashes[-1:], *([hash(("id", span.id))] if span.id and not span.trace else [])]
     begins = [hash(("id", span.follows))] if span.follows else hashes[:-1][: len(given)]
-    return Link(ends, begins, not span.outputs and bool((span.facts or {}).get("error")))
+    return Link(ends, begins, not span.outputs and span.has_failed)
 
 
 class Chains:

@@ -35,9 +35,8 @@ _LONGEST_FACT = 200
 
 def read(span: Span, name: str, attributes: Attributes, error: str | None, skip: Skip) -> Span:
     facts = _facts(attributes)
-    facts["error"] = error is not None
     session = string(attributes, "gen_ai.conversation.id", "session.id", "langfuse.session.id")
-    span = span._replace(session=session or session_in(facts["metadata"]), facts=facts)
+    span = span._replace(session=session or session_in(facts["metadata"]), facts=facts, has_failed=error is not None)
     if "langfuse.observation.input" in attributes or "langfuse.observation.output" in attributes:
         return langfuse.of_attributes(span, name, attributes, skip)
     if kind := string(attributes, "openinference.span.kind"):

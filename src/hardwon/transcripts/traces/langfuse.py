@@ -17,7 +17,7 @@ _REMEDY = "export the `io` field group too, and leave capture_input and capture_
 
 
 def recognizes(row: Row) -> bool:
-    return _is_observation(row) or _is_score(row) or _is_trace(row) or _is_trace(mapping(row.get("trace")))
+    return _is_observation(row) or _is_score(row) or _is_trace(row | mapping(row.get("trace")))
 
 
 def spans(row: Row, skip: Skip) -> Iterator[Span]:
@@ -61,8 +61,9 @@ def _is_score(row: Row) -> bool:
 
 
 def _is_trace(row: Row) -> bool:
-    has_its_marks = any(key in row for key in ("observations", "htmlPath", "html_path", "bookmarked"))
-    return has_its_marks and "id" in row and "timestamp" in row
+    if any(string(each, "type").isupper() for each in objects(row.get("observations"))) and "id" in row:
+        return True
+    return "id" in row and "timestamp" in row and any(key in row for key in ("htmlPath", "html_path", "bookmarked"))
 
 
 def _snake_case(row: Row) -> Row:
@@ -86,9 +87,9 @@ def _observation(row: Row, skip: Skip) -> Span:
 
 def _with_content(span: Span, row: Row, skip: Skip) -> Span:
     kind, given, returned = string(row, "type").upper(), parse_value(row.get("input")), row.get("output")
-    facts = span.facts or {}
+    facts, has_failed = span.facts or {}, row.get("level") == "ERROR"
     if kind == "TOOL":
-        error = string(row, "status_message") if row.get("level") == "ERROR" else None
+        error = string(row, "status_message") if has_failed else None
         return as_tool(
             span, string(facts["metadata"], "tool_call_id"), string(row, "name"), given, returned, error, skip
         )
@@ -97,7 +98,7 @@ def _with_content(span: Span, row: Row, skip: Skip) -> Span:
     asked = payloads.asked(given)
     # The LangChain integration appends each tool's definition to the input, as a message.
     tools = objects(mapping(given).get("tools")) or [each["content"] for each in asked if _is_a_definition(each)]
-    span = span._replace(kind="model", facts=facts | {"tools": tools}, remedy=_REMEDY)
+    span = span._replace(kind="model", facts=facts | {"tools": tools}, remedy=_REMEDY, has_failed=has_failed)
     return with_messages(
         span, (each for each in asked if not _is_a_definition(each)), payloads.answered(returned), skip
     )

@@ -48,7 +48,7 @@ def _run(row: Row, trace: str, skip: Skip) -> Span:
     }
     # The run's own `session_id` is its project.
     span = Span("other", trace, string(row, "id"), session_in(metadata), moment(row.get("start_time")), facts=facts)
-    span = span._replace(is_root=not row.get("parent_run_id"))
+    span = span._replace(is_root=not row.get("parent_run_id"), has_failed=bool(row.get("error")))
     match row.get("run_type"):
         case "llm":
             span = span._replace(kind="model", remedy=_REMEDY)

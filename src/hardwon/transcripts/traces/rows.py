@@ -43,7 +43,7 @@ def span(value: object, place: str, skips: Skips) -> Span:
         key: each for key, each in facts.items() if key not in (*_REQUEST_KEYS, *_RESPONSE_KEYS) or _is_a_fact(each)
     }
     session = session_in(facts, mapping(facts.get("metadata")))
-    found = Span("row", is_root=True, facts=facts, name=own_id(row), place=place)
+    found = Span("row", is_root=True, facts=facts, name=own_id(row), place=place, has_failed=bool(row.get("error")))
     found = found._replace(
         inputs=[*translated(payloads.listed(request or value) or payloads.asked(request), skips.add)]
     )

@@ -37,6 +37,7 @@ class Span(NamedTuple):
     outputs: Sequence[Message] = ()
     facts: dict[str, Any] | None = None
     """What it says about its run, in the form of `facts.py`."""
+    has_failed: bool = False
     remedy: str = ""
     """For a model call, how to have its content recorded."""
     name: str = ""
