@@ -242,7 +242,7 @@ class Postgres(Database):
                     self._pool.down_until = 0
                     continue
                 self._pool.down_until = 0
-                yield connection, [cursor.set_result(number).fetchall() for number in range(-len(reads), 0)]
+                yield connection, [self._fetched(cursor, number) for number in range(-len(reads), 0)]
                 return
             finally:
                 if not connection.closed and connection.info.transaction_status:
@@ -272,9 +272,12 @@ class Postgres(Database):
             return connection.execute("\n;".join(statements))
 
     def _execute(self, connection: Connection, sql: str) -> list[Any]:
-        cursor = self._send(connection, sql).set_result(-1)
-        with self._waiting(connection):
-            return cursor.fetchall() if cursor.rownumber is not None else []
+        return self._fetched(self._send(connection, sql), -1)
+
+    def _fetched(self, cursor: psycopg.Cursor[Any], statement: int) -> list[Any]:
+        """Return the rows of one statement of a message, if it is of a kind that has any."""
+        with self._waiting():
+            return cursor.fetchall() if cursor.set_result(statement).rownumber is not None else []
 
     @contextmanager
     def _waiting(self, connection: Connection | None = None) -> Iterator[None]:
