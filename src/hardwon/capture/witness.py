@@ -80,7 +80,7 @@ class Witness:
             return is_plain(word) or word.lower() in declared or is_a_program(word)
 
         said = personal.words_in(words)
-        if 2 * sum(map(is_safe, said)) <= len(said):
+        if 2 * sum(map(is_safe, said)) < len(said):
             return ""
         return personal.keeping(personal.without_names(personal.without_values(words, self._whom())), is_safe)
 
@@ -128,6 +128,8 @@ class Witness:
         named = " ".join(re.findall(r"(?<!\S)(?:--?[a-zA-Z][a-zA-Z-]*(?![^\s=])|[A-Z][A-Z_]+(?==))", line))
         options = personal.words_in(named.lower())
         accepted = [word for word in options if record.passed and f"-{word}" in line]
+        settings = re.findall(r"(?<!\S)([A-Z][A-Z_]+)=([a-z]{2})(?!\S)", line)  # a code, as in `REGION=eu`
+        accepted += [code for name, code in settings if record.passed and not may_identify(name, code)]
         return installed + accepted + [word for word in options if not self._has_heard(word)]
 
     def _ids(self, failure: CallRecord) -> list[int]:

@@ -9,7 +9,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
-from hardwon.text.plain_words import is_plain
+from hardwon.text.plain_words import WEEKDAYS, is_plain
 
 GAP = "…"
 _MAX_VALUES = 100
@@ -106,7 +106,8 @@ def anonymous_command(line: str) -> str:
 def without_names(prose: str) -> str:
     """Put a gap for what may be a name made of everyday words, as Will Price is, and for what is spelled out."""
     after_a_word, before_a_name = r"(?<=[\w,:…] )[A-Z][a-z]+\b", r"\b[A-Z][a-z]+(?= [A-Z][a-z])"
-    return re.sub(rf"{after_a_word}|{before_a_name}|(?<![\w'’])\w(?:[ .-]\w){{2,}}\b", GAP, prose)
+    pattern = rf"{after_a_word}|{before_a_name}|(?<![\w'’])\w(?:[ .-]\w){{2,}}\b"
+    return re.sub(pattern, lambda found: found[0] if found[0].lower().startswith(WEEKDAYS) else GAP, prose)
 
 
 def keeping(text: str, is_safe: Callable[[str], bool]) -> str:

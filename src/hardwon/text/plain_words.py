@@ -53,8 +53,9 @@ _MORE = """
     vendor verification violate violation visit voice volume voucher waive wallet warehouse warranty waste website
     weekend weekly weight welcome wish withdraw wonder worker workflow worry worse worst worth yeah yep zip zone
 """
+WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _ALSO_NAMES = frozenset("al du le long mark max na page su".split())
-_WORDS = (STOP_WORDS | COMMON_WORDS | frozenset(_MORE.split())) - _ALSO_NAMES
+_WORDS = (STOP_WORDS | COMMON_WORDS | {*_MORE.split(), *WEEKDAYS}) - _ALSO_NAMES
 _ENDINGS = (
     *(("s", ""), ("es", ""), ("ies", "y"), ("ied", "y"), ("ed", ""), ("ed", "e"), ("ing", ""), ("ing", "e")),
     *(("est", ""), ("est", "e"), ("fully", ""), ("able", ""), ("able", "e"), ("error", ""), ("exception", "")),
