@@ -31,5 +31,5 @@ def test_it_is_complete_and_fits_what_hosts_pass_on(repo):
     assert len(WORKED) >= 6
     assert max(len(part.encode()) for part in parts) < 2_048
     assert tokens("".join(parts)) < 1_250
-    named = set(re.findall(r"\b(\w+):", guide.WHEN + guide.ONLY))
+    named = set(re.findall(r"\b(\w+):", " ".join([guide.WHEN, guide.ONLY, guide.CEL])))
     assert set(TRIGGER_KINDS) - named == {"diagnosis"}
