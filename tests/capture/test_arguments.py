@@ -59,15 +59,17 @@ def test_another_value_is_not_another_form(memory, old, new):
     assert memory.list() == []
 
 
-def test_a_form_that_failed_in_five_runs_is_caught_before_the_call_until_it_works(repo, store):
+def test_a_form_that_failed_in_five_runs_is_caught_before_the_call_once_a_person_accepts_it(repo, store):
     with Memory(store) as memory:
         for number in (123, 4567, 890, 111):
             with_a_hash(memory, number)
-        assert memory.run().before("change_order", {"order": "W222"}) is None
+        assert not memory.list()[0].is_check
         with_a_hash(memory, 22222)
         (lesson,) = memory.list()
         assert [json.loads(each)["args"]["order"][:2] for each in (*lesson.breaks, *lesson.allows)] == ["A9", "#A"]
         assert memory.recall(NOT_FOUND, on="error")[0].id == lesson.id
+        assert memory.run().before("change_order", {"order": "W333"}) is None
+        memory.review(accept=lesson.id)
         run = memory.run()
         for args in ({"order": "#W333", "other": "W333"}, {"order": 333}, {}):
             assert run.before("change_order", args) is None
@@ -75,11 +77,6 @@ def test_a_form_that_failed_in_five_runs_is_caught_before_the_call_until_it_work
         advice = run.before("change_order", {"order": "W333"})
         assert advice.paused
         assert "put `#` in front of `order`" in advice.text
-
-        assert run.before("change_order", {"order": "W333"}) is None
-        run.after("change_order", {"order": "W333"}, "ok")
-        with_a_hash(memory, 777)
-        assert memory.run().before("change_order", {"order": "W444"}) is None
 
 
 def test_the_tool_that_gave_the_right_value_is_credited(memory):

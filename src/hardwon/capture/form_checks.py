@@ -1,20 +1,13 @@
-"""A fix to an argument's form earns a check, which turns the malformed call back before it runs.
-
-It pauses with no review, because the call would fail anyway. It is withdrawn for good if one ever works.
-"""
+"""A fix to an argument's form earns a check. Once a person accepts it, the malformed call is paused before it runs."""
 
 import json
 import re
 from collections import Counter
 
 from hardwon.core.lesson import Lesson, Trigger
-from hardwon.matching import triggers
-from hardwon.matching.situation import Situation
-from hardwon.state.run_state import RunState
 from hardwon.store.workspace import Workspace
 
 _RUNS = 5
-_WITHDRAWN = "check withdrawn: the call worked"
 _CLASSES = {"9": "[0-9]", "A": "[A-Z]", "a": "[a-z]"}
 _NAME = r"[A-Za-z_][\w.-]*"
 
@@ -26,7 +19,7 @@ def update(workspace: Workspace, mistake: str, fix: str, id: str) -> None:
     if not lesson or lesson.reviewed or lesson.breaks or lesson.status != "active":
         return
     forms = [json.loads(form) for form in workspace.mistakes.forms(mistake, fix) if form]
-    if len(forms) < _RUNS or any(reason == _WITHDRAWN for _, reason in lessons.history(id)):
+    if len(forms) < _RUNS:
         return
     tool, name, _, good = forms[0]
     if not (re.fullmatch(_NAME, tool, re.ASCII) and name.isascii() and name.isidentifier()):
@@ -68,12 +61,3 @@ def _with_check(lesson: Lesson, tool: str, name: str, pattern: str, bad: str, go
         )
     )
     return None if validation.problem(checked) or examples.failures(checked) else checked
-
-
-def withdraw_if_refuted(workspace: Workspace, state: RunState, worked: Situation) -> None:
-    """Take the check off each lesson that the agent has overruled with this call, which worked."""
-    for lesson in workspace.lessons.for_a_step(state.checks.went_ahead):
-        if lesson.is_of_a_form and not lesson.reviewed and triggers.hits(worked, lesson, "action"):
-            when = tuple(trigger for trigger in lesson.when if trigger.kind != "tool")
-            workspace.lessons.save(lesson._replace(when=when, only=(), breaks=(), allows=()), _WITHDRAWN)
-            workspace.runs.add_notice(state.run, f"hardwon withdrew the check of lesson {lesson.id}: the call worked.")

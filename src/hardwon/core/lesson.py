@@ -207,11 +207,6 @@ class Lesson(NamedTuple):
         return bool(self.when and self.breaks and self.allows) and not self.remind
 
     @property
-    def is_of_a_form(self) -> bool:
-        """Whether it is a mined check on the form of a tool's argument."""
-        return self.origin == "recovery" and self.is_check and any(trigger.kind == "tool" for trigger in self.when)
-
-    @property
     def program(self) -> str:
         """How a command that changes it starts."""
         return "hardwon --all-tenants" if self.scope == "all-tenants" else "hardwon"

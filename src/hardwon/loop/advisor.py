@@ -121,10 +121,8 @@ class Advisor:
 
     def _is_borne_out(self, lesson: Lesson, situation: "Situation") -> bool:
         """A mined lesson is about a call only as far as its history goes."""
-        if lesson.origin != "recovery" or lesson.is_of_a_form:
-            return True
-        if not self.keeps_traps:
-            return lesson.reviewed
+        if lesson.origin != "recovery" or not self.keeps_traps:
+            return lesson.origin != "recovery" or lesson.reviewed
         from hardwon.capture.mined_checks import would_fail
 
         return would_fail(self.workspace, self.state, lesson, situation.commands)

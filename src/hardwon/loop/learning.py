@@ -30,10 +30,6 @@ def from_call(advisor: Advisor, step: Step, record: CallRecord, root: str, is_li
         successes.note_edits(state, record)
         if record.command and not (record.failed and any(each in state.mining.unresolved for each in mistakes)):
             successes.note_commands(workspace, state, record)
-    if is_live and record.worked and not record.command and state.checks.went_ahead:
-        from hardwon.capture.form_checks import withdraw_if_refuted
-
-        withdraw_if_refuted(workspace, state, advisor.situation(step))
     if is_live:  # recordings are judged at their end, when all the evidence is in
         for mistake in mistakes:
             _admit(advisor, mistake, record.failed)

@@ -209,8 +209,7 @@ class Loop:
 
     def _mine(self, step: Step, record: CallRecord | None) -> None:
         """Note a failure, a recovery, a plain success or the run's result, and file what has earned a lesson."""
-        is_watched = self.advisor.keeps_traps or self.state.mining.unresolved or self.state.checks.went_ahead
-        teaches = record and (is_watched or record.error)
+        teaches = record and (self.advisor.keeps_traps or self.state.mining.unresolved or record.error)
         has_ended = step.kind == "stop" and step.ok is not None and not step.agent
         if not (teaches or has_ended):
             return

@@ -4,6 +4,7 @@ import json
 import time
 from collections import defaultdict
 from collections.abc import Container
+from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
 from hardwon.core.errors import InvalidInputError, UnknownLessonError
@@ -430,7 +431,13 @@ def _to_json(lesson: Lesson) -> str:
 
 
 def from_json(content: str) -> Lesson:
-    return _with_implied(Lesson.from_content(json.loads(content)))
+    return _with_implied(_parsed(content))
+
+
+@lru_cache(maxsize=256)
+def _parsed(content: str) -> Lesson:
+    """The same few checks are tried at each call of a tool."""
+    return Lesson.from_content(json.loads(content))
 
 
 def _with_implied(lesson: Lesson) -> Lesson:
