@@ -19,6 +19,7 @@ from hardwon.state.run_state import GuardState
 TEST = ("bash", {"command": "pytest"}, "1 failed")
 LOG = ("bash", {"command": "cat build.log"}, "step 3 of 7")
 EDIT = ("edit_file", {"path": "cart.py", "text": "x"}, "Updated.")
+CLICK = ("click", {"button": "Next"}, "Clicked.")
 EAST, WEST = (("go", {"to": way}, f"The {way} wing.") for way in ("east", "west"))
 
 
@@ -48,6 +49,10 @@ def turned_back(run, *calls):
         ([TEST, TEST, LOG, TEST], []),
         ([LOG, TEST, TEST, LOG, TEST], [4]),
         ([TEST, EDIT] * 4, []),
+        ([call for page in "123" for call in (CLICK, ("snapshot", {}, f"Page {page}"))], []),
+        ([CLICK, ("snapshot", {}, "Page 1")] * 2 + [CLICK], [4]),
+        ([call for id in "123" for call in (("next_ticket", {}, f"Ticket {id}"), ("ack", {}, "ok"))], []),
+        ([("retrieve_batch", {"id": 7}, '{"status": "in_progress"}')] * 5, []),
         ([TEST, ("bash", {"command": "./reseed"}, "")] * 4, []),
         ([LOG, ("bash", {"command": "sleep 5"}, "slept")] * 4, []),
         ([("get_job", {"id": 7}, '{"status": "pending"}')] * 5, []),

@@ -179,7 +179,8 @@ class Guard:
         from hardwon.guard import repeats
         from hardwon.state.recording import record_of
 
-        if not (text := repeats.refusal(self.state.guard, step)):
+        previous = self.state.records[-1] if self.state.records else None
+        if not (text := repeats.refusal(self.state.guard, step, previous)):
             return None
         label = "repetition_or_looping"
         if text == repeats.PAUSE:

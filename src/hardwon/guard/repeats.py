@@ -1,11 +1,12 @@
 """Is a call known to give nothing new? Only if the run has come round in a circle, and is about to go round again.
 
-Nothing here guesses what a tool does. Calls and answers are compared exactly, so a time or an id that differs is news.
+Calls and answers are compared exactly, so a time or an id that differs is news.
 """
 
 import json
 
 from hardwon.core.step import Step
+from hardwon.matching.actions import effect
 from hardwon.state.call import CallRecord
 from hardwon.state.run_state import GuardState
 from hardwon.text.words import fingerprint
@@ -14,12 +15,13 @@ DENIAL = "Not run: this call has already given its answer, and nothing has chang
 PAUSE = "Not run, for the same reason. If you know that it must run, repeat it and it will."
 
 
-def refusal(state: GuardState, step: Step) -> str:
+def refusal(state: GuardState, step: Step, previous: CallRecord | None = None) -> str:
     """Take in a call that is about to run, and return the reason to turn it back, if there is one."""
     call = _checksum(step)
     # What was sent along with it may change anything, and has not answered yet.
     is_alone = state.running in ([], [call])
-    if is_alone and not step.approved and call not in state.insisted and _is_known(state.answers, call):
+    is_known = _is_known(state.answers, call) and not _may_show_an_effect(state.answers, step, previous)
+    if is_alone and is_known and not step.approved and call not in state.insisted:
         if (times := state.refusals.count(call)) < 2:
             state.refusals.append(call)
             return (DENIAL, PAUSE)[times]
@@ -50,6 +52,20 @@ def _is_known(answers: list[list[int]], call: int) -> bool:
         if answers[index] not in answers[:index]:
             break
     return False
+
+
+def _may_show_an_effect(answers: list[list[int]], step: Step, previous: CallRecord | None) -> bool:
+    """Whether a tool has just acted, and this call could show what it did: it looks, or its answer has varied.
+
+    A tool such as `click` or `ack` gives the same receipt whatever it changed. A shell command that acts
+    unseen prints nothing, which `note` deals with.
+    """
+    call = _checksum(step)
+    if not previous or previous.command or step.command or answers[-1][0] == call:
+        return False
+    if previous.failed or previous.effect != "run":
+        return False
+    return effect(step) == "look" or len({answer for each, answer in answers if each == call}) > 1
 
 
 def _checksum(step: Step) -> int:

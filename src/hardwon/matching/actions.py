@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 _EDITING = frozenset("write edit patch replace insert append apply".split())
 _LOOKING = frozenset(
     "read get list search find grep glob ls view show describe select fetch lookup look query snapshot screenshot "
-    "inspect examine check explain".split()
+    "inspect examine check explain retrieve".split()
 )
 _THINKING = frozenset({"think", "thinking", "plan", "reflect"})
 _EDITING_A_FILE = frozenset({"create", "delete", "move", "rename"})
