@@ -81,7 +81,11 @@ class Loop:
         """Take one step in, and return what the agent should be told."""
         if step.kind == "request":
             self.state.note_request(step)
-            return None
+            if not self.state.delivery.lasting:
+                return None
+            from hardwon.loop import opening
+
+            return opening.again(self.advisor, step)
         if self.live and self.state.is_replay(step):
             return self._by_meaning(step)
         if wording.OPENING in step.text:

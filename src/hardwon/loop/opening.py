@@ -5,6 +5,7 @@ from itertools import accumulate
 from hardwon.core.lesson import Lesson
 from hardwon.core.step import Advice, Step
 from hardwon.loop.advisor import Advisor
+from hardwon.matching.triggers import for_events
 from hardwon.recall import delivery, wording
 from hardwon.store.runs import STANDING
 
@@ -73,6 +74,7 @@ def _start_lessons(advisor: Advisor) -> Advice | None:
         return None
     text = wording.at_start(shown, len(lessons) - len(fitting), advisor.workspace.kept_in, advisor.tells_ids)
     advice = advisor.advise([], text)
+    _note_lasting(advisor, shown)
     return advice._replace(lessons=tuple(shown)) if advice else None
 
 
@@ -91,7 +93,32 @@ def standing(advisor: Advisor) -> Advice | None:
     costs = accumulate(wording.tokens(each.rule + each.mistake + each.cause) + _TOKENS_AROUND for each in due)
     fitting = sum(cost <= advisor.settings.max_tokens for cost in costs)
     shown = advisor.open_trials(due[: max(fitting, _STANDING_IN_ANY_CASE)], "task", "")
+    _note_lasting(advisor, shown)
     return advisor.advise(shown) if shown else None
+
+
+def again(advisor: Advisor, request: Step) -> Advice | None:
+    """Repeat what holds throughout, since a framework's model has advice for only one request. It is no new showing."""
+    state = advisor.state
+    lasting = state.delivery.lasting
+    state.delivery.lasting = dict.fromkeys(lasting, False)
+    is_retry = request.call and request.call == state.delivery.last_request[0]
+    if is_retry or not advisor.settings.retrieval:
+        return None
+    found = {each.id: each for each in advisor.workspace.lessons.for_a_step([id for id in lasting if not lasting[id]])}
+    active = [found[id] for id in lasting if id in found and found[id].status == "active"]
+    instructions = [each for each in active if each.tier == "instructions"]
+    # Each turn decides afresh which `start` lessons hold.
+    starting = [each for each in active if each.id in state.showings.shown and for_events(each.when, "start")]
+    starting = [each for each in starting if each not in instructions]
+    lead = wording.at_start(starting, 0, advisor.workspace.kept_in, advisor.tells_ids)
+    advice = delivery.as_one([each for each in (advisor.advise([], lead), advisor.advise(instructions)) if each])
+    return advice._replace(lessons=(*starting, *instructions)) if advice else None
+
+
+def _note_lasting(advisor: Advisor, lessons: list[Lesson]) -> None:
+    if not advisor.host:
+        advisor.state.delivery.lasting |= {each.id: False for each in lessons}
 
 
 def _left_from_stop(advisor: Advisor) -> list[Lesson]:

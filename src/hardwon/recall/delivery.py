@@ -18,6 +18,7 @@ def hold(state: RunState, advice: Advice | None) -> Advice | None:
     if not advice or not advice.text or advice.paused or advice.denied:
         return advice
     state.delivery.held = [*state.delivery.held, advice.text][-_MAX_HELD:]
+    state.delivery.lasting |= {each.id: True for each in advice.lessons if each.id in state.delivery.lasting}
     _note_quoted(state, advice)
     return advice._replace(text="")
 
@@ -27,7 +28,9 @@ def release(state: RunState, step: Step, advice: Advice | None) -> Advice | None
     held = state.delivery.held
     state.delivery.held = []
     if step.kind == "request":
-        return _for_request(state, step.call, held)
+        if advice:
+            _note_quoted(state, advice)
+        return _for_request(state, step.call, [advice.text, *held] if advice else held)
     if not held or step.kind == "stop":  # saying it at a stop would send the agent back to work
         return advice
     advice = advice or Advice()

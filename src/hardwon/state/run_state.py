@@ -108,11 +108,15 @@ class DeliveryState:
         """The latest calls that a gate has put to a person, as `loop/approvals.py` notes them."""
         self.quoted: list[str] = []
         """The lessons that any of this text may quote without giving their ids."""
+        self.lasting: dict[str, bool] = {}
+        """The lessons that hold throughout a Python agent's run, each with whether `held` has it already."""
 
     def drop(self, lesson: str) -> None:
         """Let go of the advice that quotes a lesson, or that may."""
         if lesson in self.quoted:
             self.held, self.pause_reasons, self.last_request, self.quoted = [], {}, ("", ""), []
+            self.lasting = dict.fromkeys(self.lasting, False)
+        self.lasting.pop(lesson, None)
         self.asked = [each for each in self.asked if each["lesson"] != lesson]
         self.held = [text for text in self.held if lesson not in text]
         self.pause_reasons = {call: text for call, text in self.pause_reasons.items() if lesson not in text}
