@@ -150,6 +150,12 @@ def test_a_backup_has_the_rules_but_a_tenants_own_does_not_carry_them_elsewhere(
     assert met(copy) == "denied"
 
 
+def test_a_tenant_is_told_that_it_cannot_load_the_rules_for_all(opened, fleet, gated, tmp_path):
+    fleet.dump(tmp_path / "rules.jsonl")
+    with pytest.raises(InvalidInputError, match="only rules for all tenants"):
+        opened(tenant="acme").load(tmp_path / "rules.jsonl")
+
+
 def test_forgetting_a_rule_erases_every_tenants_copy(repo, opened, fleet, gated, store, tmp_path):
     acme = opened(tenant="acme")
     met(acme)

@@ -91,6 +91,8 @@ def load(path: str, opened: Opener, only: str, replace: bool) -> dict[str, int]:
     if only == ALL_TENANTS and only not in found:
         raise InvalidInputError(f"{path} has no rules for all tenants, and a tenant's own lessons cannot become such.")
     if only not in ("", ALL_TENANTS):
+        if found == [ALL_TENANTS]:
+            raise InvalidInputError(f"{path} has only rules for all tenants. Load it with --all-tenants.")
         found = [tenant for tenant in found if tenant != ALL_TENANTS]
     if only and only not in found and len(found) > 1:
         raise InvalidInputError(f"{path} has several tenants, and {only!r} is not one of them.")
