@@ -235,3 +235,37 @@ def test_whatever_surrounds_a_word_only_a_safe_one_is_kept():
         assert set(personal.words_in(kept)) <= {"order"}
         assert personal.keeping(kept, lambda word: word == "order") == kept
         assert all(WordSet(WordSet().add(text).stored()).has(word) for word in personal.words_in(text))
+
+
+def learned_from(memory, path, rows, story, **options):
+    runs = (json.loads(recorded("", story, each)) for each in CUSTOMERS)
+    quiet = ([{"role": "user", "content": "Help"}, *run["messages"][1:-1]] for run in runs)
+    lines = ({"id": f"{path.stem}-{n}", "messages": next(quiet), **row} for n, row in enumerate(rows))
+    path.write_text("\n".join(map(json.dumps, lines)))
+    return [lesson.rule for lesson in memory.learn(path, **options).lessons]
+
+
+LOGGING_IN = [("balance", "{}", "Error: okonkwo must login"), ("login", "{}", "ok"), ("balance", "{}", "7")]
+
+
+@pytest.mark.parametrize("in_workers", [False, True])
+@pytest.mark.parametrize(
+    "naming",
+    [
+        lambda user: {"metadata": {"user_id": user, "graph_id": "support", "service.name": "desk"}},
+        lambda user: {"metadata": {"app_user_id": user}},
+        lambda user: {"user": user},
+    ],
+)
+def test_a_log_that_names_the_customer_relates_their_runs(memory, tmp_path, naming, in_workers):
+    with ThreadPoolExecutor(1) as workers:
+        executor = workers if in_workers else None
+        assert learned_from(memory, tmp_path / "a.jsonl", map(naming, "aa"), LOGGING_IN, executor=executor) == []
+        assert learned_from(memory, tmp_path / "b.jsonl", map(naming, "b"), LOGGING_IN, executor=executor)
+
+
+def test_a_logs_tools_say_which_words_are_the_applications(memory, tmp_path):
+    story = [("ship", '{"to": "x"}', "Error: incoterm is required"), ("ship", '{"to": "x", "incoterm": "a"}', "ok")]
+    row = {"user_id": "a", "tools": [{"name": "ship", "parameters": {"properties": {"to": {}, "incoterm": {}}}}]}
+    (rule,) = learned_from(memory, tmp_path / "log.jsonl", [row, row], story)
+    assert "call `ship` with `incoterm`" in rule

@@ -21,6 +21,11 @@ from hardwon.text.words import fingerprint
 
 _MAX_IDS = 60
 _LONGEST_SCHEMA = 20_000
+# Tracers put `graph_id` and `service.name` in every run's metadata, which would make all runs one customer's.
+_OF_THE_SOFTWARE = frozenset(
+    "agent app application assistant deployment env environment experiment graph host model project prompt revision "
+    "sdk service workflow".split()
+)
 
 
 class Witness:
@@ -144,7 +149,8 @@ class Witness:
 
     def _whom(self) -> list[str]:
         """The values, in the context and in calls, whose names say that they are a person's."""
-        named = [self._context, *(record.args for record in self._state.records)]
+        context = {name: value for name, value in self._context.items() if not _names_software(str(name))}
+        named = [context, *(record.args for record in self._state.records)]
         return [str(value) for values in named for name, value in values.items() if may_identify(name, "")]
 
 
@@ -153,6 +159,12 @@ def is_a_program(word: str) -> bool:
     from hardwon.matching.shell.programs import table
 
     return table(known_programs.rows).has(word)
+
+
+def _names_software(name: str) -> bool:
+    """Whether it is `app_id` or `model_name`, and not `app_user_id`."""
+    words = name_words(name)
+    return len(words) > 1 and words[-2] in _OF_THE_SOFTWARE and words[-1] in ("id", "name")
 
 
 def _arguments(record: CallRecord) -> dict[str, str]:

@@ -48,6 +48,14 @@ def read_tools(tools: Iterable[Any] | Mapping[str, Any]) -> Tools:
     return Tools(schemas, complete=bool(found) and all("name" in fields for fields in found.values()))
 
 
+def recorded_tools(tools: Iterable[Any]) -> Tools:
+    """The same for a log's `tools` field, which may be anything."""
+    try:
+        return read_tools(tools)
+    except InvalidInputError:
+        return Tools({})
+
+
 def definitions_of(tools: Iterable[Any] | Mapping[str, Any]) -> dict[str, Mapping[str, Any]]:
     """Give each tool's fields, by its name."""
     if isinstance(tools, Mapping):

@@ -6,11 +6,9 @@ from typing import Any, NamedTuple
 
 from hardwon import transcripts
 from hardwon.core.diagnosis import Alarm
-from hardwon.core.errors import InvalidInputError
 from hardwon.core.project import Project
 from hardwon.core.settings import load
-from hardwon.core.step import Tools
-from hardwon.guard.validity import read_tools
+from hardwon.guard.validity import recorded_tools
 from hardwon.loop.consulting import consult
 from hardwon.loop.loop import Loop
 from hardwon.state.run_state import RunState
@@ -59,7 +57,7 @@ def audit(
 
 
 def _audit_run(workspace: Workspace, key: str, run: transcripts.RecordedRun) -> Audited:
-    tools = _tools(run)
+    tools = recorded_tools(run.tools)
     loops: dict[str, Loop] = {}
     for step in run.steps:
         if step.agent not in loops:
@@ -68,10 +66,3 @@ def _audit_run(workspace: Workspace, key: str, run: transcripts.RecordedRun) -> 
         consult(workspace, key, lambda queued, answer: loops[queued.agent].resume(queued.question, answer))
     alarms = [alarm._replace(run=run.id) for alarm in workspace.alarms.latest(_MAX_ALARMS, key)]
     return Audited(run.id, sum(loop.state.actions for loop in loops.values()), alarms, run.success)
-
-
-def _tools(run: transcripts.RecordedRun) -> Tools:
-    try:
-        return read_tools(run.tools)
-    except InvalidInputError:
-        return Tools({})  # a log's `tools` field may be anything

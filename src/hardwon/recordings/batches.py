@@ -10,14 +10,16 @@ from hardwon.capture.inbox import add_candidate
 from hardwon.core.project import Project
 from hardwon.core.settings import Settings
 from hardwon.core.step import Step
+from hardwon.guard.validity import recorded_tools
 from hardwon.loop.loop import Loop
 from hardwon.state.run_state import RunState
 from hardwon.store.database import IN_MEMORY
 from hardwon.store.giving_way import in_turns, unhurried
 from hardwon.store.mistakes import run_of_sighting
 from hardwon.store.workspace import Workspace
+from hardwon.transcripts.recorded_run import RecordedRun
 
-Runs = Iterable[tuple[str, Iterable[Step], bool]]  # each one's key, its steps, and whether it is a host's
+Runs = Iterable[RecordedRun]
 _SOME_HOST = "recorded"
 _STEPS_IN_A_TASK = 2_000
 _TASKS_IN_FLIGHT = 64
@@ -32,19 +34,21 @@ class Findings(NamedTuple):
 
 def mine(workspace: Workspace, runs: Runs) -> Iterator[tuple[str, int]]:
     """Put each run through the loop, and yield its key and how many calls it made."""
-    for run, steps, is_a_hosts in runs:
-        yield run, _mine_run(workspace, run, steps, _SOME_HOST if is_a_hosts else "")
+    for run in runs:
+        yield run.key, _mine_run(workspace, run)
 
 
-def _mine_run(workspace: Workspace, run: str, steps: Iterable[Step], host: str) -> int:
+def _mine_run(workspace: Workspace, run: RecordedRun) -> int:
+    host, tools = _SOME_HOST if run.is_a_hosts else "", recorded_tools(run.tools)
     loops: dict[str, Loop] = {}
 
     def handle(step: Step) -> None:
         if step.agent not in loops:
-            loops[step.agent] = Loop(workspace, RunState(run, step.agent), purpose="learn", host=host)
+            state = RunState(run.key, step.agent)
+            loops[step.agent] = Loop(workspace, state, purpose="learn", tools=tools, host=host, context=run.context)
         loops[step.agent].handle(step)
 
-    in_turns(workspace.database, steps, handle)
+    in_turns(workspace.database, run.steps, handle)
     return sum(loop.state.actions for loop in loops.values())
 
 
@@ -68,13 +72,13 @@ def mine_in_workers(workspace: Workspace, runs: Runs, executor: Executor) -> Ite
             future.cancel()
 
 
-def _tasks(runs: Runs) -> Iterator[list[tuple[str, list[Step], bool]]]:
+def _tasks(runs: Runs) -> Iterator[list[RecordedRun]]:
     """Group whole runs into tasks of about `_STEPS_IN_A_TASK` steps."""
     task = []
     size = 0
-    for run, steps, is_a_hosts in runs:
-        picklable = [step._replace(args=dict(step.args)) for step in unhurried(steps)]  # a proxy does not pickle
-        task.append((run, picklable, is_a_hosts))
+    for run in runs:
+        picklable = [step._replace(args=dict(step.args)) for step in unhurried(run.steps)]  # a proxy does not pickle
+        task.append(run._replace(steps=picklable, context=dict(run.context)))
         size += len(picklable)
         if size >= _STEPS_IN_A_TASK:
             yield task

@@ -129,7 +129,7 @@ def learn(
     kept = (run for run in reading if not workspace.forgotten.has(run.key))
     register = Register(workspace)
     wanted = (
-        (run.key, register.watch(run.key, past.own_steps(run.key, _in_its_own_folder(run.steps))), run.is_a_hosts)
+        run._replace(steps=register.watch(run.key, past.own_steps(run.key, _in_its_own_folder(run.steps))))
         for run in kept
     )
     mined = batches.mine_in_workers(workspace, wanted, executor) if executor else batches.mine(workspace, wanted)

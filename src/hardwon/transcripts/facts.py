@@ -11,6 +11,7 @@ Facts = Mapping[str, Any]
 
 _SHELVES = ("metadata", "scores", "feedback", "attributes")
 _TASK_FIELDS = ("task_id", "instance_id", "labels.task_id")
+_USER_FIELDS = ("user_id", "userId", "customer_id", "user", "safety_identifier")
 _NAME_KEYS = ("name", "key")
 _VALUE_KEYS = ("score", "value", "avg")
 _MAX_NAME_DEPTH = 3
@@ -39,12 +40,13 @@ def task_of(facts: Facts) -> str:
 
 
 def context_of(facts: Facts, result_field: str) -> Context:
-    """What the application would have passed as `context`: its own metadata, and the versions that it ran.
+    """What the application would have passed as `context`: its metadata, its user, and the versions that it ran.
 
     It could not have known the result, so a check must not see that.
     """
     versions = {name: string(facts, name) for name in ("model", "prompt_version") if string(facts, name)}
-    context = versions | mapping(facts.get("metadata"))
+    user = {"user_id": id} if (id := string(facts, *_USER_FIELDS)) else {}
+    context = versions | user | mapping(facts.get("metadata"))
     context.pop(result_field.removeprefix("metadata.").removeprefix("attributes."), None)
     return context or NO_CONTEXT
 

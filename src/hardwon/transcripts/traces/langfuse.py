@@ -44,6 +44,7 @@ def of_attributes(span: Span, name: str, attributes: Attributes, skip: Skip) -> 
         "name": name,
         "metadata": metadata,
         "model": own.get("model.name"),
+        "user_id": string(attributes, "user.id", "langfuse.user.id"),
         "prompt_version": own.get("prompt.version"),
     }
     facts = _facts(row | {"experiment_item_id": attributes.get("langfuse.experiment.item.id")})
@@ -125,6 +126,7 @@ def _facts(row: Row) -> Row:
         "attributes": mapping(parse_value(mapping(row.get("metadata")).get("attributes"))),
         "model": string(row, "model", "provided_model_name"),
         "prompt_version": string(row, "prompt_version"),
+        "user_id": string(row, "user_id"),
         "task_id": string(row, "experiment_item_id", "dataset_item_id"),
     }
 
