@@ -174,6 +174,17 @@ def test_no_customers_value_is_kept_from_a_model_that_copies_them(memory, repo, 
         assert json.dumps(canary)[1:-1].lower().encode() not in written
 
 
+def test_half_a_name_and_a_short_number_are_a_customers_too(memory, log):
+    order = json.dumps({"status": "shipped", "owner": "Will Okonkwo", "total": 512.37, "pin": 4821})
+    looked = [("get_order", {}, order)]
+    rows = [row(f"r{ok}", "Cancel it", looked + [("cancel", {}, "done")] * (not ok), ok, task_id=1) for ok in (0, 1)]
+    copied = {"breaks": [example("x", total=512.37, pin=4821)], "allows": [example("x", total=499)]}
+    terms = check("cel:latest('get_order').exists(o, o.total > 510)", rule="Ask first, as for Will Okonkwo.", **copied)
+    (lesson,) = learn(memory, log(rows), Author(terms)).hypotheses
+    assert "Will" not in lesson.rule
+    assert json.loads(lesson.breaks[0]) == example("x", total=520, pin=4800)
+
+
 def test_a_team_that_turns_anonymize_off_keeps_the_words(repo, log):
     with Memory(settings={"anonymize": "off"}) as memory:
         (lesson,) = learn(memory, log(tasks([0])), Author(check(rule="Ask Okonkwo first."))).hypotheses

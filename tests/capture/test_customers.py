@@ -269,3 +269,20 @@ def test_a_logs_tools_say_which_words_are_the_applications(memory, tmp_path):
     row = {"user_id": "a", "tools": [{"name": "ship", "parameters": {"properties": {"to": {}, "incoterm": {}}}}]}
     (rule,) = learned_from(memory, tmp_path / "log.jsonl", [row, row], story)
     assert "call `ship` with `incoterm`" in rule
+
+
+@pytest.mark.parametrize("name", ["Will Okonkwo", "Will Price", "Will", "WILL", "Customer Will Price"])
+def test_a_name_that_is_an_everyday_word_is_not_taken_from_one_run(memory, name):
+    with memory.run("Help") as run:
+        for _ in range(4):
+            run.after("find", {"id": "u1"}, f"Error: {name} is locked, give email")
+        run.after("find", {"id": "u1", "email": "a@b.example"}, "ok")
+        run.said(f"{name} here. Never ask me that again.")
+    assert "never ask me" in everything(memory).lower()
+    assert not re.search("will|price", everything(memory).lower())
+
+
+def test_such_a_word_is_kept_once_two_customers_errors_have_it(memory):
+    story = [("sell", '{"to": "<card>"}', "Error: Price is required"), ("sell", '{"to": "<card>", "cost": 1}', "ok")]
+    told = [serve(memory, story, customer) for customer in CUSTOMERS[:3]]
+    assert "On `Error: Price is required`" in told[-1]

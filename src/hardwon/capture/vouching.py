@@ -97,10 +97,10 @@ class Vouched:
         return self._table.testimonies(self._mistake)
 
     def _is_safe(self, word: str) -> bool:
-        from hardwon.text.plain_words import is_plain
+        from hardwon.text.plain_words import is_nobodys
 
         if word not in self._safe:
-            self._safe[word] = is_plain(word) or self._is_vouched_for(fingerprint(word.lower()))
+            self._safe[word] = is_nobodys(word) or self._is_vouched_for(fingerprint(word.lower()))
         return self._safe[word]
 
     def _is_vouched_for(self, word: int) -> bool:

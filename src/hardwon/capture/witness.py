@@ -15,7 +15,7 @@ from hardwon.sanitize import personal
 from hardwon.state.call import CallRecord, may_identify
 from hardwon.state.run_state import RunState
 from hardwon.store.mistakes import Testimony
-from hardwon.text.plain_words import is_plain
+from hardwon.text.plain_words import is_nobodys, is_plain
 from hardwon.text.word_set import WordSet
 from hardwon.text.words import fingerprint
 
@@ -82,7 +82,7 @@ class Witness:
         declared = self._declared()
 
         def is_safe(word: str) -> bool:
-            return is_plain(word) or word.lower() in declared or is_a_program(word)
+            return is_nobodys(word) or word.lower() in declared or is_a_program(word)
 
         said = personal.words_in(words)
         if 2 * sum(map(is_safe, said)) < len(said):
@@ -98,7 +98,7 @@ class Witness:
         known: set[int] = set()
         own: set[int] = set()
         echoed: set[int] = set()
-        for word in {word.lower() for text in texts for word in personal.words_in(text) if not is_plain(word)}:
+        for word in {word.lower() for text in texts for word in personal.words_in(text) if not is_nobodys(word)}:
             is_run = records[0].command and is_a_program(word)
             if word in declared or is_run or self._is_a_parameters_name(word, records):
                 known.add(fingerprint(word))

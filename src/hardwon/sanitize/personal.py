@@ -7,9 +7,10 @@ Only `keeping` is a guarantee. The rest make two customers' errors the same, and
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from itertools import pairwise
 from typing import Any
 
-from hardwon.text.plain_words import WEEKDAYS, is_plain
+from hardwon.text.plain_words import WEEKDAYS, is_nobodys, is_plain
 
 GAP = "…"
 _MAX_VALUES = 100
@@ -85,7 +86,9 @@ def _unless_a_name(found: re.Match[str]) -> str:
     opens = not found.string[max(0, found.start() - 2) : found.start()].strip()[-1:].isalnum()
     if opens and len(titles) == 1:
         return found[0]
-    return re.sub(r"\w+", lambda word: word[0] if is_plain(word[0]) else GAP, found[0])
+    # `Will` beside `Green` or `Price` is a name. `Price` in `Invalid Price` is left for other runs to vouch for.
+    named = {word for pair in pairwise(titles) if not any(map(is_nobodys, pair)) for word in pair}
+    return re.sub(r"\w+", lambda word: word[0] if is_plain(word[0]) and word[0] not in named else GAP, found[0])
 
 
 def without_values(text: str, values: Iterable[str]) -> str:

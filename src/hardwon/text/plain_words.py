@@ -55,6 +55,11 @@ _MORE = """
 """
 WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _ALSO_NAMES = frozenset("al du le long mark max na page su".split())
+# Lessons need these words, so they are in doubt only with a capital.
+_NAMES_WITH_A_CAPITAL = frozenset(
+    "bank banks best brand case cash chance child childs day don field fields good head key keys little love loving low "
+    "may means peoples price sales sellers short small weeks wells will worth".split()
+)
 _WORDS = (STOP_WORDS | COMMON_WORDS | {*_MORE.split(), *WEEKDAYS}) - _ALSO_NAMES
 _ENDINGS = (
     *(("s", ""), ("es", ""), ("ies", "y"), ("ied", "y"), ("ed", ""), ("ed", "e"), ("ing", ""), ("ing", "e")),
@@ -78,6 +83,16 @@ def is_plain(word: str) -> bool:
         if root != lowered and len(root) > 2 and (root + was in _WORDS or _undoubled(root) in _WORDS):
             return True
     return False
+
+
+def may_be_a_name(word: str) -> bool:
+    """Whether it is an everyday word that people are also called, written as they would be: `Will` or `PRICE`."""
+    return word[:1].isupper() and word.lower() in _NAMES_WITH_A_CAPITAL
+
+
+def is_nobodys(word: str) -> bool:
+    """Whether it may be passed on just as it is written."""
+    return is_plain(word) and not may_be_a_name(word)
 
 
 def _undoubled(root: str) -> str:

@@ -8,13 +8,14 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from itertools import pairwise
+from math import inf
 from typing import Any
 
 from hardwon.adoption.answers import Terms
 from hardwon.adoption.policy.conversations import with_invented_values
 from hardwon.core.step import Step
 from hardwon.sanitize import personal
-from hardwon.text.plain_words import is_plain
+from hardwon.text.plain_words import is_plain, may_be_a_name
 from hardwon.text.words import is_unspaced
 
 _SHARED = 3  # customers, who make a word in lower case nobody's own
@@ -26,6 +27,7 @@ _NAME_FIELD = r'(?i)name": ?"([^"]{1,80})"'
 _ANYONES_NUMBER = r"\d\d?|\d\d0|\d\d00|\d\dT\d\d"  # small, round or part of a time
 _YEAR = r"\b(20\d\d)-\d\d-\d\d"
 _NOT_INVENTED = r"\b([A-Z][a-z]|[^\W\x00-\x7f]+)\b"  # a name of two letters, or in another script
+_NUMBER = r"\d+(?:\.\d+)?"
 _LONG_NUMBER = 10_000
 _WAS_A_NUMBER = "\0"
 
@@ -64,7 +66,7 @@ class Vocabulary:
 class Customers:
     def __init__(self, shown: Iterable[str], public: str, vocabulary: Vocabulary) -> None:
         """`shown` is what the model was given from the logs, and `public` what it was told besides."""
-        text, public = _unescaped(" ".join(shown)), public.lower()
+        text, as_told, public = _unescaped(" ".join(shown)), set(_words(public)), public.lower()
         self._private = {word.lower() for word in _words(text) if not _is_anyones(word)}
         self._private -= vocabulary.words | {*_words(public), *re.findall(_YEAR, text)}
         self._unspaced = " ".join(word for word in self._private if any(map(is_unspaced, word)))
@@ -72,6 +74,7 @@ class Customers:
         whole = {*fields, *map(" ".join, pairwise(fields)), *re.findall(_FULL_NAME, text), *personal.ids_in(text)}
         self._names = {name for name in whole if self._is_safe(name) and name.lower() not in public}
         """What no single word gives away, such as Will Price."""
+        self._everyday_names = set(filter(may_be_a_name, _words(text))) - as_told
 
     def out_of_prose(self, text: str) -> str:
         """Put a gap for each."""
@@ -84,6 +87,8 @@ class Customers:
         terms = terms.model_copy(
             update=triggers | examples | {"reason": self.out_of_prose(terms.reason), "linter": None}
         )
+        limits = [float(each) for each in re.findall(_NUMBER, " ".join([*terms.only, *terms.unless]))]
+        terms = _with_examples(terms, lambda value: self._rounded(value, limits))
         terms = with_invented_values(_with_examples(terms, self._as_text), self._private, public="")
         return _with_examples(terms, _as_it_was)
 
@@ -103,7 +108,18 @@ class Customers:
 
     def _without_names(self, text: str) -> str:
         """Only as they were written: `basic economy` is no name, though `Basic Economy` might be."""
-        return personal.without_values(text, [name for name in self._names if name in text])
+        text = personal.without_values(text, [name for name in self._names if name in text])
+        return re.sub(_WORD, lambda found: personal.GAP if found[0] in self._everyday_names else found[0], text)
+
+    def _rounded(self, value: Any, limits: list[float]) -> Any:
+        """Round a customer's amount or PIN, to the side on which it compares with the check's numbers as it did."""
+        if not isinstance(value, int | float) or self._is_safe(str(value)) or not 0 < abs(value) < inf:
+            return value
+        if isinstance(value, int) and abs(value) >= _LONG_NUMBER:
+            return value  # it is invented, as an id is
+        step = 10 ** max(len(str(int(abs(value)))) - 2, 0)
+        below = int(value // step * step)
+        return type(value)(below + step if any(below <= limit < value for limit in limits) else below)
 
     def _as_text(self, value: Any) -> Any:
         """Make a long number text, to have it invented too, and take out what would not be."""
