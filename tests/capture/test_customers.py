@@ -286,3 +286,24 @@ def test_such_a_word_is_kept_once_two_customers_errors_have_it(memory):
     story = [("sell", '{"to": "<card>"}', "Error: Price is required"), ("sell", '{"to": "<card>", "cost": 1}', "ok")]
     told = [serve(memory, story, customer) for customer in CUSTOMERS[:3]]
     assert "On `Error: Price is required`" in told[-1]
+
+
+@pytest.mark.parametrize(
+    ("turn", "is_kept"),
+    [
+        ("I would like to change the flight instead.", False),
+        ("No, I don't want insurance. Use my gift card, not the other one.", False),
+        ("I'll have the number ready next time.", False),
+        ("Can you still make a note of the bags?", False),
+        ("I told you that already. Why did you cancel it?", True),
+        ("Never cancel an order before I confirm it.", True),
+        ("I want you to always read the total back first.", True),
+        ("No, use get_order instead.", True),
+        ("No, use pnpm instead.", True),
+    ],
+)
+def test_what_a_customer_wants_is_no_candidate_and_what_they_blame_the_agent_for_is(memory, turn, is_kept):
+    with memory.run("Hello") as run:
+        run.after("get_order", {}, "{}")
+        run.said(turn)
+    assert len(memory.review()) == is_kept

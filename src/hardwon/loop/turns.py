@@ -49,9 +49,24 @@ def _as_candidate(advisor: Advisor, words: str) -> str:
 
     if not advisor.host and not advisor.settings.end_user_candidates:
         return ""
+    if advisor.witness and not advisor.host and _is_a_customers_wish(advisor.state, words):
+        return ""
     if advisor.witness:
         words = advisor.witness.turn(words[: 4 * CANDIDATE_LENGTH])
     return add_candidate(advisor.workspace, advisor.state.run, words) if words else ""
+
+
+def _is_a_customers_wish(state: RunState, words: str) -> bool:
+    """The likes of "no, use my gift card instead". Where the work is with programs and files, that may be a rule."""
+    from hardwon.capture.witness import is_a_program
+    from hardwon.sanitize.personal import words_in
+    from hardwon.text.corrections import is_about_conduct
+    from hardwon.text.plain_words import is_plain
+
+    tools = {record.tool for record in state.records}
+    names_one = any(word in tools or (not is_plain(word) and is_a_program(word)) for word in words_in(words))
+    is_technical = names_one or "`" in words or not all(record.is_of_a_tool for record in state.records)
+    return not is_technical and not is_about_conduct(words)
 
 
 def nudge_again(advisor: Advisor, step: Step, abilities: tuple[Ability, ...]) -> Advice | None:

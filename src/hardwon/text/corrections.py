@@ -106,6 +106,12 @@ _HARMLESS = """
 _RULEBOOKS = ("claude.md", "claudemd", "claude md", "agents.md", "gemini.md", "lessons.md", "cursorrules")
 _AGENTS_PLAN = "Implement the following plan:"  # Claude Code hands the agent its own plan as the person's turn
 _ONLY_IF_STATED = ("house convention", "standing rule", "negative norm", "replacement")
+# A customer refuses, prefers and replaces things all the time, and it is about the order. These are about the agent.
+_OF_CONDUCT = (
+    *("request to record a rule", "standing rule", "repeated mistake", "appeal to standing instructions"),
+    *("house convention", "prohibition", "blame"),
+)
+_ABOUT_THEMSELVES = ("i", "ill", "im", "ive", "id", "my")
 _PROPOSALS = tuple(f" ^ {words} " for words in ("can you", "can we", "could you", "could we", "should we", "how about"))
 # A rule is stated in a line or two. The same "should" in a long turn or a question is part of a task.
 _BRIEF_WEIGHT = 0.15
@@ -144,6 +150,23 @@ def lasts(text: str) -> float:
 def is_correction(text: str) -> bool:
     """Whether the turn is worth a nudge to call `remember`."""
     return likelihood(text) >= THRESHOLD
+
+
+def is_about_conduct(text: str) -> bool:
+    """Whether a turn finds fault with the agent or sets it a rule, and does not just say what its author wants."""
+    # "Can you still help?" finds no fault, and "I'll have it ready next time" sets no rule.
+    sentences = [each for each in _sentences(_own_words(text)) if not each.startswith(_PROPOSALS)]
+    orders = [each for each in sentences if not _proposes(each) and not _is_about_its_author(each)]
+    for kind in _OF_CONDUCT:
+        read = "\n".join(sentences if kind in ("repeated mistake", "blame") else orders)
+        if any(_occurs(phrase.strip(), read) for phrase in _WORDINGS[kind][1].split("|")):
+            return True
+    return False
+
+
+def _is_about_its_author(sentence: str) -> bool:
+    words = sentence.split()
+    return words[1] in _ABOUT_THEMSELVES and "you" not in words
 
 
 def _evidence(sentences: list[str]) -> list[float]:
