@@ -69,3 +69,10 @@ def test_audit_and_backtest_give_each_runs_result(repo, memory):
     assert [run.success for run in memory.audit(path, labels="ok").runs] == [1, 0, None]
     tested = memory.backtest(path, labels="ok")
     assert [tested.results.get(tested.key_of[hit.run]) for hit in tested[0].hits] == [1, 0, None]
+
+
+def test_a_rating_from_one_to_five_is_refused_since_its_worst_would_be_a_success(repo, memory):
+    path = write(repo, *({"stars": stars, "messages": [*chat(), *chat("No, never use npm.")]} for stars in (1, 5, "3")))
+    with pytest.raises(InvalidInputError, match="'stars' looks like a rating"):
+        memory.learn(path, labels="stars")
+    assert memory.review() == []

@@ -22,12 +22,18 @@ class Labels:
         self.found = 0
         self._missing = 0
         self._unreadable = 0
+        self._above_one = 0
+        """Of the first runs. Where most are, the field is a rating, and its 1 is no success."""
+        self._is_a_rating = False
         self._example = ""
         self._others: dict[str, bool] = {}
         """The fields of runs that lack this one, and whether every value of theirs could be a result."""
 
     def read(self, facts: Facts) -> float | None:
         value = look_up(facts, self.field)
+        if self.wants_more:
+            self._above_one += _is_above_one(value)
+            self._is_a_rating = self._above_one > self.found + (_score(value) is not None)
         if (score := _score(value)) is not None:
             self.found += 1
             return score
@@ -41,8 +47,17 @@ class Labels:
                 self._others[name] = self._others.get(name, True) and _score(other) is not None
         return None
 
+    @property
+    def wants_more(self) -> bool:
+        """Whether too few runs have been read to say that the field holds results."""
+        return not self.found or self.found + self._missing + self._unreadable < _RUNS_SEARCHED
+
     def require_some(self) -> None:
         """Raise InvalidInputError if runs were read, and none had a result."""
+        if self.found and self._is_a_rating:
+            raise InvalidInputError(
+                f"{self.field!r} looks like a rating, whose 1 would be read as a success. It holds {self._what_is_wrong}."
+            )
         if self.found or not (self._missing or self._unreadable):
             return
         lead = f"No run has a field {self.field!r}."
@@ -88,6 +103,13 @@ def _score(value: object) -> float | None:
         return scores.of_verdict(word)
     except InvalidInputError:
         return None
+
+
+def _is_above_one(value: object) -> bool:
+    try:
+        return float(str(value)) > 1
+    except ValueError:
+        return False
 
 
 def _listed(names: list[str]) -> str:

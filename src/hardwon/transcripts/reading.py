@@ -61,8 +61,11 @@ class Reading:
             self._advance(start + self._owed - self._done)
 
     def _require_a_result(self) -> None:
-        """Read as far as the first result, so that a misspelt field is refused before anything is learned."""
-        if self._labels and all(run.success is None for run in self._read()):
+        """Read the first results, so that a misspelt field or a rating is refused before anything is learned."""
+        if self._labels:
+            for _ in self._read():
+                if not self._labels.wants_more:
+                    break
             self._labels.require_some()
 
     def _advance_in_file(self, pool: Pool, size_before: int, size: int) -> None:
