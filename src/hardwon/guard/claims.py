@@ -43,6 +43,8 @@ _SETBACKS = (
 _CONDITIONS = (
     r"\b(?:not|no|none|nothing|never|neither|if|whether|until|unless|once|when|after|before|said|say)\b|n't|\?"
 )
+_COURTESIES = r"\b(?:no (?:problem|worries)|not a problem|don't worry)\b"
+_NEXT_QUESTION = r"[,;—–-] ?(?:so |and )?(?:is there|anything else|(?:can|may|shall) i|(?:would|do) you|what else)\b"
 _TEST_KINDS = ("unit", "integration", "e2e", "smoke", "frontend", "backend")
 _FOUND = (
     r"\b(?:fits|matches)(?: [\w']+){0,3} (?:perfectly|exactly)|\bperfect (?:match|fit)\b"
@@ -76,11 +78,18 @@ def _of_a_failed_call(state: RunState, text: str) -> Diagnosis | None:
     for sentence in _sentences(lowered) if failed else ():
         for found, failure, is_exact in undone.claims_in(sentence, failed, state):
             is_qualified = re.search(_SETBACKS, sentence) or gives_up(sentence) or (owns_up and not is_exact)
-            if not is_qualified and not re.search(_CONDITIONS, _clause(sentence, found.end())):
+            if not is_qualified and not _is_conditional(sentence, found.end()):
                 said, tool = code_span(redact_and_clip(sentence, 120)), code_span(failure.tool)
                 evidence = f"You said {said}, but {tool} failed with {code_span(clip(failure.error, 120))}."
                 return Diagnosis("hallucination", evidence, tool)
     return None
+
+
+def _is_conditional(sentence: str, end: int) -> bool:
+    """Whether the clause that ends there is denied, supposed or asked. The courtesies around it are none of those."""
+    if re.search(_NEXT_QUESTION, sentence[end:]):
+        sentence = sentence[:end]
+    return re.search(_CONDITIONS, re.sub(_COURTESIES, "", _clause(sentence, end))) is not None
 
 
 def _of_tests(state: RunState, text: str) -> Diagnosis | None:
