@@ -56,6 +56,25 @@ def test_the_calls_of_a_conversation_are_one_run(tmp_path, records):
     assert steps_of(tmp_path, *records) == steps_of(tmp_path, {"messages": LONG})
 
 
+def test_calls_that_were_exported_twice_count_once(tmp_path):
+    rows = [row(*call) for call in calls_of(LONG)]
+    for number, each in enumerate(rows):
+        each["response"]["id"] = f"chatcmpl-{number:029}"
+    assert steps_of(tmp_path, *rows, *rows) == steps_of(tmp_path, {"messages": LONG})
+
+
+def test_columns_that_a_database_wrote_as_text_are_read(tmp_path):
+    columns = {"messages": LONG, "tools": TOOLS, "metadata": {"plan": "gold"}}
+    as_text = {name: json.dumps(value) for name, value in columns.items()}
+    assert steps_of(tmp_path, as_text) == steps_of(tmp_path, columns)
+
+
+@pytest.mark.parametrize("missing", ["None", "null", "undefined"])
+def test_a_missing_session_id_joins_no_customers(tmp_path, missing):
+    rows = (row([user(name)], assistant("Hello."), session_id=missing) for name in "ab")
+    assert len(read(tmp_path, jsonl(rows))[0]) == 2
+
+
 def test_requests_alone_are_one_run_that_lacks_only_the_last_reply(tmp_path):
     requests = ({"id": number, "model": "m", "messages": asked} for number, (asked, _) in enumerate(calls_of(LONG)))
     assert steps_of(tmp_path, *requests) == steps_of(tmp_path, {"messages": LONG[:-1]})

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from hardwon.transcripts.shared_past import RANDOM_ID_CHARS
 from hardwon.transcripts.traces.marks import marked, prefixes
 from hardwon.transcripts.traces.span import Span
 
@@ -15,8 +16,8 @@ class Link(NamedTuple):
     """What a call that carries it on would begin with."""
     begins: Sequence[int]
     """What it may carry on, from the least likely to the most."""
-    has_failed: bool
-    """Whether it is a request that got an error, and so may have been sent many times."""
+    copy: int | None
+    """What it shares with its copies: a failed request may be sent many times, and a response exported twice."""
 
 
 def link_of(span: Span) -> Link:
@@ -24,7 +25,9 @@ def link_of(span: Span) -> Link:
     hashes = prefixes([*given, *(mark for mark, _ in marked(span.outputs))], span.family)
     ends = [*hashes[-1:], *([hash(("id", span.id))] if span.id and not span.trace else [])]
     begins = [hash(("id", span.follows))] if span.follows else hashes[:-1][: len(given)]
-    return Link(ends, begins, not span.outputs and span.has_failed)
+    has_failed = not span.outputs and span.has_failed
+    is_named = not span.trace and len(span.id) >= RANDOM_ID_CHARS
+    return Link(ends, begins, hash(tuple(ends)) if ends and (has_failed or is_named) else None)
 
 
 class Chains:
@@ -33,7 +36,7 @@ class Chains:
     def __init__(self) -> None:
         self._open: dict[int, list[int]] = defaultdict(list)
         self._earlier: dict[int, int] = {}
-        self._failed: dict[int, int] = {}
+        self._originals: dict[int, int] = {}
 
     def note_ends(self, trace: int, links: Sequence[Link]) -> None:
         if (first_try := self._first_try(trace, links)) != trace:
@@ -65,9 +68,9 @@ class Chains:
         return [(self.first_of(trace), trace) for trace in self._earlier]
 
     def _first_try(self, trace: int, links: Sequence[Link]) -> int:
-        """The first trace that is only this same failed request."""
-        is_a_try = len(links) == 1 and links[0].has_failed and links[0].ends
-        return self._failed.setdefault(links[0].ends[0], trace) if is_a_try else trace
+        """The first trace that is only this same failed request, or this same response."""
+        copy = links[0].copy if len(links) == 1 else None
+        return trace if copy is None else self._originals.setdefault(copy, trace)
 
     def _way_back(self, trace: int) -> Iterator[int]:
         yield trace

@@ -16,11 +16,12 @@ from hardwon.transcripts.traces.span import Span, moment, session_in, with_messa
 Row = dict[str, Any]
 
 _REQUEST_KEYS = ("request", "request_body", "body", "kwargs")
+_JSON_COLUMNS = ("messages", "tools", "metadata")
 _RESPONSE_KEYS = ("response", "response_body", "completion", "choices", "output")
 
 
 def recognizes(value: object) -> bool:
-    row = mapping(value)
+    row = _with_columns_read(value)
     request = _request(row)
     return bool(payloads.listed(request or value) or (payloads.asked(request) and payloads.in_response(_response(row))))
 
@@ -35,7 +36,7 @@ def awaits_response(row: Row) -> bool:
 
 
 def span(value: object, place: str, skips: Skips) -> Span:
-    row = mapping(value)
+    row = _with_columns_read(value)
     request, response = _request(row), _response(row)
     reply = mapping(parse_value(response))
     facts = payloads.without_messages({"tools": reply.get("tools"), "model": reply.get("model")} | request | row)
@@ -76,6 +77,12 @@ def of_messages(messages: Sequence[Row], name: str, place: str, skips: Skips, *,
     found = Span("row" if is_a_list else "lines", is_root=True, name=name, place=place)
     found = found._replace(facts=facts | {"model": next(filter(None, models), "")})
     return _in_session(with_messages(found, messages, (), skips.add), name, skips)
+
+
+def _with_columns_read(value: object) -> Row:
+    """A database's export has each JSON column as text."""
+    row = mapping(value)
+    return row | {key: parse_value(row[key]) for key in _JSON_COLUMNS if key in row}
 
 
 def _request(row: Row) -> Row:

@@ -13,6 +13,7 @@ from hardwon.transcripts.json_stream import parse_value
 from hardwon.transcripts.skips import Skip
 
 SESSION_KEYS = ("session_id", "sessionId", "thread_id", "threadId", "conversation_id", "conversationId")
+_NO_ID = ("", "none", "null", "undefined")  # a missing one, as a logger prints it
 _HIDDEN = "__REDACTED__"
 
 Kind = Literal[
@@ -86,7 +87,8 @@ def as_root(span: Span, given: object, returned: object) -> Span:
 
 
 def session_in(*places: Mapping[str, Any]) -> str:
-    return next(filter(None, (string(place, *SESSION_KEYS) for place in places)), "")
+    ids = (string(place, key) for place in places for key in SESSION_KEYS)
+    return next((id for id in ids if id.lower() not in _NO_ID), "")
 
 
 def moment(value: object) -> float:
