@@ -24,7 +24,7 @@ _LONGEST_SCHEMA = 20_000
 # Tracers put `graph_id` and `service.name` in every run's metadata, which would make all runs one customer's.
 _OF_THE_SOFTWARE = frozenset(
     "agent app application assistant deployment env environment experiment graph host model project prompt revision "
-    "sdk service workflow".split()
+    "sdk service task workflow".split()
 )
 
 

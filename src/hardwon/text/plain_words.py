@@ -57,8 +57,8 @@ WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", 
 _ALSO_NAMES = frozenset("al du le long mark max na page su".split())
 # Lessons need these words, so they are in doubt only with a capital.
 _NAMES_WITH_A_CAPITAL = frozenset(
-    "bank banks best brand case cash chance child childs day don field fields good head key keys little love loving low "
-    "may means peoples price sales sellers short small weeks wells will worth".split()
+    "bank banks best brand case cash chance child childs day don field fields good head key keys little love loving "
+    "low may means peoples price sales sellers short small weeks wells will worth".split()
 )
 _WORDS = (STOP_WORDS | COMMON_WORDS | {*_MORE.split(), *WEEKDAYS}) - _ALSO_NAMES
 _ENDINGS = (

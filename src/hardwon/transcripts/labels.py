@@ -56,7 +56,7 @@ class Labels:
         """Raise InvalidInputError if runs were read, and none had a result."""
         if self.found and self._is_a_rating:
             raise InvalidInputError(
-                f"{self.field!r} looks like a rating, whose 1 would be read as a success. It holds {self._what_is_wrong}."
+                f"{self.field!r} looks like a rating, whose 1 would count as a success. It holds {self._what_is_wrong}."
             )
         if self.found or not (self._missing or self._unreadable):
             return
