@@ -166,3 +166,21 @@ def test_reading_a_result_does_not_use_it_up():
     rows = iter([1, 2])
     as_text({"rows": rows})
     assert list(rows) == [1, 2]
+
+
+@pytest.mark.parametrize("kind", PAUSING)
+def test_parallel_calls_do_not_pass_a_limit_together(kind, memory):
+    gate(memory, "cel:size(results('refund')) > 0")
+    desk = kind(memory)
+    desk.start([REFUND, REFUND, REFUND], "Done.")
+    assert desk.refunded == [5]
+
+
+@pytest.mark.parametrize("kind", PAUSING)
+def test_calls_that_are_approved_together_do_not_pass_a_limit_together(kind, memory):
+    gate(memory, "cel:size(results('refund')) > 0")
+    memory.promote(memory.remember("A supervisor approves each.", when="tool:refund").id, "gate", ask=True)
+    desk = kind(memory)
+    assert len(desk.start([REFUND, ("refund", {"amount": 6})], "Done.")) == 2
+    desk.resume(True, True)
+    assert len(desk.refunded) == 1

@@ -156,3 +156,39 @@ def test_a_backtest_finds_the_hits_and_the_failures(memory, repo):
     assert [(hit["run"], hit["step"]) for hit in tested[pending.id]["hits"]] == [("r", 2)]
     assert (tested[large.id]["hits"], tested[large.id]["unchecked"]) == ([], {"there is no field `amount`": 1})
     assert f"{large.id} could not be checked 1 time" in cli("backtest", "log.jsonl")
+
+
+def gated(memory, **terms):
+    memory.promote(memory.remember("Keep to the policy.", when=["tool:refund"], **terms).id, "gate")
+
+
+@pytest.mark.parametrize(
+    "terms",
+    [
+        {"only": ["cel:calls.exists(c, c.tool == 'refund' && c.ok)"]},
+        {"unless": ["cel:size(results('refund')) == 0"]},
+        {"only": ["cel:sum(calls.filter(c, c.tool == 'refund' && c.ok).map(c, c.args.amount) + [args.amount]) > 99"]},
+    ],
+)
+def test_a_call_that_is_under_way_counts_towards_a_limit_until_it_fails(memory, repo, terms):
+    gated(memory, **terms)
+    refund = {"amount": 60.5, "card": CARD}
+    with memory.run("Refund both orders") as run:
+        assert run.before("refund", refund) is None
+        assert run.before("refund", refund).denied
+        assert CARD.encode() not in everything_written(repo)
+        run.after("refund", refund | {"currency": "EUR"}, "The bank is down.", ok=False)
+        assert run.before("refund", {"amount": 60}) is None
+        run.said("Leave that one.")  # the application never ran it
+        assert run.before("refund", {"amount": 60}) is None
+
+
+def test_a_call_that_is_under_way_is_not_a_step_that_has_been_taken(memory):
+    gated(memory, only=["cel:size(results('verify')) == 0", SHIPPED])
+    with memory.run("Refund my order") as run:
+        run.after("get_order", {"id": "A"}, {"status": "pending"})
+        assert run.before("verify", {}) is None
+        assert run.before("refund", {"id": "A"}).denied
+        run.after("verify", {}, "Verified.")
+        assert run.before("get_order", {"id": "A"}) is None  # its result cannot be read yet, and fails nothing
+        assert run.before("refund", {"id": "A"}) is None

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, cast
 from hardwon.core.lesson import Lesson, Trigger
 from hardwon.core.paths import leaves_its_folder
 from hardwon.core.project import Project
+from hardwon.core.step import Step
 from hardwon.matching.history import Deed, History, Since
 from hardwon.state.call import CallRecord
 from hardwon.state.run_state import RunState
@@ -28,8 +29,9 @@ _CLOCK_SLACK = 0.5  # seconds
 class LiveHistory(History):
     """It is the whole run's, since a subagent may run the tests, and it lasts for one step."""
 
-    def __init__(self, workspace: Workspace, state: RunState, situation: "Situation") -> None:
+    def __init__(self, workspace: Workspace, state: RunState, situation: "Situation", step: Step | None = None) -> None:
         super().__init__()
+        self._step = step
         self._workspace = workspace
         self._state = state
         self._situation = situation
@@ -48,6 +50,15 @@ class LiveHistory(History):
         from hardwon.checks.kept import earlier_calls
 
         return None if self._workspace.is_stand_in else earlier_calls(self.calls(), args)
+
+    def calls_under_way(self, args: Mapping[str, Any]) -> "list[EarlierCall]":
+        if not (self._state.checks.under_way and self._step and self._step.kind == "action"):
+            return []
+        from hardwon.checks.kept import earlier_calls
+        from hardwon.checks.under_way import ahead_of
+
+        ahead = ahead_of(self._state, self._step)
+        return earlier_calls([CallRecord(0, each["tool"], fields=each["fields"]) for each in ahead], args)
 
     def calls(self, since: Since = "run") -> list[CallRecord]:
         """List the finished calls of all of the run's agents, the oldest first."""

@@ -259,7 +259,7 @@ class Advisor:
             folder=step.folder if past else self.state.folder_of(step, self.folder),
             skill=self.state.skill,
             lessons_file=self.workspace.lessons_name if past else self.workspace.lessons_path,
-            history=lambda: past or self._history(situation),
+            history=lambda: past or self._history(situation, step),
             is_past=past is not None,
         )
         situation.unchecked = self._unchecked
@@ -268,9 +268,9 @@ class Advisor:
         self._described = step, situation
         return situation
 
-    def _history(self, situation: "Situation") -> "LiveHistory":
+    def _history(self, situation: "Situation", step: Step) -> "LiveHistory":
         from hardwon.checks.history import LiveHistory
 
-        history = LiveHistory(self.workspace, self.state, situation)
+        history = LiveHistory(self.workspace, self.state, situation, step)
         history.context = self.context
         return history

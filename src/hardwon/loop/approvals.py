@@ -6,14 +6,14 @@ remembers an approval: that comes with the call itself, so it covers no other ca
 
 from hardwon.core.step import Advice, Step
 from hardwon.loop.advisor import Advisor
+from hardwon.state.call import checksum_of
 from hardwon.state.run_state import RunState
-from hardwon.text.words import fingerprint
 
 _OPEN_KEPT, _ANSWERED_KEPT = 100, 10
 
 
 def note_question(state: RunState, step: Step, advice: Advice, lesson: str) -> None:
-    asked = {"call": step.call, "sum": _checksum(step), "question": advice.question, "lesson": lesson, "open": True}
+    asked = {"call": step.call, "sum": checksum_of(step), "question": advice.question, "lesson": lesson, "open": True}
     answered = [each for each in state.delivery.asked if not each["open"]]
     waiting = [each for each in state.delivery.asked if each["open"]]
     state.delivery.asked = [*answered[-_ANSWERED_KEPT:], *waiting[1 - _OPEN_KEPT :], asked]
@@ -23,7 +23,7 @@ def earlier_question(state: RunState, step: Step) -> str:
     """What was asked about this very call. A replay must reach its answer, even if the gate has been lifted since."""
     if step.kind != "action" or step.approved or not step.call:
         return ""
-    call = step.call, _checksum(step)
+    call = step.call, checksum_of(step)
     return next((each["question"] for each in state.delivery.asked if (each["call"], each["sum"]) == call), "")
 
 
@@ -35,12 +35,10 @@ def note_answer(advisor: Advisor, step: Step) -> None:
     waiting = [each for each in advisor.state.delivery.asked if each["open"]]
     # Some frameworks give a resumed call a new id, and the spool shortens its arguments.
     found = [each for each in waiting if step.call and each["call"] == step.call]
-    found = found or [each for each in waiting if each["sum"] == _checksum(step)]
+    found = found or [each for each in waiting if each["sum"] == checksum_of(step)]
     for asked in found[:1]:
         asked["open"] = False
         if is_refused:
             advisor.held += [(step, lesson) for lesson in advisor.workspace.lessons.for_a_step([asked["lesson"]])]
 
 
-def _checksum(step: Step) -> int:
-    return fingerprint(f"{step.tool} {sorted(step.args.items(), key=lambda pair: str(pair[0]))}")

@@ -86,6 +86,10 @@ class Loop:
             from hardwon.loop import opening
 
             return opening.again(self.advisor, step)
+        if step.kind == "result" and self.state.checks.under_way:
+            from hardwon.checks import under_way
+
+            under_way.note_end(self.state, step)
         if self.live and self.state.is_replay(step):
             return self._by_meaning(step)
         if wording.OPENING in step.text:
@@ -112,7 +116,13 @@ class Loop:
             self.advisor.witness.hear(step, record)
         if self.captures:
             self._mine(step, record)
-        return self._respond(step, record)
+        advice = self._respond(step, record)
+        if step.kind == "action" and self.live and not (self.host or step.is_late) and self.advisor.expressions:
+            from hardwon.checks import under_way
+
+            is_held = advice and (advice.denied or advice.paused or advice.question)
+            under_way.note_check(self.state, step, self.advisor.expressions, not is_held)
+        return advice
 
     def _respond(self, step: Step, record: CallRecord | None) -> Advice | None:
         self.advisor.step = step

@@ -73,7 +73,7 @@ class CelKind(Kind):
     def test(self, situation: Situation, term: Term, hit: Hit) -> bool | None:
         if term.owner.triggers and not hit.trigger.kind:
             return None  # its words found the lesson, and the expression is about a call that its trigger picks
-        outcome = situation.evaluator.outcome(term.value)
+        outcome = situation.evaluator.at_worst(term.value, term.place == "only")
         if isinstance(outcome, bool):
             return outcome
         situation.failed[getattr(term.owner, "id", None) or getattr(term.owner, "lesson", "")] = outcome
@@ -82,7 +82,7 @@ class CelKind(Kind):
     def reason(self, situation: Situation, terms: list[Term], hit: Hit) -> str:
         if not getattr(terms[0].owner, "on_error", ""):
             return ""
-        outcomes = [situation.evaluator.outcome(term.value) for term in terms]
+        outcomes = [situation.evaluator.at_worst(term.value, term.place == "only") for term in terms]
         failures = [each for each in outcomes if isinstance(each, str)]
         return f"the rule could not be checked, since {failures[0]}" if failures and True not in outcomes else ""
 

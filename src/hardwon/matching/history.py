@@ -63,6 +63,10 @@ class History:
         """List the finished calls, the oldest first, for expressions about a call with these arguments."""
         return None if self._trail is None else ()
 
+    def calls_under_way(self, args: Mapping[str, Any]) -> "Sequence[EarlierCall]":
+        """List the calls that were let through ahead of this one, and have no result yet."""
+        return ()
+
     def meets(self, trigger: Trigger) -> bool | None:
         """Whether a `prompt:` or `reply:` condition was met when those words were said."""
         return None if self._prompt is None else False

@@ -3,7 +3,9 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from hardwon.core.step import Step
 from hardwon.matching.actions import effect_of_tool, name_words
+from hardwon.text.words import fingerprint
 
 _OF_A_PERSON = frozenset("id user customer account name email phone address card".split())
 
@@ -102,6 +104,10 @@ class CallRecord(NamedTuple):
     def has_error(self) -> bool:
         """Whether it failed, and not merely by finding nothing, as `grep` does."""
         return self.failed and bool(self.output_id or self.effect != "look")
+
+
+def checksum_of(call: Step) -> int:
+    return fingerprint(f"{call.tool} {sorted(call.args.items(), key=lambda pair: str(pair[0]))}")
 
 
 def may_identify(name: str, value: str) -> bool:

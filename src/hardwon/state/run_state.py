@@ -78,8 +78,12 @@ class ChecksState:
         """The self-reviews that this turn has had."""
         self.to_tell: list[str] = []
         """Lessons that fired at a stop and may not hold it. They open the next turn."""
+        self.under_way: list[dict[str, Any]] = []
+        """The calls that have been let through and have not ended, as `checks/under_way.py` notes them."""
 
     def advance(self, step: Step) -> None:
+        if step.kind in ("turn", "reply", "stop", "request"):
+            self.under_way = []
         if step.kind == "turn":
             self.turns_begun += 1
             self.prompt = []
@@ -284,6 +288,7 @@ class RunState:
     def note_request(self, step: Step) -> None:
         """Note that the model is being called, and so is about to read the pauses."""
         self.sends_requests = True
+        self.checks.advance(step)
         self.showings.advance(step, self.sends_requests)
 
     def folder_of(self, step: Step, reported: str) -> str:

@@ -35,12 +35,15 @@ class Run(Protocol):
 
     def earlier_calls(self, args: Mapping[str, Any]) -> Sequence[EarlierCall] | None: ...
 
+    def calls_under_way(self, args: Mapping[str, Any]) -> Sequence[EarlierCall]: ...
+
 
 class Evaluator:
     """The run's earlier calls are read, and converted, only once for all of a step's expressions."""
 
-    def __init__(self, tool: str, args: Mapping[str, Any], prompt: str, history: Run) -> None:
-        """`prompt` is given only if this step is the prompt."""
+    def __init__(self, tool: str, args: Mapping[str, Any], prompt: str, history: Run, assumed: Sequence[EarlierCall] = ()) -> None:
+        """`prompt` is given only if this step is the prompt. `assumed` calls are taken to have worked."""
+        self._assumed = assumed
         self._tool = tool
         self._args = args
         self._prompt = prompt
@@ -59,6 +62,19 @@ class Evaluator:
             self._expression, self._lack, self._cut_down = expression, "", {}
             self._outcomes[expression] = self._evaluated()
         return self._outcomes[expression]
+
+    def at_worst(self, expression: str, fires_if: bool) -> bool | str:
+        """Give the outcome now or, if that does not fire, once the calls that are under way have worked.
+
+        So such a call counts towards a limit, and yet does not pass for a step that has to come first.
+        """
+        outcome = self.outcome(expression)
+        if isinstance(outcome, str) or outcome == fires_if or not reads_of(expression).under("calls"):
+            return outcome
+        assumed = [call for call in self._history.calls_under_way(self._args) if not call.needs_its_result(expression)]
+        if not assumed:
+            return outcome
+        return Evaluator(self._tool, self._args, self._prompt, self._history, assumed).outcome(expression)
 
     def _evaluated(self) -> bool | str:
         context = self._context()
@@ -113,7 +129,8 @@ class Evaluator:
 
     @cached_property
     def _calls(self) -> Sequence[EarlierCall] | None:
-        return self._history.earlier_calls(self._args)
+        calls = self._history.earlier_calls(self._args)
+        return [*calls, *self._assumed] if self._assumed and calls is not None else calls
 
     def _are_kept(self, calls: Sequence[EarlierCall] | None) -> bool:
         if calls is not None and all(call.serves(self._expression) for call in calls):

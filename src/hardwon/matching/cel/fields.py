@@ -31,6 +31,11 @@ class EarlierCall(NamedTuple):
         """Whether all that the expression reads of it was kept."""
         return _checksums(_read_of_tool((expression,), self.tool)).issubset(self.fields.get("kept", ()))
 
+    def needs_its_result(self, expression: str) -> bool:
+        """Whether the expression reads anything of its result, beyond that there is one."""
+        paths = _read_of_tool((expression,), self.tool)
+        return any(path[:1] != ("args",) and path != ("result", NOTHING) for path in paths)
+
     def result_for(self, expression: str) -> Any:
         """Cut its result down to this one expression's part, since the library is slow to take values in."""
         return _of_result(expression, self.tool).pick(self.fields.get("result"))
