@@ -1,8 +1,10 @@
 """`cel:` conditions in live runs and in recordings."""
 
 import json
+from dataclasses import dataclass
 
 import pytest
+from pydantic import BaseModel
 from support import Host, cli, cli_json, everything_written
 
 from hardwon import InvalidInputError, Memory
@@ -175,8 +177,8 @@ def test_a_call_that_is_under_way_counts_towards_a_limit_until_it_fails(memory, 
     refund = {"amount": 60.5, "card": CARD}
     with memory.run("Refund both orders") as run:
         assert run.before("refund", refund) is None
-        assert run.before("refund", refund).denied
         assert CARD.encode() not in everything_written(repo)
+        assert run.before("refund", refund).denied
         run.after("refund", refund | {"currency": "EUR"}, "The bank is down.", ok=False)
         assert run.before("refund", {"amount": 60}) is None
         run.said("Leave that one.")  # the application never ran it
@@ -192,3 +194,43 @@ def test_a_call_that_is_under_way_is_not_a_step_that_has_been_taken(memory):
         run.after("verify", {}, "Verified.")
         assert run.before("get_order", {"id": "A"}) is None  # its result cannot be read yet, and fails nothing
         assert run.before("refund", {"id": "A"}) is None
+
+
+def test_the_context_may_hold_the_applications_own_records(memory):
+    @dataclass
+    class Plan:
+        name: str
+
+    class Customer(BaseModel):
+        limit: int
+
+    gated(memory, only=["cel:context.plans[0].name != 'gold' && args.amount > context.customer.limit"])
+    with memory.run(context={"plans": [Plan("basic")], "customer": Customer(limit=50)}) as run:
+        assert run.before("refund", {"amount": 50}) is None
+        assert "could not be checked" not in run.before("refund", {"amount": 51}).text
+
+
+def test_an_agent_with_no_shell_is_told_of_none_and_of_no_tool_of_ours(memory):
+    noted = memory.remember("Add a note after a reboot.", when=["tool:modem"])
+    memory.promote(noted.id, "gate", verify="add_note")
+    memory.remember("Promise nothing.", when=["stop"], only=["reply:guarantee"])
+    with memory.run("My line is down") as run:
+        run.after("modem", {"command": "reboot"}, "It is up.")
+        assert run.said("No, that's wrong. Never call me Bob, always use my surname.") is None
+        run.before("modem", {"command": "reboot"})
+        run.after("modem", {"command": "reboot"}, "It is up.")
+        told = run.finish(reply="I guarantee that it works.").text
+    assert "`add_note` must pass" in told
+    assert "Then reply again" in told
+    assert "foreground" not in told
+    assert [each.status for each in memory.review()] == ["candidate"]
+
+
+def test_a_call_that_was_not_approved_in_the_agents_sdk_did_not_run(memory, tmp_path):
+    memory.remember("One refund only.", when=["tool:refund"], only=["cel:size(results('refund')) > 0"])
+    items = [{"role": "user", "content": "Refund me"}]
+    for id, output in enumerate(["Tool execution was not approved.", "Refunded.", "Refunded."]):
+        items.append({"type": "function_call", "call_id": f"c{id}", "name": "refund", "arguments": "{}"})
+        items.append({"type": "function_call_output", "call_id": f"c{id}", "output": output})
+    (tmp_path / "run.json").write_text(json.dumps(items))
+    assert [hit.step for tested in memory.backtest(tmp_path / "run.json") for hit in tested.hits] == [3]

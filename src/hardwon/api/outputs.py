@@ -1,12 +1,13 @@
 """A tool's result as text. What has structure becomes JSON, so that a check can read its fields."""
 
-import dataclasses
 import json
 from collections.abc import Mapping, Set
 from datetime import date, time
 from decimal import Decimal
 from enum import Enum
 from typing import Any
+
+from hardwon.core.plain_values import dumped
 
 _TEXT_BLOCKS = ("text", "input_text", "output_text")
 
@@ -31,12 +32,8 @@ def as_text(output: object) -> str:
 
 def _plain(value: Any) -> object:
     """Turn a value into one that JSON has, one level deep. An iterator is left unread, since the agent needs it."""
-    if isinstance(value, type):
-        return str(value)
-    if hasattr(type(value), "model_dump"):
-        return value.model_dump(by_alias=True)
-    if dataclasses.is_dataclass(value):
-        return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+    if (fields := dumped(value)) is not value:
+        return fields
     if isinstance(value, Mapping):
         return dict(value)
     if isinstance(value, Set):

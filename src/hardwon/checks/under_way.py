@@ -48,5 +48,3 @@ def _position(state: RunState, call: Step) -> int:
     else:
         same = [state.sends_requests and each["sum"] == checksum_of(call) for each in calls]
     return same.index(True) if True in same else len(calls)
-
-

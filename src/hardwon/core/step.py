@@ -104,7 +104,7 @@ class Step(NamedTuple):
         if not isinstance(value, str):
             return ""
         # Editor tools name their sub-command ("view", "str_replace") with the same key, next to a path.
-        is_subcommand = value.isidentifier() and bool(self.path) and not _is_shell(self.tool)
+        is_subcommand = value.isidentifier() and bool(self.path) and not is_shell(self.tool)
         return "" if is_subcommand else value
 
     def with_command(self, command: str) -> "Step":
@@ -119,13 +119,13 @@ class Step(NamedTuple):
         return ""
 
 
-def _is_shell(tool: str) -> bool:
+def is_shell(tool: str) -> bool:
     return any(word in tool.lower().rpartition("__")[2] for word in _SHELLS)
 
 
 @lru_cache(maxsize=256)
 def _is_for_another_language(tool: str) -> bool:
-    return any(word in tool.lower() for word in _OTHER_LANGUAGES) and not _is_shell(tool)
+    return any(word in tool.lower() for word in _OTHER_LANGUAGES) and not is_shell(tool)
 
 
 class Tools(NamedTuple):

@@ -29,7 +29,7 @@ class Audience:
 
     def how_to_run(self, check: str) -> str:
         """Say how a check must be run for it to count, if it is a shell command. One word may also be a tool."""
-        has_shell = self.is_hosted or self._situation.command or any(record.command for record in self._records)
+        has_shell = self.is_hosted or self._situation.command or any(record.is_of_a_shell for record in self._records)
         is_a_tool = "__" in check or any(record.tool == check for record in self._records)
         return _HOW_TO_RUN if " " in check or (has_shell and not is_a_tool) else ""
 

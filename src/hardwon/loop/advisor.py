@@ -80,6 +80,11 @@ class Advisor:
         return 1 + int.from_bytes(os.urandom(6))
 
     @property
+    def works_on_files(self) -> bool:
+        """Whether it is a coding agent, as far as the run has shown. Any other may be serving a customer."""
+        return bool(self.host) or any(record.is_of_a_shell or record.is_on_a_file for record in self.state.records)
+
+    @property
     def tells_traps(self) -> bool:
         return self.keeps_traps and self.settings.retrieval
 

@@ -40,5 +40,3 @@ def note_answer(advisor: Advisor, step: Step) -> None:
         asked["open"] = False
         if is_refused:
             advisor.held += [(step, lesson) for lesson in advisor.workspace.lessons.for_a_step([asked["lesson"]])]
-
-

@@ -86,10 +86,7 @@ class Loop:
             from hardwon.loop import opening
 
             return opening.again(self.advisor, step)
-        if step.kind == "result" and self.state.checks.under_way:
-            from hardwon.checks import under_way
-
-            under_way.note_end(self.state, step)
+        self._note_end(step)
         if self.live and self.state.is_replay(step):
             return self._by_meaning(step)
         if wording.OPENING in step.text:
@@ -117,11 +114,7 @@ class Loop:
         if self.captures:
             self._mine(step, record)
         advice = self._respond(step, record)
-        if step.kind == "action" and self.live and not (self.host or step.is_late) and self.advisor.expressions:
-            from hardwon.checks import under_way
-
-            is_held = advice and (advice.denied or advice.paused or advice.question)
-            under_way.note_check(self.state, step, self.advisor.expressions, not is_held)
+        self._note_start(step, advice)
         return advice
 
     def _respond(self, step: Step, record: CallRecord | None) -> Advice | None:
@@ -210,6 +203,20 @@ class Loop:
                 record = self._with_fields(record, step)
             self.state.records[-1] = record
         return record
+
+    def _note_start(self, step: Step, advice: Advice | None) -> None:
+        """Note whether a Python agent's call is now under way, for the expressions about those sent with it."""
+        if step.kind == "action" and self.live and not (self.host or step.is_late) and self.advisor.expressions:
+            from hardwon.checks import under_way
+
+            is_held = advice and (advice.denied or advice.paused or advice.question)
+            under_way.note_check(self.state, step, self.advisor.expressions, not is_held)
+
+    def _note_end(self, step: Step) -> None:
+        if step.kind == "result" and self.state.checks.under_way:
+            from hardwon.checks import under_way
+
+            under_way.note_end(self.state, step)
 
     def _with_fields(self, record: CallRecord, step: Step) -> CallRecord:
         """Add what `cel:` conditions will read of the call, if there are any."""
@@ -352,7 +359,9 @@ class Loop:
             case "turn" if self.captures:
                 from hardwon.loop import turns
 
-                return turns.take_in(self.advisor, step.text[:_MAX_PROMPT_LENGTH], self.live, self.can_file)
+                # Where its tools are not known, only a coding agent is taken to have a `remember`.
+                can_file = self.can_file and (bool(self.tools.schemas) or self.advisor.works_on_files)
+                return turns.take_in(self.advisor, step.text[:_MAX_PROMPT_LENGTH], self.live, can_file)
             case "skill":
                 return self.advisor.advise(self.advisor.recall("skill", self.advisor.situation(step)))
             case "action" if self.live and not (self.host or self.state.is_in_python or self.state.has_acted):

@@ -46,12 +46,13 @@ def answer(
         known = failed.gates.last_seen or []
     for_all = failed.gates.for_all_last_seen() if failed else []
     gates = [read_gate(gate) for gate in for_all + known]
+    can_file = run.can_file and bool(run.host or (run.tools and run.tools.schemas))
     run = run._replace(advised=False, tools=None)
     answers = _enforced(project, gates, run, waiting_steps(spool, run.id), steps, failed) if gates else []
     kept = _with_fields(steps, failed.index.expressions_last_seen if failed else [], gates)
     if not put_aside(spool, run, event, kept, answers):
         answers = _outright(project, gates, run, steps)
-    if run.can_file and any(_is_correction(step) for step in steps):
+    if can_file and any(_is_correction(step) for step in steps):
         answers.append(Advice(wording.wrap(wording.NUDGE)))
     return combined(answers, []) or Advice()
 

@@ -24,7 +24,7 @@ def for_broken_lessons(advisor: Advisor, step: Step) -> Advice | None:
     to_tell = advisor.not_loaded([m for m in matches if m not in holding and not m.lesson.self_review], situation)
     advisor.state.checks.to_tell = [match.lesson.id for match in to_tell]
     due = showing.to_turn_back(advisor.settings, advisor.state, step, situation, holding)
-    advice = advisor.turn_back(due, situation, wording.HOLD if _works_on_files(advisor) else wording.HOLD_REPLY)
+    advice = advisor.turn_back(due, situation, wording.HOLD if advisor.works_on_files else wording.HOLD_REPLY)
     if not advice:
         return None
     advisor.held += [(step, lesson) for lesson in advice.lessons]
@@ -56,13 +56,9 @@ def for_self_review(advisor: Advisor, step: Step) -> Advice | None:
     asked += [lesson.id for lesson in touched]
     due = [lesson._replace(why="self-review") for lesson in touched[:_MAX_REVIEWS]]
     lessons = advisor.open_trials(due, "task", "")
-    lead = wording.REVIEW if _works_on_files(advisor) else wording.REVIEW_REPLY
+    lead = wording.REVIEW if advisor.works_on_files else wording.REVIEW_REPLY
     advice = advisor.advise(lessons, lead=lead, turns_back=True) if lessons else None
     return advice._replace(denied=True) if advice else None
-
-
-def _works_on_files(advisor: Advisor) -> bool:
-    return bool(advisor.host) or any(record.command or record.is_on_a_file for record in advisor.state.records)
 
 
 def _may_hold(advisor: Advisor, step: Step, *needs: str) -> bool:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from hardwon.core.step import Step
+from hardwon.core.step import Step, is_shell
 from hardwon.matching.actions import effect_of_tool, name_words
 from hardwon.text.words import fingerprint
 
@@ -60,6 +60,11 @@ class CallRecord(NamedTuple):
     def is_on_a_file(self) -> bool:
         """Whether it is a call of a host's tool for reading, searching or editing files."""
         return not self.command and bool(self.path) and effect_of_tool(self.tool, self.args) in ("look", "edit")
+
+    @property
+    def is_of_a_shell(self) -> bool:
+        """Whether it surely ran a shell line. Another tool's `command` may be one word, such as `reboot`."""
+        return bool(self.command) and (is_shell(self.tool) or not self.command.isidentifier())
 
     @property
     def is_of_a_tool(self) -> bool:

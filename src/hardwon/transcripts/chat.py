@@ -18,6 +18,7 @@ from hardwon.transcripts.dialects.neutral import Message
 from hardwon.transcripts.skips import Skip
 
 _REMEMBERED_IDS = 10_000
+_NOT_APPROVED = "Tool execution was not approved."  # the OpenAI Agents SDK's only sign of a rejected call
 
 
 def chat_steps(messages: Iterable[Message], skip: Skip, *, harnessed: bool = False) -> Iterator[Step]:
@@ -96,7 +97,7 @@ class _Chat:
         if not self._uses:
             self._skip("result", "with no call before it")
         content, flag = message.get("content"), message.get("is_error")
-        if message.get("ran") is False:
+        if message.get("ran") is False or content == _NOT_APPROVED:
             yield action._replace(kind="result", text=text_of(content), ran=False)
             return
         if seen := mini.observation(text_of(content), mapping(message.get("extra"))):

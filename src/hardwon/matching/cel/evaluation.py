@@ -41,7 +41,9 @@ class Run(Protocol):
 class Evaluator:
     """The run's earlier calls are read, and converted, only once for all of a step's expressions."""
 
-    def __init__(self, tool: str, args: Mapping[str, Any], prompt: str, history: Run, assumed: Sequence[EarlierCall] = ()) -> None:
+    def __init__(
+        self, tool: str, args: Mapping[str, Any], prompt: str, history: Run, assumed: Sequence[EarlierCall] = ()
+    ) -> None:
         """`prompt` is given only if this step is the prompt. `assumed` calls are taken to have worked."""
         self._assumed = assumed
         self._tool = tool

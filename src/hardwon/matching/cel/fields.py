@@ -9,6 +9,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from hardwon.core.json_limits import usable
+from hardwon.core.plain_values import dumped
 from hardwon.core.step import Step
 from hardwon.matching.cel.reads import ANY, MEMBERS, NOTHING, Paths, reads_of
 from hardwon.text.words import fingerprint
@@ -77,6 +78,8 @@ class _Picker:
 
     def pick(self, value: Any) -> Any:
         is_plain = type(value) in (str, int, float, bool)  # which saves the slow tests below
+        if not is_plain and type(value) not in (dict, list):
+            value = dumped(value)
         if not is_plain and (type(value) is dict or isinstance(value, Mapping)):
             named, other = self._named, self._other
             return {str(key): inner.pick(each) for key, each in value.items() if (inner := named.get(key, other))}
