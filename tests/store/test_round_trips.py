@@ -73,6 +73,19 @@ def test_so_does_one_through_an_adapter_whose_run_moves_between_workers(opened, 
     assert len(workers[0].memory._workspace.runs.calls_of("run", 100)) == len(HEALTHY)
 
 
+def test_repeating_a_standing_instruction_costs_no_further_trip(opened, relay):
+    memory = opened()
+    lesson = memory.promote(memory.remember("Quote prices in euros.").id, "instructions")
+    episode = MemoryProvider(memory).episode("run")
+    episode.heard("Good morning.")
+    episode.advice("first")
+    with relay.counting() as trips:
+        assert lesson.rule in episode.advice("second")
+    assert len(trips) == 2
+    memory.retire(lesson.id)
+    assert not episode.advice("third")
+
+
 def test_rules_for_all_tenants_cost_a_step_nothing_and_are_copied_in_as_many_trips_however_many(opened, relay):
     with Memory(opened()._workspace.store, all_tenants=True) as rules:
         furnished(rules)

@@ -105,7 +105,7 @@ def again(advisor: Advisor, request: Step) -> Advice | None:
     is_retry = request.call and request.call == state.delivery.last_request[0]
     if is_retry or not advisor.settings.retrieval:
         return None
-    found = {each.id: each for each in advisor.workspace.lessons.for_a_step([id for id in lasting if not lasting[id]])}
+    found = {each.id: each for each in advisor.workspace.lessons.to_try([id for id in lasting if not lasting[id]])}
     active = [found[id] for id in lasting if id in found and found[id].status == "active"]
     instructions = [each for each in active if each.tier == "instructions"]
     # Each turn decides afresh which `start` lessons hold.

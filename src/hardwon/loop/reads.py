@@ -12,9 +12,9 @@ from hardwon.store.workspace import Workspace
 
 def likely_reads(workspace: Workspace, run: str, steps: list[Step]) -> list[Read]:
     reads = workspace.runs.reads_of_state(run, {step.agent for step in steps}, workspace.settings.calls_kept)
-    reads += all_tenants.READS
+    reads += [*all_tenants.READS, STAMP]
     if any(step.kind != "action" for step in steps):
         reads += workspace.runs.reads_of_notices(run)
     if any(step.kind != "request" for step in steps):
-        reads += [STAMP, *workspace.gates.reads(run), *workspace.runs.reads_of_history(run)]
+        reads += [*workspace.gates.reads(run), *workspace.runs.reads_of_history(run)]
     return reads
