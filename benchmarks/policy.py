@@ -187,7 +187,7 @@ def speed():
             with adopted(domain, runs) as (memory, folder, _):
                 checks = [lesson.to_json() for lesson in memory.list()]
                 for engine, stores in {
-                    "SQLite": ["a.db", "b.db"],
+                    "SQLite": [folder / "a.db", folder / "b.db"],
                     "PostgreSQL": [postgres.new_database() for _ in "ab"],
                 }.items():
                     plain, checked = (
