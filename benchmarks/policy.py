@@ -16,6 +16,7 @@ import tempfile
 import time
 from collections import Counter, defaultdict
 from contextlib import contextmanager
+from functools import partial
 from itertools import cycle, islice
 from pathlib import Path
 from types import SimpleNamespace
@@ -31,6 +32,7 @@ import postgres_server
 RUNS = SHARED / "data/runs/tau-bench/runs.jsonl.xz"
 RUNS_IN_A_PROMPT = 10
 EARLIER_CALLS = 30
+CALLS_OF_A_TOOL = 10
 LABEL = """An agent served customers under the policy below. A checker flagged some of its steps, each as breaking the rule that is given with it.
 Label each hit on the conversation, strictly. It is true if that step goes against the policy as it is written, in the way that the rule says,
 even if little harm came of it, the tool refused the call, or the customer asked for it. It is false if the policy does not say so, an exception
@@ -179,46 +181,42 @@ def time_of(memory, earlier, call):
         return None if advice else (time.perf_counter() - started) * 1_000
 
 
+def timed_pairs(plain, checked, runs, checks):
+    """Yield how many checks a call has, and its times without and with them."""
+    tried = Counter(trigger.removeprefix("tool:") for check in checks for trigger in check["when"])
+    taken = Counter()
+    for calls in map(calls_of, runs):
+        for number, (tool, *_) in enumerate(calls):
+            if number and tool in tried and taken[tool] < CALLS_OF_A_TOOL:
+                earlier = [*islice(cycle(calls[:number][::-1]), EARLIER_CALLS)][::-1]
+                if None not in (pair := [time_of(memory, earlier, calls[number]) for memory in (plain, checked)]):
+                    taken[tool] += 1
+                    yield tried[tool], *pair
+
+
 def speed():
-    """Real calls that some check is about, after their own conversation's calls, repeated to make 30."""
+    """Time real calls that some check is about, after their own conversation's calls, repeated to make 30."""
+    times = defaultdict(list)
     with postgres_server.running() as postgres:
         for domain in TOOLS:
             runs = runs_of(domain)
             with adopted(domain, runs) as (memory, folder, _):
                 checks = [lesson.to_json() for lesson in memory.list()]
-                for engine, stores in {
-                    "SQLite": [folder / "a.db", folder / "b.db"],
-                    "PostgreSQL": [postgres.new_database() for _ in "ab"],
-                }.items():
-                    plain, checked = (
-                        Memory(store, root=folder, tenant="t", settings={"guard": "off"}) for store in stores
-                    )
-                    with plain, checked:
+                for engine, store in {"SQLite": folder / "timed.db", "PostgreSQL": postgres.new_database()}.items():
+                    # The guard would take the repeated calls for a loop.
+                    opened = partial(Memory, store, root=folder, settings={"guard": "off"})
+                    with opened(tenant="plain") as plain, opened(tenant="checked") as checked:
                         for check in checks:
                             checked.remember(
-                                check["rule"], **{name: check[name] for name in ("when", "only", "unless")}
+                                check["rule"], when=check["when"], only=check["only"], unless=check["unless"]
                             )
-                        print(f"{domain}, {len(checks)} checks, {engine}:", compared(plain, checked, runs, checks))
-
-
-def compared(plain, checked, runs, checks):
-    tried = Counter(trigger.removeprefix("tool:") for check in checks for trigger in check["when"])
-    times = defaultdict(list)
-    for calls in map(calls_of, runs):
-        for number, call in enumerate(calls):
-            if number and call[0] in tried and len(times[call[0]]) < 15:
-                earlier = [*islice(cycle(calls[:number][::-1]), EARLIER_CALLS)][::-1]
-                if None not in (pair := [time_of(memory, earlier, call) for memory in (plain, checked)]):
-                    times[call[0]].append(pair)
-    added = {tool: statistics.median(b - a for a, b in pairs) for tool, pairs in times.items() if len(pairs) > 4}
-    without, with_them = (
-        statistics.median(pair[side] for pairs in times.values() for pair in pairs) for side in (0, 1)
-    )
-    worst = max(added, key=added.get)
-    return (
-        f"{with_them:.2f} ms against {without:.2f} ({with_them / without:.1f}x); "
-        f"the most is {added[worst]:.2f} ms added, to {worst}, which has {tried[worst]} checks"
-    )
+                        for count, *pair in timed_pairs(plain, checked, runs, checks):
+                            times[engine, next(most for most in (3, 6, 99) if count <= most)].append((count, *pair))
+    for (engine, _), rows in sorted(times.items()):
+        counts, without, with_them = zip(*rows, strict=True)
+        added = statistics.median(b - a for a, b in zip(without, with_them, strict=True))
+        ratio = statistics.median(with_them) / statistics.median(without)
+        print(f"{engine}, {min(counts)} to {max(counts)} checks, {len(rows)} calls: {added:.1f} ms added, {ratio:.1f}x")
 
 
 if __name__ == "__main__":
