@@ -21,7 +21,7 @@ needs_java = pytest.mark.skipif(not shutil.which("java"), reason="TextWorldExpre
 def scripted(messages, choices):
     """Dawdles until it has been told to take things, and then takes what it can."""
     told = "First take the loose object" in messages[0]["content"]
-    return next((each for each in choices if each.startswith("take" if told else "inventory")), choices[-1])
+    return next((each for each in choices if each.startswith("take" if told else "inventory")), choices[0])
 
 
 class Endpoint(BaseHTTPRequestHandler):
@@ -78,16 +78,16 @@ def rows(path):
 
 @needs_java
 def test_every_arm_plays_the_same_seeds_and_a_second_run_plays_only_what_is_missing(endpoint, tmp_path):
-    args = ["--url", endpoint.url, "--results", tmp_path, "--train", 3, "--all", 1, "--main", 2]
+    args = ["--url", endpoint.url, "--results", tmp_path, "--train", 3, "--first", 0, "--test", 2]
     table = bench(*args, "--cache", tmp_path / "first")
     played = rows(record := tmp_path / "episodes.jsonl")
     first = {(row["arm"], row["bank"]): row for row in played if row["seed"] == 0}
-    assert len(first) == len(table.splitlines()) - 2 == 13
-    assert {row["arm"] for row in played if row["seed"] == 1} == {"none", "always-on", "hardwon", "monitor"}
+    assert len(first) == len(table.splitlines()) - 2 == 6
+    assert {(row["arm"], row["bank"]) for row in played if row["seed"] == 1} == first.keys()
     assert "First take the loose object that you see." in rows(tmp_path / "training.jsonl")[0]["lessons"]
     assert (first["none", "clean"]["actions"], first["none", "clean"]["tokens"]) == (["inventory"] * 8, 0)
     assert first["monitor", "clean"]["actions"][:2].count("inventory") == 1
-    for arm in ("always-on", "reflections", "similarity", "hardwon", "hardwon-unescalated"):
+    for arm in ("always-on", "hardwon"):
         assert first[arm, "clean"]["actions"][0].startswith("take"), arm
     assert first["always-on", "polluted"]["tokens"] > 3 * first["always-on", "clean"]["tokens"]
     assert len(rows(tmp_path / "verdicts.jsonl")) == 5

@@ -13,12 +13,9 @@ from .games import game_of
 from .model import CONSTRAINTS, Model
 
 HERE = Path(__file__).parent
-MAIN = [(arm, "clean") for arm in ("none", "always-on", "hardwon", "monitor")]
-OTHERS = [
-    (arm, "clean") for arm in ("random", "random-hardwon", "reflections", "similarity", "sentry", "hardwon-unescalated")
-]
-POLLUTED = [(arm, "polluted") for arm in ("always-on", "similarity", "hardwon")]
-_BLOCK = 15
+CLEAN = [(arm, "clean") for arm in ("none", "always-on", "monitor", "hardwon")]
+POLLUTED = [(arm, "polluted") for arm in ("always-on", "hardwon")]  # the other two read no lessons
+_BLOCK = 50
 
 
 def options() -> argparse.Namespace:
@@ -31,8 +28,8 @@ def options() -> argparse.Namespace:
     add("--cache", type=Path, default=HERE / "replies.jsonl")
     add("--plot", type=Path, help="default: plot.svg among the results")
     add("--train", type=int, default=36, help="training episodes")
-    add("--all", type=int, default=30, help="test episodes for every arm")
-    add("--main", type=int, default=100, help="test episodes for no memory, always-on, hardwon and the monitor")
+    add("--first", type=int, default=100, help="the first test seed; earlier designs were scored on those below 100")
+    add("--test", type=int, default=200, help="test episodes for each arm")
     add("--report", action="store_true", help="play nothing")
     return parser.parse_args()
 
@@ -51,9 +48,8 @@ def run(args: argparse.Namespace) -> None:
         pool = ThreadPoolExecutor(len(urls))
         try:
             experiment.train(args.train)
-            list(pool.map(experiment.score, blocks(MAIN + OTHERS, 0, args.all)))
             experiment.pollute()
-            list(pool.map(experiment.score, [*blocks(POLLUTED, 0, args.all), *blocks(MAIN, args.all, args.main)]))
+            list(pool.map(experiment.score, blocks(CLEAN + POLLUTED, args.first, args.first + args.test)))
         except openai.APIError as error:
             raise SystemExit(f"No answer from {' or '.join(urls)}: {error} What was played is kept.") from None
         finally:
@@ -68,7 +64,7 @@ def main() -> None:
         run(args)
     from .report import publish
 
-    publish(args.results, MAIN + OTHERS + POLLUTED, args.plot or args.results / "plot.svg")
+    publish(args.results, CLEAN + POLLUTED, args.plot or args.results / "plot.svg")
 
 
 if __name__ == "__main__":

@@ -5,14 +5,13 @@ import shutil
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import partial
 from pathlib import Path
 
 from . import baselines, pollution, product, teacher
 from .episode import Advisor, Episode, play
 from .games import World, game_of
 from .ledger import Ledger
-from .model import Dice, Model
+from .model import Model
 from .teacher import Note
 
 _REPLAY_PAIRS = 6  # the fewest that can refute a lesson
@@ -25,7 +24,6 @@ class Experiment:
             Ledger(results / f"{name}.jsonl") for name in ("training", "replays", "verdicts", "episodes")
         )
         self._banks: dict[str, list[Note]] = {"clean": []}
-        self._tasks: dict[int, str] = {}
         self._worlds: dict[int, World] = {}
 
     def close(self) -> None:
@@ -35,23 +33,19 @@ class Experiment:
     def train(self, episodes: int) -> None:
         """The agent learns as it goes, with hardwon. Every arm then gets the lessons that came of it."""
         notes = self._banks["clean"]
-        with self._open("clean") as memory, self._open("unescalated") as unescalated:
+        with product.open_memory(self._store("clean")) as memory:
             for seed in range(episodes):
-                row, run = self._training.find(seed=seed), f"train-{seed}"
-                advisor, forced = product.Hardwon(memory, run), row["choices"] if row else ()
+                row = self._training.find(seed=seed)
+                advisor, forced = product.Hardwon(memory, f"train-{seed}"), row["choices"] if row else ()
                 episode = play(self._world, "train", seed, self._model, advisor, forced)
-                play(self._world, "train", seed, self._model, _Onlooker(unescalated, run), episode.actions)
-                self._tasks[seed] = self._world.reset("train", seed)[0]
                 gold = self._world.gold_path("train", seed)
-                corrections = [] if episode.won else teacher.corrections(seed, episode.actions, gold)
+                corrections = [] if episode.won else teacher.corrections(game_of(seed), episode.actions, gold)
                 for note in corrections:
                     product.file(memory, note)
-                    product.file(unescalated, note)
-                product.review(memory, escalates=True)
-                product.review(unescalated, escalates=False)
+                product.review(memory)
                 known = {note.rule for note in notes + corrections}
                 recoveries = [each for each in memory.list() if each.rule not in known]
-                new = corrections + [Note(each.rule, teacher.TOPICS[game_of(seed)], (), seed) for each in recoveries]
+                new = corrections + [Note(each.rule, teacher.TOPICS[game_of(seed)], ()) for each in recoveries]
                 notes += new
                 if not row:
                     taught = {"choices": episode.choices, "views": episode.views, "lessons": [n.rule for n in new]}
@@ -62,55 +56,34 @@ class Experiment:
         clean = self._banks["clean"]
         wrong = pollution.wrong_for(len({note.rule for note in clean}))
         shutil.copytree(self._store("clean"), self._store("polluted"))
-        with self._open("polluted") as memory:
+        with product.open_memory(self._store("polluted")) as memory:
             for note in pollution.IRRELEVANT:
                 product.file(memory, note)
-            for index, (game, note) in enumerate(wrong):
+            for game, note in wrong:
                 id = product.file(memory, note, reviewed=False)
                 if lost := self._training.find(game=game, won=False):
-                    note = note._replace(seed=lost["seed"])
                     replay = memory.verify(id, self._blame(lost), pairs=_REPLAY_PAIRS)
                     if not self._verdicts.find(rule=note.rule):
                         self._verdicts.add({"rule": note.rule, "summary": replay.summary})
-                wrong[index] = game, note
         bank = clean + pollution.IRRELEVANT + [note for _, note in wrong]
         self._banks["polluted"] = random.Random(0).sample(bank, len(bank))
 
     def score(self, block: tuple[str, str, list[int]]) -> None:
         arm, bank, seeds = block
         for seed in (seed for seed in seeds if not self.episodes.find(arm=arm, bank=bank, seed=seed)):
-            agent = Dice(seed) if arm.startswith("random") else self._model
-            with self._advisor(arm, bank, seed) as advisor:
-                episode = play(self._world, "test", seed, agent, advisor)
+            with self._advisor(arm, bank) as advisor:
+                episode = play(self._world, "test", seed, self._model, advisor)
             self.episodes.add({"arm": arm, "bank": bank} | self._row(seed, episode))
 
     @contextmanager
-    def _advisor(self, arm: str, bank: str, seed: int) -> Iterator[Advisor]:
-        if "hardwon" in arm:
-            escalates = arm != "hardwon-unescalated"
-            with product.frozen_copy(self._store(bank if escalates else "unescalated"), escalates) as memory:
+    def _advisor(self, arm: str, bank: str) -> Iterator[Advisor]:
+        if arm == "hardwon":
+            with product.frozen_copy(self._store(bank)) as memory:
                 yield product.Hardwon(memory, "test")
-            return
-        notes = self._banks[bank]
-        of_this_game = [note for note in notes if note.seed is not None and game_of(note.seed) == game_of(seed)]
-        yield {
-            "random": Advisor,
-            "none": Advisor,
-            "monitor": baselines.Monitor,
-            "always-on": partial(baselines.Playbook, notes),
-            "reflections": partial(baselines.Reflections, of_this_game),
-            "similarity": partial(baselines.Similar, notes, self._context),
-            "sentry": partial(baselines.Sentry, of_this_game, self._labels),
-        }[arm]()
-
-    def _context(self, note: Note) -> str:
-        """What a lesson is found by, besides its words: the task that it came from, and hardwon's triggers."""
-        return " ".join([self._tasks.get(note.seed, ""), *(when.partition(":")[2] for when in note.when)])
-
-    def _labels(self, note: Note) -> set[str]:
-        row = self._training.find(seed=note.seed)
-        steps = list(zip(row["actions"], row["views"], strict=True))
-        return {baselines.diagnose(steps[: end + 1]) for end in range(len(steps))}
+        elif arm == "always-on":
+            yield baselines.Playbook(self._banks[bank])
+        else:
+            yield baselines.Monitor() if arm == "monitor" else Advisor()
 
     def _blame(self, lost: dict) -> pollution.Blame:
         """The first step off the gold path. Replays are sampled, since greedy ones would all be the same."""
@@ -135,21 +108,11 @@ class Experiment:
     def _store(self, name: str) -> Path:
         return self._scratch / name
 
-    def _open(self, name: str):
-        return product.open_memory(self._store(name), escalates=name != "unescalated")
-
     @property
     def _world(self) -> World:
         if (thread := threading.get_ident()) not in self._worlds:
             self._worlds[thread] = World()
         return self._worlds[thread]
-
-
-class _Onlooker(product.Hardwon):
-    """Follows an episode that has been played, so it turns nothing back."""
-
-    def before(self, action: str) -> None:
-        return None
 
 
 class _Told(Advisor):

@@ -11,7 +11,7 @@ SETUPS = {
     "mapreader": "numLocations=3,maxDistanceApart=1,maxDistractorItemsPerLocation=0,includeDoors=0",
 }
 MAX_STEPS = 8
-LOOKS = ("look around", "inventory", "task", "read map")
+_LOOKS = ("look around", "inventory", "task", "read map")
 _OPPOSITE = {"north": "south", "south": "north", "east": "west", "west": "east"}
 _SHORTER = (
     (r", that (has nothing on it|is empty)| It's empty inside\.", ""),
@@ -66,7 +66,7 @@ class World:
         for action in self._env.getGoldActionSequence():
             if action.startswith("move ") and path[-1:] == [f"move {_OPPOSITE[action.split()[1]]}"]:
                 path.pop()
-            elif action not in LOOKS:
+            elif action not in _LOOKS:
                 path.append(action)
         return [each for each in path if "door to" not in each or f"move {each.split()[-1]}" in path]
 

@@ -3,11 +3,12 @@
 import hashlib
 import json
 import os
-import random
 import threading
+from collections.abc import Callable
 from difflib import get_close_matches
 from itertools import cycle
 from pathlib import Path
+from typing import Any
 
 import openai
 
@@ -31,14 +32,21 @@ class Model:
         """Greedy, or sampled if there is a `seed`."""
         if len(allowed) == 1:
             return allowed[0]
-        key = hashlib.sha256(json.dumps([self._name, messages, allowed, seed]).encode()).hexdigest()
-        if key not in self._replies:
-            self._replies[key] = self._ask(messages, allowed, seed, self._best_constraint())
-            self._cache.add({"key": key, "reply": self._replies[key]})
-        return nearest(self._replies[key], allowed)
+        question = [messages, allowed, seed]
+        return nearest(self._once(question, lambda: self._ask(*question, self._best_constraint())), allowed)
 
     def tokens(self, text: str) -> int:
         """By the server's tokenizer if it offers one, as llama.cpp does, or else four characters to a token."""
+        return self._once([text], lambda: self._count(text))
+
+    def _once(self, question: list, answer: Callable[[], Any]) -> Any:
+        key = hashlib.sha256(json.dumps([self._name, *question]).encode()).hexdigest()
+        if key not in self._replies:
+            self._replies[key] = answer()
+            self._cache.add({"key": key, "reply": self._replies[key]})
+        return self._replies[key]
+
+    def _count(self, text: str) -> int:
         if text and self._tokenizes:
             try:
                 url = str(self._client.base_url).removesuffix("/").removesuffix("/v1") + "/tokenize"
@@ -83,16 +91,6 @@ class Model:
         reply = self._client.chat.completions.create(model=self._name, messages=messages, max_tokens=40, **options)
         text = reply.choices[0].message.content or ""
         return starts.get(text.strip(), text)
-
-
-class Dice:
-    """Stands in for the model in the random arms."""
-
-    def __init__(self, seed: int) -> None:
-        self._random = random.Random(seed)
-
-    def choose(self, messages: list[dict], allowed: list[str], seed: int | None = None) -> str:
-        return self._random.choice(allowed)
 
 
 def _telling_start(action: str, allowed: list[str]) -> str:

@@ -1,4 +1,4 @@
-"""hardwon, through its public API and with its default settings, except that `semantic` is off."""
+"""hardwon, through its public API and with its default settings, but with `refuse_repeats` and no `semantic`."""
 
 import shutil
 import tempfile
@@ -34,19 +34,19 @@ class Hardwon(Advisor):
         self._run.finish(success=won)
 
 
-def open_memory(store: Path, escalates: bool, frozen: bool = False) -> Memory:
+def open_memory(store: Path, frozen: bool = False) -> Memory:
     """`store` is a folder. A tenant's store has no instruction file, so what is promoted opens each run."""
     store.mkdir(exist_ok=True)
-    settings = {"semantic": False, "frozen": frozen, "escalate": "auto" if escalates else "propose"}
+    settings = {"semantic": False, "refuse_repeats": True, "frozen": frozen}
     return Memory(store / "store.db", tenant="player", root=store, settings=settings)
 
 
 @contextmanager
-def frozen_copy(store: Path, escalates: bool) -> Iterator[Memory]:
+def frozen_copy(store: Path) -> Iterator[Memory]:
     """So that nothing from one test episode, not even a lesson's strength, reaches the next."""
     with (
         tempfile.TemporaryDirectory() as folder,
-        open_memory(Path(shutil.copytree(store, folder, dirs_exist_ok=True)), escalates, frozen=True) as memory,
+        open_memory(Path(shutil.copytree(store, folder, dirs_exist_ok=True)), frozen=True) as memory,
     ):
         yield memory
 
@@ -55,10 +55,10 @@ def file(memory: Memory, note: Note, reviewed: bool = True) -> str:
     return memory.remember(note.rule, topic=note.topic, when=note.when, reviewed=reviewed).id
 
 
-def review(memory: Memory, escalates: bool) -> None:
+def review(memory: Memory) -> None:
     """The operator stands by those of its own lessons that are flagged, and makes each move up that is proposed."""
     memory.review(accept=[each.lesson.id for each in memory.questions() if each.lesson.reviewed and not each.proposal])
-    for each in memory.questions() if escalates else []:
+    for each in memory.questions():
         if each.proposal and each.proposal.to in ("skill", "instructions", "gate"):
             memory.promote(each.lesson.id, each.proposal.to)
 

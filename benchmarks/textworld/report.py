@@ -16,13 +16,7 @@ NAMES = {
     "none": "No memory",
     "always-on": "Always on (ACE-style)",
     "hardwon": "hardwon",
-    "random": "Random valid actions",
-    "random-hardwon": "Random, behind hardwon",
     "monitor": "Fixed monitor",
-    "reflections": "Last three (Reflexion-style)",
-    "similarity": "Top three by similarity",
-    "sentry": "Guard by label (Sentry-style)",
-    "hardwon-unescalated": "hardwon, no escalation",
 }
 
 
@@ -80,7 +74,7 @@ def draw(arms: dict[tuple[str, str], Episodes], path: Path) -> None:
     wins, cost = figure.subplots(1, 2, sharey=True, width_ratios=(2, 1))
     for place, ((arm, bank), episodes) in enumerate(arms.items()):
         share, low, high = success(episodes)
-        colour = "#b45309" if arm.startswith("hardwon") else "#475569"
+        colour = "#b45309" if arm == "hardwon" else "#475569"
         wins.hlines(place, low, high, color=colour)
         wins.plot(share, place, "o" if bank == "clean" else "s", color=colour)
         bars = cost.barh(place, fmean(row["tokens"] for row in episodes.values()), height=0.5, color=colour)

@@ -3,8 +3,6 @@
 from collections import Counter
 from typing import NamedTuple
 
-from .games import game_of
-
 
 class Note(NamedTuple):
     """A lesson, as every arm gets it."""
@@ -13,8 +11,6 @@ class Note(NamedTuple):
     topic: str
     when: tuple[str, ...]
     """hardwon's triggers."""
-    seed: int | None = None
-    """The training episode that it came from."""
 
 
 TOPICS = {"twc": "Putting things away", "coin": "Searching for the coin", "mapreader": "Bringing the coin to the box"}
@@ -43,17 +39,17 @@ _WASTED = {
 }
 
 
-def corrections(seed: int, actions: list[str], gold: list[str]) -> list[Note]:
+def corrections(game: str, actions: list[str], gold: list[str]) -> list[Note]:
     """One for the first gold step that was never reached, and one for the command that wasted most steps."""
-    game, notes = game_of(seed), []
+    notes = []
     played = iter(actions)
     missed = next((index for index, step in enumerate(gold) if step not in played), None)
     if missed is not None:
         holding = any(step.startswith("take") for step in gold[:missed])
         if rule := _MISSED.get((game, gold[missed].split()[0], holding)):
-            notes.append(Note(rule, TOPICS[game], (TASKS[game],), seed))
+            notes.append(Note(rule, TOPICS[game], (TASKS[game],)))
     wasted = Counter(start for action in actions for start in _WASTED if action.startswith(start))
     for start, times in wasted.most_common(1):
         if times > 1:
-            notes.append(Note(_WASTED[start], "Wasted steps", (f"command:{start}",), seed))
+            notes.append(Note(_WASTED[start], "Wasted steps", (f"command:{start}",)))
     return notes
