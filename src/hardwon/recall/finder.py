@@ -58,10 +58,14 @@ def _by_strength(workspace: Workspace, situation: Situation, matches: list[Match
     """Order the matches by how each has fared in situations like this one, and drop those that misled in them."""
     from hardwon.evidence.strength import UNTRIED, in_recall
 
+    # A broad trigger's hundreds of matches must not cost a round trip each.
+    ids = [match.lesson.id for match in matches]
+    tried = workspace.evidence.with_telling(ids) if len(ids) > 1 else ids
     weighed = []
     for match in matches:
-        found = in_recall(workspace, match.lesson, situation.context, situation.variant)
-        if not found.quiet:
+        if match.lesson.id not in tried:
+            weighed.append(match)
+        elif not (found := in_recall(workspace, match.lesson, situation.context, situation.variant)).quiet:
             weighed.append(match._replace(score=match.score * (found.value / UNTRIED) ** 2))
     return sorted(weighed, key=lambda match: -match.score)
 

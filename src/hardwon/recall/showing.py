@@ -20,15 +20,20 @@ def may_turn_back(lesson: Lesson) -> bool:
 
 def without_mending(workspace: Workspace, state: RunState, situation: Situation, matches: list[Match]) -> list[Match]:
     """Drop the hits in which the agent is putting a mistake right."""
+    on_files = {
+        lesson.id for lesson, hits, _ in matches if not lesson.remind and any(hit.path and hit.holds_up for hit in hits)
+    }
+    if not on_files:
+        return matches
+    from hardwon.checks.mending import is_mending
+
+    filed_at = workspace.lessons.occurred_in(state.run)
     left = []
     for match in matches:
-        if not any(hit.path and hit.holds_up for hit in match.hits) or match.lesson.remind:
+        lesson = match.lesson
+        if lesson.id not in on_files:
             left.append(match)
-            continue
-        from hardwon.checks.mending import is_mending
-
-        filed_at = workspace.lessons.occurred_at(match.lesson.id, state.run)
-        if hits := [hit for hit in match.hits if not is_mending(hit, match.lesson, situation, filed_at)]:
+        elif hits := [hit for hit in match.hits if not is_mending(hit, lesson, situation, filed_at.get(lesson.id, 0))]:
             left.append(match._replace(hits=hits))
     return left
 

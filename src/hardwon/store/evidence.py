@@ -191,6 +191,16 @@ class EvidenceTable:
             for key, verdict, source, context, at, model, prompt_version in reversed(rows)
         ]
 
+    def with_telling(self, lessons: list[str]) -> set[str]:
+        """Return those of these lessons for which `telling` has anything, counting only people for a reviewed one."""
+        return set(
+            self._database.column(
+                "SELECT id FROM lessons WHERE id IN (?*) AND (SELECT 1 FROM outcomes WHERE lesson = id AND standing"
+                " AND (source = 'report' OR NOT reviewed) AND verdict IN ('helped', 'misled') LIMIT 1) = 1",
+                lessons,
+            )
+        )
+
     def misleading(self) -> list[str]:
         """Return the ids of the lessons that have misled at least once."""
         return self._database.column("SELECT DISTINCT lesson FROM outcomes WHERE standing AND verdict = 'misled'")

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 
 from hardwon.core.lesson import Lesson, expressions
-from hardwon.store.database import Database
+from hardwon.store.database import Database, Read
 from hardwon.text.words import search_terms
 
 # Rows of `triggers` that stand for no trigger, but for something that a lesson needs.
@@ -17,6 +17,7 @@ TABLES = ("indexed", "postings", "term_counts", "triggers", "vectors")
 _ALL_LESSONS = ""  # the row of term_counts that counts the lessons themselves
 _LONGEST_TERM = 200  # PostgreSQL cannot index a key of any length
 _AT_ONCE = 400
+_EXPRESSIONS: Read = ("SELECT words FROM triggers WHERE kind = ?", EXPRESSION)
 
 TriggerRow = tuple[int, str, str, str]  # its number, its lesson, its kind, and the words that it needs
 
@@ -66,8 +67,12 @@ class Index:
 
     def expressions(self) -> list[str]:
         """List the lessons' `cel:` conditions."""
-        self.expressions_last_seen = [words for *_, words in self._triggers([EXPRESSION], None)]
+        self.expressions_last_seen = self._expressions()
         return self.expressions_last_seen
+
+    def reads(self) -> list[Read]:
+        """List what nearly every step asks of the server's index."""
+        return [_EXPRESSIONS]
 
     def has(self, kind: str) -> bool:
         return bool(self._database.rows("SELECT 1 FROM triggers WHERE kind = ? LIMIT 1", kind))
@@ -102,6 +107,9 @@ class Index:
             limit,
         )
         return {id: found.split() for id, found in rows}
+
+    def _expressions(self) -> list[str]:
+        return self._database.column(*_EXPRESSIONS)
 
     def _triggers(self, kinds: list[str], keys: set[str] | None) -> list[TriggerRow]:
         """List the triggers of these kinds, oldest first: all, or those filed under one of the keys or under none."""

@@ -363,9 +363,9 @@ class LessonTable:
             found[id].append(Occurrence(run, at, skill, ""))
         return found
 
-    def occurred_at(self, id: str, run: str) -> float:
-        """Return when the lesson's mistake was noted in this run, or 0."""
-        return self._database.value("SELECT at FROM occurrences WHERE lesson = ? AND run = ?", id, run) or 0
+    def occurred_in(self, run: str) -> dict[str, float]:
+        """Return when each lesson's mistake was noted in this run."""
+        return dict(self._database.rows("SELECT lesson, at FROM occurrences WHERE run = ?", run))
 
     def all_said(self) -> list[tuple[str, str]]:
         """Return each occurrence's run and words, in order."""

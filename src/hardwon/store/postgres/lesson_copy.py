@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from hardwon.core.lesson import Lesson
 from hardwon.store.database import Database, Read
-from hardwon.store.index import Index, TriggerRow, whole
+from hardwon.store.index import EXPRESSION, Index, TriggerRow, whole
 from hardwon.store.lessons import LessonTable, from_json
 
 MOST_LESSONS = 20_000  # a tenant with more is searched on the server
@@ -77,15 +77,18 @@ class LessonCopy:
     def __init__(self, database: Database) -> None:
         self._database = database
         self._latest = _Edition()
+        self.is_given_up = False
+        """Whether the tenant had too many lessons, when last seen."""
 
     def current(self) -> _Edition | None:
         """Return the copy, brought up to date if need be, or None if the server has to be asked."""
         if not (read := self._database.read_ahead(STAMP)):
             return None
         stamp, edition = read[0], self._latest
+        self.is_given_up = stamp[1] > MOST_LESSONS
         if edition.stamp == stamp:
             return edition
-        if stamp[1] > MOST_LESSONS:
+        if self.is_given_up:
             self._latest = _Edition()
             return None
         gone, new = [], {}
@@ -106,6 +109,9 @@ class CopiedIndex(Index):
     def __init__(self, database: Database, copy: LessonCopy) -> None:
         super().__init__(database)
         self._copy = copy
+
+    def reads(self) -> list[Read]:
+        return [STAMP, *super().reads()] if self._copy.is_given_up else [STAMP]
 
     def has(self, kind: str) -> bool:
         edition = self._copy.current()
@@ -133,6 +139,11 @@ class CopiedIndex(Index):
             return -(shared[entry.id] ** 2 // (len(entry.terms) + 2)), entry.number
 
         return {entry.id: entry.terms for entry in heapq.nsmallest(limit, map(edition.by_id.__getitem__, shared), rank)}
+
+    def _expressions(self) -> list[str]:
+        if not self._copy.current():
+            return super()._expressions()
+        return [words for *_, words in self._triggers([EXPRESSION], None)]
 
     def _triggers(self, kinds: list[str], keys: set[str] | None) -> list[TriggerRow]:
         if not (edition := self._copy.current()):
