@@ -30,6 +30,7 @@ CALLS = [
     ("find_user", {"email": "kim@example.com"}, "user_7", True),
 ]
 ARGS = {"id": "A1", "amount": 12.5, "user": "user_7", "skus": ["x", "x"]}
+ARGS |= {"field": "status", "wanted": {"card": "4242"}, "position": 1, "end": "ard"}
 # Whoever reads this, reads everything.
 WHOLE = "calls == []"
 
@@ -70,6 +71,16 @@ TRUE = [
     "distinct(args.skus) == ['x'] && max([1, 2.5]) == 2.5 && min(3, 2) == 2 && 1e-3 < .5",
     "timestamp('2030-01-02T00:00:00' + 'Z') - timestamp('2030-01-01T00:00:00Z') == duration('24h')",
     """' a, (b '.trim().split(',') == ["a", ' (b'] && args.id.matches(r'^\\w\\d$')""",
+    "calls.exists(c, size(c.args) > 0 && c.result != 1 && c.tool == 'find_user')",
+    "calls.all(c, c.args.email != '' || c.tool != 'find_user') && size(calls[0]) == 4 && has(calls[0].result)",
+    "[results('get_order').filter(o, o.id == args.id)].exists(mine, size(mine) == 1 && mine[0].status == 'pending')",
+    "[calls].all(each, [each[1].result].exists(o, has(o.card))) && [latest('get_order')[0].items].map(i, 1) == [1]",
+    "[latest('get_order')].filter(found, size(found) == 1)[0][0].card == '4242'",
+    "latest('get_order').exists(o, args.field in o && o[args.field] == 'shipped' && !(args.user in o) && has(o.id))",
+    "latest('get_order').exists(o, args.wanted.all(name, name in o && o[name] == args.wanted[name]))",
+    "latest('get_order').exists(o, args.field in o && size(o) == 4 && o.items[args.position].price == 2.5)",
+    "latest('get_order').exists(o, 'c' + args.end in o && o['c' + args.end] != '' && ['id'].all(key, key in o))",
+    "args.user in results('find_user') && calls[args.position].result[args.field] == 'pending'",
     "has(args.missing) && args.missing > 1 || true",
 ]
 
@@ -98,7 +109,14 @@ ANY_CALL = st.tuples(
 @given(st.lists(ANY_CALL, max_size=4))
 def test_keeping_only_what_is_read_changes_no_answer(calls):
     for expression in TRUE:
+        assert outcome(expression, calls) == outcome(f"size([calls, args]) == 2 && ({expression})", calls), expression
         assert outcome(expression, calls) == outcome(expression, calls, also=[WHOLE]), expression
+
+
+def test_the_library_is_handed_only_the_keys_that_the_arguments_ask_for():
+    expression = "results('get_order').exists(o, args.field in o && o[args.field] != o.id)"
+    call = Past(CALLS, (expression, WHOLE)).kept[1]
+    assert call.part_for(expression, "result", {"status", "other"}) == {"id": "A1", "status": "pending"}
 
 
 @pytest.mark.parametrize(
@@ -107,6 +125,7 @@ def test_keeping_only_what_is_read_changes_no_answer(calls):
         ("args.amount > 1", None),
         ("latest('get_order').exists(o, 'x' in o.items[0])", {"result": {"items": [{"sku": "", "price": 0}] * 2}}),
         ("calls.exists(c, c.tool == 'get_order' && c.ok)", None),
+        ("[results('get_order')].exists(all, all.exists(o, o.id == ''))", {"result": {"id": "A1"}}),
         ("calls.exists(c, c.tool == 'find_user' && c.result == args.user)", None),
         (
             "latest('get_order', {'id': args.id}).exists(o, o.status == 'x')",

@@ -70,7 +70,8 @@ def test_so_does_one_through_an_adapter_whose_run_moves_between_workers(opened, 
             assert not episode.before(tool, args, f"call {number}")
             episode.after(tool, args, output, call=f"call {number}")
         assert len(trips) == MOST, "\n".join(trip[5:160] for trip in trips)
-    assert len(workers[0].memory._workspace.runs.calls_of("run", 100)) == len(HEALTHY)
+    stored = workers[0].memory._workspace.runs
+    assert len(stored.calls_of(stored.load("run", ""), 100)) == len(HEALTHY)
 
 
 def test_repeating_a_standing_instruction_costs_no_further_trip(opened, relay):
@@ -112,6 +113,19 @@ def test_a_reminder_that_has_been_told_costs_nothing_more(opened, relay):
     with relay.counting() as trips:
         assert run.before(*REFUND) is None
     assert len(trips) == 2
+
+
+def test_a_call_that_many_lessons_are_about_takes_no_more_trips_than_one_that_some_are(opened, relay):
+    counts = []
+    for tenant, lessons in (("acme", 5), ("zenith", 25)):
+        memory = opened(tenant)
+        for number in range(lessons):
+            memory.remember(f"Leave ledger{number} alone.", when="path:books/*.py")
+        run = memory.run("Good morning.")
+        with relay.counting() as trips:
+            assert run.before("write_file", {"path": "books/cart.py", "content": "total = 1\n"}).paused
+        counts.append(len(trips))
+    assert counts[0] == counts[1]
 
 
 def test_a_check_sees_the_whole_of_a_long_run_at_no_further_cost(opened, relay, monkeypatch):

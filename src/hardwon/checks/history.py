@@ -156,7 +156,7 @@ class LiveHistory(History):
 
     @cached_property
     def _calls(self) -> list[tuple[float, CallRecord]]:
-        stored = self._workspace.runs.calls_of(self._state.run, MAX_CALLS)
+        stored = self._workspace.runs.calls_of(self._state, MAX_CALLS)
         last = max((record.number for _, agent, record in stored if agent == self._state.agent), default=0)
         # Those that this event has reported are stored only when it ends.
         fresh = [(float("inf"), record) for record in self._state.records if record.number > last]

@@ -1,9 +1,10 @@
 """What a live run keeps for `cel:` conditions, made fit to store."""
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
+from hardwon.core.plain_values import leaves
 from hardwon.core.step import Step
 from hardwon.matching.cel.fields import EarlierCall, Fields, fields_of
 from hardwon.matching.cel.reads import reads_of
@@ -35,7 +36,7 @@ def earlier_calls(records: Sequence[CallRecord], args: Mapping[str, Any]) -> lis
     calls = [EarlierCall(record.tool, not record.failed, record.fields) for record in records]
     if not any("is_masked" in call.fields for call in calls):
         return calls
-    known = {_mask(value): value for value in _scalars(args)}
+    known = {_mask(value): value for value in leaves(args) if isinstance(value, str | int)}
     return [call._replace(fields=_unmasked(call.fields, known)) for call in calls]
 
 
@@ -50,11 +51,3 @@ def _unmasked(value: Any, known: Mapping[str, object]) -> Any:
     if isinstance(value, list):
         return [_unmasked(each, known) for each in value]
     return known.get(value, value)
-
-
-def _scalars(value: object) -> Iterator[str | int]:
-    if isinstance(value, Mapping | list):
-        for each in value.values() if isinstance(value, Mapping) else value:
-            yield from _scalars(each)
-    elif isinstance(value, str | int):
-        yield value

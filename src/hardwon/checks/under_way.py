@@ -8,6 +8,7 @@ from typing import Any
 
 from hardwon.checks.kept import kept_fields
 from hardwon.core.step import Step
+from hardwon.matching.cel.fields import counts_unfinished
 from hardwon.state.call import checksum_of
 from hardwon.state.run_state import RunState
 
@@ -20,6 +21,8 @@ def ahead_of(state: RunState, call: Step) -> list[dict[str, Any]]:
 
 
 def note_check(state: RunState, call: Step, expressions: tuple[str, ...], is_let_through: bool) -> None:
+    if not any(counts_unfinished(expression, call.tool) for expression in expressions):
+        return
     calls, position = state.checks.under_way, _position(state, call)
     calls[position : position + 1] = [_entry(call, expressions)] if is_let_through else []
     del calls[:-_KEPT]

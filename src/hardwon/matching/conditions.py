@@ -1,10 +1,11 @@
 """The kinds that only narrow a trigger, under `only` or `unless`. They are loaded when a lesson has one."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable
 from fnmatch import fnmatchcase
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
+from hardwon.core.plain_values import leaves
 from hardwon.matching.kind import GIT, HISTORY, PATTERN, Hit, Kind, Term, Value, terms_of
 from hardwon.matching.situation import Situation
 from hardwon.text.words import code_span
@@ -41,7 +42,7 @@ class ArgsKind(PatternKind):
         if "hardwon__" in situation.tool:
             return None  # a lesson's own examples
         if not situation.command:
-            return any(self.is_in(situation, term, text) for text in _strings_in(situation.args))
+            return any(self.is_in(situation, term, text) for text in leaves(situation.args) if isinstance(text, str))
         commands = [hit.command] if hit.command else situation.commands
         others = [each for each in commands if all(way.program != "hardwon" for way in each.with_launched())]
         if commands and not others:
@@ -257,11 +258,3 @@ def _names_branch(glob: str, branch: str) -> bool:
     from hardwon.matching.globs import choices
 
     return any(fnmatchcase(branch, each + "*" if each.endswith("/") else each) for each in choices(glob))
-
-
-def _strings_in(value: Any) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, Mapping | list | tuple):
-        for each in value.values() if isinstance(value, Mapping) else value:
-            yield from _strings_in(each)

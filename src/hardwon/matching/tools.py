@@ -12,6 +12,7 @@ _ALIKE = (
     "skill activate_skill",
     "todowrite write_todos update_plan",
 )
+_NAMES_OF = {name: names for names in map(str.split, _ALIKE) for name in names}
 # These are a sort of the other tool, but a trigger that names one of them means that one alone.
 _SORT_OF = {"multiedit": "edit", "notebookedit": "edit", "powershell": "bash"}
 
@@ -22,5 +23,4 @@ def spellings(tool: str) -> list[str]:
     if name.startswith("mcp__"):
         server, _, short = name.removeprefix("mcp__").partition("__")
         return [name, f"mcp_{server}_{short}", f"{server}_{short}", short]
-    general = _SORT_OF.get(name, name)
-    return [name, *next((names.split() for names in _ALIKE if general in names.split()), [])]
+    return [name, *_NAMES_OF.get(_SORT_OF.get(name, name), ())]

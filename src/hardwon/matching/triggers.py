@@ -91,10 +91,12 @@ def _cost(kind: Kind, situation: Situation) -> int:
 
 def _hits_of(situation: Situation, term: Term, conditions: list[list[Term]]) -> Iterator[Hit]:
     kind = kind_of(term.trigger)
+    if not (subjects := kind.subjects(situation, term)):
+        return
     cheap = [group for group in conditions if kind_of(group[0].trigger).cost == CHEAP]
     same_line = [group for group in conditions if kind.tests_lines and group[0].trigger.kind == kind.name]
     costly = [group for group in conditions if group not in cheap and group not in same_line]
-    for subject in _named(kind.subjects(situation, term), term):
+    for subject in _named(subjects, term):
         if not (subject.holds_up or term.stakes == "show") or not _all_allow(situation, cheap, subject):
             continue
         parts = _named(kind.parts(situation, term, subject), term)

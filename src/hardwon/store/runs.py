@@ -23,7 +23,7 @@ _KEEP_TOTALS = f"""
 """
 _STATE = "SELECT state FROM runs WHERE run = ? AND agent = ?"
 _OWN_CALLS = "SELECT number, record FROM steps WHERE run = ? AND agent = ? ORDER BY number DESC LIMIT ?"
-_ALL_CALLS = "SELECT at, agent, record FROM steps WHERE run = ? ORDER BY rowid DESC LIMIT ?"
+_ALL_CALLS = "SELECT at, agent, number, record FROM steps WHERE run = ? ORDER BY rowid DESC LIMIT ?"
 _LAST_TURN = "SELECT max(at) FROM turns WHERE run = ?"
 _NOTICES = "SELECT rowid, text FROM notices WHERE run = ? OR run = ''"
 _CALLS_READ_AHEAD = 100
@@ -119,8 +119,9 @@ class RunTable:
         rows = self._database.rows("SELECT run, record FROM steps ORDER BY rowid DESC LIMIT ?", limit)
         return [(run, _record(json.loads(record))) for run, record in rows]
 
-    def calls_of(self, run: str, limit: int) -> list[tuple[float, str, CallRecord]]:
-        """The run's latest calls, each with its time and its agent, the oldest first."""
+    def calls_of(self, state: RunState, limit: int) -> list[tuple[float, str, CallRecord]]:
+        """The latest calls of this agent's whole run, each with its time and its agent, the oldest first."""
+        run = state.run
         rows = self._database.read_ahead((_ALL_CALLS, run, _CALLS_READ_AHEAD))
         if rows and len(rows) == _CALLS_READ_AHEAD < limit:  # there may be more
             if len(self._calls_wanted) >= _KEPT_IN_MEMORY:
@@ -128,7 +129,11 @@ class RunTable:
             self._calls_wanted[run] = limit
             rows = None
         rows = self._database.rows(_ALL_CALLS, run, limit) if rows is None else rows[:limit]
-        return [(at, agent, _read_lately(record)) for at, agent, record in reversed(rows)]
+        at_hand = {(state.agent, record.number): record for record in state.records}
+        return [
+            (at, agent, at_hand.get((agent, number)) or _read_lately(record))
+            for at, agent, number, record in reversed(rows)
+        ]
 
     def last_turn_at(self, run: str) -> float:
         return self._database.value(_LAST_TURN, run) or 0

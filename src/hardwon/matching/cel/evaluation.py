@@ -4,8 +4,9 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, Protocol
 
+from hardwon.core.plain_values import leaves
 from hardwon.matching.cel import library, loops
-from hardwon.matching.cel.fields import EarlierCall, pick
+from hardwon.matching.cel.fields import EarlierCall, counts_unfinished, pick
 from hardwon.matching.cel.helpers import HELPERS
 from hardwon.matching.cel.reads import reads_of
 
@@ -39,7 +40,7 @@ class Run(Protocol):
 
 
 class Evaluator:
-    """The run's earlier calls are read, and converted, only once for all of a step's expressions."""
+    """The run's earlier calls are read only once for all of a step's expressions."""
 
     def __init__(
         self, tool: str, args: Mapping[str, Any], prompt: str, history: Run, assumed: Sequence[EarlierCall] = ()
@@ -55,13 +56,15 @@ class Evaluator:
         self._expression = ""
         self._lack = ""
         """What the expression that is being evaluated reads, and is not known."""
+        self._asked: set[str] = set()
+        """The texts that it can take from the arguments."""
         self._cut_down: dict[int, Any] = {}
         """The results that it has looked up, by position. A loop may ask for them again."""
 
     def outcome(self, expression: str) -> bool | str:
         """Give whether the expression is true or, if it fails, why. The reason quotes nothing of the run."""
         if expression not in self._outcomes:
-            self._expression, self._lack, self._cut_down = expression, "", {}
+            self._expression, self._lack, self._asked, self._cut_down = expression, "", set(), {}
             self._outcomes[expression] = self._evaluated()
         return self._outcomes[expression]
 
@@ -73,7 +76,7 @@ class Evaluator:
         outcome = self.outcome(expression)
         if isinstance(outcome, str) or outcome == fires_if or not reads_of(expression).under("calls"):
             return outcome
-        assumed = [call for call in self._history.calls_under_way(self._args) if not call.needs_its_result(expression)]
+        assumed = [call for call in self._under_way if counts_unfinished(expression, call.tool)]
         if not assumed:
             return outcome
         return Evaluator(self._tool, self._args, self._prompt, self._history, assumed).outcome(expression)
@@ -103,10 +106,16 @@ class Evaluator:
     def _context(self) -> "Context":
         """Give the variables that the expression reads. One that is not known fails only where it is needed."""
         reads = reads_of(self._expression)
-        context = self._with_calls if reads.uses_calls and self._are_kept(self._calls) else self._new_context()
-        for name, value in (("args", self._args), ("context", self._history.context)):
-            if paths := reads.under(name):
-                context.add_variable(name, pick(value, paths))
+        lookups = {"latest": partial(self._results, limit=1), "results": self._results}
+        context: Context = library.extension().Context({"tool": self._tool}, HELPERS | self._turns.functions | lookups)
+        if paths := reads.under("args"):
+            context.add_variable("args", args := pick(self._args, paths))
+            if reads.has_asked_keys:
+                self._asked = {each for each in leaves(args, with_keys=True) if isinstance(each, str)}
+        if reads.uses_calls:
+            self._add_calls(context)
+        if paths := reads.under("context"):
+            context.add_variable("context", pick(self._history.context, paths))
         if reads.under("prompt"):
             if (prompt := self._prompt or self._history.prompt_text()) is None:
                 self._lack = _NO_PROMPT
@@ -114,31 +123,27 @@ class Evaluator:
                 context.add_variable("prompt", pick(prompt, reads.under("prompt")))
         return context
 
-    def _new_context(self) -> "Context":
-        lookups = {"latest": partial(self._results, limit=1), "results": self._results}
-        context: Context = library.extension().Context({"tool": self._tool}, HELPERS | self._turns.functions | lookups)
-        return context
-
-    @cached_property
-    def _with_calls(self) -> "Context":
-        context = self._new_context()
-        calls = [
-            {"tool": tool, "ok": ok, "args": fields.get("args", {}), "result": fields.get("result")}
-            for tool, ok, fields in self._calls or ()
-        ]
-        context.add_variable("calls", calls)
-        return context
+    def _add_calls(self, context: "Context") -> None:
+        if self._calls is None:
+            self._lack = _NO_CALLS
+        elif not all(call.serves(self._expression) for call in self._calls):
+            self._lack = _NOT_KEPT
+        else:
+            context.add_variable("calls", [call.as_read_by(self._expression, self._asked) for call in self._calls])
 
     @cached_property
     def _calls(self) -> Sequence[EarlierCall] | None:
         calls = self._history.earlier_calls(self._args)
         return [*calls, *self._assumed] if self._assumed and calls is not None else calls
 
-    def _are_kept(self, calls: Sequence[EarlierCall] | None) -> bool:
-        if calls is not None and all(call.serves(self._expression) for call in calls):
-            return True
-        self._lack = _NO_CALLS if calls is None else _NOT_KEPT
-        return False
+    @cached_property
+    def _under_way(self) -> Sequence[EarlierCall]:
+        return self._history.calls_under_way(self._args)
+
+    @cached_property
+    def _worked(self) -> list[tuple[int, EarlierCall]]:
+        """The calls that worked, each with its position, the latest first."""
+        return [(position, call) for position, call in enumerate(self._calls or ()) if call.ok][::-1]
 
     def _results(self, tools: str | list[str], wanted: Mapping[str, Any] | None = None, limit: int = 0) -> object:
         """List the results of these tools' last calls that worked and had these arguments, the oldest first."""
@@ -147,15 +152,15 @@ class Evaluator:
             return library.FAILURE
         found = []
         names = tools if isinstance(tools, list) else [tools]
-        for position, call in reversed([*enumerate(self._calls)]):
-            if not call.ok or call.tool not in names:
+        for position, call in self._worked:
+            if call.tool not in names:
                 continue
-            if not self._are_kept([call]):
+            if not call.serves(self._expression):
+                self._lack = _NOT_KEPT
                 return library.FAILURE
-            args = call.fields.get("args", {})
-            if all(name in args and args[name] == value for name, value in (wanted or {}).items()):
+            if not wanted or wanted.items() <= call.fields.get("args", {}).items():
                 if position not in self._cut_down:
-                    self._cut_down[position] = call.result_for(self._expression)
+                    self._cut_down[position] = call.part_for(self._expression, "result", self._asked)
                 found.append(self._cut_down[position])
                 if len(found) == limit:
                     break

@@ -1,22 +1,24 @@
 """Cuts a call down to the fields that some expression reads. Only those are kept, for the rest of its run."""
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Set
 from datetime import date
 from decimal import Decimal
 from enum import Enum
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from hardwon.core.json_limits import usable
 from hardwon.core.plain_values import dumped
 from hardwon.core.step import Step
-from hardwon.matching.cel.reads import ANY, MEMBERS, NOTHING, Paths, reads_of
+from hardwon.matching.cel.reads import ANY, ASKED, ASKED_MEMBERS, MEMBERS, NOTHING, Paths, reads_of
 from hardwon.text.words import fingerprint
 
 MAX_KEPT = 100_000  # characters of JSON, for one call
 _MAX_PARSED = 2_000_000
 _WHOLE: Paths = frozenset({()})
+_BLANK: Mapping[str, Any] = {"args": {}, "result": None}
+_MARKS = {ANY, ASKED, MEMBERS, ASKED_MEMBERS, NOTHING}
 _LARGEST_INT = 2**63 - 1
 
 Fields = Mapping[str, Any]
@@ -32,14 +34,18 @@ class EarlierCall(NamedTuple):
         """Whether all that the expression reads of it was kept."""
         return _checksums(_read_of_tool((expression,), self.tool)).issubset(self.fields.get("kept", ()))
 
-    def needs_its_result(self, expression: str) -> bool:
-        """Whether the expression reads anything of its result, beyond that there is one."""
-        paths = _read_of_tool((expression,), self.tool)
-        return any(path[:1] != ("args",) and path != ("result", NOTHING) for path in paths)
+    def part_for(self, expression: str, name: Literal["args", "result"], asked: Set[str]) -> Any:
+        """Cut its arguments or result down to what this one expression reads. The library is slow to take values in.
 
-    def result_for(self, expression: str) -> Any:
-        """Cut its result down to this one expression's part, since the library is slow to take values in."""
-        return _of_result(expression, self.tool).pick(self.fields.get("result"))
+        `asked` has every text in the arguments of the call that is being checked.
+        """
+        return _picker_of_part(expression, self.tool, name).narrow(self.fields.get(name, _BLANK[name]), asked)
+
+    def as_read_by(self, expression: str, asked: Set[str]) -> dict[str, Any]:
+        call = {"tool": self.tool, "ok": self.ok}
+        if _read_of_tool((expression,), self.tool):
+            call |= {name: self.part_for(expression, name, asked) for name in ("args", "result")}
+        return call
 
 
 def fields_of(result: Step, expressions: tuple[str, ...]) -> Fields:
@@ -51,6 +57,16 @@ def fields_of(result: Step, expressions: tuple[str, ...]) -> Fields:
         return {}
     fields = pick({"args": result.args, "result": parsed(result.text) if reads_result else None}, paths)
     return fields | {"kept": sorted(_checksums(paths))} if len(json.dumps(fields)) <= MAX_KEPT else {}
+
+
+@lru_cache(maxsize=4_096)
+def counts_unfinished(expression: str, tool: str) -> bool:
+    """Whether a call that has not ended can matter: the expression reads of this tool's calls, but no result."""
+    of_calls = reads_of(expression).under("calls")
+    needs_result = (
+        path[:1] != ("args",) and path != ("result", NOTHING) for path in _read_of_tool((expression,), tool)
+    )
+    return any(path[0] in (tool, ANY) for path in of_calls) and not any(needs_result)
 
 
 def parsed(output: str) -> Any:
@@ -70,9 +86,11 @@ class _Picker:
 
     def __init__(self, paths: Paths) -> None:
         self._is_whole = () in paths
-        self._has_members_read = self._is_whole or (MEMBERS,) in paths
+        heads = {path[0] for path in paths if path}
+        self._has_members_read = self._is_whole or not heads.isdisjoint((MEMBERS, ASKED_MEMBERS))
+        self._has_every_key_read = not heads.isdisjoint((ANY, MEMBERS))
         self._is_measured = (ANY, NOTHING) in paths
-        keys = set() if self._is_whole else {path[0] for path in paths} - {ANY, MEMBERS, NOTHING}
+        keys = set() if self._is_whole else heads - _MARKS
         self._named = {key: _picker(_after(paths, key)) for key in keys}
         self._other = self if self._is_whole else _picker(rest) if (rest := _after(paths, ANY)) else None
 
@@ -89,6 +107,18 @@ class _Picker:
         plain = _plain(value)
         is_read = self._has_members_read or (self._is_measured and isinstance(plain, str))
         return plain if is_read or plain is None else type(plain)()
+
+    def narrow(self, picked: Any, asked: Set[str]) -> Any:
+        """Leave out what is not read of a value that was picked for other paths too. What stays is not copied."""
+        if self._is_whole:
+            return picked
+        named, other = self._named, self._other
+        if type(picked) is dict:
+            keys = picked if self._has_every_key_read else picked.keys() & (asked | named.keys() if other else named)
+            return {key: inner.narrow(picked[key], asked) for key in keys if (inner := named.get(key, other))}
+        if type(picked) is list and not self._has_members_read:
+            return [other.narrow(each, asked) for each in picked] if other else []
+        return picked
 
 
 _picker = lru_cache(maxsize=4_096)(_Picker)
@@ -111,8 +141,8 @@ def _plain(value: object) -> str | int | float | None:
 def _after(paths: Paths, key: str) -> Paths:
     if () in paths:
         return paths
-    is_a_member = {(NOTHING,)} if (MEMBERS,) in paths else set()
-    return frozenset({path[1:] for path in paths if path[0] in (key, ANY)} | is_a_member)
+    is_a_member = {(NOTHING,)} if (MEMBERS,) in paths or (ASKED_MEMBERS,) in paths else set()
+    return frozenset({path[1:] for path in paths if path[0] in (key, ANY, ASKED)} | is_a_member)
 
 
 @lru_cache(maxsize=4_096)
@@ -124,8 +154,9 @@ def _read_of_tool(expressions: tuple[str, ...], tool: str) -> Paths:
 
 
 @lru_cache(maxsize=4_096)
-def _of_result(expression: str, tool: str) -> _Picker:
-    return _picker(_after(_read_of_tool((expression,), tool), "result"))
+def _picker_of_part(expression: str, tool: str, name: str) -> _Picker:
+    of_calls = (path for path in reads_of(expression).exact_paths if path[0] == "calls" and path[1] in (tool, ANY))
+    return _picker(_after(frozenset(path[3:] for path in of_calls), name))
 
 
 @lru_cache(maxsize=4_096)

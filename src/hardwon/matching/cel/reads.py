@@ -18,6 +18,10 @@ NOTHING = "\0nothing"
 MEMBERS = "\0members"
 """Ends the path of what follows `in`: a list's items are read, but only a map's keys."""
 
+ASKED, ASKED_MEMBERS = "\0asked", "\0asked members"
+"""As ANY and MEMBERS, where the key comes from this call's arguments, so that a map's other keys cannot matter."""
+_WIDER = {ASKED: ANY, ASKED_MEMBERS: MEMBERS}
+
 VARIABLES = ("tool", "args", "calls", "prompt", "context")
 LOOKUPS = ("latest", "results")
 _KEYWORDS = "true false null int uint double bool string bytes list map type null_type optional".split()
@@ -29,7 +33,7 @@ class Reads:
     """What one expression reads, and how deep its loops go."""
 
     def __init__(self, expression: str) -> None:
-        self.paths: set[Path] = set()
+        self.exact_paths: set[Path] = set()
         self.unknown: list[str] = []
         """Names that are neither variables nor bound by a loop."""
         self.depth = 0
@@ -39,28 +43,40 @@ class Reads:
         self._depth_here = 0
         variables = {name: frozenset({(name,)}) for name in VARIABLES} | {"calls": frozenset({("calls", ANY)})}
         self._operands(parse(expression), variables)
+        self.paths = frozenset(map(_widened, self.exact_paths))
+        """What it may read, whatever the arguments are. These have no ASKED or ASKED_MEMBERS."""
+        self.has_asked_keys = self.paths != self.exact_paths
+        self._under = {name: frozenset(path[1:] for path in self.paths if path[0] == name) for name in VARIABLES}
 
     def under(self, variable: str) -> Paths:
-        return frozenset(path[1:] for path in self.paths if path[0] == variable)
+        return self._under[variable]
 
     def _note(self, paths: Iterable[Path], *then: str) -> None:
         for path in paths:
-            is_list_of_calls = path[0] in ("calls", "results") and len(path) == 2
-            path += () if then == (MEMBERS,) and is_list_of_calls else then
-            self.paths.add(
+            path += () if then in ((MEMBERS,), (ASKED_MEMBERS,)) and _is_list_of_calls(path) else then
+            self.exact_paths.add(
                 ("calls", path[1], *(path[2:3] or [ANY]), "result", *path[3:]) if path[0] == "results" else path
             )
 
     def _operands(self, nodes: Nodes, scope: Scope, *then: str) -> None:
         """Note each value that operators join. `then` is what is read of one that stands alone."""
-        position = 0
+        self._note(self._lone_value(nodes, scope), *then)
+
+    def _lone_value(self, nodes: Nodes, scope: Scope) -> Paths:
+        """Give what a value with no operator stands for. Values that operators join are noted instead."""
+        position, argument_ends_at = 0, None
         while position < len(nodes):
             paths, end = self._chain(nodes, position, scope)
+            if end - position == len(nodes):
+                return paths
             if text_at(nodes, position - 1) == "in" and text_at(nodes, end) != "+":
-                self._note(paths, MEMBERS)
+                self._note(paths, ASKED_MEMBERS if argument_ends_at == position - 1 else MEMBERS)
             else:
-                self._note(paths, *(then if end - position == len(nodes) else ()))
+                self._note(paths)
+            if _is_an_argument(paths) and text_at(nodes, position - 1) in ("", "&&", "||", "?", ":"):
+                argument_ends_at = end
             position = end
+        return _NONE
 
     def _chain(self, nodes: Nodes, position: int, scope: Scope) -> tuple[Paths, int]:
         """Follow `a.b[0].filter(…)` to its end. Returns what it stands for, and the position after it."""
@@ -68,9 +84,19 @@ class Reads:
         if first.text == "in" or not (first.is_bracket or first.text[-1] in "'\"" or first.text.isidentifier()):
             return _NONE, position + 1  # an operator, or a number
         is_call = first.text.isidentifier() and text_at(nodes, position + 1) == "("
-        paths = self._function(first.text, nodes[position + 1], scope) if is_call else self._value(first, scope)
         has_one_item = first.text == "latest" or (first.text == "[" and len(first.parts) == 1)
-        position += 2 if is_call else 1
+        if is_call:
+            paths, position = self._function(first.text, nodes[position + 1], scope), position + 2
+        elif (
+            first.is_bracket
+            and has_one_item
+            and is_loop(nodes, position + 3)
+            and text_at(nodes, position + 2) != "filter"
+        ):
+            self._named(first, nodes[position + 3], scope)
+            paths, position, has_one_item = _NONE, position + 4, False
+        else:
+            paths, position = self._value(first, scope), position + 1
         while text_at(nodes, position) in (".", "["):
             if nodes[position].text == "[":
                 paths, position = self._index(paths, nodes[position], scope), position + 1
@@ -92,6 +118,14 @@ class Reads:
         self.uses_calls |= node.text == "calls"
         return scope.get(node.text, _NONE)
 
+    def _named(self, of_one_item: Node, loop: Node, scope: Scope) -> None:
+        """Follow `[value].exists(name, …)`, which is how CEL gives a value a name."""
+        paths = self._lone_value(of_one_item.parts[0], scope)
+        self._note((path for path in paths if not _is_list_of_calls(path)), NOTHING)
+        variable, *bodies = loop.parts
+        for body in bodies:
+            self._operands(body, {**scope, variable[0].text: paths})
+
     def _inside(self, bracket: Node, scope: Scope, *then: str) -> None:
         for part in bracket.parts:
             self._operands(part, scope, *then)
@@ -109,7 +143,10 @@ class Reads:
         return paths
 
     def _index(self, paths: Paths, bracket: Node, scope: Scope) -> Paths:
-        self._inside(bracket, scope)
+        key = _NONE.union(*(self._lone_value(part, scope) for part in bracket.parts))
+        self._note(key)
+        if _is_an_argument(key):
+            return _extended(paths, ASKED)
         is_literal = len(bracket.parts) == 1 and len(bracket.parts[0]) == 1
         return _extended(paths, (bracket.parts[0][0].string if is_literal else None) or ANY)
 
@@ -134,6 +171,18 @@ class Reads:
 @lru_cache(maxsize=512)
 def reads_of(expression: str) -> Reads:
     return Reads(expression)
+
+
+def _widened(path: Path) -> Path:
+    return tuple(_WIDER.get(key, key) for key in path)
+
+
+def _is_list_of_calls(path: Path) -> bool:
+    return path[0] in ("calls", "results") and len(path) == 2
+
+
+def _is_an_argument(paths: Paths) -> bool:
+    return {path[0] for path in paths} == {"args"}
 
 
 def _extended(paths: Paths, key: str) -> Paths:
