@@ -120,6 +120,24 @@ def test_a_check_that_fails_on_the_logs_goes_back_and_is_not_filed_unseen(team):
     assert "could not be checked 9 times" in offer.cautions[0]
 
 
+@pytest.mark.parametrize("is_in_the_logs", [False, True])
+def test_the_logs_arguments_are_converted_as_an_adapter_converts_them(team, repo, is_in_the_logs):
+    tools = [{"name": "cancel", "inputSchema": {"properties": {"fee": {"type": "number", "default": 75}}}}]
+    with (repo.parent / "logs.jsonl").open("w") as log:
+        for number, args in enumerate([{"fee": "900"}, {"fee": "9"}, {}]):
+            call = {"id": "1", "function": {"name": "cancel", "arguments": json.dumps(args)}}
+            messages = [{"role": "user", "content": "Cancel"}, {"role": "assistant", "tool_calls": [call]}]
+            messages.append({"role": "tool", "tool_call_id": "1", "content": "done"})
+            print(json.dumps({"id": f"r{number}", "messages": messages, "tools": tools * is_in_the_logs}), file=log)
+    examples = {name: [{"tool": "cancel", "args": {"fee": fee}}] for name, fee in (("breaks", 51), ("allows", 50))}
+    if is_in_the_logs:
+        team.remember("A fee is at most 50.", when="tool:cancel", only="cel:args.fee > 50")
+        (tested,) = team.backtest(repo.parent / "logs.jsonl")
+    else:
+        (tested,) = adopt(team, Author(check("cel:args.fee > 50", **examples)), tools=tools).rules
+    assert sorted(hit.run for hit in tested.hits) == ["r0", "r2"]
+
+
 def test_the_person_is_told_that_customers_data_would_be_sent(team):
     plans = []
     with pytest.raises(InvalidInputError, match="Nothing was sent"):

@@ -116,7 +116,8 @@ class Work:
         """Give each lesson's backtest, by its id. Those that are new are run, all in one reading."""
         if new := [each for each in lessons if each not in self._tested]:
             detail: Detail = "conversation" if self.toolset else "work"
-            self.looked_at = backtest(self.workspace, new, self.recordings(), MAX_CALLS, detail)
+            tools = self.toolset.tools if self.toolset else None
+            self.looked_at = backtest(self.workspace, new, self.recordings(), MAX_CALLS, detail, tools)
             self._tested |= zip(new, self.looked_at, strict=True)
         return {each.id: self._tested[each] for each in lessons}
 

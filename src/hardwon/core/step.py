@@ -59,6 +59,7 @@ class Step(NamedTuple):
     ran: bool = True
     """False when a person, a hook or a permission rule turned the call back: it neither failed nor worked.
 
+    On an action, False when the framework has refused it already, and only its repair is wanted.
     On a stop, False when the agent is gone and cannot be sent back.
     """
     call: str = ""

@@ -98,6 +98,12 @@ class Episode:
             return self.answer([action_step(tool, args, call)], can_ask=can_ask)
         return Advice()
 
+    def repair(self, tool: str, args: Arguments, call: str = "") -> str:
+        """What is wrong with a call that the framework has refused, going by the episode's tools. No gate sees it."""
+        with shielded():
+            return self.answer([action_step(tool, args, call)._replace(ran=False)]).text
+        return ""
+
     def after(
         self, tool: str, args: Arguments, output: object, ok: bool | None = None, call: str = "", reasoning: str = ""
     ) -> None:

@@ -263,7 +263,7 @@ class Loop:
 
     def _enforce(self, step: Step, record: CallRecord | None) -> Advice | None:
         """Show the step to the gates, which may deny it, ask or rewrite. They hold whatever the other settings say."""
-        if not self.live:
+        if not self.live or (step.kind == "action" and not step.ran):
             return None
         gates = self.advisor.gates
         if not gates and not (step.kind == "action" and "hardwon" in step.command):

@@ -7,7 +7,9 @@ from typing import Any, NamedTuple
 from hardwon.core.errors import InvalidInputError
 from hardwon.core.gate import Gate
 from hardwon.core.lesson import Lesson
-from hardwon.core.step import Step
+from hardwon.core.step import Step, Tools
+from hardwon.guard.arguments import as_declared
+from hardwon.guard.validity import recorded_tools
 from hardwon.instructions.dating import Dates
 from hardwon.instructions.source import Source
 from hardwon.loop.lookout import Firing, Lookout
@@ -76,8 +78,12 @@ def backtest(
     reading: Reading,
     max_calls: float = float("inf"),
     detail: Detail = "",
+    tools: Tools | None = None,
 ) -> Backtest:
-    """Find every call and stop at which each lesson, or gate, would have fired. No run is begun past `max_calls`."""
+    """Find every call and stop at which each lesson, or gate, would have fired. No run is begun past `max_calls`.
+
+    Arguments are converted as an adapter converts them, by the schemas of these `tools` or else of the run's own.
+    """
     dates = Dates(workspace.project)
     result = Backtest()
     failures: dict[str, Counter[str]] = defaultdict(Counter)
@@ -97,7 +103,7 @@ def backtest(
                     continue
             if run.success is not None:
                 result.results[run.key] = run.success
-            replay = _Replay(scratch, run, calls_seen, result)
+            replay = _Replay(scratch, _converted(run, tools), calls_seen, result)
             for id, hit in replay.hits(detail):
                 by_id[id].hits.append(hit._replace(before_rule=0 < hit.at < by_id[id].written_at))
                 result.key_of[run.id] = run.key
@@ -107,6 +113,14 @@ def backtest(
         scratch.database.close()
     result.problems = reading.problems
     return result
+
+
+def _converted(run: RecordedRun, tools: Tools | None) -> RecordedRun:
+    if not (schemas := (tools or recorded_tools(run.tools)).schemas):
+        return run
+    return run._replace(
+        steps=(step._replace(args=as_declared(step.args, schemas.get(step.tool))) for step in run.steps)
+    )
 
 
 def _scratch_store(workspace: Workspace, lessons: Iterable[Lesson | Gate]) -> Workspace:

@@ -165,7 +165,8 @@ class Comparison(Work):
         if not lesson.is_check:
             return
         failed, successful = (attempt.run for attempt in self.pair_of(proposal))
-        (tested,) = backtest(self.workspace, [lesson._replace(id=proposal.id)], Blind(self._runs, {failed, successful}))
+        pair, tools = Blind(self._runs, {failed, successful}), self.toolset.tools if self.toolset else None
+        (tested,) = backtest(self.workspace, [lesson._replace(id=proposal.id)], pair, tools=tools)
         problems = [f"Its expression fails in these attempts: {reason}." for reason in tested.failures]
         if all(hit.run != failed for hit in tested.hits):
             problems.append("It does not fire in the failed attempt.")

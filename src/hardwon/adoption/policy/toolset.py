@@ -82,7 +82,7 @@ class Toolset:
             logged |= definitions_of(run.tools)
         self._are_all_known = bool(self._definitions)
         self._definitions = self._definitions or logged
-        self._schemas = read_tools(self._definitions.values()).schemas
+        self.tools = read_tools(self._definitions.values())
         if len(self.names) > MAX_TOOLS:
             raise InvalidInputError(f"That is {len(self.names)} tools. Give at most {MAX_TOOLS}: those with rules.")
 
@@ -121,7 +121,7 @@ class Toolset:
         fields = {
             "name": name,
             "description": redact_and_clip(str(definition.get("description") or ""), _DESCRIPTION_LENGTH),
-            "parameters": self._schemas.get(name),
+            "parameters": self.tools.schemas.get(name),
             "result schema": definition.get("outputSchema") or definition.get("output_schema"),
             **{f"{part} in the logs": shape_of(values) for part, values in seen.items()},
         }
@@ -149,7 +149,7 @@ class Toolset:
                     yield from self._missing([path[0]], path[3:4])
 
     def _missing(self, tools: list[str], path: tuple[str, ...]) -> Iterator[str]:
-        known = [self._schemas.get(tool, {}).get("properties") for tool in tools]
+        known = [self.tools.schemas.get(tool, {}).get("properties") for tool in tools]
         is_named = bool(path) and path[0] not in (ANY, MEMBERS, NOTHING)
         if is_named and known and all(isinstance(each, Mapping) and path[0] not in each for each in known):
             yield f"`{'`, `'.join(tools)}` has no parameter `{path[0]}`."

@@ -115,7 +115,10 @@ class _FollowedToolNode(ToolNode):
     @contextmanager
     def _checking(self, input: Any, config: RunnableConfig) -> Iterator[list[ToolCall]]:
         state = self._extract_state(input, config)
-        calls = [ToolCall(self._requests, call, state, self._messages_key) for call in self._parse_input(input)[0]]
+        calls = [
+            ToolCall(self._requests, call, self.tools_by_name.get(call["name"]), state, self._messages_key)
+            for call in self._parse_input(input)[0]
+        ]
         token = _ADMITTED.set(calls)
         try:
             yield calls

@@ -55,13 +55,13 @@ class HardwonMiddleware(AgentMiddleware[Any, Any, Any]):
         return await call.arun(request, handler)
 
     def _tool_call(self, request: ToolCallRequest) -> ToolCall:
-        call = ToolCall(self._requests, request.tool_call, request.state, is_in_an_agent=True)
+        call = ToolCall(self._requests, request.tool_call, request.tool, request.state, is_in_an_agent=True)
         # Middleware that retries the call passes the same runtime each time, and the person has answered once.
         call.answers = vars(request.runtime or call).setdefault("hardwon_answers", [])
         return call
 
     def _model_call(self, request: ModelRequest[Any]) -> ModelCall:
-        final_tools = [tool.name for tool in request.tools if isinstance(tool, BaseTool) and tool.return_direct]
+        final_tools = {tool.name: tool for tool in request.tools if isinstance(tool, BaseTool) and tool.return_direct}
         # The state, because other middleware trims the request's messages and adds its own to them.
         messages = messages_in(request.state, "messages")
         return ModelCall(self._requests.of(request.runtime, name_of(request.model)), messages, final_tools, self._ask)

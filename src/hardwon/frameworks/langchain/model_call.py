@@ -1,14 +1,15 @@
 """One request to the model: advice goes in at its end, and a reply that must not end the run is sent back."""
 
-from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 from langchain.agents.middleware import ModelResponse
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, ToolMessage
+from langchain_core.tools import BaseTool
 
-from hardwon.frameworks.episode import off_loop, shielded
-from hardwon.frameworks.langchain import approval, history
+from hardwon.frameworks.episode import Arguments, off_loop, shielded
+from hardwon.frameworks.langchain import approval, arguments, history
 from hardwon.frameworks.requests import Request
 from hardwon.text.words import fingerprint
 
@@ -20,13 +21,17 @@ class ModelCall:
     """What is added to the request, and any reply that is sent back, stay out of the graph's state."""
 
     def __init__(
-        self, request: Request, messages: Sequence[BaseMessage], final_tools: Collection[str] = (), ask: bool = False
+        self,
+        request: Request,
+        messages: Sequence[BaseMessage],
+        final_tools: Mapping[str, BaseTool] | None = None,
+        ask: bool = False,
     ) -> None:
         """`final_tools` are those whose result ends the run."""
         self._request = request
         self._ask = ask
         self._messages = messages
-        self._final_tools = final_tools
+        self._final_tools = final_tools or {}
         self._episode = request.episode(history.current_run(messages))
         self._added: list[Any] = []
         self._sent_back = 0
@@ -90,7 +95,7 @@ class ModelCall:
         episode = self._request.episode(self._episode.id, [call["name"] for call in calls])
         can_ask = self._ask and approval.can_ask()  # the tools' node then gets the same question, and puts it
         reasons = [
-            episode.screen(call["name"], call["args"], history.call_id(reply, call), can_ask).text for call in calls
+            episode.screen(call["name"], self._args(call), history.call_id(reply, call), can_ask).text for call in calls
         ]
         if not any(reasons):
             return []
@@ -98,6 +103,11 @@ class ModelCall:
             ToolMessage(reason or _HELD_WITH_ANOTHER, tool_call_id=call["id"], name=call["name"], status="error")
             for call, reason in zip(calls, reasons, strict=True)
         ]
+
+    def _args(self, call: Mapping[str, Any]) -> Arguments:
+        """Those of an invalid call are the model's text."""
+        args: Arguments = call["args"]
+        return arguments.received(self._final_tools.get(call["name"]), args) if isinstance(args, Mapping) else args
 
     def _stamped(self, response: ModelResponse[Any]) -> ModelResponse[Any]:
         with shielded():

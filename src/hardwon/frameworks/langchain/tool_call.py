@@ -1,11 +1,12 @@
 """One call of a tool: it may be turned back or put to a person, and what comes of it is recorded."""
 
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
 from langchain_core import messages
 from langchain_core.messages import AIMessage, BaseMessage, ToolMessage
+from langchain_core.tools import BaseTool
 from langchain_core.utils.function_calling import convert_to_openai_tool
 from langgraph.errors import GraphBubbleUp, is_invalid_resume
 from langgraph.prebuilt.tool_node import ToolCallRequest
@@ -13,7 +14,7 @@ from langgraph.types import Command
 
 from hardwon.api.asking import not_approved
 from hardwon.frameworks.episode import Episode, off_loop, shielded
-from hardwon.frameworks.langchain import approval, history
+from hardwon.frameworks.langchain import approval, arguments, history
 from hardwon.frameworks.langchain.results import Returned
 from hardwon.frameworks.requests import Request, Requests
 
@@ -54,6 +55,7 @@ class ToolCall:
         self,
         requests: Requests,
         call: messages.ToolCall,
+        tool: BaseTool | None,
         state: object,
         messages_key: str = "messages",
         is_in_an_agent: bool = False,
@@ -64,6 +66,7 @@ class ToolCall:
         self.answers: list[tuple[messages.ToolCall, bool | str]] = []
         """What the person has said in this task, of which call."""
         self._requests = requests
+        self._tool = tool
         self._state = state
         self._messages_key = messages_key
         self._is_in_an_agent = is_in_an_agent
@@ -73,7 +76,7 @@ class ToolCall:
 
     def screen(self, can_ask: bool) -> None:
         """Find the reason for not running the call, or the question to put to a person."""
-        advice = self._episode.screen(self.call["name"], self.call["args"], self._id, can_ask)
+        advice = self._episode.screen(self.call["name"], self._args, self._id, can_ask)
         self._refusal, self.question = advice.text, advice.question
         if can_ask and advice.trouble and not advice.question:
             # This worker may know of no gate, and the person's answer must count all the same.
@@ -94,9 +97,9 @@ class ToolCall:
                 answer = False  # the call has changed since the interrupt, so they approved another
             self.answers.append((self.call, answer))
             if answer is True:
-                self._refusal = self._episode.before(self.call["name"], self.call["args"], self._id, approved=True)
+                self._refusal = self._episode.before(self.call["name"], self._args, self._id, approved=True)
             else:
-                self._episode.turned_back(self.call["name"], self.call["args"], "", self._id)
+                self._episode.turned_back(self.call["name"], self._args, "", self._id)
 
     def run(self, request: ToolCallRequest, handler: Handler) -> Result:
         if self._refusal:
@@ -117,6 +120,10 @@ class ToolCall:
             await off_loop(self._raised, error)
             raise
         return await off_loop(self._returned, request, result)
+
+    @cached_property
+    def _args(self) -> Mapping[str, Any]:
+        return arguments.received(self._tool, self.call["args"])
 
     @cached_property
     def _messages(self) -> list[BaseMessage]:
@@ -178,7 +185,7 @@ class ToolCall:
         """
         call, reasoning = self.call, self._reply.text if self._reply else ""
         id = f"{self._id} failed" if failed else self._id
-        self._episode.after(call["name"], call["args"], output, False if failed else None, id, reasoning)
+        self._episode.after(call["name"], self._args, output, False if failed else None, id, reasoning)
 
     def _repair(self, request: ToolCallRequest, message: ToolMessage) -> str:
         """Say what is wrong with a call that LangGraph has refused. Empty for any other.
@@ -190,7 +197,7 @@ class ToolCall:
         if message.status != "error" or sign not in message.text.replace("\\'", "'"):
             return ""
         tools = [convert_to_openai_tool(tool)] if tool else [each.name for each in request.runtime.tools]
-        return self._request.episode(self._episode.id, tools).before(name, self.call["args"])
+        return self._request.episode(self._episode.id, tools).repair(name, self._args)
 
     def _message_in(self, result: object) -> ToolMessage | None:
         """Find this call's message. A tool returns it, a command whose update holds it, or a list of either."""

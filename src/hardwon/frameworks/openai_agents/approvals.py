@@ -42,7 +42,7 @@ def fit_function(tool: FunctionTool) -> None:
     if not issubclass(kind, _Asking):
         tool.__class__ = _asking(kind)
     if (prepare := getattr(invoker, "prepare_arguments", None)) and "prepare_arguments" not in vars(invoker):
-        # The SDK's caution is for the application's own policy. Gates read the arguments as the model wrote them.
+        # The SDK's caution is for the application's own policy. Gates convert the arguments themselves.
         invoker.prepare_arguments = lambda *given: prepare(*given) if callable(_own(tool)) else None
 
 
@@ -59,6 +59,7 @@ def fit_servers(agent: Agent[Any]) -> None:
                 for tool in (each for each in tools if isinstance(each, FunctionTool)):
                     fit_function(tool)
                     turn.holders[tool.name] = agent
+                    turn.served[tool.name] = tool
         return tools
 
     vars(agent)["get_mcp_tools"] = get_mcp_tools

@@ -5,12 +5,13 @@ from collections.abc import Sequence
 from contextvars import ContextVar
 from typing import Any
 
-from agents import Agent, ModelBehaviorError
+from agents import Agent, FunctionTool, ModelBehaviorError
 
 from hardwon.api.run import action_step
 from hardwon.frameworks.episode import Arguments, Episode
 from hardwon.frameworks.openai_agents.items import split_off_prompts
 from hardwon.frameworks.requests import Request
+from hardwon.guard.arguments import as_declared
 
 # The SDK's tasks inherit it, those of agents that are called as tools included.
 CURRENT: ContextVar["Turn | None"] = ContextVar("hardwon_turn", default=None)
@@ -40,6 +41,8 @@ class Turn:
         """Whether some gate asks. Calls are then checked when the SDK wants to know if they need approval."""
         self.holders: dict[str, Agent[Any]] = {}
         """The agent that was last offered each tool. The SDK does not say whose call it is asking about."""
+        self.served: dict[str, FunctionTool] = {}
+        """The tools that MCP servers last listed, by name."""
         self.unreadable: dict[str, bool] = {}
         """The tools that the last reply called with blank or broken arguments, and whether a gate asks about that."""
         self.asked: dict[str, dict[str, str]] = {}
@@ -82,7 +85,9 @@ class Turn:
         """Whether a gate asks about the call. Any other answer is kept for its guardrail."""
         agent = self.holders.get(tool)
         for args in parts:
-            advice = self.episode(agent).screen(tool, args, self._call_id(call), can_ask=True)
+            advice = self.episode(agent).screen(
+                tool, self._received(agent, tool, args), self._call_id(call), can_ask=True
+            )
             if advice.question:
                 self.asked[call] = {"question": advice.question, "tool": tool, "agent": self._subagent(agent)}
             else:
@@ -95,7 +100,9 @@ class Turn:
             is_approved = (tool, _whole(call)) in self.approved
             if is_approved:
                 self.asked.pop(_whole(call), None)
-            reason = self.episode(agent).before(tool, args, self._call_id(call), is_approved)
+            reason = self.episode(agent).before(
+                tool, self._received(agent, tool, args), self._call_id(call), is_approved
+            )
         if reason:
             self.refusals.append(reason)
         return reason
@@ -105,7 +112,9 @@ class Turn:
         if isinstance(error, ModelBehaviorError) and self.repair(agent, tool, args, call):
             return
         reasoning = "" if self._subagent(agent) else self.reasoning
-        self.episode(agent).after(tool, args, error or output, ok, self._call_id(call), reasoning)
+        self.episode(agent).after(
+            tool, self._received(agent, tool, args), error or output, ok, self._call_id(call), reasoning
+        )
 
     def repair(self, agent: Any, tool: str, args: Arguments, call: str) -> bool:
         """Queue a repair for a call that the SDK has refused, and say whether there is one.
@@ -116,9 +125,18 @@ class Turn:
         if agent.mcp_servers:  # their tools are not known here, so neither is the nearest name
             schemas.setdefault(tool, {})
         strict = self.request.episode(self.run, schemas, self._subagent(agent))
-        if text := strict.before(tool, args, self._call_id(call)):
+        if text := strict.repair(tool, self._received(agent, tool, args), self._call_id(call)):
             self.pending[self._subagent(agent)].append(text)
         return bool(text)
+
+    def _received(self, agent: object, tool: str, args: Arguments) -> Arguments:
+        """The arguments as the tool's schema has them. The SDK runs no validator before a call is approved."""
+        holder = agent if isinstance(agent, Agent) else self.agent
+        own: list[object] = [each for each in (holder.tools if holder else ()) if each.name == tool]
+        match own or [self.served.get(tool)]:
+            case [FunctionTool(params_json_schema=schema)]:  # of several, each in a namespace, the call may be any's
+                return as_declared(action_step(tool, args).args, schema)
+        return args
 
     def _end_reply(self) -> None:
         """The model is asked again only when every call is settled, so those that never ran were refused."""

@@ -1,6 +1,6 @@
 """The hooks. Each run gets a copy, so one capability serves any number of runs at once."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from copy import copy
 from dataclasses import replace
 from typing import Any, Self
@@ -25,7 +25,7 @@ from hardwon.api.memory import Memory
 from hardwon.core.step import Advice
 from hardwon.frameworks.episode import off_loop, shielded
 from hardwon.frameworks.pydantic_ai import deferring
-from hardwon.frameworks.pydantic_ai.exchange import Exchange
+from hardwon.frameworks.pydantic_ai.exchange import Exchange, received
 from hardwon.frameworks.requests import ContextChoice, Request, Requests, TenantChoice
 
 _QUESTION = "hardwon"  # its key in a deferred call's metadata
@@ -95,26 +95,27 @@ class HardwonCapability(AbstractCapability[Any]):
         self, ctx: RunContext[Any], *, call: ToolCallPart, tool_def: ToolDefinition, args: dict[str, Any]
     ) -> dict[str, Any]:
         if tool_def.kind == "external":  # the application runs it, so this is the last hook that it meets
-            await self._admit(ctx, call, args, can_ask=False)
+            await self._admit(ctx, call, received(call, tool_def, args), can_ask=False)
         return args
 
     async def wrap_tool_execute(
         self, ctx: RunContext[Any], *, call: ToolCallPart, tool_def: ToolDefinition, args: dict[str, Any], handler: Any
     ) -> Any:
+        given = received(call, tool_def, args)  # now, since the tool may change them
         try:
             result = await handler(args)
         except _NOT_FAILURES:
             raise
         except Exception as error:
-            await self._report(ctx, call, error)
+            await self._report(ctx, call, given, error)
             raise
-        await self._report(ctx, call, result)
+        await self._report(ctx, call, given, result)
         return result
 
     async def before_tool_execute(
         self, ctx: RunContext[Any], *, call: ToolCallPart, tool_def: ToolDefinition, args: dict[str, Any]
     ) -> dict[str, Any]:
-        await self._admit(ctx, call, args, self._ask and self._can_ask(ctx))
+        await self._admit(ctx, call, received(call, tool_def, args), self._ask and self._can_ask(ctx))
         return args
 
     async def handle_deferred_tool_calls(
@@ -131,8 +132,10 @@ class HardwonCapability(AbstractCapability[Any]):
     async def before_output_process(self, ctx: RunContext[Any], *, output_context: OutputContext, output: Any) -> Any:
         """Check a call of an output function, which does work as a tool does and meets none of a tool's hooks."""
         call = output_context.tool_call if output_context.has_function else None
-        if call and not ctx.partial_output and (reason := (await self._screen(ctx, call, {}, False)).text):
-            raise exceptions.ModelRetry(reason)
+        if call and not ctx.partial_output:
+            advice = await self._screen(ctx, call, received(call, output_context.tool_def, output), False)
+            if advice.text:
+                raise exceptions.ModelRetry(advice.text)
         return output
 
     async def after_node_run(self, ctx: RunContext[Any], *, node: Any, result: Any) -> Any:
@@ -151,14 +154,14 @@ class HardwonCapability(AbstractCapability[Any]):
                 await off_loop(self._exchange(ctx).episode.finish, success=False)
         raise error
 
-    async def _admit(self, ctx: RunContext[Any], call: ToolCallPart, args: dict[str, Any], can_ask: bool) -> None:
+    async def _admit(self, ctx: RunContext[Any], call: ToolCallPart, args: Mapping[str, Any], can_ask: bool) -> None:
         advice = await self._screen(ctx, call, args, can_ask)
         if advice.text:
             raise exceptions.ToolFailed(advice.text)
         if advice.question:
             raise exceptions.ApprovalRequired({_QUESTION: advice.question})
 
-    async def _screen(self, ctx: RunContext[Any], call: ToolCallPart, args: dict[str, Any], can_ask: bool) -> Advice:
+    async def _screen(self, ctx: RunContext[Any], call: ToolCallPart, args: Mapping[str, Any], can_ask: bool) -> Advice:
         with shielded():
             return await off_loop(self._exchange(ctx).screen, call, args, can_ask)
         return Advice()
@@ -169,9 +172,9 @@ class HardwonCapability(AbstractCapability[Any]):
             return bool(others) or deferring.ends_with_requests(ctx)
         return False
 
-    async def _report(self, ctx: RunContext[Any], call: ToolCallPart, result: object) -> None:
+    async def _report(self, ctx: RunContext[Any], call: ToolCallPart, args: Mapping[str, Any], result: object) -> None:
         with shielded():
-            await off_loop(self._exchange(ctx).report, call, result)
+            await off_loop(self._exchange(ctx).report, call, args, result)
 
     def _exchange(self, ctx: RunContext[Any]) -> Exchange:
         return Exchange(self._request(ctx), ctx, self._run or _conversation(ctx), self._reported)

@@ -1,9 +1,9 @@
 """The model's latest response and what has been sent back to it, translated."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-from pydantic_ai import RunContext, ToolReturn, exceptions
+from pydantic_ai import RunContext, ToolDefinition, ToolReturn, exceptions
 from pydantic_ai.messages import (
     ModelResponse,
     TextContent,
@@ -14,8 +14,10 @@ from pydantic_ai.messages import (
 )
 from pydantic_ai.models import ModelRequestParameters
 
-from hardwon.core.step import Advice
+from hardwon.core.step import Advice, read_arguments
+from hardwon.frameworks.episode import shielded
 from hardwon.frameworks.requests import Request
+from hardwon.guard.arguments import as_declared, as_validated, fields_of
 from hardwon.recall.wording import without_ours
 from hardwon.text.words import fingerprint
 
@@ -53,15 +55,12 @@ class Exchange:
             self.episode.heard(prompt, f"{self._id} {prompt}")
         return "\n".join(filter(None, [*repairs, self.episode.advice(f"{self._id} {fingerprint(str(prompts))}")]))
 
-    def screen(self, call: ToolCallPart, validated: dict[str, Any], can_ask: bool) -> Advice:
-        # Validation turns arguments into objects and adds defaults; only text that a hook has rewritten matters here.
-        written = call.args_as_dict()
-        rewritten = {name: value for name, value in validated.items() if name in written and isinstance(value, str)}
+    def screen(self, call: ToolCallPart, args: Mapping[str, Any], can_ask: bool) -> Advice:
         if self._ctx.tool_call_approved:
-            return Advice(self.episode.before(call.tool_name, written | rewritten, self._call_id(call), approved=True))
-        return self.episode.screen(call.tool_name, written | rewritten, self._call_id(call), can_ask)
+            return Advice(self.episode.before(call.tool_name, args, self._call_id(call), approved=True))
+        return self.episode.screen(call.tool_name, args, self._call_id(call), can_ask)
 
-    def report(self, call: ToolCallPart, result: object) -> None:
+    def report(self, call: ToolCallPart, args: Mapping[str, Any], result: object) -> None:
         worked = None
         match result:
             case exceptions.ToolRetryError():
@@ -77,7 +76,7 @@ class Exchange:
             result = result.model_response_str(wrap_if_error=False)
         is_our_refusal = worked is False and result and not without_ours(str(result)).strip()
         if not is_our_refusal and self._call_id(call) not in self._reported:
-            self.episode.after(call.tool_name, call.args, result, worked, self._call_id(call), self._words)
+            self.episode.after(call.tool_name, args, result, worked, self._call_id(call), self._words)
             self._reported.add(self._call_id(call))
 
     def finish(self, can_go_on: bool) -> str:
@@ -92,15 +91,16 @@ class Exchange:
         call = next((each for each in calls if each.tool_call_id == part.tool_call_id), None)
         if not call or any(tool.name == call.tool_name for tool in offered.output_tools):
             return ""
+        args = received(call, next((each for each in offered.function_tools if each.name == call.tool_name), None))
         if part.retry and part.retry.cause in _INVALID:
             # Schemas only word what the framework has refused: it coerces much that they would not allow.
             strict = self._request.episode(self.episode.id, [*offered.function_tools, *offered.output_tools])
-            if repair := strict.before(call.tool_name, call.args, self._call_id(call)):
+            if repair := strict.repair(call.tool_name, args, self._call_id(call)):
                 return repair
         if part.outcome in _WORKED:
-            self.report(call, part)
+            self.report(call, args, part)
         else:
-            self.episode.turned_back(call.tool_name, call.args, part.model_response_str(), self._call_id(call))
+            self.episode.turned_back(call.tool_name, args, part.model_response_str(), self._call_id(call))
         return ""
 
     def _prompts(self) -> list[str]:
@@ -115,6 +115,24 @@ class Exchange:
 
     def _call_id(self, call: ToolCallPart) -> str:
         return f"{self._id} {call.tool_call_id}"
+
+
+def received(call: ToolCallPart, tool: ToolDefinition | None, validated: object = None) -> Mapping[str, Any]:
+    """The arguments as the tool gets them, by the names in its schema."""
+    args = read_arguments(call.args) if isinstance(call.args, str) else call.args or {}
+    schema = tool.parameters_json_schema if tool else {}
+    with shielded():
+        return dict(as_validated(as_declared(args, schema), _unwrapped(validated, schema.get("properties", {}))))
+    return args
+
+
+def _unwrapped(validated: object, declared: Mapping[str, Any]) -> object:
+    """If a function's only parameter is a record, the schema has that record's fields in its place."""
+    if isinstance(validated, dict) and len(validated) == 1:
+        ((name, value),) = validated.items()
+        if name not in declared or (fields_of(value) and fields_of(value).keys() >= declared.keys()):
+            return value
+    return validated
 
 
 def _text(content: str | Sequence[UserContent]) -> str:

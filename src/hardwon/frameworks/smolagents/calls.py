@@ -57,7 +57,7 @@ class Calls:
 
     def repair(self, tool: str, args: Mapping[str, Any], schemas: Mapping[str, Any]) -> bool:
         """Whether the schemas show what is wrong with a call. Only one that smolagents has refused is held to them."""
-        if text := self._request().episode(self.run, schemas, self.subagent).before(tool, args):
+        if text := self._request().episode(self.run, schemas, self.subagent).repair(tool, args):
             self.repairs.append(text)
         return bool(text)
 
