@@ -22,6 +22,11 @@ class Gate(NamedTuple):
     on_error: str = "deny"
     """Whether a `cel:` condition that fails counts against the call, `deny`, or lets it through, `allow`."""
 
+    @property
+    def id(self) -> str:
+        """Its lesson's, so that what is noted while it is matched is noted of that."""
+        return self.lesson
+
 
 class Progress(NamedTuple):
     """How far a run has got with a gate. It is the whole run's, since a subagent may run the check."""

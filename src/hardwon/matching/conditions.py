@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from fnmatch import fnmatchcase
 from typing import TYPE_CHECKING
 
+from hardwon.core.gate import Gate
 from hardwon.core.plain_values import leaves
 from hardwon.matching.kind import GIT, HISTORY, PATTERN, Hit, Kind, Term, Value, terms_of
 from hardwon.matching.situation import Situation
@@ -77,11 +78,11 @@ class CelKind(Kind):
         outcome = situation.evaluator.at_worst(term.value, term.place == "only")
         if isinstance(outcome, bool):
             return outcome
-        situation.failed[getattr(term.owner, "id", None) or getattr(term.owner, "lesson", "")] = outcome
-        return term.place == "only" if getattr(term.owner, "on_error", "") == "deny" else None
+        situation.failed[term.owner.id] = outcome
+        return term.place == "only" if isinstance(term.owner, Gate) and term.owner.on_error == "deny" else None
 
     def reason(self, situation: Situation, terms: list[Term], hit: Hit) -> str:
-        if not getattr(terms[0].owner, "on_error", ""):
+        if not isinstance(terms[0].owner, Gate):
             return ""
         outcomes = [situation.evaluator.at_worst(term.value, term.place == "only") for term in terms]
         failures = [each for each in outcomes if isinstance(each, str)]

@@ -110,7 +110,7 @@ def _hits_of(situation: Situation, term: Term, conditions: list[list[Term]]) -> 
         for part in parts:
             part.reasons = reasons
             if _is_waived(part, term):
-                situation.waived[getattr(term.owner, "id", "")] = part
+                situation.waived[term.owner.id] = part
             else:
                 yield part
 
@@ -144,4 +144,4 @@ def _is_waived(hit: Hit, term: Term) -> bool:
         return False
     from hardwon.matching.waivers import waives
 
-    return waives(hit.text, getattr(term.owner, "id", ""))
+    return waives(hit.text, term.owner.id)
