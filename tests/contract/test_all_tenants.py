@@ -70,7 +70,7 @@ def test_a_tenant_cannot_change_or_lift_it_and_is_told_why(opened, fleet, gated)
         with pytest.raises(InvalidInputError, match=r"rule for all tenants.*--all-tenants"):
             attempt()
     assert [acme.remember(RULE).tier for _ in range(3)] == ["advice"] * 3
-    acme.forget(tenant="acme")
+    assert id not in acme.forget(tenant="acme").lessons
     assert met(acme) == "denied"
     fleet.demote(id)
     for _ in range(4):

@@ -72,9 +72,9 @@ def runs_holding(database: Database, text: str) -> list[tuple[str, str]]:
 
 
 def known_ids(database: Database, kind: str) -> list[str]:
-    """Return the id of every `run` or `lesson` that has left a trace."""
+    """Return the id of every `run` or `lesson` that has left a trace. A rule for all tenants is none of theirs."""
     if kind == "lesson":
-        return database.column("SELECT id FROM lessons")
+        return database.column("SELECT id FROM lessons WHERE NOT is_copy")
     traced_in = ("runs", "past_runs", "occurrences", "trials", "failures", "alarms")
     selects = [f"SELECT run FROM {table}" for table in traced_in]
     return database.column(" UNION ".join(["SELECT key FROM outcomes", *selects]))
