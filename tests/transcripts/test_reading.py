@@ -95,7 +95,7 @@ def test_a_truncated_archive_keeps_what_was_read(tmp_path, pack):
 
 @pytest.mark.parametrize(
     "content",
-    [b"", b"[]", b"{}\n" * 9, b"text\n" * 9000, bytes(range(256)), b"\x1f\x8bno", jsonl(RUNS).encode("utf-16")],
+    [b"", b"[]", b"{}\n" * 9, b"text\n" * 9000, bytes(range(256)), b"\x1f\x8bno", "text".encode("utf-16")],
     ids=["empty", "no elements", "objects", "text", "binary", "damaged archive", "UTF-16"],
 )
 def test_a_file_without_runs_draws_one_message(tmp_path, content):
@@ -188,3 +188,23 @@ def test_no_field_of_the_wrong_type_raises(scratch, data):
         parent[key] = data.draw(st.sampled_from([None, True, 1.5, 3, "", "user", [], [None], [[]], {}, {"a": []}]))
     for step in (step for run in read(scratch, jsonl(log))[0] for step in run.steps):
         assert all(isinstance(text, str) for text in (step.text, step.tool, step.call, step.agent, step.reasoning))
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+@pytest.mark.parametrize("packed", [bytes, gzip.compress])
+def test_utf_16_is_read(tmp_path, encoding, packed):
+    text = "\ufeff" + "\r\n".join(json.dumps(run, ensure_ascii=False) for run in RUNS)
+    runs, problems = read(tmp_path, packed(text.encode(encoding)))
+    assert (ids(runs), problems) == ("abc", [])
+    assert "修复 😀" in "".join(step.text for step in runs[0].steps)
+
+
+@pytest.mark.parametrize(
+    ("call", "fields", "count"),
+    [("call_9f3ab21c", {}, 1), ("c1", {"timestamp": "2026-03-01T10:00:00Z"}, 1), ("toolcall0001", {}, 2)],
+)
+def test_a_row_with_no_id_counts_once_if_no_second_attempt_could_be_the_same(tmp_path, call, fields, count):
+    row = {"messages": [user("List them"), assistant("", bash("ls", call)), tool("a", call), assistant("a")], **fields}
+    runs, problems = read(tmp_path, jsonl([row, {"messages": chat()}, row]))
+    assert len({run.key for run in runs}) == len(runs) == count + 1
+    assert problems == [f"{tmp_path / 'log.jsonl'}: 1 row with no id, exactly like an earlier one"] * (2 - count)

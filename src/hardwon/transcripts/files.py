@@ -7,6 +7,7 @@ import lzma
 import sys
 import zlib
 from collections.abc import Callable, Iterator
+from itertools import chain
 from pathlib import Path
 
 if sys.version_info >= (3, 14):
@@ -23,8 +24,12 @@ _ALWAYS_READ = 32 * 2**20
 def read_text(
     path: Path, on_damage: Callable[[str], None], on_progress: Callable[[int], None] | None = None
 ) -> Iterator[str]:
-    """The file's text in chunks, as far as it can be read."""
-    return codecs.iterdecode(_read_bytes(path, on_damage, on_progress), "utf-8-sig", errors="replace")
+    """The file's text in chunks, as far as it can be read. Windows PowerShell's `>` writes UTF-16, with its mark."""
+    chunks, start = _read_bytes(path, on_damage, on_progress), b""
+    while len(start) < len(codecs.BOM_UTF16) and (chunk := next(chunks, b"")):
+        start += chunk
+    encoding = "utf-16" if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
+    yield from codecs.iterdecode(chain([start], chunks), encoding, errors="replace")
 
 
 def expands_too_far(packed: int, unpacked: int) -> bool:

@@ -3,7 +3,9 @@
 They wait in a temporary SQLite database, which has no name on the disk and is gone once it is closed.
 """
 
+import hashlib
 import pickle
+import re
 import sqlite3
 from collections.abc import Callable, Iterator
 from functools import cached_property
@@ -17,8 +19,9 @@ from hardwon.transcripts.recorded_run import RecordedRun, described
 from hardwon.transcripts.skips import Skips
 from hardwon.transcripts.traces.assembly import Assembly
 from hardwon.transcripts.traces.chains import Chains, Link, link_of
-from hardwon.transcripts.traces.span import Span
+from hardwon.transcripts.traces.span import Span, moment
 
+_TIMES = ("timestamp", "created_at", "createdAt")
 _SCHEMA = """
 PRAGMA journal_mode = OFF;
 CREATE TABLE spans (
@@ -46,8 +49,12 @@ class Pool:
     def __init__(self) -> None:
         self.size = 0
         self._files: list[Skips] = []
+        self._nameless: set[bytes] = set()
 
     def add(self, span: Span, file: Skips) -> None:
+        if self._is_a_copy(span):
+            file.add("row", "with no id, exactly like an earlier one")
+            return
         if not self._files or self._files[-1] is not file:
             self._files.append(file)
         try:
@@ -76,6 +83,14 @@ class Pool:
         database = sqlite3.connect("", check_same_thread=False)
         database.executescript(_SCHEMA)
         return database
+
+    def _is_a_copy(self, span: Span) -> bool:
+        if span.kind != "row" or span.name or span.session or span.has_failed or not _happens_once(span):
+            return False
+        digest = hashlib.blake2b(ascii((span.inputs, span.facts)).encode(), digest_size=16).digest()
+        is_known = digest in self._nameless
+        self._nameless.add(digest)
+        return is_known
 
     def _insert(self, span: Span, file: int) -> None:
         self.size += 1
@@ -132,6 +147,15 @@ class Pool:
                 facts = assembly.facts
                 key, steps = keys.assign(id, facts if assembly.place else {}, steps)
                 yield described(RecordedRun(id or assembly.place, key, steps), facts, labels)
+
+
+def _happens_once(row: Span) -> bool:
+    """Whether it has a time or a random call id. Two attempts at a task may be alike in everything else."""
+    if any(moment((row.facts or {}).get(key)) for key in _TIMES) or any(each.get("timestamp") for each in row.inputs):
+        return True
+    ids = " ".join(call["id"] for each in row.inputs for call in each.get("tool_calls", ()))
+    # Letters follow digits in a random id, as they do not in `toolcall12`.
+    return any(re.search(r"[0-9][A-Za-z]", part) for part in re.findall(r"[A-Za-z0-9]{8,}", ids))
 
 
 def _no_room(error: sqlite3.OperationalError) -> InvalidInputError:
