@@ -137,7 +137,7 @@ def test_a_run_that_ends_badly_withdraws_the_guards_lesson(memory):
     with memory.run("Help") as run:
         for _ in range(4):
             run.after("search", {"query": "red pumps"}, "No results")
-        run.after("search", {"query": "pumps"}, "1. Pumps")
+        run.after("search", {"query": "pumps", "colour": "red"}, "1. Pumps")
         assert memory.list()
         run.finish(success=False)
     assert memory.list() == []

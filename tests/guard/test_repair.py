@@ -151,6 +151,12 @@ def test_an_ending_that_is_no_success_verifies_nothing(memory, ending):
     assert memory.list() == []
 
 
+def test_a_recovery_by_other_values_is_no_lesson_where_values_are_not_kept(memory):
+    run, _ = stuck_searching(memory)
+    run.after("search", {"query": "red pumps"}, "3 pairs", True)
+    assert ([alarm.outcome for alarm in memory.alarms()], memory.list()) == (["recovered"], [])
+
+
 def test_the_watch_ends_at_the_horizon(repo):
     with Memory(settings={"horizon": 4}) as memory:
         run, _ = stuck_searching(memory)
@@ -181,8 +187,8 @@ def test_lessons_are_ranked_by_label_and_by_fit(memory):
 
 def test_a_mined_lesson_stays_out_of_other_loops_and_of_standing_context(memory, monkeypatch):
     run, _ = stuck_searching(memory)
-    run.after("search", {"query": "red pumps"}, "3 pairs", True)
-    assert "`search(query)` with another `query`" in stuck_searching(memory)[1].lessons[0].rule
+    run.after("search", {"query": "red pumps", "size": 8}, "3 pairs", True)
+    assert "`search(query, size)` with another `query`" in stuck_searching(memory)[1].lessons[0].rule
     with memory.run() as other:
         assert [other.after("bash", {"command": "git status"}, "clean") for _ in range(3)][-1].lessons == ()
     monkeypatch.setenv("HARDWON_BRIEF", "full")
@@ -203,7 +209,7 @@ def test_modes(repo, settings, speaks, with_lessons, learns, alarms):
     with Memory(settings=settings) as memory:
         memory.remember("Broaden it.", when="diagnosis:progress")
         run, repair = stuck_searching(memory)
-        run.after("search", {"query": "red pumps"}, "3 pairs", True)
+        run.after("search", {"query": "red pumps", "size": 8}, "3 pairs", True)
         assert (bool(repair), bool(repair and repair.lessons), len(memory.list()) == 2) == (
             speaks,
             with_lessons,

@@ -78,6 +78,8 @@ def admit(workspace: Workspace, state: RunState, watch: Watch, witness: "Witness
         mistake, recovery = explained
     elif stuck.is_on_a_file or any(record.effect == "edit" for record in worked):
         return None  # the edit that ended it was for this task, and its name would tell the next run nothing
+    elif worked and all(_says_only_to_vary(record, stuck, witness) for record in worked):
+        return None
     else:
         mistake = f"{watch.label} {_kind(stuck)} {' '.join(signature(error))}"
         subject = watch.subject if call == stuck.action and not witness else call
@@ -123,6 +125,12 @@ def _explained(stuck: CallRecord, after: list[CallRecord], witness: "Witness | N
 
 def _told(record: CallRecord, witness: "Witness | None") -> str:
     return witness.call(record) if witness else record.signature
+
+
+def _says_only_to_vary(record: CallRecord, stuck: CallRecord, witness: "Witness | None") -> bool:
+    """Whether it reads just as the stuck call does once their values are gone, and singles out no parameter."""
+    is_alike = _told(record, witness) == _told(stuck, witness)
+    return is_alike and all(stuck.args.get(name) != value for name, value in record.args.items())
 
 
 def _error_of(record: CallRecord, witness: "Witness | None") -> str:
