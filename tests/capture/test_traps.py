@@ -419,3 +419,30 @@ def test_an_accepted_check_gives_way_only_to_its_own_step(memory):
         (host := run()).after(step, "done")
         edit(host)
         assert host.before("bun run lint").denied == is_paused
+
+
+def test_a_tools_trap_gets_no_check_for_the_program_of_that_name(repo):
+    with Memory(settings={"traps": "on"}) as memory:
+        for number in range(4):
+            with memory.run() as each:
+                each.after("make", {"order": number}, "Error: the service needs a region")
+                each.after("make", {"order": number, "region": "eu"}, "ok")
+        (lesson,) = memory.list()
+        assert ([trigger.kind for trigger in lesson.when], lesson.breaks) == (["error"], ())
+        with memory.run("Order it") as later:
+            assert "- `make` has failed" in later.opening().text
+            assert later.before("bash", {"command": "make"}) is None
+
+
+def test_such_a_check_from_an_earlier_release_is_withdrawn(repo, monkeypatch):
+    def fail(memory, number):
+        with memory.run() as each:
+            each.after("make", {"order": number}, "Error: the service needs a region")
+            each.after("make", {"order": number, "region": "eu"}, "ok")
+        return memory.list()
+
+    with Memory(settings={"traps": "on"}) as memory:
+        with monkeypatch.context() as earlier:
+            earlier.setattr("hardwon.capture.mining.OF_A_TOOL", "")
+            assert [fail(memory, number) for number in range(3)][-1][0].breaks == ("make",)
+        assert [fail(memory, number)[0].breaks for number in (3, 4)] == [(), ()]

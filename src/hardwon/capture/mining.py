@@ -1,14 +1,15 @@
 """Recoveries become lessons: an error that recurs across runs, with a change that was seen to fix it."""
 
+import re
 from typing import TYPE_CHECKING
 
-from hardwon.capture.vouching import Vouched
+from hardwon.capture.vouching import OF_A_TOOL, Vouched
 from hardwon.core import paths
 from hardwon.core.lesson import Lesson, Trigger
 from hardwon.matching.actions import effect_of_line
 from hardwon.matching.mistakes import EARLIER_CD, HOOK, PATH, RULE, is_unknown_option, missing_name, title
 from hardwon.matching.output import head_and_tail
-from hardwon.matching.signatures import contains, signature
+from hardwon.matching.signatures import GAP, contains, signature
 from hardwon.state.call import CallRecord
 from hardwon.state.run_state import RunState
 from hardwon.store.mistakes import OF_A_FORM, UNFIXED, Recovery
@@ -48,6 +49,7 @@ def observe(
             call = witness.command(call) if record.command else call
             testimony = witness.testimony([record], title(mistake, error), error, witness.call(record))
             workspace.mistakes.add_testimony(mistake, state.run, UNFIXED, testimony)
+        call = call if record.command else call + OF_A_TOOL
         workspace.mistakes.add_failure(mistake, state.run, step, error, call if keeps_calls else "")
         if not mistake.startswith((RULE, PATH)):  # what fixes those is another edit, or another path
             unresolved.setdefault(mistake, []).append(record.number)
@@ -181,6 +183,7 @@ def draft(mistake: str, recoveries: list[Recovery], errors: list[str]) -> Lesson
     seen = [error for error in errors if any(recovery.error == error for recovery in recoveries)][:_MAX_WORDINGS]
     named = seen[:2] if sum(map(len, seen[:2])) <= 80 else seen[:1]
     worked = "" if example.worked == example.failed else example.worked
+    is_a_tools = re.fullmatch(r"[^\s(]+\(.*\)", example.failed)
     rule = sentences.for_error(named, example.advice, worked)
     return sanitize_lesson(
         Lesson(
@@ -188,8 +191,15 @@ def draft(mistake: str, recoveries: list[Recovery], errors: list[str]) -> Lesson
             category="pattern",
             topic=clip(title(mistake, seen[0]), 60),
             mistake=f"{code_span(clip(example.failed, 120))} failed with {code_span(example.error)}.",
-            when=tuple(Trigger("error", error) for error in seen),
+            when=tuple(Trigger("error", _unwrapped(error) if is_a_tools else error) for error in seen),
             origin="recovery",
             reviewed=False,
         )
     )
+
+
+def _unwrapped(error: str) -> str:
+    """An application logs a tool's exception as `Error: …` or `{"error": "…"}`. Live, it has only the message."""
+    found = re.fullmatch(r'(?i)error: (.+)|\{"error": ?"([^"\\]+)"\}', error)
+    message = (found[1] or found[2]).rstrip(f" :.{GAP}") if found else ""
+    return message if len(signature(message)) > 2 else error  # a shorter one could be about anything

@@ -58,7 +58,11 @@ def admit(workspace: Workspace, mistake: str, has_recurred: bool) -> list[Lesson
     if not is_rule and not mistake.startswith(mistakes.PATH):
         verified = worked[0] if worked and fix != UNFIXED else None
         trap.cure = _cure(verified) if verified else 0
-        lesson = mined_checks.update(workspace, trap, lesson, failures, verified)
+        commands = [failure for failure in failures if failure.call not in vouched.tools]
+        if vouched.tools.intersection(lesson.breaks):  # an earlier release took the tool for a program
+            mined_checks.withdraw(workspace, trap, "it named a tool as a command")
+        else:
+            lesson = mined_checks.update(workspace, trap, lesson, commands, verified)
     workspace.traps.put(trap)
     return [lesson] if is_new else []
 

@@ -14,6 +14,7 @@ from hardwon.store.mistakes import Failure, Recovery, Testimony
 from hardwon.store.workspace import Workspace
 from hardwon.text.words import fingerprint
 
+OF_A_TOOL = "()"  # follows a tool's name in a stored failure, to tell the tool `find` from the program
 _RUNS_COMPARED = 12  # for one word: the latest of those that differ
 
 
@@ -40,8 +41,15 @@ class Vouched:
 
     @cached_property
     def failures(self) -> list[Failure]:
-        latest = self._table.latest(self._mistake)
-        return [each._replace(error=self.text(each.error), call=self.text(each.call)) for each in latest]
+        return [
+            each._replace(error=self.text(each.error), call=self.text(each.call.removesuffix(OF_A_TOOL)))
+            for each in self._latest
+        ]
+
+    @cached_property
+    def tools(self) -> set[str]:
+        """Those of its failures' calls that are the names of tools, and not commands."""
+        return {each.call.removesuffix(OF_A_TOOL) for each in self._latest if each.call.endswith(OF_A_TOOL)}
 
     @cached_property
     def errors(self) -> list[str]:
@@ -91,6 +99,10 @@ class Vouched:
             if self.errors and f"`{GAP}" not in (advice := self.sentence(each.advice))
             if advice == each.advice or len(ways[advice]) > 1
         ]
+
+    @cached_property
+    def _latest(self) -> list[Failure]:
+        return self._table.latest(self._mistake)
 
     @cached_property
     def _testimonies(self) -> list[tuple[str, Testimony]]:
