@@ -7,6 +7,8 @@ import re
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from hardwon import Memory
 from hardwon.sanitize import personal
@@ -223,6 +225,7 @@ def test_real_conversations_leave_no_customers_value(memory, shared):
     assert "get `payment_id` from `get_user_details`" in learned.lessons[0].rule
     told = " ".join(lesson.rule + lesson.mistake for lesson in learned.lessons + learned.candidates)
     assert len(values) > 500
+    assert len(learned.candidates) <= 1
     assert {value for value in values if value in told and re.search(rf"\b{re.escape(value)}\b", told)} == set()
 
 
@@ -295,6 +298,14 @@ def test_such_a_word_is_kept_once_two_customers_errors_have_it(memory):
         ("No, I don't want insurance. Use my gift card, not the other one.", False),
         ("I'll have the number ready next time.", False),
         ("Can you still make a note of the bags?", False),
+        ("Got it, I'll have it ready next time.", False),
+        ("Thanks, I will find the number and call you again.", False),
+        ("No, that's not correct: my order had two items.", False),
+        ("No, send it back as I said!", False),
+        ("Please don't cancel it, I need it.", False),
+        ("Please don't cancel it without asking.", True),
+        ("That's wrong. A refund goes to the original card.", True),
+        ("I paid already, and you forgot to check that.", True),
         ("I told you that already. Why did you cancel it?", True),
         ("Never cancel an order before I confirm it.", True),
         ("I want you to always read the total back first.", True),
@@ -307,3 +318,26 @@ def test_what_a_customer_wants_is_no_candidate_and_what_they_blame_the_agent_for
         run.after("get_order", {}, "{}")
         run.said(turn)
     assert len(memory.review()) == is_kept
+
+
+def test_a_candidate_keeps_its_verbs_and_no_scraps_of_a_sentence(memory):
+    with memory.run("Hello") as run:
+        run.after("get_order", {}, "{}")
+        run.said("Don't ship before you confirm the address. Mine is 14 maple grove, apartment four. Then ask Don.")
+    assert [each.rule for each in memory.review()] == ["Don't ship before you confirm the address. Then ask …."]
+
+
+@pytest.mark.parametrize("logged", ["Error: order <number> not found", '{"error": "order <number> not found"}'])
+def test_a_lesson_from_a_log_fires_on_the_exception_that_was_logged(memory, tmp_path, logged):
+    story = [("get_order", '{"order": "<number>"}', logged), ("get_order", '{"order": "#<number>"}', "ok")]
+    assert learned_from(memory, tmp_path / "log.jsonl", [{}] * 3, story)
+    with memory.run() as run:
+        assert "put `#` in front" in run.after("get_order", {"order": "9107"}, LookupError("order 9107 not found")).text
+
+
+@given(st.text(" \n\x1c\xa0aZ_9²éİ字.-'\u0301"))
+def test_a_word_set_holds_the_same_words_however_they_are_added(text):
+    one_by_one = WordSet()
+    for word in re.findall(r"\w+", text.lower()):
+        one_by_one = WordSet(one_by_one.add(word).stored())
+    assert WordSet().add(text).stored() == one_by_one.stored()

@@ -20,6 +20,7 @@ from hardwon.text.word_set import WordSet
 from hardwon.text.words import fingerprint
 
 _MAX_IDS = 60
+_MOST_UNSORTED = 200  # texts
 _LONGEST_SCHEMA = 20_000
 # Tracers put `graph_id` and `service.name` in every run's metadata, which would make all runs one customer's.
 _OF_THE_SOFTWARE = frozenset(
@@ -29,17 +30,22 @@ _OF_THE_SOFTWARE = frozenset(
 
 
 class Witness:
-    def __init__(self, state: RunState, tools: Tools, context: Context) -> None:
+    def __init__(self, state: RunState, tools: Tools, context: Context, is_only_reader: bool = False) -> None:
+        """If nothing else reads or stores what the run has heard, its words are sorted only when a failure asks."""
         self._state = state
         self._tools = tools
         self._context = context
+        self._most_unsorted = _MOST_UNSORTED if is_only_reader else 0
+        self._unsorted: list[str] = []
 
     def hear(self, step: Step, record: CallRecord | None) -> None:
         """Note the words that the run is given, without keeping them. An error's are the tool's own, or echo those."""
         if step.kind != "turn" and (not record or record.failed):
             return
         mining, text = self._state.mining, head_and_tail(step.text)
-        mining.heard = WordSet(mining.heard).add(text).stored()
+        self._unsorted.append(text)
+        if len(self._unsorted) > self._most_unsorted:
+            self._heard()
         if step.kind == "turn":
             ids = [fingerprint(id.lower()) for id in personal.ids_in(text)]
             mining.ids = list(dict.fromkeys([*mining.ids, *ids]))[: _MAX_IDS // 3]
@@ -71,8 +77,17 @@ class Witness:
         failed, worked, first = map(self.command, (fix.failed, fix.worked, fix.run_first))
         return Fix(key, personal.in_code_spans(fix.advice, self.command), fix.direct, failed, worked, first)
 
+    def _heard(self) -> WordSet:
+        """Bring the run's record up to date, and give a copy of it."""
+        mining = self._state.mining
+        words = WordSet(mining.heard)
+        if self._unsorted:
+            mining.heard = words.add(" ".join(self._unsorted)).stored()
+            self._unsorted.clear()
+        return words
+
     def _has_heard(self, word: str) -> bool:
-        return WordSet(self._state.mining.heard).has(word)
+        return self._heard().has(word)
 
     def _is_not_heard(self, word: str) -> bool:
         return is_plain(word) or is_a_program(word) or not (self._has_heard(word) or personal.is_an_id(word))
@@ -87,12 +102,17 @@ class Witness:
         said = personal.words_in(words)
         if 2 * sum(map(is_safe, said)) < len(said):
             return ""
-        return personal.keeping(personal.without_names(personal.without_values(words, self._whom())), is_safe)
+        kept: list[str] = []
+        # What is left of a sentence that loses most of its words says nothing, or is the rest of an address.
+        for sentence in re.split(r"(?<=\w\w[.!?]\s)", personal.without_values(words, self._whom())):
+            safe = personal.keeping(personal.without_names(sentence), is_safe)
+            kept += [safe] if 2 * len(personal.words_in(safe)) >= len(personal.words_in(sentence)) else []
+        return "".join(kept).strip()
 
     def testimony(self, records: list[CallRecord], *texts: str) -> Testimony:
         """Sort the words of texts about these calls, the first of which is the one that failed."""
         values = [value for record in records for value in personal.values_in(_arguments(record))]
-        heard = WordSet(self._state.mining.heard).add(" ".join([*values, *personal.values_in(self._context)]))
+        heard = self._heard().add(" ".join([*values, *personal.values_in(self._context)]))
         names = {word for record in records if not record.command for word in _names_of(record)}
         declared = self._declared() | {word for record in records for word in self._structure(record)}
         known: set[int] = set()

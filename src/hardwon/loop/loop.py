@@ -72,7 +72,7 @@ class Loop:
         if purpose != "backtest" and self.settings.anonymizes(bool(host)):
             from hardwon.capture.witness import Witness
 
-            self.advisor.witness = Witness(state, self.tools, context)
+            self.advisor.witness = Witness(state, self.tools, context, is_only_reader=purpose == "learn")
         self._root = ""
         self.lookout: Lookout | None = None
         """In a backtest, it is shown each step, and keeps what fires."""

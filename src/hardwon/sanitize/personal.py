@@ -18,6 +18,7 @@ _MAX_DEPTH = 8
 # A word, a path, an address or a number, with the marks inside it. What separates them says nothing of anyone.
 _TOKEN = r"""[^\s=,;()\[\]{}<>|&'"`‘’“”…]+"""
 _QUOTED = r"""(?<!\w)(?:'([^']+)'|"([^"]+)")"""
+_NOT = ("'t", "’t", "'T", "’T")
 _TITLES = r"\b[A-Z][a-z]+(?:[ -][A-Z][a-z]+)*\b"
 _STATEMENT = r"(?is)\s*(?:select\b.*\bfrom|insert into|update\b.*\bset|delete from|with\b.*\bas|desc(?:ribe)?|show) "
 
@@ -33,7 +34,9 @@ def is_an_id(token: str) -> bool:
 
 def ids_in(text: str) -> list[str]:
     """List what could tell one customer from another. A date or an amount could be anyone's."""
-    tokens = (token.strip(".:!?#*$") for token in re.findall(_TOKEN, text))
+    if not re.search(r"[\d@]", text):
+        return []
+    tokens = (token.strip(".:!?#*$") for token in re.findall(_TOKEN, text) if not token.isalpha())
     return [token for token in tokens if is_an_id(token) and re.search(r"[^\W\d]|\d{5}|\d{3}-\d{4}", token)]
 
 
@@ -108,7 +111,7 @@ def anonymous_command(line: str) -> str:
 
 def without_names(prose: str) -> str:
     """Put a gap for what may be a name made of everyday words, as Will Price is, and for what is spelled out."""
-    after_a_word, before_a_name = r"(?<=[\w,:…] )[A-Z][a-z]+\b", r"\b[A-Z][a-z]+(?= [A-Z][a-z])"
+    after_a_word, before_a_name = r"(?<=[\w,:…] )[A-Z][a-z]+\b(?!['’]t\b)", r"\b[A-Z][a-z]+(?= [A-Z][a-z])"
     pattern = rf"{after_a_word}|{before_a_name}|(?<![\w'’])\w(?:[ .-]\w){{2,}}\b"
     return re.sub(pattern, lambda found: found[0] if found[0].lower().startswith(WEEKDAYS) else GAP, prose)
 
@@ -121,7 +124,8 @@ def keeping(text: str, is_safe: Callable[[str], bool]) -> str:
 def keeping_tokens(text: str, is_safe: Callable[[str], bool]) -> str:
     def kept(found: re.Match[str]) -> str:
         token = found[0].rstrip(".:!?")
-        return found[0] if is_safe(token) else GAP + found[0][len(token) :]
+        is_a_verb = text.startswith(_NOT, found.end()) and token.endswith(("n", "N"))  # `Don't` names no Don
+        return found[0] if is_safe(token.lower() if is_a_verb else token) else GAP + found[0][len(token) :]
 
     changed = re.sub(_TOKEN, kept, text)
     return text if changed == text else _joined(changed)

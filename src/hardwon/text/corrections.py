@@ -100,7 +100,8 @@ _HARMLESS = """
     never mind | no worries | no problem | no , thanks | no thanks | no , thank you | dont worry | do not worry |
     dont know | dont mind | dont care | dont think | dont see | dont remember | do you remember | i remember |
     no , thats fine | no , thats all | no , thats it | no , its fine | thats not bad | why dont you | why not |
-    nein , danke | nein danke | non , merci | no , gracias | não , obrigado | нет , спасибо | as always"""
+    nein , danke | nein danke | non , merci | no , gracias | não , obrigado | нет , спасибо | as always |
+    thank you again"""
 
 # Any mention of a file of standing instructions is reduced to one word, RULEBOOK.
 _RULEBOOKS = ("claude.md", "claudemd", "claude md", "agents.md", "gemini.md", "lessons.md", "cursorrules")
@@ -112,6 +113,8 @@ _OF_CONDUCT = (
     *("house convention", "prohibition", "blame"),
 )
 _ABOUT_THEMSELVES = ("i", "ill", "im", "ive", "id", "my")
+_POINTERS = ("it", "that", "this", "them")
+_OCCASIONS = frozenset("again before if unless until when whenever without".split())
 _PROPOSALS = tuple(f" ^ {words} " for words in ("can you", "can we", "could you", "could we", "should we", "how about"))
 # A rule is stated in a line or two. The same "should" in a long turn or a question is part of a task.
 _BRIEF_WEIGHT = 0.15
@@ -156,17 +159,31 @@ def is_about_conduct(text: str) -> bool:
     """Whether a turn finds fault with the agent or sets it a rule, and does not just say what its author wants."""
     # "Can you still help?" finds no fault, and "I'll have it ready next time" sets no rule.
     sentences = [each for each in _sentences(_own_words(text)) if not each.startswith(_PROPOSALS)]
-    orders = [each for each in sentences if not _proposes(each) and not _is_about_its_author(each)]
+    # "That's wrong" corrects the agent, unless the turn is about its author's own details.
+    is_personal = any(word in _ABOUT_THEMSELVES for each in sentences for word in each.split())
+    clauses = (clause for each in sentences for clause in _clauses(each))
+    complaints = "\n".join(each for each in clauses if not is_personal or {"you", "youre"} & set(each.split()))
+    stated = (clause for each in sentences if not _proposes(each) for clause in _clauses(each))
+    orders = "\n".join(clause for clause in stated if not _is_for_this_case(clause))
     for kind in _OF_CONDUCT:
-        read = "\n".join(sentences if kind in ("repeated mistake", "blame") else orders)
+        read = complaints if kind in ("repeated mistake", "blame") else orders
         if any(_occurs(phrase.strip(), read) for phrase in _WORDINGS[kind][1].split("|")):
             return True
     return False
 
 
-def _is_about_its_author(sentence: str) -> bool:
-    words = sentence.split()
-    return words[1] in _ABOUT_THEMSELVES and "you" not in words
+def _clauses(sentence: str) -> list[str]:
+    """Each in the form of a sentence, less what its author says that they will do, or are, or have."""
+    parts = (f" {part} ".replace(" i will ", " ill ").partition(" ill ")[0] for part in sentence[3:-3].split(" , "))
+    clauses = (words for words in map(str.split, parts) if words)
+    return [f" ^ {' '.join(words)} $ " for words in clauses if words[0] not in _ABOUT_THEMSELVES or "you" in words]
+
+
+def _is_for_this_case(clause: str) -> bool:
+    """The order "Don't cancel it" is for one case. "Don't cancel it without asking" says when, and so may be a rule."""
+    _, forbids, rest = clause.replace(" do not ", " dont ").partition(" dont ")
+    verb, thing, *more = [*rest.split(), "", ""]
+    return bool(forbids) and verb != "forget" and thing in _POINTERS and _OCCASIONS.isdisjoint(more)
 
 
 def _evidence(sentences: list[str]) -> list[float]:

@@ -14,11 +14,12 @@ _BITS = 2**13
 
 class WordSet:
     def __init__(self, stored: str = "") -> None:
-        self._bits = int.from_bytes(binascii.a2b_base64(stored))
+        self._stored = stored
+        self._bits = _decoded(stored)
 
     def add(self, text: str) -> "WordSet":
         """Add the words of a text."""
-        for word in set(re.findall(r"\w+", text.lower())):
+        for word in _words_in(text):
             self._bits |= _bits_of(word)
         return self
 
@@ -28,7 +29,21 @@ class WordSet:
         return bool(wanted) and self._bits & wanted == wanted
 
     def stored(self) -> str:
-        return binascii.b2a_base64(self._bits.to_bytes(_BITS // 8), newline=False).decode() if self._bits else ""
+        if self._bits == _decoded(self._stored):
+            return self._stored
+        return binascii.b2a_base64(self._bits.to_bytes(_BITS // 8), newline=False).decode()
+
+
+@lru_cache(maxsize=64)
+def _decoded(stored: str) -> int:
+    return int.from_bytes(binascii.a2b_base64(stored))
+
+
+def _words_in(text: str) -> set[str]:
+    """Most of an output is repeated, or is bare words, and splitting is several times as fast as a pattern."""
+    pieces = set(text.lower().split())
+    bare = set(filter(str.isalnum, pieces))
+    return bare.union(re.findall(r"\w+", " ".join(pieces - bare)))
 
 
 @lru_cache(maxsize=4096)
