@@ -88,6 +88,22 @@ def test_a_policy_becomes_a_check_that_was_repaired_on_the_logs_and_holds_no_cus
         assert run.before("cancel", {"id": "B"}).paused
 
 
+def test_a_customers_data_gets_into_no_expression_reason_or_number(team, repo):
+    fitted = check(f"{TOO_WIDE[:-1]} && !(has(o.owner) && o.owner.startsWith('Wilhelminac')))")
+    right = check(RIGHT, reason="Wilhelminac's order was only held", allows=[example("held", phone=55122)])
+    author = Author(check(TOO_WIDE), fitted, right)
+    adopt(team, author, tools=TOOLS)
+    assert "from a customer's conversation" in author.asked[2]["entries"][0]["refused"]
+    assert str(team.list()[0].only[0]) == RIGHT
+    assert [each for each in (b"Wilhelmina", b"55122") if each in everything_written(repo)] == []
+
+
+def test_a_declared_parameter_is_a_field_however_seldom_it_is_given():
+    seen = [(run, {"id": run}) for run in range(5)] + [(5, {"id": 5, "waive": True, "k9x": 1})]
+    shape = shape_of(seen, declared={"waive"})
+    assert (shape["waive?"], "k9x" in str(shape)) == ("true or false", False)
+
+
 @pytest.mark.parametrize("way", [{"tools": TOOLS}, {"file": "tools.json"}, {}])
 def test_the_tools_may_be_given_in_python_or_among_the_files_or_found_in_the_logs(team, way):
     author = Author(check(RIGHT))

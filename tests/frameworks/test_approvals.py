@@ -64,6 +64,15 @@ def test_each_call_is_asked_about_once_and_gets_its_own_answer(kind, memory, ask
     assert "needs the user's approval" not in desk.seen()
 
 
+def test_the_one_question_has_the_rule_of_each_gate_that_it_passes(memory, asking):
+    other = memory.remember("Finance signs off large sums.", when="tool:ref*", only="cel:args.amount > 100")
+    memory.promote(other.id, "gate", ask=True)
+    desk = Middleware(memory)
+    (_, small), (_, large) = desk.start([SMALL, LARGE], "Done.")
+    assert [(RULE in each, other.rule in each) for each in (small, large)] == [(True, False), (True, True)]
+    assert (desk.resume(False, True), desk.refunded) == ([], [900])
+
+
 @pytest.mark.parametrize("kind", ALL)
 def test_it_denies_where_nobody_can_be_asked(kind, memory, asking, repo):
     desk = kind(memory, can_ask=False)

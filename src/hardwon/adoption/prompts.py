@@ -79,15 +79,15 @@ Reply with one JSON object and nothing else, with an item for every entry. Leave
 _LAST_ROUND = """ An entry with "last round" gets no other: judge its hits, and revise it only if it was refused, or to a "reminder"."""
 
 
-def for_listing(material: dict[str, Any], subjects: set[str]) -> str:
-    if "tools" in material:
+def for_listing(material: dict[str, Any], subjects: set[str], is_a_policy: bool) -> str:
+    if is_a_policy:
         return with_material(policy.LANGUAGE, policy.LISTING, material=material)
     notes = "".join(f"\n\n{note}" for subject, note in _NOTES.items() if subject in subjects)
     return with_material(LANGUAGE, _LISTING.format(notes=notes), material=material)
 
 
-def for_repair(material: dict[str, Any], has_last_round: bool) -> str:
-    if "tools" in material:
+def for_repair(material: dict[str, Any], has_last_round: bool, is_a_policy: bool) -> str:
+    if is_a_policy:
         task = policy.REPAIR.format(last=policy.LAST_ROUND if has_last_round else "")
         return with_material(policy.LANGUAGE, task, material=material)
     task = _REPAIR.format(last=_LAST_ROUND if has_last_round else "")

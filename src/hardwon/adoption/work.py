@@ -18,6 +18,8 @@ from hardwon.adoption.corpus import Corpus
 from hardwon.adoption.documents import Place
 from hardwon.adoption.ledger import Proposal, Remark
 from hardwon.adoption.policy import conversations
+from hardwon.adoption.policy.customers import Customers, refusal_of
+from hardwon.adoption.policy.prompts import LANGUAGE
 from hardwon.adoption.policy.toolset import Toolset
 from hardwon.core.errors import InvalidInputError, ModelError
 from hardwon.core.lesson import Lesson
@@ -170,7 +172,7 @@ class Work:
         subjects: set[str] = {place.document.kind for place in part}
         subjects |= {"scope" for place in part if place.document.scope}
         subjects |= {"past sessions"} if self.recordings().files else set()
-        return Question(prompts.for_listing(given, subjects), part, {})
+        return Question(prompts.for_listing(given, subjects, bool(self.toolset)), part, {})
 
     def _repair_question(self, proposals: list[Proposal], tested: dict[str, Tested]) -> Question:
         in_all = _CONVERSATIONS_IN_A_QUESTION if self.toolset else _HITS_IN_A_QUESTION
@@ -183,7 +185,8 @@ class Work:
             entry = material.for_repair(each, self.corpus.places_of(each), own, sample, len(self.looked_at.runs))
             entries.append(entry | {"last round": True} if each.rounds == ROUNDS - 1 else entry)
         given = self._project | (material.of_policy(self.corpus.documents) if self.toolset else {})
-        prompt = prompts.for_repair(given | {"entries": entries}, any("last round" in each for each in entries))
+        has_last_round = any("last round" in each for each in entries)
+        prompt = prompts.for_repair(given | {"entries": entries}, has_last_round, bool(self.toolset))
         return Question(prompt, [], samples)
 
     def _take_listing(self, part: list[Place], listing: Listing) -> None:
@@ -243,7 +246,11 @@ class Work:
             if not proposal.refusal:
                 self._take_verdicts(proposal, repair, samples[proposal.id])
             if repair.revised and _may_be_revised(proposal, repair.revised):
-                self._revise(proposal, self._without_customers(proposal, repair.revised), proposal.has_never_worked)
+                terms = self._without_customers(proposal, repair.revised)
+                if terms is not repair.revised and (refusal := refusal_of(terms)):
+                    proposal.refusal, proposal.refused = refusal, terms
+                else:
+                    self._revise(proposal, terms, proposal.has_never_worked)
 
     def _without_customers(self, proposal: Proposal, terms: Terms) -> Terms:
         """The model has read customers' conversations, and a lesson is for all to see."""
@@ -256,6 +263,9 @@ class Work:
             if judging.id_of(hit) in proposal.verdicts
         ]
         public = [json.dumps(self._project, ensure_ascii=False), *KEYS, *(each.text for each in self.corpus.documents)]
+        public += [*proposal.terms.when, *proposal.terms.only, *proposal.terms.unless]
+        terms = Customers(shown, " ".join([LANGUAGE, *public]), self.toolset.vocabulary).out_of_terms(terms)
+        # That leaves everyday words, which can tell of a customer's illness or debts.
         return conversations.with_invented_values(terms, shown, " ".join(public))
 
     def _take_verdicts(self, proposal: Proposal, repair: Repair, sample: list[str]) -> None:

@@ -108,7 +108,7 @@ def _on_action(
     if denial := _denial(able, situation):
         return denial
     rewriter, line = _first(able, situation, lambda each, seen: each.rewritten(seen))
-    asker, about = _first(able, situation, lambda each, seen: each.question(seen))
+    asking = _asking(able, situation)
     said = []
     if rewriter:
         result = situation.with_command(line)
@@ -116,13 +116,17 @@ def _on_action(
             lead = _worded(rewriter, f"A gate replaces this command with {shown(line)}, which cannot run either.")
             return Ruling(f"{lead}\n{denial.text}", [rewriter.gate.lesson, *denial.lessons])
         said.append((rewriter, f"A gate replaces this command with {shown(line)}. Write it that way from now on."))
-        if not asker:
-            asker, about = _first(able, result, lambda each, seen: each.question(seen))
-    question = ""
-    if asker:
-        said.append((asker, _ASKED))
-        question = f"{QUESTION_OPENING} {about}\nRule: {clip(asker.gate.rule, 500)}"
-    return _ruling(said, question, line) if said else None
+        asking |= _asking([each for each in able if each not in asking], result)
+    said += [(asker, _ASKED) for asker in asking][:1]
+    # One answer passes them all, so the person is shown each rule.
+    parts = [f"{QUESTION_OPENING} {about}\nRule: {clip(asker.gate.rule, 500)}" for asker, about in asking.items()]
+    return _ruling(said, "\n".join(parts), line) if said else None
+
+
+def _asking(enforcers: list[GateKind], situation: Situation) -> dict[GateKind, str]:
+    """Find the gates that ask about the call, each with what it has fired for."""
+    asker, about = _first(enforcers, situation, lambda each, seen: each.question(seen))
+    return {asker: about} | _asking([each for each in enforcers if each is not asker], situation) if asker else {}
 
 
 def _denial(enforcers: list[GateKind], situation: Situation) -> Ruling | None:

@@ -3,10 +3,9 @@
 from collections.abc import Container, Iterator
 from typing import NamedTuple
 
-from hardwon.adoption.contrast.customers import Vocabulary
-from hardwon.core.step import NO_CONTEXT, Step
+from hardwon.adoption.policy.customers import Vocabulary, subject_of
+from hardwon.core.step import NO_CONTEXT
 from hardwon.evidence.scores import PASS_MARK
-from hardwon.sanitize import personal
 from hardwon.store.giving_way import unhurried
 from hardwon.store.workspace import Workspace
 from hardwon.text.speakers import own_words
@@ -68,7 +67,7 @@ def survey(workspace: Workspace, reading: Reading) -> tuple[list[Attempt], Vocab
         steps = list(run.steps)
         turns = [own_words(step.text[:_TURN_LENGTH]) for step in steps if step.kind == "turn"][:_OPENING_TURNS]
         calls = [step for step in steps if step.kind == "action"]
-        subject = _subject(steps)
+        subject = subject_of(steps)
         task = run.task or subject or " ".join(words(" ".join(turns))) or run.key
         attempt = Attempt(run.key, f"{fingerprint(task):08x}", run.success < PASS_MARK, bool(run.task))
         if len(found) < MAX_DESCRIBED:
@@ -77,12 +76,3 @@ def survey(workspace: Workspace, reading: Reading) -> tuple[list[Attempt], Vocab
             attempt = attempt._replace(request=request, tools=frozenset(call.tool for call in calls))
         found[run.key] = attempt
     return list(found.values()), vocabulary
-
-
-def _subject(steps: list[Step]) -> str:
-    """Find the first id in a run that has no shell or files. Runs about one customer or order are not independent."""
-    if any(step.command or step.path for step in steps):
-        return ""
-    told = (step for step in steps if step.kind in ("turn", "result"))
-    texts = (f"{list(step.args.values())} {step.text[:_TURN_LENGTH]}"[:_TURN_LENGTH] for step in told)
-    return next((id.lower().partition("@")[0] for text in texts for id in personal.ids_in(text)), "")

@@ -6,22 +6,22 @@ The model never learns how a check did on any other run, so those are left to te
 """
 
 import json
+from collections.abc import Mapping
 from functools import cached_property
 
 from hardwon.adoption import asking, documents
 from hardwon.adoption.answers import Listing, Rule, Terms
 from hardwon.adoption.contrast import prompts
 from hardwon.adoption.contrast.attempts import Blind, Kept
-from hardwon.adoption.contrast.customers import Customers, Vocabulary
 from hardwon.adoption.contrast.pairs import Pair
 from hardwon.adoption.documents import Place
 from hardwon.adoption.ledger import Proposal
+from hardwon.adoption.policy.customers import Customers, Vocabulary, refusal_of
 from hardwon.adoption.policy.toolset import Toolset
 from hardwon.adoption.work import Question, Work
 from hardwon.core.errors import InvalidInputError
 from hardwon.core.lesson import Lesson
 from hardwon.recordings.backtest import backtest
-from hardwon.sanitize.personal import GAP
 from hardwon.sanitize.storable import redact_and_clip
 from hardwon.store.workspace import Workspace
 from hardwon.text.words import counted
@@ -69,8 +69,7 @@ class Comparison(Work):
         known = [each for each in self.lessons.values() if each.is_check and (each.reviewed or each.origin == "agent")]
         rules = {"known lessons": [redact_and_clip(each.rule, 200) for each in known[-_KNOWN_LESSONS:]]}
         return [
-            Question(prompts.for_pairs(self._project | rules | {"pairs": [*map(self._described, part)]}), part, {})
-            for part in self._parts()
+            Question(self._prompt(rules | {"pairs": [*map(self._described, part)]}), part, {}) for part in self._parts()
         ]
 
     def repair_questions(self) -> list[Question]:
@@ -90,7 +89,7 @@ class Comparison(Work):
             }
             for each in asked
         ]
-        prompt = prompts.for_pairs(self._project | {"pairs": [*map(self._described, shown)], "entries": entries})
+        prompt = self._prompt({"pairs": [*map(self._described, shown)], "entries": entries})
         return [Question(prompt, [], {each.id: [] for each in asked})]
 
     def take(self, question: Question, reply: object) -> None:
@@ -122,6 +121,9 @@ class Comparison(Work):
             key: prompts.attempt_in_words(step for run in self._runs if run.key == key for step in run.steps)
             for key in keys
         }
+
+    def _prompt(self, material: Mapping[str, object]) -> str:
+        return prompts.for_pairs({**self._project, **material}, bool(self.toolset))
 
     def _described(self, place: Place) -> dict[str, object]:
         pair = self._pairs[place.key]
@@ -157,8 +159,8 @@ class Comparison(Work):
         proposal.seen = sorted({*proposal.seen, *self._in_view})
         terms = self._customers.out_of_terms(terms) if terms.sort == "check" else Terms(sort="left")
         super()._revise(proposal, terms, is_first)
-        if any(GAP in trigger for trigger in (*terms.when, *terms.only, *terms.unless)):
-            proposal.refusal = f"Its terms had a value from a customer's conversation, where there is now a {GAP}."
+        if refusal := refusal_of(terms):
+            proposal.refusal = refusal
 
     def _require_fit(self, proposal: Proposal, lesson: Lesson) -> None:
         super()._require_fit(proposal, lesson)

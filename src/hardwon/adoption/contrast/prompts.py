@@ -46,9 +46,9 @@ def language(has_tools: bool) -> str:
     return policy.LANGUAGE if has_tools else prompts.LANGUAGE
 
 
-def for_pairs(material: dict[str, Any]) -> str:
+def for_pairs(material: dict[str, Any], has_tools: bool) -> str:
     task = _REPAIR if "entries" in material else _PROPOSE
-    return prompts.with_material(language("tools" in material), task, material=material)
+    return prompts.with_material(language(has_tools), task, material=material)
 
 
 def attempt_in_words(steps: Iterable[Step]) -> list[str]:

@@ -4,7 +4,7 @@ from hardwon.adoption import asking
 from hardwon.adoption.contrast import filing, pairs
 from hardwon.adoption.contrast.attempts import Attempt, Blind
 from hardwon.adoption.contrast.comparison import Comparison
-from hardwon.adoption.contrast.customers import Vocabulary
+from hardwon.adoption.policy.customers import Vocabulary
 from hardwon.core.errors import InvalidInputError
 from hardwon.recordings.learn import Compared
 from hardwon.store.workspace import Workspace

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from typing import Any
 
 Seen = list[tuple[int, Any]]
@@ -17,8 +17,8 @@ _LONGEST_FORM = 40
 _SHARED = 3  # runs, or values, that make a word nobody's own
 
 
-def shape_of(seen: Seen, depth: int = _DEPTH) -> object:
-    """Give one JSON value that stands for them all."""
+def shape_of(seen: Seen, depth: int = _DEPTH, declared: Container[str] = ()) -> object:
+    """Give one JSON value that stands for them all. `declared` has the keys that are known to be fields."""
     maps = [(run, value) for run, value in seen if isinstance(value, Mapping)]
     lists = [(run, value) for run, value in seen if isinstance(value, list)]
     texts = [(run, value) for run, value in seen if isinstance(value, str)]
@@ -27,14 +27,14 @@ def shape_of(seen: Seen, depth: int = _DEPTH) -> object:
     scalars += [_of_texts(texts)] if texts else []
     shapes: list[object] = [" or ".join(scalars)] if scalars else []
     if maps:
-        shapes.append(_of_maps(maps, depth - 1) if depth else "object")
+        shapes.append(_of_maps(maps, depth - 1, declared) if depth else "object")
     if lists:
         items = [(run, item) for run, value in lists for item in value[:_ITEMS]]
         shapes.append([shape_of(items, depth - 1)] if items and depth else [])
     return shapes[0] if len(shapes) == 1 else {"one of": shapes}
 
 
-def _of_maps(maps: Seen, depth: int) -> dict[str, object]:
+def _of_maps(maps: Seen, depth: int, declared: Container[str]) -> dict[str, object]:
     """A key with a number in it, or one that few runs have, is data, such as an id, and no field."""
     by_key: dict[str, Seen] = defaultdict(list)
     for run, value in maps:
@@ -42,7 +42,8 @@ def _of_maps(maps: Seen, depth: int) -> dict[str, object]:
             by_key[str(key)].append((run, inner))
     enough = min(_SHARED, len({run for run, _ in maps}))
     common = [key for key, seen in by_key.items() if len({run for run, _ in seen}) >= enough]
-    fields = [key for key in common if re.fullmatch(r"[^\W\d]+\d?", key.replace("-", "_"))][:_FIELDS]
+    names = {key for key in common if re.fullmatch(r"[^\W\d]+\d?", key.replace("-", "_"))}
+    fields = [key for key in by_key if key in names or key in declared][:_FIELDS]
     shape = {key + ("" if len(by_key[key]) == len(maps) else "?"): shape_of(by_key[key], depth) for key in fields}
     if others := [key for key in by_key if key not in fields]:
         keys = [(run, key) for key in others for run, _ in by_key[key]]

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import islice
 from typing import Any
 
+from hardwon.adoption.policy.customers import Vocabulary, subject_of
 from hardwon.adoption.policy.shapes import Seen, shape_of
 from hardwon.core.errors import InvalidInputError
 from hardwon.core.lesson import Lesson, expressions
@@ -73,6 +74,7 @@ class Toolset:
         self._seen: dict[str, dict[str, Seen]] = defaultdict(lambda: defaultdict(list))
         self._calls: set[int] = set()
         self._contexts: Seen = []
+        self.vocabulary = Vocabulary()
         self.is_a_coding_agents = False
         logged: dict[str, Mapping[str, Any]] = {}
         for number, run in enumerate(islice(runs, _RUNS)):
@@ -99,7 +101,9 @@ class Toolset:
         """Note a run's calls, and return whether it is a coding agent's."""
         has_shell = False
         self._contexts += [(number, json.loads(json.dumps(dict(run.context), default=str)))] if run.context else []
-        for step in run.steps:
+        steps = list(run.steps)
+        self.vocabulary.take_in(subject_of(steps) or run.key, steps)
+        for step in steps:
             has_shell |= bool(step.command)
             if step.kind == "result" and step.ran and step.tool and not has_failed(step):
                 seen = self._seen[step.tool]
@@ -118,12 +122,14 @@ class Toolset:
 
     def _described(self, name: str) -> dict[str, Any]:
         definition, seen = self._definitions.get(name, {}), self._seen.get(name, {})
+        declared = self.tools.schemas.get(name, {}).get("properties") or ()
         fields = {
             "name": name,
             "description": redact_and_clip(str(definition.get("description") or ""), _DESCRIPTION_LENGTH),
             "parameters": self.tools.schemas.get(name),
             "result schema": definition.get("outputSchema") or definition.get("output_schema"),
-            **{f"{part} in the logs": shape_of(values) for part, values in seen.items()},
+            "args in the logs": shape_of(seen["args"], declared=declared) if seen else None,
+            "result in the logs": shape_of(seen["result"]) if seen else None,
         }
         return {key: value for key, value in fields.items() if value}
 

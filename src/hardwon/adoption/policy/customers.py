@@ -14,12 +14,14 @@ from typing import Any
 from hardwon.adoption.answers import Terms
 from hardwon.adoption.policy.conversations import with_invented_values
 from hardwon.core.step import Step
+from hardwon.matching.cel.fields import parsed
 from hardwon.sanitize import personal
 from hardwon.text.plain_words import is_plain, may_be_a_name
 from hardwon.text.words import is_unspaced
 
 _SHARED = 3  # customers, who make a word in lower case nobody's own
 _STEP_LENGTH = 4_000
+_SUBJECT_LENGTH = 4_000
 _WORD = r"[^\W_]+"
 _FIELD = r'"([a-z][A-Za-z_]*\d?)":'
 _FULL_NAME = r"(?=\b([A-Z][a-z]+ [A-Z][a-z]+)\b)"
@@ -30,6 +32,15 @@ _NOT_INVENTED = r"\b([A-Z][a-z]|[^\W\x00-\x7f]+)\b"  # a name of two letters, or
 _NUMBER = r"\d+(?:\.\d+)?"
 _LONG_NUMBER = 10_000
 _WAS_A_NUMBER = "\0"
+
+
+def subject_of(steps: list[Step]) -> str:
+    """Find the first id in a run that has no shell or files. Runs about one customer or order are not independent."""
+    if any(step.command or step.path for step in steps):
+        return ""
+    told = (step for step in steps if step.kind in ("turn", "result"))
+    texts = (f"{list(step.args.values())} {step.text[:_SUBJECT_LENGTH]}"[:_SUBJECT_LENGTH] for step in told)
+    return next((id.lower().partition("@")[0] for text in texts for id in personal.ids_in(text)), "")
 
 
 class Vocabulary:
@@ -83,7 +94,7 @@ class Customers:
     def out_of_terms(self, terms: Terms) -> Terms:
         """Invent the examples' values, and put a gap in a trigger, which is then refused."""
         triggers = {name: [*map(self._out_of_trigger, getattr(terms, name))] for name in ("when", "only", "unless")}
-        examples = {name: [*map(_parsed, getattr(terms, name))] for name in ("breaks", "allows")}
+        examples = {name: [*map(_as_object, getattr(terms, name))] for name in ("breaks", "allows")}
         terms = terms.model_copy(
             update=triggers | examples | {"reason": self.out_of_prose(terms.reason), "linter": None}
         )
@@ -127,16 +138,20 @@ class Customers:
             return f"{_WAS_A_NUMBER}{value}"
         if not isinstance(value, str):
             return value
-        if (inner := _parsed(value)) is not value:
+        if (inner := _as_object(value)) is not value:
             value = json.dumps(inner, ensure_ascii=False)  # its escapes would hide words
         return self._without_names(self._gapped(_NOT_INVENTED, value.replace(_WAS_A_NUMBER, "")))
 
 
-def _parsed(value: Any) -> Any:
-    try:
-        return json.loads(value) if isinstance(value, str) and value.lstrip().startswith("{") else value
-    except (ValueError, RecursionError):
-        return value
+def refusal_of(terms: Terms) -> str:
+    """Why terms from `out_of_terms` cannot be used. Empty if they can."""
+    if any(personal.GAP in trigger for trigger in (*terms.when, *terms.only, *terms.unless)):
+        return f"Its terms had a value from a customer's conversation, where there is now a {personal.GAP}."
+    return ""
+
+
+def _as_object(value: Any) -> Any:
+    return parsed(value) if isinstance(value, str) and value.lstrip().startswith("{") else value
 
 
 def _as_it_was(value: Any) -> Any:
