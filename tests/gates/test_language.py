@@ -167,6 +167,14 @@ def test_a_gate_spares_its_lessons_allowed_examples_or_is_refused(memory, host):
         gate(memory, "No mocha.", when="command:mocha", breaks="mocha", allows="npx mocha; bunx mocha")
 
 
+def test_the_preview_does_not_count_stored_calls_that_an_expression_cannot_read(memory):
+    with memory.run("Refund me") as run:
+        run.after("refund", {"amount": 5}, "Refunded.")
+    plain = memory.preview_gate(memory.remember("No refunds.", when="tool:refund").id)
+    large = memory.preview_gate(memory.remember("At most 500.", when="tool:refund", only="cel:args.amount > 500").id)
+    assert (plain.matched, large.matched, large.looked_at, large.fired) == (1, 0, 0, ())
+
+
 def test_promote_warns_of_a_command_that_the_rule_asks_for_and_of_a_wide_path(memory):
     def warnings(rule, **terms):
         return memory.preview_gate(memory.remember(rule, **terms).id).warnings

@@ -5,7 +5,7 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from hardwon.core.gate import Gate
-from hardwon.core.lesson import Lesson
+from hardwon.core.lesson import Lesson, expressions
 from hardwon.core.step import Step
 from hardwon.escalate.gate_making import warnings
 from hardwon.matching.situation import Situation
@@ -33,7 +33,7 @@ class GatePreview(NamedTuple):
     unless: tuple[str, ...] = ()
     """Its exceptions, which `gate` does not give."""
     fired: tuple[str, ...] | None = None
-    """For a gate on lines or on the stop, where there is no recording to try it on: its lesson's latest pauses."""
+    """For a gate on lines, the stop or an expression, with no recording to try it on: its lesson's latest pauses."""
 
     def to_json(self) -> dict[str, Any]:
         return self._asdict() | {"warnings": list(self.warnings), "unless": list(self.unless)}
@@ -48,9 +48,12 @@ def preview(workspace: Workspace, lesson: Lesson, gate: Gate) -> GatePreview:
         return bool(hits(situation, gate, "action", "gate"))
 
     recorded = backtest(workspace, [gate], whereabouts.reading(workspace, [], newest_first=True), _PAST_CALLS)
-    stored = [(run, call) for run, call in workspace.runs.past_calls(_PAST_CALLS) if run not in recorded.runs]
+    # A stored call has its arguments only as text, and no results or context. An expression would fail on each.
+    has_expression = bool(expressions(gate))
+    past_calls = [] if has_expression else workspace.runs.past_calls(_PAST_CALLS)
+    stored = [(run, call) for run, call in past_calls if run not in recorded.runs]
     # The store has no edit's text and no turn's end, but where the lesson has fired is known.
-    needs_recording = looks_at_content(gate) or bool(for_events(gate.triggers, "stop"))
+    needs_recording = has_expression or looks_at_content(gate) or bool(for_events(gate.triggers, "stop"))
     stored = [] if needs_recording and recorded.runs else stored
     is_tried = not needs_recording or bool(recorded.runs)
     matched = [(run, clip(call.action, 200)) for run, call in stored if meets(call.tool, *_arguments(call))]
