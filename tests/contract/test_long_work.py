@@ -31,7 +31,8 @@ def take_steps(memory):
     assert run.before("drop_table").denied
     run.after("bash", {"command": "pnpm add zod"}, "added")
     assert memory._workspace.spool.names() == []
-    assert len(memory._workspace.runs.calls_of(run.id, 10)) == 1
+    runs = memory._workspace.runs
+    assert len(runs.calls_of(runs.load(run.id, ""), 10)) == 1
 
 
 @contextmanager

@@ -3,6 +3,7 @@
 import codecs
 import gzip
 import io
+import json
 import lzma
 import sys
 import zlib
@@ -25,11 +26,9 @@ def read_text(
     path: Path, on_damage: Callable[[str], None], on_progress: Callable[[int], None] | None = None
 ) -> Iterator[str]:
     """The file's text in chunks, as far as it can be read. Windows PowerShell's `>` writes UTF-16, with its mark."""
-    chunks, start = _read_bytes(path, on_damage, on_progress), b""
-    while len(start) < len(codecs.BOM_UTF16) and (chunk := next(chunks, b"")):
-        start += chunk
-    encoding = "utf-16" if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
-    yield from codecs.iterdecode(chain([start], chunks), encoding, errors="replace")
+    chunks = _read_bytes(path, on_damage, on_progress)
+    first = next(chunks, b"")
+    yield from codecs.iterdecode(chain([first], chunks), json.detect_encoding(first), errors="replace")
 
 
 def expands_too_far(packed: int, unpacked: int) -> bool:
