@@ -32,7 +32,7 @@ def add_runs(root):
         with memory._writing() as workspace:
             for lesson in workspace.lessons.active():
                 for number in rng.sample(range(RUNS), rng.randint(1, 3)):
-                    workspace.lessons.add_occurrence(lesson.id, f"run {number}")
+                    workspace.occurrences.add(lesson.id, f"run {number}")
 
 
 if __name__ == "__main__":

@@ -24,7 +24,7 @@ import generated
 from hardwon import InvalidInputError, Lesson, Memory, Trigger
 from hardwon.frameworks.episode import MemoryProvider
 from hardwon.state.call import CallRecord
-from hardwon.store.lessons import plain_wording
+from hardwon.store.lesson_format import plain_wording
 from hardwon.text.words import fingerprint
 
 sys.path.append(str(Path(__file__).resolve().parents[1] / "tests"))

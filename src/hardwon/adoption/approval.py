@@ -13,7 +13,7 @@ from hardwon.core.lesson import Lesson
 from hardwon.curate import filing, sources
 from hardwon.curate.refusals import require_working
 from hardwon.lessonfile.drafts import sanitize_lesson
-from hardwon.store.lessons import IMPORTED
+from hardwon.store.occurrences import IMPORTED
 from hardwon.store.workspace import Workspace
 
 Opening = Callable[[], AbstractContextManager[Workspace]]
@@ -47,8 +47,8 @@ class Adoption:
         with self._writing() as workspace:
             lesson = _as_filed(workspace, offer)
             filing.save(workspace, lesson, offers.ADOPTED)
-            if not workspace.lessons.occurrences(lesson.id):
-                workspace.lessons.add_occurrence(lesson.id, IMPORTED)
+            if not workspace.occurrences.of(lesson.id):
+                workspace.occurrences.add(lesson.id, IMPORTED)
         self.lapsed = [each for each in self.lapsed if each.id != lesson.id]
         self._decide(offer._replace(decision="accepted", lesson=lesson))
         return lesson

@@ -26,12 +26,12 @@ def add_candidate(workspace: Workspace, run: str, words: str) -> str:
     lessons.lock()
     known = lessons.by_rule(draft.rule)
     said = set(phrases(draft.rule))
-    if not known and any(_is_part_of(quoted, said) for quoted in lessons.said_in(run)):
+    if not known and any(_is_part_of(quoted, said) for quoted in workspace.occurrences.said_in(run)):
         return ""  # this run's transcript again, after the turn was made into a lesson or reworded
     id = known.id if known else lessons.new_id(draft.rule)
     if not known:
         lessons.save(draft._replace(id=id, category=infer_category(draft.rule)), "flagged as a correction")
-    lessons.add_occurrence(id, run, draft.rule)
+    workspace.occurrences.add(id, run, draft.rule)
     return id
 
 
@@ -48,7 +48,7 @@ def add_from_memory(workspace: Workspace, run: str, draft: Lesson) -> bool:
     if workspace.forgotten.has(draft.id):
         return False
     known = lessons.by_rule(draft.rule)
-    is_filed = not earlier and lessons.has_filing(run, since=workspace.runs.last_turn_at(run))
+    is_filed = not earlier and workspace.occurrences.has_filing(run, since=workspace.runs.last_turn_at(run))
     if is_filed or (known and known.status != "candidate"):
         lessons.drop_candidate(draft.id)
         workspace.gates.decline(draft.id, _OFFER)
@@ -56,13 +56,13 @@ def add_from_memory(workspace: Workspace, run: str, draft: Lesson) -> bool:
     turns = [candidate for _, candidate in workspace.runs.turns(run)[:1]] + ([known.id] if known else [])
     replaced = [each for each in lessons.by_ids(turns) if each.status == "candidate" and each.id != draft.id]
     # With the person's words, so that `learn` does not offer their turn again.
-    occurrences = [each for lesson in replaced for each in lessons.occurrences(lesson.id)]
+    occurrences = [each for lesson in replaced for each in workspace.occurrences.of(lesson.id)]
     for lesson in replaced:
         lessons.drop_candidate(lesson.id)
     lessons.save(draft._replace(category=infer_category(draft.rule)), _FROM_MEMORY)
     for each in occurrences:
-        lessons.add_occurrence(draft.id, each.run, each.words)
-    lessons.add_occurrence(draft.id, run)
+        workspace.occurrences.add(draft.id, each.run, each.words)
+    workspace.occurrences.add(draft.id, run)
     return True
 
 
@@ -74,7 +74,7 @@ def drop_from_memory(workspace: Workspace, run: str, rule: str) -> None:
     turn = workspace.runs.last_turn_at(run)
     likeness = {}
     for lesson in filter(_is_from_memory, lessons.unreviewed("candidate")):
-        if any(each.run == run for each in lessons.occurrences(lesson.id)):
+        if any(each.run == run for each in workspace.occurrences.of(lesson.id)):
             share = len(wanted.intersection(terms(lesson.rule))) / (len(wanted) or 1)
             if share >= 0.5 or lessons.history(lesson.id)[-1][0] >= turn:
                 likeness[lesson.id] = share

@@ -85,7 +85,7 @@ def admit(workspace: Workspace, mistake: str) -> list[Lesson]:
 def count_occurrences(workspace: Workspace, mistake: str) -> None:
     for id in workspace.mistakes.lessons(mistake).values():
         for run in workspace.mistakes.uncounted_runs(mistake, id):
-            workspace.lessons.add_occurrence(id, run)
+            workspace.occurrences.add(id, run)
 
 
 def file(workspace: Workspace, mistake: str, fix: str, proposed: Lesson, *also: Trigger) -> tuple[Lesson, bool]:

@@ -17,7 +17,8 @@ from hardwon.lessonfile.duplicates import find_known
 from hardwon.lessonfile.publishing import is_published, publish
 from hardwon.sanitize.storable import redact_and_clip
 from hardwon.store.hypotheses import HypothesisTable
-from hardwon.store.lessons import BY_HAND, IMPORTED, plain_wording
+from hardwon.store.lesson_format import plain_wording
+from hardwon.store.occurrences import BY_HAND, IMPORTED
 from hardwon.store.workspace import Workspace
 from hardwon.text import quotes
 from hardwon.text.words import clip, fingerprint
@@ -76,7 +77,7 @@ def remember(
 
     if duplicate:
         set_status(workspace, duplicate, "superseded", _SAME_AS + lesson.id)
-        lessons.copy_occurrences(duplicate.id, lesson.id)
+        workspace.occurrences.copy(duplicate.id, lesson.id)
     if trusted and draft.scope == "user":
         copy_to_user(workspace, lesson)
     if lesson != known or (trusted and _is_pending(workspace, lesson)):
@@ -88,7 +89,7 @@ def remember(
     words = redact_and_clip(quote, 2_000) if quote and trusted else draft.rule
     skill = draft.skill or (duplicate.skill if duplicate else "") or _latest_skill(workspace, run)
     if not is_upkeep:
-        lessons.add_occurrence(lesson.id, run or BY_HAND + os.urandom(6).hex(), words, skill)
+        workspace.occurrences.add(lesson.id, run or BY_HAND + os.urandom(6).hex(), words, skill)
     news = _after_repeat(workspace, known, draft, lesson, wanted, is_counted) if known else ""
     if author.agent and author.notify_person:
         notice = _notice(lesson, known, is_counted)
@@ -119,7 +120,7 @@ def import_lessons(workspace: Workspace, drafts: list[Lesson]) -> list[Lesson]:
         lesson = draft._replace(id=id, topic=draft.topic or default_topic(draft), tier="advice", source="")
         lesson = lesson._replace(scope="all-tenants") if workspace.is_for_all else lesson
         workspace.lessons.save(lesson, IMPORTED_IN_DOUBT + lesson.why if lesson.why else "imported")
-        workspace.lessons.add_occurrence(id, IMPORTED)
+        workspace.occurrences.add(id, IMPORTED)
         added.append(lesson)
     reviewed = [lesson for lesson in added if lesson.reviewed]
     publish(workspace, reviewed)
@@ -190,7 +191,7 @@ def copy_to_user(workspace: Workspace, lesson: Lesson) -> None:
 
 def is_own(workspace: Workspace, lesson: Lesson, run: str) -> bool:
     """Whether the agent filed the lesson in this run, and nobody else has had a say in it since."""
-    runs = {occurrence.run for occurrence in workspace.lessons.occurrences(lesson.id)}
+    runs = {occurrence.run for occurrence in workspace.occurrences.of(lesson.id)}
     reasons = [reason for _, reason in workspace.lessons.history(lesson.id)]
     return runs == {run} and not lesson.gate and all(reason.startswith(("filed ", MENDED)) for reason in reasons)
 
@@ -241,7 +242,7 @@ def _repeat_of_a_copy(workspace: Workspace, copy: Lesson, draft: Lesson, run: st
     lessons = workspace.lessons
     if _brings_terms(copy, draft) or (draft.remind and not copy.remind):
         lessons.require_changeable(copy.id)
-    lessons.add_occurrence(copy.id, run or BY_HAND + os.urandom(6).hex(), draft.rule)
+    workspace.occurrences.add(copy.id, run or BY_HAND + os.urandom(6).hex(), draft.rule)
     return lessons.require(copy.id)._replace(why="It is a rule for all tenants, so it stays as it is.")
 
 
@@ -256,7 +257,7 @@ def _earns_self_review(workspace: Workspace, known: Lesson, lesson: Lesson, run:
         return False
     if workspace.settings.escalate != "auto" or workspace.gates.is_declined(known.id, "self-review"):
         return False
-    return all(occurrence.run != run for occurrence in workspace.lessons.occurrences(known.id))
+    return all(occurrence.run != run for occurrence in workspace.occurrences.of(known.id))
 
 
 def _after_repeat(

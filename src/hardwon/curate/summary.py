@@ -43,7 +43,7 @@ def of_lesson(workspace: Workspace, lesson: Lesson, account: Account | None = No
         "replays": replays,
         "history": [{"at": at, "what": what} for at, what in workspace.lessons.history(lesson.id)],
         "reviews": [review._asdict() for review in Reviews(workspace.database).of(lesson.id)],
-        "seen": [occurrence._asdict() for occurrence in workspace.lessons.occurrences(lesson.id)],
+        "seen": [occurrence._asdict() for occurrence in workspace.occurrences.of(lesson.id)],
         "showings": workspace.runs.showings(lesson.id),
         "recoveries": recoveries,
     }

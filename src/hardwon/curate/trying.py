@@ -61,7 +61,7 @@ def try_out(workspace: Workspace, lesson: Lesson, is_agent: bool) -> Tryout:
     notes = steering.notes(workspace, lesson)
     if not for_events(lesson.triggers, "action"):
         return Tryout(notes=tuple(notes))
-    run = next((each.run for each in reversed(workspace.lessons.occurrences(lesson.id))), "")
+    run = next((each.run for each in reversed(workspace.occurrences.of(lesson.id))), "")
     past = [(each, call) for each, call in workspace.runs.past_calls(_PAST_CALLS) if "hardwon__" not in call.tool]
     for_calls, for_files = _split(lesson)
     calls = _try_calls(workspace, for_calls, past, run) if for_calls.when else []

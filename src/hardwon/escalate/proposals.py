@@ -13,7 +13,7 @@ from hardwon.evidence import retention
 from hardwon.evidence.account import Account
 from hardwon.gates.kinds import KINDS, Deny
 from hardwon.recall.wording import tokens
-from hardwon.store.lessons import Occurrence
+from hardwon.store.occurrences import Occurrence
 from hardwon.store.workspace import Workspace
 from hardwon.text.words import counted, fingerprint, terms
 
@@ -115,7 +115,7 @@ class _Upward:
         return {each.lesson.id: each for each in others + self._for_the_block(found)}
 
     def _best_for(self, ids: list[str]) -> list[Proposal]:
-        occurrences = self._workspace.lessons.occurrences_of(ids)
+        occurrences = self._workspace.occurrences.of_each(ids)
         found = []
         for lesson in self._workspace.lessons.by_ids(ids):
             options = self._options(lesson, occurrences[lesson.id]) if lesson.status == "active" else []

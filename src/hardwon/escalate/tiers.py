@@ -16,14 +16,14 @@ from hardwon.lessonfile.publishing import publish
 from hardwon.matching.triggers import kind_of
 from hardwon.recall.wording import tokens
 from hardwon.store.files import write_text
-from hardwon.store.lessons import IMPORTED, Occurrence
+from hardwon.store.occurrences import IMPORTED, Occurrence
 from hardwon.store.workspace import Workspace
 
 _HEADINGS = {"skill": "Mandatory steps: do each before this skill is done", "instructions": "Standing instructions"}
 
 
 def skills_of(workspace: Workspace, lesson: Lesson) -> list[str]:
-    return skills_in(lesson, workspace.lessons.occurrences(lesson.id))
+    return skills_in(lesson, workspace.occurrences.of(lesson.id))
 
 
 def skills_in(lesson: Lesson, occurrences: list[Occurrence]) -> list[str]:
@@ -50,7 +50,7 @@ def _already_opens_its_runs(workspace: Workspace, lesson: Lesson) -> bool:
         return False
     if workspace.has_files and instruction_files.has_a_host(workspace):
         return False
-    times = sorted(occurrence.at for occurrence in workspace.lessons.occurrences(lesson.id))[-3:]
+    times = sorted(occurrence.at for occurrence in workspace.occurrences.of(lesson.id))[-3:]
     showings_since = [workspace.evidence.runs_fired(at).get(lesson.id, 0) for at in times]
     return all(earlier > later for earlier, later in pairwise(showings_since))
 

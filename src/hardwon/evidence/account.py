@@ -21,7 +21,7 @@ from typing import Any, NamedTuple
 from hardwon.core.lesson import Lesson
 from hardwon.evidence.trend import ENOUGH_RUNS, compare
 from hardwon.store.account import AccountTables
-from hardwon.store.lessons import BY_HAND, IMPORTED
+from hardwon.store.occurrences import BY_HAND, IMPORTED
 from hardwon.store.workspace import Workspace
 from hardwon.text.words import counted
 
@@ -125,7 +125,7 @@ class Account:
         return totals([run for run in runs if run.is_live]) | figures
 
     def came_up(self, lesson: Lesson) -> CameUp:
-        return self.split([occurrence.run for occurrence in self._workspace.lessons.occurrences(lesson.id)])
+        return self.split([occurrence.run for occurrence in self._workspace.occurrences.of(lesson.id)])
 
     def split(self, runs: Collection[str]) -> CameUp:
         """Count the runs that occurrences name, each kind apart."""

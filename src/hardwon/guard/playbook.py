@@ -106,7 +106,7 @@ def admit(workspace: Workspace, state: RunState, watch: Watch, witness: "Witness
     evidence = watch.evidence if call == stuck.action and not witness else without_values
     labelled = draft._replace(mistake=evidence, tags=(watch.label,))
     lesson, is_new = mining.file(workspace, mistake, recovery.fix, labelled, Trigger("diagnosis", watch.label))
-    workspace.lessons.add_occurrence(lesson.id, state.run)
+    workspace.occurrences.add(lesson.id, state.run)
     withdrawal.reconcile(workspace, mistake)
     return lesson if is_new else None
 

@@ -13,7 +13,7 @@ from hardwon.lessonfile.entries.syntax import Entry
 from hardwon.lessonfile.importing import entries_and_others, wording_of
 from hardwon.sanitize.secrets import redact
 from hardwon.store.checkouts import DELETED, ELSEWHERE, PRESENT, USER_FILE, Row
-from hardwon.store.lessons import plain_wording
+from hardwon.store.lesson_format import plain_wording
 from hardwon.store.workspace import Workspace
 from hardwon.text.words import terms
 

@@ -5,7 +5,7 @@ import time
 
 from hardwon.core import git
 from hardwon.core.lesson import Lesson
-from hardwon.store.lessons import plain_wording
+from hardwon.store.lesson_format import plain_wording
 from hardwon.store.workspace import Workspace
 
 TIMEOUT = 3  # seconds; a hook may be waiting

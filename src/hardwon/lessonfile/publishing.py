@@ -13,7 +13,7 @@ from hardwon.lessonfile.entries.syntax import Entry
 from hardwon.lessonfile.importing import entries_and_others
 from hardwon.store.checkouts import DELETED, PRESENT, USER_FILE
 from hardwon.store.files import locked
-from hardwon.store.lessons import plain_wording
+from hardwon.store.lesson_format import plain_wording
 from hardwon.store.workspace import Workspace, file_stamp
 
 

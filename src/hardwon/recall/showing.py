@@ -27,7 +27,7 @@ def without_mending(workspace: Workspace, state: RunState, situation: Situation,
         return matches
     from hardwon.checks.mending import is_mending
 
-    filed_at = workspace.lessons.occurred_in(state.run)
+    filed_at = workspace.occurrences.times_in(state.run)
     left = []
     for match in matches:
         lesson = match.lesson

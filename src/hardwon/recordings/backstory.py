@@ -14,7 +14,7 @@ from hardwon.matching.results.reader import has_failed
 from hardwon.matching.situation import Situation
 from hardwon.recall.wording import without_ours
 from hardwon.sanitize.storable import redact_and_clip
-from hardwon.store.lessons import plain_wording
+from hardwon.store.lesson_format import plain_wording
 from hardwon.store.workspace import Workspace
 from hardwon.text.speakers import own_words
 from hardwon.transcripts import RecordedRun
@@ -35,7 +35,7 @@ def turns_before(workspace: Workspace, runs: Iterable[RecordedRun], candidates: 
     wanted: dict[str, dict[str, tuple[str, str]]] = defaultdict(dict)
     told = {}
     for lesson in candidates:
-        for each in workspace.lessons.occurrences(lesson.id):
+        for each in workspace.occurrences.of(lesson.id):
             wanted[each.run][_opening(each.words)] = lesson.id, each.words
             told[lesson.id] = each.words or lesson.rule
     for run in runs if wanted else ():

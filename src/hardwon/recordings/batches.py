@@ -92,7 +92,7 @@ def _mine_in_memory(settings: Settings, task: Runs) -> Findings:
     scratch = Workspace(Project(".", ""), IN_MEMORY, settings=settings)
     try:
         calls = list(mine(scratch, task))
-        return Findings(calls, scratch.mistakes.sightings(), scratch.lessons.all_said(), scratch.traps.all_worked())
+        return Findings(calls, scratch.mistakes.sightings(), scratch.occurrences.all_said(), scratch.traps.all_worked())
     finally:
         scratch.database.close()
 

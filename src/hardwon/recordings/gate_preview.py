@@ -59,7 +59,7 @@ def preview(workspace: Workspace, lesson: Lesson, gate: Gate) -> GatePreview:
     matched = [(run, clip(call.action, 200)) for run, call in stored if meets(call.tool, *_arguments(call))]
     matched += [(recorded.key_of[hit.run], hit.line) for hit in recorded[0].hits]
 
-    its_runs = {occurrence.run for occurrence in workspace.lessons.occurrences(lesson.id)}
+    its_runs = {occurrence.run for occurrence in workspace.occurrences.of(lesson.id)}
     incidents = [action for run, action in matched if run in its_runs]
     incidents += [span for span in re.findall(r"`([^`]+)`", lesson.mistake) if meets("Bash", ("command", span))]
     fired = [] if is_tried else [each["why"] for each in workspace.runs.showings(lesson.id) if each["paused"]]

@@ -20,7 +20,7 @@ def described(workspace: Workspace, overview: Overview, account: Account, ids: l
     """Describe each lesson as `show` does. Only one with a holdout, a replay or a verdict costs queries of its own."""
     evidence = workspace.evidence
     tested, untested = set(evidence.tested()), variants.estimate([])
-    occurrences = workspace.lessons.occurrences_of(ids)
+    occurrences = workspace.occurrences.of_each(ids)
     verdicts, changes = overview.verdict_counts(ids), overview.latest_changes(ids)
     shown = account.tables.times_shown(ids)
     apart = evidence.counts_apart(ids)

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from hardwon.store.account import WAS_WITHHELD
 from hardwon.store.database import Database
-from hardwon.store.lessons import BY_HAND, IMPORTED
+from hardwon.store.occurrences import BY_HAND, IMPORTED
 
 HAPPENINGS = ("shown", "paused", "came_up", "prevented", "went_ahead", "broken")  # of two in a run, the later counts
 _RANK = " ".join(f"WHEN '{name}' THEN {rank}" for rank, name in enumerate(HAPPENINGS))

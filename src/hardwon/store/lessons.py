@@ -1,23 +1,21 @@
-"""Lessons, their versions and their occurrences."""
+"""Lessons and their versions."""
 
 import json
 import time
 from collections import defaultdict
 from collections.abc import Container
-from functools import lru_cache
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from hardwon.core.errors import InvalidInputError, UnknownLessonError
 from hardwon.core.lesson import Lesson
 from hardwon.store.database import ALL_TENANTS, LESSONS, Database
 from hardwon.store.index import Index
-from hardwon.text.words import fingerprint, plain_case
+from hardwon.store.lesson_format import as_in_file, from_json, plain_wording, to_json, with_implied
+from hardwon.text.words import fingerprint
 
 if TYPE_CHECKING:
     from hardwon.store.bulletin import Bulletin
 
-BY_HAND = "filed "  # starts what stands for the run of an occurrence that was filed outside any
-IMPORTED = "import"  # stands for the run in which an imported lesson's mistake happened
 _MISSING = "missing"  # in place of `active`, for a lesson that is in another checkout's file and not in this one's
 _SELECT = """
     SELECT content, status, (SELECT count(*) FROM occurrences WHERE lesson = id), filed_at, at,
@@ -29,14 +27,6 @@ _SELECT_FOR_A_STEP = _SELECT.replace(
     "occurrences WHERE lesson = id", f"(SELECT 1 FROM occurrences WHERE lesson = id LIMIT {MOST_COUNTED}) AS some_runs"
 )
 _TICK = 0.001  # a change comes after the one that it was made to, whatever the two machines' clocks say
-
-
-class Occurrence(NamedTuple):
-    run: str
-    at: float
-    skill: str
-    words: str
-    """How it was put that time: the person's words, or the rule as it was filed."""
 
 
 class LessonTable:
@@ -205,7 +195,7 @@ class LessonTable:
     def save(self, lesson: Lesson, reason: str) -> None:
         """Make this the lesson's current version. Saving what is already current adds nothing."""
         self.lock()
-        lesson = _with_implied(lesson)
+        lesson = with_implied(lesson)
         if self._database.tenant == ALL_TENANTS:
             lesson = lesson._replace(scope="all-tenants")
         current = self.get(lesson.id)
@@ -224,15 +214,17 @@ class LessonTable:
             decided_at = max(now, self.decided_at(lesson.id) + _TICK) if self.version_of(lesson.id) else 0
         return self._database.insert(
             "INSERT INTO versions (lesson, at, reason, content, decided_at) VALUES (?, ?, ?, ?, ?)",
-            *(lesson.id, now, reason, _to_json(lesson), decided_at),
+            *(lesson.id, now, reason, to_json(lesson), decided_at),
             key="version",
         )
 
     def add_all(self, lessons: list[Lesson], reason: str) -> dict[str, int]:
         """Save lessons that are new to the store, each with the occurrence of an import. Returns their versions."""
+        from hardwon.store.occurrences import IMPORTED, OccurrenceTable
+
         versions = self.save_all(lessons, reason)
         for lesson in lessons:
-            self.add_occurrence(lesson.id, IMPORTED)
+            OccurrenceTable(self._database).add(lesson.id, IMPORTED)
         return versions
 
     def save_all(self, lessons: list[Lesson], reason: str) -> dict[str, int]:
@@ -242,7 +234,7 @@ class LessonTable:
         self.lock()
         database, now = self._database, time.time()
         newest = database.value("SELECT max(version) FROM versions") or 0
-        rows = ((lesson.id, now, reason, _to_json(lesson)) for lesson in lessons)
+        rows = ((lesson.id, now, reason, to_json(lesson)) for lesson in lessons)
         database.insert_all("versions", ("lesson", "at", "reason", "content"), rows)
         versions = dict(database.rows("SELECT lesson, version FROM versions WHERE version > ?", newest))
         self._make_current([(lesson, versions[lesson.id]) for lesson in lessons if lesson.id in versions])
@@ -250,7 +242,7 @@ class LessonTable:
 
     def version_that_says(self, lesson: Lesson, likely: int = 0) -> int:
         """Return `likely` or the current version, whichever has just this content, or else 0."""
-        wanted = _with_implied(lesson).content()
+        wanted = with_implied(lesson).content()
         versions = filter(None, (likely, self.version_of(lesson.id)))
         return next((version for version in versions if self.at_version(version).content() == wanted), 0)
 
@@ -334,55 +326,6 @@ class LessonTable:
             for table in ("versions", "occurrences", "reviews"):
                 self._database.write(f"DELETE FROM {table} WHERE lesson = ?", id)
 
-    def add_occurrence(self, id: str, run: str, words: str = "", skill: str = "") -> None:
-        """Record that the lesson's mistake happened in a run. Each run counts once."""
-        self._database.write(
-            "INSERT INTO occurrences (lesson, run, at, skill, words) VALUES (?, ?, ?, ?, ?) ON CONFLICT DO NOTHING",
-            *(id, run, time.time(), skill, words),
-        )
-
-    def copy_occurrences(self, source: str, target: str) -> None:
-        """Give one lesson the occurrences of another that has turned out to be the same."""
-        self._database.write(
-            "INSERT INTO occurrences (lesson, run, at, skill, words) SELECT ?, run, at, skill, words FROM occurrences"
-            " WHERE lesson = ? ORDER BY rowid ON CONFLICT DO NOTHING",
-            *(target, source),
-        )
-
-    def occurrences(self, id: str) -> list[Occurrence]:
-        rows = self._database.rows(
-            "SELECT run, at, skill, words FROM occurrences WHERE lesson = ? ORDER BY at, rowid", id
-        )
-        return [Occurrence(*row) for row in rows]
-
-    def occurrences_of(self, ids: list[str]) -> dict[str, list[Occurrence]]:
-        """Return the occurrences of many lessons at once, without their words."""
-        found = defaultdict(list)
-        sql = "SELECT lesson, run, at, skill FROM occurrences WHERE lesson IN (?*) ORDER BY at, rowid"
-        for id, run, at, skill in self._database.rows(sql, ids):
-            found[id].append(Occurrence(run, at, skill, ""))
-        return found
-
-    def occurred_in(self, run: str) -> dict[str, float]:
-        """Return when each lesson's mistake was noted in this run."""
-        return dict(self._database.rows("SELECT lesson, at FROM occurrences WHERE run = ?", run))
-
-    def all_said(self) -> list[tuple[str, str]]:
-        """Return each occurrence's run and words, in order."""
-        return self._database.rows("SELECT run, words FROM occurrences ORDER BY rowid")
-
-    def has_filing(self, run: str, since: float) -> bool:
-        """Return whether a lesson has been filed in this run since then. One that was mined does not count."""
-        sql = (
-            "SELECT 1 FROM occurrences JOIN lessons ON lessons.id = occurrences.lesson"
-            " WHERE run = ? AND at > ? AND status = 'active' AND origin IN ('operator', 'agent')"
-        )
-        return bool(self._database.rows(sql, run, since))
-
-    def said_in(self, run: str) -> list[str]:
-        """Return the words behind each occurrence in this run."""
-        return self._database.column("SELECT words FROM occurrences WHERE run = ? AND words != ''", run)
-
     def _select(self, clause: str, *values: object, select: str = _SELECT) -> list[Lesson]:
         found = []
         for content, status, occurrences, filed, changed, gate in self._database.rows(select + clause, *values):
@@ -416,46 +359,11 @@ class LessonTable:
         self._index.add((numbers[id], lesson) for id, lesson in lessons.items() if id in numbers)
 
 
-def as_in_file(lesson: Lesson) -> dict[str, object]:
-    """Return the lesson's content, less what two readers of one entry may fill in differently."""
-    return lesson.content() | {"origin": "", "date": "", "implied": None}
-
-
 def _in_force(content: str, status: str) -> Lesson:
     lesson = from_json(content)
     return lesson._replace(status="retired", is_missing=True) if status == _MISSING else lesson
 
 
-def _to_json(lesson: Lesson) -> str:
-    return json.dumps(_with_implied(lesson).content(), ensure_ascii=False)
-
-
-def from_json(content: str) -> Lesson:
-    return _with_implied(_parsed(content))
-
-
-@lru_cache(maxsize=256)
-def _parsed(content: str) -> Lesson:
-    """The same few checks are tried at each call of a tool."""
-    return Lesson.from_content(json.loads(content))
-
-
-def _with_implied(lesson: Lesson) -> Lesson:
-    """Fill in `implied`, which an earlier release did not store."""
-    if lesson.implied is not None:
-        return lesson
-    if not any(trigger.kind in ("path", "command") for trigger in lesson.when):
-        return lesson._replace(implied=())
-    from hardwon.matching.implied import implied_by
-
-    return lesson._replace(implied=implied_by(lesson.rule, lesson.when))
-
-
 def _utc(moment: float) -> str:
     seconds, thousandths = divmod(round(moment * 1000), 1000)
     return time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(seconds)) + f".{thousandths:03}Z"
-
-
-def plain_wording(rule: str) -> str:
-    """Return a rule without case, extra spacing or its full stop. Symbols stay: `x < 1` is not `x > 1`."""
-    return plain_case(" ".join(rule.replace("`", "").replace("’", "'").split())).rstrip(".!。")

@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from hardwon.store.forgotten import Forgotten
     from hardwon.store.meanings import MeaningSearch
     from hardwon.store.mistakes import MistakeTable
+    from hardwon.store.occurrences import OccurrenceTable
     from hardwon.store.questions import Questions
     from hardwon.store.traps import TrapTable
     from hardwon.store.unchecked import UncheckedTable
@@ -117,6 +118,12 @@ class Workspace:
         from hardwon.store.mistakes import MistakeTable
 
         return MistakeTable(self.database)
+
+    @cached_property
+    def occurrences(self) -> "OccurrenceTable":
+        from hardwon.store.occurrences import OccurrenceTable
+
+        return OccurrenceTable(self.database)
 
     @cached_property
     def traps(self) -> "TrapTable":

@@ -20,7 +20,7 @@ from hardwon.lessonfile.refresh import refresh
 from hardwon.store import erasing
 from hardwon.store.forgotten import digest, erases
 from hardwon.store.giving_way import in_turns, unhurried
-from hardwon.store.lessons import as_in_file
+from hardwon.store.lesson_format import as_in_file
 from hardwon.store.merging import LEDGERS, Ledger, Row
 from hardwon.store.workspace import Workspace
 from hardwon.upkeep import forgetting

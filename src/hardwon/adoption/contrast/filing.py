@@ -27,7 +27,7 @@ def keep(work: Comparison) -> list[str]:
         proposal.lesson = lessons.new_id(lesson.rule)
         lesson = lesson._replace(id=proposal.lesson, origin="agent", mistake=proposal.terms.reason)
         lessons.save(lesson._replace(status="candidate", reviewed=False), _PROPOSED)
-        lessons.add_occurrence(lesson.id, work.pair_of(proposal).failed.run)
+        work.workspace.occurrences.add(lesson.id, work.pair_of(proposal).failed.run)
         filed.append(proposal)
     for proposal in filed:
         HypothesisTable(work.workspace.database).add(Hypothesis(proposal.lesson, len(filed), frozenset(proposal.seen)))

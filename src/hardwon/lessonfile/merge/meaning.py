@@ -11,7 +11,7 @@ from hardwon.lessonfile.entries.syntax import CONDITIONS, SHORT_LABELS, TEXT_LAB
 from hardwon.lessonfile.entries.terms import NO_TERMS
 from hardwon.lessonfile.merge.three_way import as_sets
 from hardwon.matching.implied import implied_by
-from hardwon.store.lessons import plain_wording
+from hardwon.store.lesson_format import plain_wording
 from hardwon.text.category import infer_category
 
 Meaning = dict[str, Any]

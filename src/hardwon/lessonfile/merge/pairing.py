@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from hardwon.lessonfile.entries import reading
 from hardwon.lessonfile.merge.versions import Placed
-from hardwon.store.lessons import plain_wording
+from hardwon.store.lesson_format import plain_wording
 from hardwon.text.words import fingerprint
 
 Pairs = dict[Placed, Placed]

@@ -12,7 +12,8 @@ from typing import Any, NamedTuple
 from hardwon.core.lesson import Lesson
 from hardwon.store.database import Database, Read
 from hardwon.store.index import EXPRESSION, Index, TriggerRow, whole
-from hardwon.store.lessons import LessonTable, from_json
+from hardwon.store.lesson_format import from_json
+from hardwon.store.lessons import LessonTable
 
 MOST_LESSONS = 20_000  # a tenant with more is searched on the server
 _AT_ONCE = 2_000  # lessons that one event may be kept waiting for
