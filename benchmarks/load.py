@@ -6,6 +6,7 @@ A step is a call's `before` and `after`, both recorded.
 """
 
 import json
+import logging
 import multiprocessing
 import random
 import statistics
@@ -15,7 +16,8 @@ import time
 from collections import defaultdict
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import ExitStack, suppress
-from itertools import product
+from itertools import chain, product
+from logging.handlers import BufferingHandler
 from pathlib import Path
 from unittest import mock
 
@@ -110,12 +112,13 @@ def growth(server, folder):
 
 
 def work(url, folder, seed, start):
-    times, rng = [], random.Random(seed)
+    times, rng, warnings = [], random.Random(seed), BufferingHandler(sys.maxsize)
+    logging.getLogger("hardwon").addHandler(warnings)
     with Memory(url, root=folder, tenant="bench") as memory:
         time.sleep(max(0, start - time.time()))
         while time.time() < start + SECONDS:
             times += episode(memory, rng)
-    return times, time.time() - start
+    return times, time.time() - start, len(warnings.buffer)
 
 
 def fleet(server, folder):
@@ -126,10 +129,12 @@ def fleet(server, folder):
         with multiprocessing.get_context("fork").Pool(workers) as pool:
             start = time.time() + 3
             done = pool.starmap(work, [(url, folder, workers + seed, start) for seed in range(workers)], chunksize=1)
-        times = [each for steps, _ in done for each in steps]
-        rate, recorded = len(times) / max(seconds for _, seconds in done), steps_in(url) - before
+        steps, seconds, warnings = zip(*done, strict=True)
+        times = [*chain(*steps)]
+        rate, recorded = len(times) / max(seconds), steps_in(url) - before
         print(
-            f"{workers} workers: {rate:.0f} steps/s, {summary(times)}; {recorded:,} of {len(times):,} recorded",
+            f"{workers} workers: {rate:.0f} steps/s, {summary(times)}; {recorded:,} of {len(times):,} recorded;",
+            f"{sum(warnings)} warnings, such as of a step that got no advice in time",
             flush=True,
         )
 

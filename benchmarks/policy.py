@@ -212,6 +212,7 @@ def speed():
                             )
                         for count, *pair in timed_pairs(plain, checked, runs, checks):
                             times[engine, next(most for most in (3, 6, 99) if count <= most)].append((count, *pair))
+                            times[engine, 0].append((count, *pair))  # all of them
     for (engine, _), rows in sorted(times.items()):
         counts, without, with_them = zip(*rows, strict=True)
         added = statistics.median(b - a for a, b in zip(without, with_them, strict=True))
