@@ -152,7 +152,4 @@ def _ask(model: object, question: Question, settings: Settings) -> object:
     if isinstance(model, headless.HostModel):
         return model.answer(question.prompt, question.shape.model_json_schema(), settings.adopt_timeout)
     patient = settings._replace(model_timeout=settings.adopt_timeout)
-    answer, outcome = client.ask(model, patient, question.prompt, question.shape, "write checks", _MAX_TOKENS)
-    if answer is None:
-        raise ModelError(f"The model gave no answer that could be used ({outcome}).")
-    return answer
+    return client.require_answer(model, patient, question.prompt, question.shape, _MAX_TOKENS)

@@ -1,4 +1,4 @@
-"""Puts a question to the model, within a time limit. Whatever goes wrong is logged, and goes no further."""
+"""Puts a question to the model, within a time limit. What goes wrong in a run is logged, and goes no further."""
 
 import logging
 import os
@@ -8,7 +8,7 @@ from concurrent.futures import Future
 from contextvars import ContextVar
 from typing import TYPE_CHECKING, Any
 
-from hardwon.core.errors import InvalidInputError
+from hardwon.core.errors import InvalidInputError, ModelError
 from hardwon.core.settings import Settings
 
 if TYPE_CHECKING:
@@ -28,6 +28,28 @@ def ask(
 
     `purpose` is for the log, where it follows "The model could not".
     """
+    result = _attempt(model, settings, prompt, shape, max_tokens)
+    if not isinstance(result, BaseException):
+        return result, "answered"
+    # Not its message, which may quote the request or the key.
+    _logger.warning("The model could not %s: %s (%s)", purpose, _outcome(result), _kind(result))
+    return None, _outcome(result)
+
+
+def require_answer(
+    model: Any, settings: Settings, prompt: str, shape: "type[BaseModel]", max_tokens: int
+) -> "BaseModel":
+    """Ask for a person who is waiting. Raises ModelError, with what they need to put the cause right."""
+    result = _attempt(model, settings, prompt, shape, max_tokens)
+    if not isinstance(result, BaseException):
+        return result
+    cause = ": ".join(filter(None, [_kind(result), _servers_words(result)])).rstrip(".")
+    raise ModelError(f"The model gave no answer that could be used ({_outcome(result)}): {cause}.")
+
+
+def _attempt(
+    model: Any, settings: Settings, prompt: str, shape: "type[BaseModel]", max_tokens: int
+) -> "BaseModel | BaseException":
     result: Future[BaseModel] = Future()
     loop = None if isinstance(model, str) else CALLERS_LOOP.get()
 
@@ -42,13 +64,8 @@ def ask(
     try:
         error = result.exception(settings.model_timeout)
     except TimeoutError as timeout:
-        error = timeout
-    if error is None:
-        return result.result(), "answered"
-    outcome = _outcome(error)
-    # Only the type: a provider's message may quote the request or the key.
-    _logger.warning("The model could not %s: %s (%s)", purpose, outcome, type(error).__name__)
-    return None, outcome
+        return timeout
+    return result.result() if error is None else error
 
 
 def require_provider() -> None:
@@ -65,6 +82,29 @@ def _outcome(error: BaseException) -> str:
     return (
         "malformed" if type(error).__name__ in ("ModelError", "ValidationError", "UnexpectedModelBehavior") else "error"
     )
+
+
+def _kind(error: BaseException) -> str:
+    from http.client import responses
+
+    status = getattr(error, "status_code", None)
+    return f"HTTP {status} {responses.get(status, '')}".strip() if isinstance(status, int) else type(error).__name__
+
+
+def _servers_words(error: BaseException) -> str:
+    """The message in an HTTP error's body, on one line and without secrets."""
+    from hardwon.sanitize.storable import redact_and_clip
+
+    if getattr(error, "status_code", None) == 401:  # its message may quote the key, in a form that is not recognized
+        return "the server did not accept the key"
+    body = getattr(error, "body", None)
+    while isinstance(body, dict):
+        body = body.get("error") or body.get("message") or body.get("detail")
+    if not isinstance(body, str):
+        return ""
+    if key := os.environ.get("HARDWON_MODEL_KEY"):
+        body = body.replace(key, "…")
+    return "".join(filter(str.isprintable, " ".join(redact_and_clip(body, 300).split())))
 
 
 def _answer(
