@@ -7,6 +7,7 @@ import json
 
 from hardwon.core.step import Step
 from hardwon.matching.actions import effect
+from hardwon.matching.polling import is_held_up
 from hardwon.state.call import CallRecord
 from hardwon.state.run_state import GuardState
 from hardwon.text.words import fingerprint
@@ -41,7 +42,8 @@ def note(state: GuardState, step: Step, record: CallRecord | None, window: int) 
     state.refusals = []
     acted_unseen = not record.failed and (record.effect == "edit" or (record.effect != "look" and not record.output_id))
     answer = [_checksum(step), fingerprint(step.text)]
-    state.answers = [] if record.patient or acted_unseen else [*state.answers, answer][-window:]
+    may_change = record.patient or (record.failed and is_held_up(record.error))
+    state.answers = [] if may_change or acted_unseen else [*state.answers, answer][-window:]
 
 
 def _is_known(answers: list[list[int]], call: int) -> bool:

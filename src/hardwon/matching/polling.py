@@ -17,6 +17,10 @@ _PENDING = (
     r"(?:pending|queued|waiting|running|processing|starting|provisioning|deploying|building|loading|creating|"
     r"initializing|in[ _-]?progress|not ready|not yet)"
 )
+_HELD_UP = (
+    r"connection ?refused|econnrefused|(?:not|n't|failed to|unable to) connect|starting up|"
+    r"\blocked\b|deadlock|(?:get|acquire|obtain) (?:\w+ ){0,2}lock\b|\.lock\W+file exists|\be?busy\b"
+)
 
 
 def is_patient(step: Step, failed: bool) -> bool:
@@ -26,6 +30,14 @@ def is_patient(step: Step, failed: bool) -> bool:
     """
     text = head_and_tail(step.text).lower().strip()
     return _waits(step) or _scrolls(step, text) or _is_busy(step, text, failed) or _is_pending(step, text, failed)
+
+
+def is_held_up(error: str) -> bool:
+    """Whether the error is of a lock or of a service that is not up, which another process may end at any moment.
+
+    Unlike an outage it may also last until the agent does something, so repeating the call still counts as a loop.
+    """
+    return bool(re.search(_HELD_UP, error.lower()))
 
 
 def may_clear_up(error: str) -> bool:
