@@ -14,7 +14,7 @@ from typing import Any
 from hardwon.adoption.answers import Terms
 from hardwon.adoption.policy.conversations import with_invented_values
 from hardwon.core.step import Step
-from hardwon.matching.cel.fields import parsed
+from hardwon.matching.cel.results import parsed
 from hardwon.sanitize import personal
 from hardwon.text.plain_words import is_plain, may_be_a_name
 from hardwon.text.words import is_unspaced

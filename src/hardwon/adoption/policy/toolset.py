@@ -13,8 +13,8 @@ from hardwon.core.errors import InvalidInputError
 from hardwon.core.lesson import Lesson, expressions
 from hardwon.guard.validity import definitions_of, read_tools
 from hardwon.instructions.disk import content
-from hardwon.matching.cel.fields import parsed
 from hardwon.matching.cel.reads import ANY, MEMBERS, NOTHING, reads_of
+from hardwon.matching.cel.results import parsed
 from hardwon.matching.results.reader import has_failed
 from hardwon.matching.situation import Situation
 from hardwon.matching.triggers import kind_of

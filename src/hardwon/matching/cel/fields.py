@@ -8,10 +8,10 @@ from enum import Enum
 from functools import lru_cache
 from typing import Any, Literal, NamedTuple
 
-from hardwon.core.json_limits import usable
 from hardwon.core.plain_values import dumped
 from hardwon.core.step import Step
 from hardwon.matching.cel.reads import ANY, ASKED, ASKED_MEMBERS, MEMBERS, NOTHING, Paths, reads_of
+from hardwon.matching.cel.results import parsed
 from hardwon.text.words import fingerprint
 
 MAX_KEPT = 100_000  # characters of JSON, for one call
@@ -67,13 +67,6 @@ def counts_unfinished(expression: str, tool: str) -> bool:
         path[:1] != ("args",) and path != ("result", NOTHING) for path in _read_of_tool((expression,), tool)
     )
     return any(path[0] in (tool, ANY) for path in of_calls) and not any(needs_result)
-
-
-def parsed(output: str) -> Any:
-    try:
-        return usable(json.loads(output), output)
-    except (ValueError, RecursionError):
-        return output
 
 
 def pick(value: object, paths: Paths) -> Any:
