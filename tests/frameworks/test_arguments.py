@@ -6,8 +6,9 @@ from decimal import Decimal
 from typing import Annotated
 
 import pytest
-from langchain_core.tools import InjectedToolCallId, tool
+from langchain_core.tools import InjectedToolCallId, StructuredTool, tool
 from pydantic import AfterValidator, BaseModel, Field, field_validator
+from pydantic_ai import Tool
 from support_agents import PAUSING, Graph, Middleware, PydanticAi
 
 
@@ -123,3 +124,30 @@ def test_a_call_that_the_framework_refuses_is_repaired_and_not_denied(kind, memo
         desk.resume(True)
     assert ("`amount` must be of type number" in desk.seen(), "Denied" in desk.seen()) == (True, False)
     assert memory.status()["prevented"] == 0
+
+
+@pytest.mark.parametrize("kind", [Middleware, PydanticAi])
+def test_a_tool_that_has_only_a_schema_is_gated_on_converted_values_and_gets_the_written_ones(kind, memory):
+    def credit(**written):
+        desk.refunded.append(written)
+        return "Credited."
+
+    forbid(memory, "args.amount > 50 || has(args.lines) && args.lines.exists(l, l.urgent == true)")
+    forbid(memory, "args.full == true")
+    desk = desk_with_credit(kind, memory)
+    schema = tool(desk.tools[0]).args_schema.model_json_schema()
+    if kind is PydanticAi:
+        desk.tools = [Tool.from_schema(credit, "credit", "Give a credit.", schema)]
+    else:
+        desk.tools = [StructuredTool(name="credit", description="Give a credit.", args_schema=schema, func=credit)]
+    bad = [{"amount": 1, "full": "true"}, {"amount": 2, "lines": '[{"units": 1, "urgent": true}]'}]
+    good = [{"amount": "20"}, {"amount": 3, "lines": '[{"units": 1}]'}]
+    desk.start(*one_by_one("credit", *bad, *good))
+    assert desk.refunded == good
+
+
+@pytest.mark.parametrize("kind", PAUSING)
+def test_a_list_that_a_function_tool_is_sent_as_text_is_repaired(kind, memory):
+    desk = desk_with_credit(kind, memory)
+    desk.start(*one_by_one("credit", {"amount": 1, "lines": '[{"units": 1}]'}))
+    assert (desk.refunded, "`lines` must be" in desk.seen()) == ([], True)

@@ -3,12 +3,13 @@
 import json
 from contextlib import suppress
 from datetime import date, datetime
+from decimal import Decimal
 from typing import Any, Literal
 
 import pytest
 from pydantic import BaseModel, ValidationError, create_model
 
-from hardwon.guard.arguments import as_declared
+from hardwon.guard.arguments import as_declared, as_served
 
 
 class Card(BaseModel):
@@ -60,3 +61,30 @@ def test_what_does_not_fit_stays_and_null_is_not_added():
 )
 def test_a_faulty_schema_changes_nothing(schema):
     assert as_declared({"a": "1"}, schema) == {"a": "1"}
+
+
+@pytest.mark.parametrize(("kind", "expected"), [(Decimal, 9.5), (Decimal | None, 9.5), (str | float, "9.50")], ids=str)
+def test_a_decimal_is_a_number(kind, expected):
+    schema = create_model("Arguments", value=(kind, ...)).model_json_schema()
+    assert as_declared({"value": "9.50"}, schema) == {"value": expected}
+
+
+def test_no_default_stands_in_for_a_value_under_another_spelling_of_its_name():
+    schema = {"properties": {"isVip": {"default": False}, "age": {"default": 30}}}
+    assert as_declared({"is_vip": True}, schema) == {"is_vip": True, "age": 30}
+
+
+@pytest.mark.parametrize(
+    ("kind", "text", "expected"),
+    [
+        (list[int], '["1", 2]', [1, 2]),
+        (Card | Cash, '{"kind": "cash", "code": "7"}', {"kind": "cash", "code": 7}),
+        (float | None, "null", None),
+        *((kind, "[1]", "[1]") for kind in (str, str | list[int], int, Any)),
+        (list[int], "[1", "[1"),
+    ],
+    ids=str,
+)
+def test_a_server_parses_json_where_no_text_is_allowed(kind, text, expected):
+    schema = create_model("Arguments", value=(kind, ...)).model_json_schema()
+    assert as_served({"value": text}, schema) == {"value": expected}

@@ -1,5 +1,6 @@
 """A call's arguments as its tool gets them. A model may write `"true"` or `"900"`, or leave a value to its default."""
 
+import json
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from datetime import date, datetime, time
@@ -13,6 +14,7 @@ from uuid import UUID
 from pydantic import BaseModel, TypeAdapter
 from pydantic_core import to_jsonable_python
 
+from hardwon.core.json_limits import usable
 from hardwon.core.plain_values import dumped
 from hardwon.core.step import UNPARSED
 
@@ -40,6 +42,15 @@ def as_declared(args: Mapping[str, Any], schema: Schema | None) -> Mapping[str, 
         with suppress(AttributeError, LookupError, TypeError, RecursionError):  # the schema is at fault
             return _object(args, _resolved(schema, schema), schema)
     return args
+
+
+def as_served(args: Mapping[str, Any], schema: Schema | None) -> Mapping[str, Any]:
+    """Like `as_declared`, but first parse a list, an object or a null that was sent as text, as MCP's servers do."""
+    if schema:
+        with suppress(AttributeError, LookupError, TypeError, RecursionError):
+            properties = _resolved(schema, schema)["properties"]
+            args = {name: _unpacked(each, properties.get(name), schema) for name, each in args.items()}
+    return as_declared(args, schema)
 
 
 def as_validated(declared: Any, validated: Any) -> Any:
@@ -89,6 +100,15 @@ def _scalar(written: Any, value: Any) -> Any:
     return value if isinstance(value, str | int | None) else written
 
 
+def _unpacked(value: Any, schema: object, root: Schema) -> Any:
+    if isinstance(value, str) and "string" not in (types := {each.get("type") for each in _choices(schema, root)}):
+        with suppress(ValueError, RecursionError):
+            meant = usable(json.loads(value), value)
+            if isinstance(meant, list | dict | None) and types.intersection(_TYPE_NAMES[type(meant)]):
+                return meant
+    return value
+
+
 def _converted(value: Any, schema: object, root: Schema) -> Any:
     choices = list(_choices(schema, root))
     if not all("type" in each for each in choices):
@@ -100,7 +120,7 @@ def _converted(value: Any, schema: object, root: Schema) -> Any:
     if isinstance(value, list):
         return _array(value, fitting[0], root) if len(fitting) == 1 else value
     kinds = [_FORMATS.get(each.get("format", "")) for each in fitting]
-    if not fitting or _is_a_decimal(choices):
+    if not fitting or _is_a_decimal(_resolved(schema, root)):
         kinds = [_SCALARS.get(each["type"]) or _FORMATS.get(each.get("format", "")) for each in choices]
     elif not all(kinds):
         return value
@@ -113,10 +133,17 @@ def _converted(value: Any, schema: object, root: Schema) -> Any:
 def _object(value: Mapping[str, Any], schema: Schema, root: Schema) -> dict[str, Any]:
     properties, others = schema.get("properties") or {}, schema.get("additionalProperties")
     given = {name: _converted(each, properties.get(name, others), root) for name, each in value.items()}
-    defaults = {name: _resolved(each, root).get("default") for name, each in properties.items() if name not in value}
+    # A tool may take `is_vip` for `isVip`, or ignore it. Its schema does not say which, so neither value is assumed.
+    near_misses = {_folded(name) for name in value if name not in properties}
+    left_out = [name for name in properties if name not in value and _folded(name) not in near_misses]
+    defaults = {name: _resolved(properties[name], root).get("default") for name in left_out}
     return given | {
         name: _converted(each, properties[name], root) for name, each in defaults.items() if each is not None
     }
+
+
+def _folded(name: str) -> str:
+    return "".join(filter(str.isalnum, name.lower()))
 
 
 def _array(value: list[Any], schema: Schema, root: Schema) -> list[Any]:
@@ -159,12 +186,9 @@ def _is_meant(value: Mapping[str, Any], schema: Schema) -> bool:
     return has_all and all(value.get(name, tag) == tag for name, tag in tags.items())
 
 
-def _is_a_decimal(choices: list[Schema]) -> bool:
-    """Pydantic declares one as a number, or a text with a pattern."""
-    match [each for each in choices if each["type"] != "null"]:
-        case [{"type": "number"}, {"type": "string", "pattern": _}]:
-            return True
-    return False
+def _is_a_decimal(schema: Schema) -> bool:
+    """Pydantic declares one as a number or a text, in that order. Only some of its releases give the text a pattern."""
+    return [each.get("type") for each in schema.get("anyOf", ()) if each.get("type") != "null"] == ["number", "string"]
 
 
 @cache

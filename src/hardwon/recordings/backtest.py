@@ -8,7 +8,7 @@ from hardwon.core.errors import InvalidInputError
 from hardwon.core.gate import Gate
 from hardwon.core.lesson import Lesson
 from hardwon.core.step import Step, Tools
-from hardwon.guard.arguments import as_declared
+from hardwon.guard.arguments import as_served
 from hardwon.guard.validity import recorded_tools
 from hardwon.instructions.dating import Dates
 from hardwon.instructions.source import Source
@@ -118,9 +118,7 @@ def backtest(
 def _converted(run: RecordedRun, tools: Tools | None) -> RecordedRun:
     if not (schemas := (tools or recorded_tools(run.tools)).schemas):
         return run
-    return run._replace(
-        steps=(step._replace(args=as_declared(step.args, schemas.get(step.tool))) for step in run.steps)
-    )
+    return run._replace(steps=(step._replace(args=as_served(step.args, schemas.get(step.tool))) for step in run.steps))
 
 
 def _scratch_store(workspace: Workspace, lessons: Iterable[Lesson | Gate]) -> Workspace:

@@ -10,14 +10,15 @@ from langchain_core.utils.function_calling import convert_to_openai_tool
 from pydantic import BaseModel
 
 from hardwon.frameworks.episode import shielded
-from hardwon.guard.arguments import as_declared, as_validated
+from hardwon.guard.arguments import as_declared, as_served, as_validated
 
 
 def received(tool: BaseTool | None, written: Mapping[str, Any]) -> Mapping[str, Any]:
     args = written
     with shielded():
         if tool:
-            args = as_declared(written, convert_to_openai_tool(tool)["function"].get("parameters"))
+            convert = as_served if isinstance(tool.args_schema, dict) else as_declared
+            args = convert(written, convert_to_openai_tool(tool)["function"].get("parameters"))
             args = as_validated(args, _validated(tool, written))
     return args
 

@@ -11,7 +11,7 @@ from hardwon.api.run import action_step
 from hardwon.frameworks.episode import Arguments, Episode
 from hardwon.frameworks.openai_agents.items import split_off_prompts
 from hardwon.frameworks.requests import Request
-from hardwon.guard.arguments import as_declared
+from hardwon.guard.arguments import as_declared, as_served
 
 # The SDK's tasks inherit it, those of agents that are called as tools included.
 CURRENT: ContextVar["Turn | None"] = ContextVar("hardwon_turn", default=None)
@@ -135,7 +135,7 @@ class Turn:
         own: list[object] = [each for each in (holder.tools if holder else ()) if each.name == tool]
         match own or [self.served.get(tool)]:
             case [FunctionTool(params_json_schema=schema)]:  # of several, each in a namespace, the call may be any's
-                return as_declared(action_step(tool, args).args, schema)
+                return (as_declared if own else as_served)(action_step(tool, args).args, schema)
         return args
 
     def _end_reply(self) -> None:

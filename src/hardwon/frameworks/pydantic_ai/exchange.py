@@ -17,7 +17,7 @@ from pydantic_ai.models import ModelRequestParameters
 from hardwon.core.step import Advice, read_arguments
 from hardwon.frameworks.episode import shielded
 from hardwon.frameworks.requests import Request
-from hardwon.guard.arguments import as_declared, as_validated, fields_of
+from hardwon.guard.arguments import as_declared, as_served, as_validated, fields_of
 from hardwon.recall.wording import without_ours
 from hardwon.text.words import fingerprint
 
@@ -122,7 +122,9 @@ def received(call: ToolCallPart, tool: ToolDefinition | None, validated: object 
     args = read_arguments(call.args) if isinstance(call.args, str) else call.args or {}
     schema = tool.parameters_json_schema if tool else {}
     with shielded():
-        return dict(as_validated(as_declared(args, schema), _unwrapped(validated, schema.get("properties", {}))))
+        given = as_validated(as_declared(args, schema), _unwrapped(validated, schema.get("properties", {})))
+        # A tool that has only a schema, such as an MCP server's, passes validation with its values as they were.
+        return dict(given if validated is None else as_served(given, schema))
     return args
 
 
