@@ -20,7 +20,6 @@ _LONGEST_TURN = 0.02  # seconds after which a transaction takes on no further it
 _REST_FOR_WORK = 3  # so agents that never pause make the work four times as long, and no longer
 _SHORTEST_REST, _LONGEST_REST = 0.015, 0.15  # a writer that waits for SQLite tries again after 0.1 s at most
 _LOOK_EVERY = 0.001
-_ASK_THE_STORE_EVERY = 0.005  # to ask after each item would add a tenth to the work
 
 
 class _Pace(threading.local):
@@ -59,15 +58,8 @@ def in_turns(database: Database, items: Iterable[_Item], work: Callable[[_Item],
     One item's work is in one transaction. The items are fetched outside any, so fetching may be slow.
     """
 
-    free_until = 0.0
-
     def is_wanted() -> bool:
-        nonlocal free_until
-        if time.monotonic() >= free_until:
-            if database.is_awaited():
-                return True
-            free_until = time.monotonic() + _ASK_THE_STORE_EVERY
-        return bool(EVENTS_IN_PROGRESS)
+        return database.is_awaited() or bool(EVENTS_IN_PROGRESS)
 
     results = []
     remaining = unhurried(items)
