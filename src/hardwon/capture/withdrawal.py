@@ -23,11 +23,12 @@ def reconcile(workspace: Workspace, mistake: str) -> bool:
     """
     lessons, has_changed = workspace.lessons, False
     filed = [id for fix, id in workspace.mistakes.lessons(mistake).items() if fix != UNFIXED]
-    for id, is_supported in workspace.mistakes.support(filed).items():
-        lesson = lessons.get(id)
-        if not lesson or lesson.reviewed or lesson.status != ("retired" if is_supported else "active"):
+    support = workspace.mistakes.support(filed)
+    for lesson in lessons.for_a_step(list(support)):
+        is_supported = support[lesson.id]
+        if lesson.reviewed or lesson.status != ("retired" if is_supported else "active"):
             continue
-        reasons = [reason for _, reason in lessons.history(id)]
+        reasons = [reason for _, reason in lessons.history(lesson.id)]
         ours = [reason for reason in reasons if reason in (_WITHDRAWN, _RESTORED)]
         if is_supported and reasons[-1] == _WITHDRAWN:
             lessons.save(lesson._replace(status="active"), _RESTORED)

@@ -222,6 +222,7 @@ MIGRATIONS = [
     ALTER TABLE recoveries ADD COLUMN withdrawn INTEGER NOT NULL DEFAULT 0;
     ALTER TABLE recoveries ADD COLUMN form TEXT NOT NULL DEFAULT '';
     CREATE INDEX recoveries_by_run ON recoveries (run);
+    CREATE INDEX recoveries_by_fix ON recoveries (mistake, fix, withdrawn);
     -- Where the words of a failure, or of a fix, came from in a run that served a customer. See store/mistakes.py.
     CREATE TABLE testimonies (
         mistake TEXT NOT NULL, run TEXT NOT NULL, fix TEXT NOT NULL, words TEXT NOT NULL,

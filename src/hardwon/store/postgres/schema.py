@@ -148,6 +148,7 @@ MIGRATIONS = [
     + add_column("recoveries", "withdrawn:flag=FALSE")
     + add_column("recoveries", "form:text=''")
     + "CREATE INDEX ON hardwon_data.recoveries (tenant, run);"
+    + "CREATE INDEX ON hardwon_data.recoveries (tenant, mistake, fix, withdrawn);"
     + _table("testimonies", "mistake run fix words", "mistake, run, fix", "mistake, rowid")
     + _granted_like_the_rest("testimonies")
     + _table("hypotheses", "lesson rivals:int seen", "lesson")
