@@ -89,3 +89,8 @@ def test_a_trigger_that_cannot_fire_does_not_cost_an_imported_lesson_its_others(
     with Memory(repo / "teammate.db") as teammate:
         (lesson,) = teammate.list()
     assert [str(trigger) for trigger in lesson.when] == ["command:npm install"]
+
+
+def test_a_name_that_looks_like_a_secret_only_once_trimmed_comes_back_unchanged():
+    skill = b"$PW =$PW" + b"\xff" * 8 + b"nA`"
+    assert not fuzz.fault("entries", b"Deploy.\0\0\0\0" + skill)

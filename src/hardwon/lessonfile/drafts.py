@@ -36,8 +36,8 @@ def sanitize_lesson(draft: Lesson) -> Lesson:
         rule=rule,
         mistake=_text(draft.mistake),
         cause=_text(draft.cause),
-        topic=_name(draft.topic).lstrip("—–:- ").rstrip("— "),
-        skill=_name(draft.skill).strip("`/ "),
+        topic=_name(draft.topic, never_first="—–:- ", never_last="— "),
+        skill=_name(draft.skill, never_first="`/ ", never_last="`/ "),
         tags=tuple(dict.fromkeys(tag for tag in tags if tag)),
         when=_triggers(draft.when),
         only=_triggers(draft.only),
@@ -95,14 +95,15 @@ def _text(text: str) -> str:
     return redact(text).strip() if text else ""
 
 
-def _name(text: str) -> str:
+def _name(text: str, never_first: str = "", never_last: str = "") -> str:
     """Clean a topic, tag or skill's name.
 
-    Joining lines, or a cut, can make a secret of what was none, so this goes on until nothing changes.
+    Joining lines, a cut or a trim can make a secret of what was none, so this goes on until nothing changes.
     """
     for _ in range(_MOST_PASSES):
         given = text[:MAX_LESSON_LENGTH]
         text = clip(" ".join(_text(given).replace("·", " ").replace("**", "").split()), _NAME_LENGTH)
+        text = text.lstrip(never_first).rstrip(never_last)
         if text == given:
             break
     return text
